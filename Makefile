@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   make           the module (for KDIR), the library and the command
+#   make install   honours DESTDIR, PREFIX and KDIR
+#   make run       the viewer: on this machine's counters, or else simulated
+#   make demo      the simulated guest; CMD=... runs that there instead
+#   make test      all tests; KERNEL=, MACHINE= and TEST= choose some
+#   make lint      the linters; make format applies the C style
+#
+# Everything is built under BUILD. docs/testing.md has the details.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror
+
+MAKEFLAGS += --no-print-directory
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+.PHONY: all install clean
+all: module user
+
+install: install-module install-user
+ifeq ($(DESTDIR),)
+	PATH=$$PATH:/sbin ldconfig
+endif
+
+clean:
+	rm -rf $(BUILD)
+
+include kmod/build.mk
+-include user/build.mk
+include tests/build.mk
