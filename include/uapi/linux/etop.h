@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The etop generic netlink protocol
+ * =================================
+ *
+ * The family is ETOP_GENL_NAME and exists in every network namespace. Each
+ * request is a plain NLM_F_REQUEST and gets one reply of at most
+ * ETOP_REPLY_MAX bytes, or an error with an extended ACK message. No request
+ * waits for the hardware, and the module keeps no state for a reader.
+ *
+ * Energy is in microjoules (_UJ), power in microwatts (_UW) and time in
+ * nanoseconds (_NS) of CLOCK_MONOTONIC in the initial time namespace. What is
+ * not measured or not known is left out, never sent as 0. 64-bit values may be
+ * only 4-byte aligned. Readers must skip attributes that they do not know.
+ *
+ * Access
+ * ------
+ * Fine-grained energy is a side channel. Every request needs CAP_PERFMON or
+ * CAP_SYS_ADMIN in the initial user namespace, or membership of the group in
+ * the module parameter "gid", and fails with EPERM otherwise. PIDs are those of
+ * the sender's PID namespace, and tasks outside it are not shown.
+ *
+ * In every request and reply
+ * --------------------------
+ *   ETOP_A_INSTANCE: u64, drawn at random when the module loads. Optional in a
+ *	request, which fails with ESTALE if it names another instance.
+ *
+ * In every reply
+ * --------------
+ *   ETOP_A_NOW_NS: u64, when the reply was made.
+ *   ETOP_A_BILLED_NS: u64. Whatever ran before this time has been billed in
+ *	full. To settle, note NOW_NS and ask again until BILLED_NS reaches it.
+ *
+ * Dumps
+ * -----
+ * A dump comes a page at a time. Repeat the request with the reply's CURSOR for
+ * as long as the reply has MORE, even after a page without rows. A dump can be
+ * left and resumed at any time, so no reader can keep the module from
+ * unloading.
+ *   ETOP_A_CURSOR: u64. In a request, the least key wanted (default 0). In a
+ *	reply, the key to ask for next.
+ *   ETOP_A_MORE: flag, there may be more rows right now.
+ *   ETOP_A_LOST: u64, in histories only. How many rows from the cursor on had
+ *	been overwritten. A cursor past the newest row gets no rows and the
+ *	cursor of the next one to come.
+ *
+ * ETOP_CMD_GET_INFO
+ * -----------------
+ * Reply:
+ *   ETOP_A_HZ: u32, samples a second of a busy package.
+ *   ETOP_A_HEALTH: nest of ETOP_A_HEALTH_*.
+ *   ETOP_A_PACKAGE: nest of ETOP_A_PACKAGE_*, one for each package.
+ *   ETOP_A_DOMAIN: nest of ETOP_A_DOMAIN_*, one for each counter.
+ *
+ * ETOP_CMD_GET_TOTALS
+ * -------------------
+ * Reply: ETOP_A_DOMAIN as above, and these nests of ETOP_A_ENERGY_*, counted
+ * since the module loaded. In each class, the first is exactly the sum of the
+ * other four. Only LIVE ever falls, when a process moves to EXITED.
+ *   ETOP_A_TOTAL: all that was measured and billed.
+ *   ETOP_A_LIVE: billed to processes that still run, in any PID namespace.
+ *   ETOP_A_EXITED: billed to processes that have ended.
+ *   ETOP_A_IDLE: what the machine draws doing nothing.
+ *   ETOP_A_UNATTRIBUTED: the rest, for which no task can be billed.
+ *
+ * ETOP_CMD_GET_PROCESS
+ * --------------------
+ * Request, one of:
+ *   ETOP_A_PID: u32. If no task has this PID, the last process that had it.
+ *   ETOP_A_PIDFD: u32, a pidfd of the sender.
+ * Reply: one ETOP_A_TASK, a nest of ETOP_A_TASK_*. An ended process is found
+ * while it is among the last ETOP_EXITS_KEPT.
+ * Errors: ESRCH, no such process; EBADF, not a pidfd; ENODATA, the process
+ * exists but has no account yet (see ETOP_A_HEALTH_LATE_TASKS).
+ *
+ * ETOP_CMD_GET_THREAD
+ * -------------------
+ * Request: ETOP_A_PID, the TID of a thread that has not ended.
+ * Reply: one ETOP_A_TASK. Errors: ESRCH and ENODATA, as above.
+ *
+ * ETOP_CMD_DUMP_PROCESSES, ETOP_CMD_DUMP_THREADS
+ * ----------------------------------------------
+ * Rows: ETOP_A_TASK, for each that has not ended. The key is the PID or TID.
+ *
+ * ETOP_CMD_DUMP_EXITS
+ * -------------------
+ * Rows: ETOP_A_TASK, for the last ETOP_EXITS_KEPT processes to reach
+ * ETOP_TASK_ENDED. The key is ETOP_A_TASK_SEQ.
+ *
+ * ETOP_CMD_DUMP_SAMPLES
+ * ---------------------
+ * Request: ETOP_A_INDEX, u32, the package. Error: ENXIO, no such package.
+ * Rows: ETOP_A_SAMPLE, a nest of ETOP_A_SAMPLE_*, for the package's last
+ * ETOP_SAMPLES_KEPT readings. The key is ETOP_A_SAMPLE_SEQ.
+ */
+#ifndef _UAPI_LINUX_ETOP_H
+#define _UAPI_LINUX_ETOP_H
+
+#define ETOP_GENL_NAME "etop"
+#define ETOP_GENL_VERSION 1
+
+#define ETOP_REPLY_MAX 32768
+#define ETOP_EXITS_KEPT 4096
+#define ETOP_SAMPLES_KEPT 4096
+
+enum etop_cmd {
+	ETOP_CMD_UNSPEC,
+	ETOP_CMD_GET_INFO,
+	ETOP_CMD_GET_TOTALS,
+	ETOP_CMD_GET_PROCESS,
+	ETOP_CMD_GET_THREAD,
+	ETOP_CMD_DUMP_PROCESSES,
+	ETOP_CMD_DUMP_THREADS,
+	ETOP_CMD_DUMP_EXITS,
+	ETOP_CMD_DUMP_SAMPLES,
+};
+
+/* In this and every other set of attributes, 1 is padding. */
+enum etop_attr {
+	ETOP_A_PAD = 1,
+	ETOP_A_INSTANCE,
+	ETOP_A_PID,
+	ETOP_A_PIDFD,
+	ETOP_A_INDEX,
+	ETOP_A_CURSOR,
+	ETOP_A_MORE,
+	ETOP_A_LOST,
+	ETOP_A_NOW_NS,
+	ETOP_A_BILLED_NS,
+	ETOP_A_HZ,
+	ETOP_A_HEALTH,
+	ETOP_A_PACKAGE,
+	ETOP_A_DOMAIN,
+	ETOP_A_TOTAL,
+	ETOP_A_LIVE,
+	ETOP_A_EXITED,
+	ETOP_A_IDLE,
+	ETOP_A_UNATTRIBUTED,
+	ETOP_A_TASK,
+	ETOP_A_SAMPLE,
+	__ETOP_A_END
+};
+#define ETOP_A_MAX (__ETOP_A_END - 1)
+
+/* One u64 for each class that is measured. Classes never overlap. */
+enum etop_energy_attr {
+	ETOP_A_ENERGY_PAD = 1,
+	ETOP_A_ENERGY_CPU, /* the packages, less their integrated GPUs */
+	ETOP_A_ENERGY_DRAM,
+	ETOP_A_ENERGY_GPU, /* in totals only: tasks are not billed for it */
+	ETOP_A_ENERGY_OTHER, /* no counter of the CPU's falls in this class */
+	__ETOP_A_ENERGY_END
+};
+#define ETOP_A_ENERGY_MAX (__ETOP_A_ENERGY_END - 1)
+
+/* All are u64 counts since the module loaded, over all packages. */
+enum etop_health_attr {
+	ETOP_A_HEALTH_PAD = 1,
+	ETOP_A_HEALTH_SAMPLES, /* readings taken */
+	ETOP_A_HEALTH_MISSED_TICKS, /* readings skipped by a late timer */
+	ETOP_A_HEALTH_READ_ERRORS, /* reads of a counter that faulted */
+	ETOP_A_HEALTH_JUMPS, /* impossible steps of a counter, left out */
+	ETOP_A_HEALTH_STALLS, /* times that a counter stood still for 3 s */
+	ETOP_A_HEALTH_LOST_RUNS, /* runs that overflowed, or met a stall */
+	ETOP_A_HEALTH_LATE_TASKS, /* tasks born when no account was ready */
+	__ETOP_A_HEALTH_END
+};
+#define ETOP_A_HEALTH_MAX (__ETOP_A_HEALTH_END - 1)
+
+/* A package is the CPUs behind one set of counters: a socket, or one die. */
+enum etop_package_attr {
+	ETOP_A_PACKAGE_PAD = 1,
+	ETOP_A_PACKAGE_INDEX, /* u32, from 0, fixed until the module unloads */
+	ETOP_A_PACKAGE_SOCKET, /* u32, the physical package id */
+	ETOP_A_PACKAGE_DIE, /* u32, only where each die has its own counters */
+	ETOP_A_PACKAGE_CPUS, /* u32, how many are online */
+	ETOP_A_PACKAGE_STALE, /* flag, its counter stands still */
+	ETOP_A_PACKAGE_UPDATE_NS, /* u64, how often its counter seems to move */
+	ETOP_A_PACKAGE_FLOOR_UW, /* nest of ETOP_A_ENERGY_*, once seen idle */
+	__ETOP_A_PACKAGE_END
+};
+#define ETOP_A_PACKAGE_MAX (__ETOP_A_PACKAGE_END - 1)
+
+/* CORES and GPU are parts of PACKAGE. PSYS overlaps them all. Never add up. */
+enum etop_counter {
+	ETOP_COUNTER_PACKAGE,
+	ETOP_COUNTER_CORES,
+	ETOP_COUNTER_GPU,
+	ETOP_COUNTER_DRAM,
+	ETOP_COUNTER_PSYS,
+};
+
+/* A domain is one hardware counter of one package. */
+enum etop_domain_attr {
+	ETOP_A_DOMAIN_PAD = 1,
+	ETOP_A_DOMAIN_COUNTER, /* u32, enum etop_counter */
+	ETOP_A_DOMAIN_INDEX, /* u32, SOCKET and DIE: those of its package */
+	ETOP_A_DOMAIN_SOCKET,
+	ETOP_A_DOMAIN_DIE,
+	ETOP_A_DOMAIN_ENERGY_UJ, /* u64, since the module loaded */
+	ETOP_A_DOMAIN_TIME_NS, /* u64, when it was read */
+	ETOP_A_DOMAIN_MSR, /* u32, the register */
+	ETOP_A_DOMAIN_RAW, /* u32, its low half when last read */
+	ETOP_A_DOMAIN_UNIT_PJ, /* u64, picojoules a count, rounded down */
+	__ETOP_A_DOMAIN_END
+};
+#define ETOP_A_DOMAIN_MAX (__ETOP_A_DOMAIN_END - 1)
+
+enum etop_task_phase {
+	ETOP_TASK_ALIVE,
+	ETOP_TASK_ENDING, /* it has exited, and its last bills are to come */
+	ETOP_TASK_ENDED, /* its figures are final */
+};
+
+/*
+ * A process or a thread. A process is billed for all its threads, dead ones
+ * too, since it started or the module loaded.
+ */
+enum etop_task_attr {
+	ETOP_A_TASK_PAD = 1,
+	ETOP_A_TASK_ID, /* u64, names the account; never reused, unlike a PID */
+	ETOP_A_TASK_PID, /* u32, of the process */
+	ETOP_A_TASK_TID, /* u32, threads only */
+	ETOP_A_TASK_PPID, /* u32, if ALIVE and the parent is visible */
+	ETOP_A_TASK_UID, /* u32, effective, in the sender's user namespace */
+	ETOP_A_TASK_COMM, /* string of up to 15 bytes in no known encoding */
+	ETOP_A_TASK_PHASE, /* u32, enum etop_task_phase */
+	ETOP_A_TASK_START_NS, /* u64 */
+	ETOP_A_TASK_END_NS, /* u64, once it has left the CPU for good */
+	ETOP_A_TASK_RUNTIME_NS, /* u64, the time on a CPU that was billed */
+	ETOP_A_TASK_ENERGY, /* nest of ETOP_A_ENERGY_*, above the idle floor */
+	/*
+	 * Nest of ETOP_A_ENERGY_*, processes only. A process that ends adds its
+	 * ENERGY and CHILDREN here, in its nearest living ancestor by birth,
+	 * wherever the kernel has reparented it to.
+	 */
+	ETOP_A_TASK_CHILDREN,
+	ETOP_A_TASK_SEQ, /* u64, if ENDED: its place among the exits */
+	__ETOP_A_TASK_END
+};
+#define ETOP_A_TASK_MAX (__ETOP_A_TASK_END - 1)
+
+enum etop_sample_attr {
+	ETOP_A_SAMPLE_PAD = 1,
+	ETOP_A_SAMPLE_SEQ, /* u64, counts the package's readings from 0 */
+	ETOP_A_SAMPLE_TIME_NS, /* u64 */
+	/* u64 since the module loaded, in the order of enum etop_counter */
+	ETOP_A_SAMPLE_PACKAGE_UJ,
+	ETOP_A_SAMPLE_CORES_UJ,
+	ETOP_A_SAMPLE_GPU_UJ,
+	ETOP_A_SAMPLE_DRAM_UJ,
+	ETOP_A_SAMPLE_PSYS_UJ,
+	__ETOP_A_SAMPLE_END
+};
+#define ETOP_A_SAMPLE_MAX (__ETOP_A_SAMPLE_END - 1)
+
+#endif /* _UAPI_LINUX_ETOP_H */
