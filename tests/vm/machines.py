@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The machines that a guest can be."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Machine:
+    cpu: str  # QEMU's -cpu
+    smp: str = "1"  # QEMU's -smp
+    cmdline: str = ""  # for the kernel
+    # A nanosecond is an instruction, whatever the host's load. One CPU only.
+    icount: bool = False
+    # Without it, the programs to run are copied into the initramfs.
+    host_root: bool = True
+
+
+MACHINES = {
+    "client": Machine("Skylake-Client", icount=True),
+    "server": Machine("Skylake-Server", "4,sockets=2,cores=1,threads=2"),
+    "amd": Machine("EPYC-Rome", "4,sockets=2,cores=2,threads=1"),
+    "dies": Machine("Cascadelake-Server",
+                    "2,sockets=1,dies=2,cores=1,threads=1"),
+    "isolated": Machine("Skylake-Server", "4,sockets=2,cores=2,threads=1",
+                        cmdline="isolcpus=1-3 nohz_full=1-3"),
+    # The host's root, on 9p, does not survive a suspend.
+    "suspend": Machine("Skylake-Client", "2,sockets=1,cores=2,threads=1",
+                       host_root=False),
+    # Runs on the wall's clock, for people to watch.
+    "demo": Machine("Skylake-Client", "2,sockets=1,cores=2,threads=1"),
+}
