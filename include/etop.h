@@ -1,0 +1,288 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+/*
+ * libetop: which process spent the joules
+ * =======================================
+ *
+ *	struct etop *etop = etop_open();
+ *	double joules;
+ *
+ *	etop_pid_joules(etop, pid, &joules);
+ *	etop_close(etop);
+ *
+ * Build with `pkg-config --cflags --libs libetop`.
+ *
+ * Units: microjoules (_uj), microwatts (_uw), and nanoseconds (_ns) of
+ * CLOCK_MONOTONIC in the initial time namespace. PIDs and UIDs are those of the
+ * caller's namespaces.
+ *
+ * Absent figures: a field that is not measured or not known has all its bits
+ * set. That is ETOP_ABSENT in a uint64_t, and -1 in the narrower types.
+ *
+ * Structs grow at their end, so a call that fills one takes its size. Fields
+ * that the installed library does not know of come back absent.
+ *
+ * Errors: a call that fails returns a negative errno value, sets errno too and
+ * leaves its result untouched. Nothing is printed. Any call may fail with:
+ *	ENODEV		the module is not loaded
+ *	EPERM		the caller may not read energy
+ *	ESTALE		the module was reloaded: see etop_reconnect()
+ *	ETIMEDOUT	the time limit ran out: see etop_set_timeout()
+ *	EINVAL		an argument is NULL or out of range
+ *	EOPNOTSUPP	the module is too old for this call
+ *	EPROTO		the module's reply makes no sense
+ * or with an error of malloc() or socket(), such as ENOMEM or EMFILE.
+ *
+ * One thread at a time may use a handle; separate handles are independent. A
+ * handle inherited over fork() works in both processes, and none survives
+ * exec(). The library starts no thread and sets no signal handler, and a signal
+ * does not cut a call short.
+ */
+#ifndef LIBETOP_H
+#define LIBETOP_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ETOP_ABSENT UINT64_MAX
+
+/* Handles */
+
+struct etop;
+
+/* Returns a handle to free with etop_close(), or NULL with errno set. */
+struct etop *etop_open(void);
+
+/* Closing NULL is harmless. */
+void etop_close(struct etop *etop);
+
+/*
+ * After a reload every call fails with ESTALE, because all figures have started
+ * again from zero. This moves the handle to the module that is loaded now.
+ * Forget earlier figures, account ids and cursors.
+ */
+int etop_reconnect(struct etop *etop);
+
+/* Sets how long each later call may wait. The default is 5000. */
+int etop_set_timeout(struct etop *etop, unsigned int milliseconds);
+
+/*
+ * Waits until all that ran before this call has been billed. That takes about
+ * one update of the counters, or 3 s if one of them has just stalled.
+ */
+int etop_settle(struct etop *etop);
+
+/* The cause of an error (of either sign) and its remedy, as static text. */
+const char *etop_strerror(int error);
+
+/* The library's release, such as "0.1.0", as static text. */
+const char *etop_version(void);
+
+/* Energy */
+
+/* Classes never overlap. */
+enum etop_class {
+	ETOP_CLASS_CPU, /* the packages, less their integrated GPUs */
+	ETOP_CLASS_DRAM,
+	ETOP_CLASS_GPU,
+	ETOP_CLASS_OTHER,
+	ETOP_CLASSES
+};
+
+/* This struct never grows. */
+struct etop_energy {
+	uint64_t uj; /* the sum of the classes that are not absent */
+	uint64_t class_uj[ETOP_CLASSES];
+};
+
+/* Microjoules as joules, or microwatts as watts. ETOP_ABSENT gives NaN. */
+double etop_joules(uint64_t uj);
+
+/* Processes and threads */
+
+enum etop_phase {
+	ETOP_ALIVE,
+	ETOP_ENDING, /* it has exited, and its last bills are to come */
+	ETOP_ENDED, /* its figures are final */
+};
+
+/*
+ * A process or a thread, since it started or the module loaded. A process is
+ * billed for all its threads, dead ones too.
+ */
+struct etop_task {
+	uint64_t id; /* names the account; never reused, unlike a PID */
+	pid_t pid; /* of the process */
+	pid_t tid; /* threads only */
+	pid_t ppid;
+	uid_t uid; /* effective */
+	char comm[16]; /* ends in NUL; any bytes, in no known encoding */
+	int32_t phase; /* enum etop_phase */
+	int32_t reserved;
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint64_t runtime_ns; /* the time on a CPU that was billed */
+	struct etop_energy energy; /* above the idle floor */
+	struct etop_energy children; /* processes only: ended descendants */
+};
+
+/*
+ * The joules of a process, in all classes. One that has ended is still found
+ * while it is among the last 4096 to do so, and the call waits until its
+ * figure is final, so this may follow waitpid(). The figure of a live process
+ * is a few milliseconds old, unless etop_settle() comes first. Errors:
+ *	ESRCH		no such process
+ *	ENODATA		it has no account yet: try again shortly
+ *	EBADF		not a pidfd
+ */
+int etop_pid_joules(struct etop *etop, pid_t pid, double *joules);
+int etop_pidfd_joules(struct etop *etop, int pidfd, double *joules);
+
+/* A flag: return an ETOP_ENDING process as it stands. */
+#define ETOP_NO_WAIT 0x1u
+
+/* The same, with all that is known of the process. */
+int etop_get_process(struct etop *etop, pid_t pid, unsigned int flags,
+		     struct etop_task *process, size_t size);
+int etop_get_pidfd(struct etop *etop, int pidfd, unsigned int flags,
+		   struct etop_task *process, size_t size);
+
+/* A thread that has not ended. Errors: ESRCH and ENODATA. */
+int etop_get_thread(struct etop *etop, pid_t tid, struct etop_task *thread,
+		    size_t size);
+
+/* The machine */
+
+/*
+ * The books since the module loaded. In each class, total is exactly
+ * live + exited + idle + unattributed.
+ */
+struct etop_totals {
+	uint64_t now_ns;
+	uint64_t billed_ns; /* what ran before this time is billed in full */
+	struct etop_energy total;
+	struct etop_energy live; /* processes not ended, in any namespace */
+	struct etop_energy exited;
+	struct etop_energy idle; /* what the machine draws doing nothing */
+	struct etop_energy unattributed; /* no task can be billed for it */
+};
+
+int etop_get_totals(struct etop *etop, struct etop_totals *totals, size_t size);
+
+/* The module and its health. Counts are since it loaded. */
+struct etop_info {
+	uint64_t instance; /* differs each time that the module loads */
+	uint64_t now_ns;
+	uint64_t billed_ns;
+	uint64_t hz; /* samples a second of a busy package */
+	uint64_t samples; /* readings taken */
+	uint64_t missed_ticks; /* readings skipped by a late timer */
+	uint64_t read_errors; /* reads of a counter that faulted */
+	uint64_t jumps; /* impossible steps of a counter, left out */
+	uint64_t stalls; /* times that a counter stood still for 3 s */
+	uint64_t lost_runs; /* runs that overflowed, or met a stall */
+	uint64_t late_tasks; /* tasks born when no account was ready */
+};
+
+int etop_get_info(struct etop *etop, struct etop_info *info, size_t size);
+
+/* The CPUs behind one set of counters: a socket, or one die. */
+struct etop_package {
+	int32_t index; /* from 0 */
+	int32_t socket;
+	int32_t die; /* only where each die has its own counters */
+	int32_t cpus; /* how many are online */
+	int32_t stale; /* 1 while its counter stands still, else 0 */
+	int32_t reserved;
+	uint64_t update_ns; /* how often its counter seems to move */
+	uint64_t floor_uw[ETOP_CLASSES]; /* absent until it was seen idle */
+};
+
+/* CORES and GPU are parts of PACKAGE. PSYS overlaps them all. Never add up. */
+enum etop_domain_kind {
+	ETOP_DOMAIN_PACKAGE,
+	ETOP_DOMAIN_CORES,
+	ETOP_DOMAIN_GPU,
+	ETOP_DOMAIN_DRAM,
+	ETOP_DOMAIN_PSYS,
+};
+
+/* One hardware counter. */
+struct etop_domain {
+	/*
+	 * "package-0", "cores-0", "gpu-0" or "dram-0", by socket, or such as
+	 * "package-0-die-1" where each die has its own counters; or "psys".
+	 */
+	char name[32];
+	int32_t kind; /* enum etop_domain_kind; more may come */
+	int32_t package; /* its index */
+	uint64_t uj; /* since the module loaded */
+	uint64_t time_ns; /* when it was read */
+	uint64_t msr; /* the register */
+	uint64_t raw; /* its low half when last read */
+	uint64_t unit_pj; /* picojoules a count, rounded down */
+};
+
+/* One reading of a package's counters, each since the module loaded. */
+struct etop_sample {
+	uint64_t time_ns;
+	uint64_t package_uj;
+	uint64_t cores_uj;
+	uint64_t gpu_uj;
+	uint64_t dram_uj;
+	uint64_t psys_uj;
+};
+
+/*
+ * Lists
+ *
+ *	struct etop_cursor cursor = { 0, 0 };
+ *	struct etop_task task;
+ *
+ *	while (etop_next_process(etop, &cursor, &task, sizeof(task)) > 0)
+ *		puts(task.comm);
+ *
+ * Each call returns 1 and a row, 0 if there are no more for now, or an error.
+ * Rows are fetched many at a time, so one is as old as the loop, at most. A
+ * loop may be left at any point, and may make other calls on the handle.
+ */
+
+/* A place in a list. This struct never grows. */
+struct etop_cursor {
+	uint64_t next; /* 0 for the first row */
+	uint64_t lost; /* grows by the rows of a history that were missed */
+};
+
+int etop_next_package(struct etop *etop, struct etop_cursor *cursor,
+		      struct etop_package *package, size_t size);
+int etop_next_domain(struct etop *etop, struct etop_cursor *cursor,
+		     struct etop_domain *domain, size_t size);
+
+/* Those that have not ended, by rising PID or TID from cursor->next on. */
+int etop_next_process(struct etop *etop, struct etop_cursor *cursor,
+		      struct etop_task *process, size_t size);
+int etop_next_thread(struct etop *etop, struct etop_cursor *cursor,
+		     struct etop_task *thread, size_t size);
+
+/*
+ * Histories: the last 4096 processes to end, and the last 4096 samples of the
+ * package with this index (ENXIO if there is none), oldest first. Keep the
+ * cursor, and call again later for what is new. To skip the past, start with
+ * cursor->next at ETOP_CURSOR_END: that call returns 0.
+ */
+#define ETOP_CURSOR_END UINT64_MAX
+
+int etop_next_exit(struct etop *etop, struct etop_cursor *cursor,
+		   struct etop_task *process, size_t size);
+int etop_next_sample(struct etop *etop, int package, struct etop_cursor *cursor,
+		     struct etop_sample *sample, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* LIBETOP_H */
