@@ -19,7 +19,10 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
-.PHONY: all install clean
+# What must be installed first is built by a second make, which can see it.
+QUIET_MAKE = $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all install run clean
 all: module user
 
 install: install-module install-user
@@ -27,9 +30,13 @@ ifeq ($(DESTDIR),)
 	PATH=$$PATH:/sbin ldconfig
 endif
 
+run:
+	@packaging/run $(BUILD)
+
 clean:
 	rm -rf $(BUILD)
 
 include kmod/build.mk
 -include user/build.mk
 include tests/build.mk
+include .ci/lint.mk

@@ -1,11 +1,102 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
+# Modules for the test kernels
+
 KERNELS := 6.1 6.12 debug
+
+build_sim = $(call kbuild,$1,$(call module_dir,$1)/sim,$(wildcard tests/sim/*))
 
 .PHONY: $(KERNELS:%=module-%) $(KERNELS:%=sim-%)
 $(KERNELS:%=module-%): module-%:
 	$(call build_module,$(call test_kdir,$*))
-
-build_sim = $(call kbuild,$1,$(call module_dir,$1)/sim,$(wildcard tests/sim/*))
 $(KERNELS:%=sim-%): sim-%:
 	$(call build_sim,$(call test_kdir,$*))
+
+# Test programs
+
+UNIT_TESTS := $(wildcard tests/unit/*.c tests/unit/*.py)
+SELFTESTS := $(wildcard tests/selftests/*.c tests/selftests/*.py)
+programs = $(patsubst %.c,$(BUILD)/%,$(filter %.c,$1))
+
+UNIT_PROGRAMS := $(call programs,$(UNIT_TESTS))
+SPLIT_PROGRAMS := $(filter $(BUILD)/tests/unit/split%,$(UNIT_PROGRAMS))
+SPLIT_OBJECTS := $(patsubst %.c,$(BUILD)/tests/%.o,$(wildcard kmod/split*.c))
+SELFTEST_PROGRAMS := $(call programs,$(SELFTESTS))
+SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,\
+			       $(wildcard tests/selftests/lib/*.c))
+
+HARNESS := $(BUILD)/tests/kselftest
+TEST_CPPFLAGS := -isystem $(HARNESS) -Iinclude -Iinclude/uapi \
+		 -iquote kmod -iquote user/etop
+TEST_CC = $(CC) $(TEST_CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZE) -pthread -MMD
+
+$(BUILD)/tests/unit/% $(BUILD)/tests/kmod/%: private SANITIZE := \
+	-fsanitize=address,undefined -fno-sanitize-recover=all
+
+$(HARNESS):
+	@mkdir -p $(@D)
+	ln -sfn $(call fetch,kselftest) $@
+
+$(BUILD)/tests/%.o: tests/%.c | $(HARNESS)
+	@mkdir -p $(@D)
+	$(TEST_CC) -c -o $@ $<
+
+$(SPLIT_OBJECTS): $(BUILD)/tests/%.o: %.c
+	@mkdir -p $(@D)
+	$(TEST_CC) -c -o $@ $<
+
+$(SPLIT_PROGRAMS): %: %.o $(SPLIT_OBJECTS)
+	$(TEST_CC) -o $@ $^ -lm
+
+$(filter-out $(SPLIT_PROGRAMS),$(UNIT_PROGRAMS)): %: %.o \
+		$(BUILD)/user/command.a $(BUILD)/libetop.a
+	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS) $(LIBETOP_LIBS) -lm
+
+$(SELFTEST_PROGRAMS): %: %.o $(SELFTEST_OBJECTS) $(BUILD)/libetop.a
+	$(TEST_CC) -o $@ $^ $(LIBETOP_LIBS) -lm
+
+-include $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)
+
+# make test
+
+named = $(if $(TEST),$(filter $(foreach name,$(TEST),%/$(name).c %/$(name).py),$1),$1)
+CHOSEN_UNIT_TESTS := $(if $(KERNEL)$(MACHINE),,$(call named,$(UNIT_TESTS)))
+CHOSEN_SELFTESTS := $(call named,$(SELFTESTS))
+CHOSEN_TESTS := $(strip $(CHOSEN_UNIT_TESTS) $(CHOSEN_SELFTESTS))
+CHOSEN_KERNELS := $(if $(CHOSEN_SELFTESTS),$(or $(KERNEL),6.1 6.12))
+
+.PHONY: test test-programs
+test-programs: $(CHOSEN_KERNELS:%=module-%) $(CHOSEN_KERNELS:%=sim-%) user \
+	       $(call programs,$(CHOSEN_TESTS))
+
+test:
+	$(if $(filter-out $(KERNELS),$(KERNEL)),\
+	     $(error KERNEL must be among: $(KERNELS)))
+	$(if $(CHOSEN_TESTS),,$(error TEST must be among: $(sort $(basename \
+	     $(notdir $(SELFTESTS) $(if $(KERNEL)$(MACHINE),,$(UNIT_TESTS)))))))
+	@packaging/dependencies build guest test $(filter debug,$(KERNEL))
+	+@$(QUIET_MAKE) test-programs
+	@tests/vm/suite --build=$(BUILD) $(CHOSEN_KERNELS:%=--kernel=%) \
+		$(MACHINE:%=--machine=%) $(if $(TEST),--verbose) $(CHOSEN_TESTS)
+
+# make demo
+
+DEMO_KERNEL := 6.12
+
+$(BUILD)/tests/vm/workloads: tests/vm/workloads.c
+	@mkdir -p $(@D)
+	$(TEST_CC) -o $@ $< -lm
+
+.PHONY: demo demo-programs
+demo-programs: module-$(DEMO_KERNEL) sim-$(DEMO_KERNEL) user \
+	       $(BUILD)/tests/vm/workloads
+
+# CMD reaches the guest's shell as it was typed, dollars and quotes included.
+unexport CMD
+demo: export ETOP_DEMO_COMMAND := $(value CMD)
+demo:
+	@packaging/dependencies build guest
+	+@$(QUIET_MAKE) demo-programs >&2
+	@echo "Starting a guest on simulated silicon" >&2
+	@tests/vm/guest --build=$(BUILD) --kernel=$(DEMO_KERNEL) --machine=demo \
+		--interactive --timeout=0 -- tests/vm/demo "$$ETOP_DEMO_COMMAND"

@@ -11,12 +11,18 @@ ROOT_MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay"]
 COUNTER_MODULES = ["intel_rapl_msr", "msr"]
 
 
+def with_libraries(files: list[Path]) -> set[Path]:
+    """The files, and the shared libraries that any of them need."""
+    ldd = subprocess.run(["ldd", *files], capture_output=True, text=True)
+    return {*files, *map(Path, re.findall(r"(/\S+) \(0x", ldd.stdout))}
+
+
 class Initramfs:
-    def __init__(self, folder: Path, modules: Path):
+    def __init__(self, folder: Path, modules: Path, busybox: Path):
         """modules is the kernel's lib/modules/RELEASE."""
         self.folder = folder
         self.modules = modules
-        self.add(Path("/bin/busybox"))
+        self.add(busybox, Path("/bin/busybox"))
         self.add(Path(__file__).with_name("init"), Path("/init"))
 
     def place(self, path: Path) -> Path:
@@ -26,13 +32,6 @@ class Initramfs:
 
     def add(self, source: Path, path: Path | None = None) -> None:
         shutil.copy(source, self.place(path or source))
-
-    def add_program(self, program: Path) -> None:
-        """Adds a file, and any shared libraries that it needs."""
-        self.add(program)
-        ldd = subprocess.run(["ldd", program], capture_output=True, text=True)
-        for library in re.findall(r"(/\S+) \(0x", ldd.stdout):
-            self.add(Path(library))
 
     def add_modules(self, names: list[str]) -> None:
         """Adds what modprobe needs for those names that are not built in."""
@@ -52,6 +51,6 @@ class Initramfs:
 
     def write(self, archive: Path) -> None:
         with archive.open("wb") as output:
-            subprocess.run("find . | busybox cpio -o -H newc -R 0:0",
+            subprocess.run("find . | bin/busybox cpio -o -H newc -R 0:0",
                            shell=True, cwd=self.folder, stdout=output,
                            stderr=subprocess.DEVNULL, check=True)

@@ -27,5 +27,5 @@ MACHINES = {
     "suspend": Machine("Skylake-Client", "2,sockets=1,cores=2,threads=1",
                        host_root=False),
     # Runs on the wall's clock, for people to watch.
-    "demo": Machine("Skylake-Client", "2,sockets=1,cores=2,threads=1"),
+    "demo": Machine("Skylake-Client"),
 }

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+SOURCE_DIRS := .ci include kmod packaging tests user
+sources = $(shell find $(SOURCE_DIRS) -name '$1')
+scripts = $(shell grep -rlIE '^#!\S*/($1)\b' $(SOURCE_DIRS))
+
+C_SOURCES = $(call sources,*.[ch])
+USER_C_SOURCES = $(filter-out kmod/% tests/sim/%,$(call sources,*.c))
+PYTHON_SOURCES = $(sort $(call sources,*.py) $(call scripts,python3))
+TYPED_SOURCES = $(filter-out tests/unit/% tests/selftests/%,$(PYTHON_SOURCES))
+
+LINTERS := lint-format lint-kernel lint-python lint-shell lint-tidy
+
+.PHONY: format lint $(LINTERS)
+format:
+	clang-format-14 -i $(C_SOURCES)
+
+lint:
+	@packaging/dependencies build guest test lint
+	+@$(QUIET_MAKE) --keep-going --output-sync $(LINTERS)
+	@echo "The linters found nothing."
+
+lint-format:
+	clang-format-14 --dry-run --Werror $(C_SOURCES)
+
+lint-kernel:
+	$(MAKE) BUILD=$(BUILD)/lint module-6.1 module-6.12 sim-6.12 \
+		KBUILD_ARGS='W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error'
+
+lint-python:
+	/usr/bin/flake8 $(PYTHON_SOURCES)
+	/usr/bin/mypy --strict --scripts-are-modules --no-error-summary \
+		--cache-dir=$(BUILD)/lint/mypy $(TYPED_SOURCES)
+
+lint-shell:
+	shellcheck $(call scripts,sh|bash|busybox sh)
+
+lint-tidy: | $(HARNESS)
+	echo $(USER_C_SOURCES) | xargs -n1 | xargs -P$(shell nproc) -I{} \
+		clang-tidy-14 --quiet {} -- -fno-caret-diagnostics \
+		$(TEST_CPPFLAGS) $(USER_CPPFLAGS)
