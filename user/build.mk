@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The library, the command and the examples.
+
+VERSION := 0.1.0
+SONAME := libetop.so.0
+LIBDIR ?= $(PREFIX)/lib
+PKG_CONFIG ?= pkg-config
+
+# Expanded only when used, so that make works before the packages are there.
+LIBETOP_PACKAGES := libnl-genl-3.0
+COMMAND_PACKAGES := ncursesw json-c libkmod
+LIBETOP_CFLAGS = -D_GNU_SOURCE -DETOP_VERSION='"$(VERSION)"' \
+	-Iinclude -Iinclude/uapi $(call system_includes,$(LIBETOP_PACKAGES))
+COMMAND_CFLAGS = -D_GNU_SOURCE -Iinclude \
+	$(call system_includes,$(COMMAND_PACKAGES))
+USER_CPPFLAGS = $(LIBETOP_CFLAGS) $(COMMAND_CFLAGS)
+LIBETOP_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBETOP_PACKAGES))
+COMMAND_LIBS = $(shell $(PKG_CONFIG) --libs $(COMMAND_PACKAGES)) -lm \
+	$(LIBETOP_LIBS)
+system_includes = $(patsubst -I%,-isystem %,\
+	$(shell $(PKG_CONFIG) --cflags-only-I $1))
+
+objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $1/*.c))
+LIBETOP_OBJECTS := $(call objects_in,user/lib)
+COMMAND_OBJECTS := $(call objects_in,user/etop)
+EXAMPLE_OBJECTS := $(call objects_in,user/examples)
+USER_OBJECTS := $(LIBETOP_OBJECTS) $(COMMAND_OBJECTS) $(EXAMPLE_OBJECTS)
+EXAMPLES := $(EXAMPLE_OBJECTS:.o=)
+
+.PHONY: user install-user
+user: $(addprefix $(BUILD)/,etop libetop.so libetop.a libetop.pc) $(EXAMPLES)
+
+$(LIBETOP_OBJECTS): OWN_CFLAGS = -fPIC $(LIBETOP_CFLAGS)
+$(COMMAND_OBJECTS): OWN_CFLAGS = $(COMMAND_CFLAGS)
+$(EXAMPLE_OBJECTS): OWN_CFLAGS = -Iinclude
+$(USER_OBJECTS): $(BUILD)/%.o: %.c user/build.mk
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 $(WARNINGS) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
+		-MMD -MP -c $< -o $@
+-include $(USER_OBJECTS:.o=.d)
+
+# command.a is the command without main(), for the unit tests too.
+$(BUILD)/libetop.a: $(LIBETOP_OBJECTS)
+$(BUILD)/user/command.a: $(filter-out %/main.o,$(COMMAND_OBJECTS))
+$(BUILD)/libetop.a $(BUILD)/user/command.a:
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/$(SONAME): $(LIBETOP_OBJECTS) user/lib/libetop.map
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME) -Wl,-z,defs \
+		-Wl,--version-script=user/lib/libetop.map \
+		$(LIBETOP_OBJECTS) $(LIBETOP_LIBS) -o $@
+
+$(BUILD)/libetop.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+write_pc = sed -e '/^\#/d' -e 's|@PREFIX@|$(PREFIX)|' \
+	-e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+	user/lib/libetop.pc.in
+$(BUILD)/libetop.pc: user/lib/libetop.pc.in user/build.mk
+	@mkdir -p $(@D)
+	$(write_pc) >$@
+
+# libetop is linked in, so that the command runs from wherever it is put.
+$(BUILD)/etop: $(BUILD)/user/etop/main.o $(BUILD)/user/command.a \
+		$(BUILD)/libetop.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(COMMAND_LIBS) -o $@
+
+$(EXAMPLES): %: %.o $(BUILD)/libetop.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBETOP_LIBS) -o $@
+
+# libetop.pc is written afresh: PREFIX may have changed since the build.
+install-user: user
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/etop
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" include/etop.h
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/$(SONAME) \
+		$(BUILD)/libetop.a
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libetop.so"
+	$(write_pc) | install -D -m 644 /dev/stdin \
+		"$(DESTDIR)$(LIBDIR)/pkgconfig/libetop.pc"

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+/* From attributes to structs, by tables indexed by the attribute's type. */
+#include <stdio.h>
+#include <string.h>
+
+#include "internal.h"
+
+enum field_type {
+	FIELD_UNKNOWN,
+	FIELD_U32,
+	FIELD_U64,
+	FIELD_WIDENED, /* a u32 attribute in a 64-bit field */
+	FIELD_FLAG,
+	FIELD_COMM,
+	FIELD_CLASSES, /* a nest of ETOP_A_ENERGY_*, as an array */
+	FIELD_ENERGY, /* the same, as a struct etop_energy */
+	FIELD_HEALTH,
+};
+
+struct field {
+	uint16_t type;
+	uint16_t offset;
+};
+
+struct layout {
+	const struct field *fields;
+	size_t count;
+	size_t size; /* of the public struct */
+	void (*finish)(struct row *row); /* adds what is not sent */
+};
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define AT(member) offsetof(struct row, member)
+#define COMM_SIZE sizeof(((struct etop_task *)0)->comm)
+
+static const struct field class_fields[] = {
+	[ETOP_A_ENERGY_CPU] = { FIELD_U64, ETOP_CLASS_CPU * sizeof(uint64_t) },
+	[ETOP_A_ENERGY_DRAM] = { FIELD_U64,
+				 ETOP_CLASS_DRAM * sizeof(uint64_t) },
+	[ETOP_A_ENERGY_GPU] = { FIELD_U64, ETOP_CLASS_GPU * sizeof(uint64_t) },
+	[ETOP_A_ENERGY_OTHER] = { FIELD_U64,
+				  ETOP_CLASS_OTHER * sizeof(uint64_t) },
+};
+
+static const struct field health_fields[] = {
+	[ETOP_A_HEALTH_SAMPLES] = { FIELD_U64, AT(info.samples) },
+	[ETOP_A_HEALTH_MISSED_TICKS] = { FIELD_U64, AT(info.missed_ticks) },
+	[ETOP_A_HEALTH_READ_ERRORS] = { FIELD_U64, AT(info.read_errors) },
+	[ETOP_A_HEALTH_JUMPS] = { FIELD_U64, AT(info.jumps) },
+	[ETOP_A_HEALTH_STALLS] = { FIELD_U64, AT(info.stalls) },
+	[ETOP_A_HEALTH_LOST_RUNS] = { FIELD_U64, AT(info.lost_runs) },
+	[ETOP_A_HEALTH_LATE_TASKS] = { FIELD_U64, AT(info.late_tasks) },
+};
+
+static const struct field envelope_fields[] = {
+	[ETOP_A_INSTANCE] = { FIELD_U64, AT(envelope.instance) },
+	[ETOP_A_NOW_NS] = { FIELD_U64, AT(envelope.now_ns) },
+	[ETOP_A_BILLED_NS] = { FIELD_U64, AT(envelope.billed_ns) },
+	[ETOP_A_CURSOR] = { FIELD_U64, AT(envelope.cursor) },
+	[ETOP_A_LOST] = { FIELD_U64, AT(envelope.lost) },
+	[ETOP_A_MORE] = { FIELD_FLAG, AT(envelope.more) },
+};
+
+static const struct field info_fields[] = {
+	[ETOP_A_INSTANCE] = { FIELD_U64, AT(info.instance) },
+	[ETOP_A_NOW_NS] = { FIELD_U64, AT(info.now_ns) },
+	[ETOP_A_BILLED_NS] = { FIELD_U64, AT(info.billed_ns) },
+	[ETOP_A_HZ] = { FIELD_WIDENED, AT(info.hz) },
+	[ETOP_A_HEALTH] = { FIELD_HEALTH, 0 },
+};
+
+static const struct field totals_fields[] = {
+	[ETOP_A_NOW_NS] = { FIELD_U64, AT(totals.now_ns) },
+	[ETOP_A_BILLED_NS] = { FIELD_U64, AT(totals.billed_ns) },
+	[ETOP_A_TOTAL] = { FIELD_ENERGY, AT(totals.total) },
+	[ETOP_A_LIVE] = { FIELD_ENERGY, AT(totals.live) },
+	[ETOP_A_EXITED] = { FIELD_ENERGY, AT(totals.exited) },
+	[ETOP_A_IDLE] = { FIELD_ENERGY, AT(totals.idle) },
+	[ETOP_A_UNATTRIBUTED] = { FIELD_ENERGY, AT(totals.unattributed) },
+};
+
+static const struct field package_fields[] = {
+	[ETOP_A_PACKAGE_INDEX] = { FIELD_U32, AT(package.index) },
+	[ETOP_A_PACKAGE_SOCKET] = { FIELD_U32, AT(package.socket) },
+	[ETOP_A_PACKAGE_DIE] = { FIELD_U32, AT(package.die) },
+	[ETOP_A_PACKAGE_CPUS] = { FIELD_U32, AT(package.cpus) },
+	[ETOP_A_PACKAGE_STALE] = { FIELD_FLAG, AT(package.stale) },
+	[ETOP_A_PACKAGE_UPDATE_NS] = { FIELD_U64, AT(package.update_ns) },
+	[ETOP_A_PACKAGE_FLOOR_UW] = { FIELD_CLASSES, AT(package.floor_uw) },
+};
+
+static const struct field domain_fields[] = {
+	[ETOP_A_DOMAIN_COUNTER] = { FIELD_U32, AT(domain.kind) },
+	[ETOP_A_DOMAIN_INDEX] = { FIELD_U32, AT(domain.package) },
+	[ETOP_A_DOMAIN_SOCKET] = { FIELD_U32, AT(socket) },
+	[ETOP_A_DOMAIN_DIE] = { FIELD_U32, AT(die) },
+	[ETOP_A_DOMAIN_ENERGY_UJ] = { FIELD_U64, AT(domain.uj) },
+	[ETOP_A_DOMAIN_TIME_NS] = { FIELD_U64, AT(domain.time_ns) },
+	[ETOP_A_DOMAIN_MSR] = { FIELD_WIDENED, AT(domain.msr) },
+	[ETOP_A_DOMAIN_RAW] = { FIELD_WIDENED, AT(domain.raw) },
+	[ETOP_A_DOMAIN_UNIT_PJ] = { FIELD_U64, AT(domain.unit_pj) },
+};
+
+static const struct field task_fields[] = {
+	[ETOP_A_TASK_ID] = { FIELD_U64, AT(task.id) },
+	[ETOP_A_TASK_PID] = { FIELD_U32, AT(task.pid) },
+	[ETOP_A_TASK_TID] = { FIELD_U32, AT(task.tid) },
+	[ETOP_A_TASK_PPID] = { FIELD_U32, AT(task.ppid) },
+	[ETOP_A_TASK_UID] = { FIELD_U32, AT(task.uid) },
+	[ETOP_A_TASK_COMM] = { FIELD_COMM, AT(task.comm) },
+	[ETOP_A_TASK_PHASE] = { FIELD_U32, AT(task.phase) },
+	[ETOP_A_TASK_START_NS] = { FIELD_U64, AT(task.start_ns) },
+	[ETOP_A_TASK_END_NS] = { FIELD_U64, AT(task.end_ns) },
+	[ETOP_A_TASK_RUNTIME_NS] = { FIELD_U64, AT(task.runtime_ns) },
+	[ETOP_A_TASK_ENERGY] = { FIELD_ENERGY, AT(task.energy) },
+	[ETOP_A_TASK_CHILDREN] = { FIELD_ENERGY, AT(task.children) },
+	[ETOP_A_TASK_SEQ] = { FIELD_U64, AT(sequence) },
+};
+
+static const struct field sample_fields[] = {
+	[ETOP_A_SAMPLE_SEQ] = { FIELD_U64, AT(sequence) },
+	[ETOP_A_SAMPLE_TIME_NS] = { FIELD_U64, AT(sample.time_ns) },
+	[ETOP_A_SAMPLE_PACKAGE_UJ] = { FIELD_U64, AT(sample.package_uj) },
+	[ETOP_A_SAMPLE_CORES_UJ] = { FIELD_U64, AT(sample.cores_uj) },
+	[ETOP_A_SAMPLE_GPU_UJ] = { FIELD_U64, AT(sample.gpu_uj) },
+	[ETOP_A_SAMPLE_DRAM_UJ] = { FIELD_U64, AT(sample.dram_uj) },
+	[ETOP_A_SAMPLE_PSYS_UJ] = { FIELD_U64, AT(sample.psys_uj) },
+};
+
+/* These are copied from the module as they are. */
+_Static_assert((int)ETOP_DOMAIN_PSYS == (int)ETOP_COUNTER_PSYS, "kinds differ");
+_Static_assert((int)ETOP_ENDED == (int)ETOP_TASK_ENDED, "phases differ");
+
+static void finish_envelope(struct row *row)
+{
+	row->envelope.more = row->envelope.more == 1;
+	if (row->envelope.lost == ETOP_ABSENT)
+		row->envelope.lost = 0;
+}
+
+static void finish_package(struct row *row)
+{
+	row->package.stale = row->package.stale == 1;
+}
+
+static void finish_domain(struct row *row)
+{
+	static const char *const kinds[] = {
+		[ETOP_DOMAIN_PACKAGE] = "package",
+		[ETOP_DOMAIN_CORES] = "cores",
+		[ETOP_DOMAIN_GPU] = "gpu",
+		[ETOP_DOMAIN_DRAM] = "dram",
+		[ETOP_DOMAIN_PSYS] = "psys",
+	};
+	struct etop_domain *domain = &row->domain;
+	const char *kind = "unknown";
+
+	if ((size_t)domain->kind < COUNT(kinds))
+		kind = kinds[domain->kind];
+
+	if (domain->kind == ETOP_DOMAIN_PSYS)
+		snprintf(domain->name, sizeof(domain->name), "%s", kind);
+	else if (row->die < 0)
+		snprintf(domain->name, sizeof(domain->name), "%s-%d", kind,
+			 row->socket);
+	else
+		snprintf(domain->name, sizeof(domain->name), "%s-%d-die-%d",
+			 kind, row->socket, row->die);
+}
+
+static void finish_task(struct row *row)
+{
+	if (row->task.comm[COMM_SIZE - 1])
+		memset(row->task.comm, 0, COMM_SIZE);
+}
+
+#define DEFINE_LAYOUT(name, finisher)                    \
+	const struct layout libetop_##name = {           \
+		.fields = name##_fields,                 \
+		.count = COUNT(name##_fields),           \
+		.size = sizeof(((struct row *)0)->name), \
+		.finish = (finisher),                    \
+	}
+
+DEFINE_LAYOUT(envelope, finish_envelope);
+DEFINE_LAYOUT(info, NULL);
+DEFINE_LAYOUT(totals, NULL);
+DEFINE_LAYOUT(package, finish_package);
+DEFINE_LAYOUT(domain, finish_domain);
+DEFINE_LAYOUT(task, finish_task);
+DEFINE_LAYOUT(sample, NULL);
+
+struct attrs libetop_nested(const struct nlattr *nest)
+{
+	return (struct attrs){ nla_data(nest), nla_len(nest) };
+}
+
+static int decode_fields(const struct field *fields, size_t count,
+			 struct attrs attrs, char *base);
+
+static int decode_classes(const struct nlattr *nest, uint64_t *classes)
+{
+	return decode_fields(class_fields, COUNT(class_fields),
+			     libetop_nested(nest), (char *)classes);
+}
+
+static int decode_energy(const struct nlattr *nest, struct etop_energy *energy)
+{
+	int err = decode_classes(nest, energy->class_uj);
+
+	for (int i = 0; i < ETOP_CLASSES; i++) {
+		if (energy->class_uj[i] == ETOP_ABSENT)
+			continue;
+		if (energy->uj == ETOP_ABSENT)
+			energy->uj = 0;
+		energy->uj += energy->class_uj[i];
+	}
+	return err;
+}
+
+static int decode_number(const struct nlattr *attr, void *number, size_t size)
+{
+	if (attr->nla_len != NLA_HDRLEN + size)
+		return -EPROTO;
+	memcpy(number, nla_data(attr), size);
+	return 0;
+}
+
+static int decode_field(enum field_type type, const struct nlattr *attr,
+			void *field)
+{
+	uint32_t narrow = 0;
+	int err;
+
+	switch (type) {
+	case FIELD_U32:
+		return decode_number(attr, field, sizeof(uint32_t));
+	case FIELD_U64:
+		return decode_number(attr, field, sizeof(uint64_t));
+	case FIELD_WIDENED:
+		err = decode_number(attr, &narrow, sizeof(narrow));
+		*(uint64_t *)field = narrow;
+		return err;
+	case FIELD_FLAG:
+		*(int32_t *)field = 1;
+		return 0;
+	case FIELD_COMM:
+		nla_strlcpy(field, attr, COMM_SIZE);
+		return 0;
+	case FIELD_CLASSES:
+		return decode_classes(attr, field);
+	case FIELD_ENERGY:
+		return decode_energy(attr, field);
+	case FIELD_HEALTH:
+		return decode_fields(health_fields, COUNT(health_fields),
+				     libetop_nested(attr), field);
+	default:
+		return 0;
+	}
+}
+
+static int decode_fields(const struct field *fields, size_t count,
+			 struct attrs attrs, char *base)
+{
+	struct nlattr *attr;
+	int left, err;
+
+	nla_for_each_attr(attr, attrs.first, attrs.length, left) {
+		size_t type = attr->nla_type & NLA_TYPE_MASK;
+
+		if (type >= count)
+			continue;
+		err = decode_field(fields[type].type, attr,
+				   base + fields[type].offset);
+		if (err)
+			return err;
+	}
+	return left > 0 ? -EPROTO : 0;
+}
+
+/* What the attributes leave out is absent. */
+int libetop_decode(const struct layout *layout, struct attrs attrs,
+		   struct row *row)
+{
+	int err;
+
+	memset(row, 0xff, sizeof(*row));
+	err = decode_fields(layout->fields, layout->count, attrs, (char *)row);
+	if (!err && layout->finish)
+		layout->finish(row);
+	return err;
+}
+
+/* The caller's struct may be from an older or a newer etop.h. */
+void libetop_deliver(const struct layout *layout, const struct row *row,
+		     void *result, size_t size)
+{
+	size_t known = size < layout->size ? size : layout->size;
+
+	memcpy(result, row, known);
+	memset((char *)result + known, 0xff, size - known);
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+/* Handles, and the calls that need no module. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "internal.h"
+
+#define DEFAULT_TIMEOUT_MS 5000 /* outlasts a counter's stall */
+
+struct etop *etop_open(void)
+{
+	struct etop *etop = calloc(1, sizeof(*etop));
+	int err;
+
+	if (!etop)
+		return NULL;
+	etop->socket = -1;
+	etop_set_timeout(etop, DEFAULT_TIMEOUT_MS);
+
+	err = etop_reconnect(etop);
+	if (err) {
+		etop_close(etop);
+		errno = -err;
+		return NULL;
+	}
+	return etop;
+}
+
+void etop_close(struct etop *etop)
+{
+	if (!etop)
+		return;
+	libetop_disconnect(etop);
+	free(etop);
+}
+
+int etop_reconnect(struct etop *etop)
+{
+	if (!etop)
+		return with_errno(-EINVAL);
+	libetop_start_call(etop);
+	return with_errno(libetop_connect(etop));
+}
+
+int etop_set_timeout(struct etop *etop, unsigned int milliseconds)
+{
+	if (!etop)
+		return with_errno(-EINVAL);
+	etop->timeout_ns = milliseconds * NS_PER_MS;
+	return 0;
+}
+
+double etop_joules(uint64_t uj)
+{
+	return uj == ETOP_ABSENT ? NAN : (double)uj / 1e6;
+}
+
+const char *etop_version(void)
+{
+	return ETOP_VERSION;
+}
+
+const char *etop_strerror(int error)
+{
+	unsigned int number = error < 0 ? -(unsigned int)error : 0U + error;
+	const char *text;
+
+	switch (number) {
+	case ENODEV:
+		return "the etop module is not loaded: run 'sudo etop load', or 'etop doctor' to see whether this machine can";
+	case EPERM:
+		return "no permission to read energy: run as root or with CAP_PERFMON, or join the group in the module's gid parameter";
+	case ESTALE:
+		return "the etop module was reloaded, and its figures have started again from zero: reconnect";
+	case ESRCH:
+		return "no such process or thread: check the PID, and ask soon after a process ends";
+	case ENODATA:
+		return "the task has no energy account yet: try again shortly";
+	case EBADF:
+		return "not a pidfd: pass one from pidfd_open() or CLONE_PIDFD";
+	case ENXIO:
+		return "no such package: 'etop doctor' lists them";
+	case ETIMEDOUT:
+		return "billing did not finish in time: allow longer, or run 'etop doctor' to look for a stalled counter";
+	case EOPNOTSUPP:
+	case EPROTO:
+		return "the etop module and libetop do not understand each other: install both from one release, and reload the module";
+	default:
+		/* Unlike strerror(), this never shares a buffer among threads. */
+		text = strerrordesc_np((int)number);
+		return text ? text : "unknown error";
+	}
+}
