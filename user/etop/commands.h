@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The subcommands. Each gets its own name in argv[0], and returns a status. */
+#ifndef ETOP_COMMANDS_H
+#define ETOP_COMMANDS_H
+
+#include "options.h"
+
+int load_main(int argc, char **argv);
+int unload_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
+
+/* What runs when none is named. */
+int view_main(const struct options *options);
+
+#endif

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+
+#include <etop.h>
+
+#include "diagnosis.h"
+#include "util.h"
+
+#define TRY_ELSEWHERE                                                           \
+	"Run etop on a physical machine, or try it on simulated silicon with\n" \
+	"'make demo'."
+
+static const struct {
+	const char *cause, *remedy;
+} advice[] = {
+	[OBSTACLE_NONE] = { "etop can run here", "" },
+	[OBSTACLE_VIRTUAL] = {
+		"no energy counters: this is a virtual machine, which hides them",
+		TRY_ELSEWHERE,
+	},
+	[OBSTACLE_SEEMS_VIRTUAL] = {
+		"no energy counters in sight: this is a virtual machine",
+		TRY_ELSEWHERE " The module is not loaded; if this hypervisor does pass\n"
+		"the counters on, 'sudo etop load' will find them.",
+	},
+	[OBSTACLE_NO_COUNTERS] = {
+		"no energy counters that etop can use on this CPU",
+		"It needs Intel's RAPL (Sandy Bridge or later), AMD Zen or Hygon. If this is\n"
+		"one, see 'sudo dmesg', and report the output of 'sudo etop doctor'.",
+	},
+	[OBSTACLE_NOT_BUILT] = {
+		"no module is built and installed for this kernel",
+		"With this kernel's headers installed, run 'make && sudo make install' in etop's\n"
+		"source, then 'sudo etop load'. Or name one: 'sudo etop load FILE.ko'.",
+	},
+	[OBSTACLE_UNSIGNED] = {
+		"this kernel, as under Secure Boot, loads only modules with a trusted signature",
+		"Sign etop.ko with the kernel's scripts/sign-file, enrol the certificate with\n"
+		"'sudo mokutil --import CERTIFICATE.der', and confirm it at the next boot.\n"
+		"Or turn Secure Boot, lockdown and module.sig_enforce off.",
+	},
+	[OBSTACLE_NOT_LOADED] = {
+		"the module is not loaded",
+		"Run 'sudo etop load'.",
+	},
+	[OBSTACLE_MAY_NOT_LOAD] = {
+		"no permission to load or unload modules",
+		"Run this with sudo, outside any container: it needs CAP_SYS_MODULE.",
+	},
+	[OBSTACLE_MAY_NOT_READ] = {
+		"no permission to read energy, which can betray what others compute",
+		"Run etop with sudo or CAP_PERFMON, or let a group of yours read:\n"
+		"'sudo etop unload && sudo etop load gid=GROUP'.",
+	},
+	[OBSTACLE_OTHER] = {
+		NULL,
+		"See 'sudo dmesg' and 'sudo etop doctor'.",
+	},
+};
+
+static struct diagnosis explain(enum obstacle obstacle, int error)
+{
+	const char *cause = advice[obstacle].cause;
+
+	return (struct diagnosis){ obstacle,
+				   cause ? cause : etop_strerror(error),
+				   advice[obstacle].remedy };
+}
+
+static enum obstacle without_counters(const struct machine *machine)
+{
+	return machine->cpu.virtual ? OBSTACLE_VIRTUAL : OBSTACLE_NO_COUNTERS;
+}
+
+static enum obstacle why_not_loaded(const struct machine *machine)
+{
+	if (machine->counters == COUNTERS_ABSENT)
+		return without_counters(machine);
+	if (machine->counters == COUNTERS_UNSEEN && machine->cpu.virtual)
+		return OBSTACLE_SEEMS_VIRTUAL;
+	if (!machine->module_installed)
+		return OBSTACLE_NOT_BUILT;
+	if (machine->signatures_enforced && !machine->module_signed)
+		return OBSTACLE_UNSIGNED;
+	return OBSTACLE_NOT_LOADED;
+}
+
+struct diagnosis diagnose(const struct machine *machine)
+{
+	switch (machine->open_error) {
+	case 0:
+		return explain(OBSTACLE_NONE, 0);
+	case -EPERM:
+		return explain(OBSTACLE_MAY_NOT_READ, 0);
+	case -ENODEV:
+		return explain(why_not_loaded(machine), 0);
+	default:
+		return explain(OBSTACLE_OTHER, machine->open_error);
+	}
+}
+
+struct diagnosis diagnose_refusal(const struct machine *machine, int error,
+				  bool privileged)
+{
+	switch (error) {
+	case -ENODEV:
+		return explain(without_counters(machine), 0);
+	case -EKEYREJECTED:
+	case -ENOKEY:
+		return explain(OBSTACLE_UNSIGNED, 0);
+	case -EPERM:
+		/* Lockdown refuses an unsigned module in this way too. */
+		if (privileged && machine->signatures_enforced)
+			return explain(OBSTACLE_UNSIGNED, 0);
+		return explain(OBSTACLE_MAY_NOT_LOAD, 0);
+	default:
+		return explain(OBSTACLE_OTHER, error);
+	}
+}
+
+int fail_with(struct diagnosis diagnosis)
+{
+	return fail("%s.\n%s", diagnosis.cause, diagnosis.remedy);
+}

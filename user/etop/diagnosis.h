@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the facts to what stands in the way, and what to do about it. */
+#ifndef ETOP_DIAGNOSIS_H
+#define ETOP_DIAGNOSIS_H
+
+#include "machine.h"
+
+enum obstacle {
+	OBSTACLE_NONE,
+	OBSTACLE_VIRTUAL,
+	OBSTACLE_SEEMS_VIRTUAL,
+	OBSTACLE_NO_COUNTERS,
+	OBSTACLE_NOT_BUILT,
+	OBSTACLE_UNSIGNED,
+	OBSTACLE_NOT_LOADED,
+	OBSTACLE_MAY_NOT_LOAD,
+	OBSTACLE_MAY_NOT_READ,
+	OBSTACLE_OTHER,
+};
+
+struct diagnosis {
+	enum obstacle obstacle;
+	const char *cause;
+	const char *remedy;
+};
+
+/* Why etop_open() failed: the obstacle that has to be cleared first. */
+struct diagnosis diagnose(const struct machine *machine);
+
+/* Why the kernel would not load or unload the module; error is negative. */
+struct diagnosis diagnose_refusal(const struct machine *machine, int error,
+				  bool privileged);
+
+/* Prints it as an error. Returns EXIT_FAILURE. */
+int fail_with(struct diagnosis diagnosis);
+
+#endif

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* etop doctor: the facts, the raw counters and a verdict, for a bug report. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <etop.h>
+
+#include "commands.h"
+#include "diagnosis.h"
+
+#define FACT "%-13s"
+
+static const char *yes_no(bool yes)
+{
+	return yes ? "yes" : "no";
+}
+
+static const char *module_state(int open_error)
+{
+	if (open_error == -ENODEV)
+		return "not loaded";
+	return !open_error || open_error == -EPERM ? "loaded" : "state unknown";
+}
+
+static void print_facts(const struct machine *machine)
+{
+	static const char *const counters[] = {
+		[COUNTERS_UNSEEN] = "none in sight",
+		[COUNTERS_PRESENT] = "present",
+		[COUNTERS_ABSENT] = "none",
+	};
+	const struct cpu *cpu = &machine->cpu;
+
+	printf(FACT "%s\n", "etop", etop_version());
+	printf(FACT "%s\n", "Kernel", machine->release.chars);
+	printf(FACT "%s (%s, family %s, model %s)\n", "CPU", cpu->name.chars,
+	       cpu->vendor.chars, cpu->family.chars, cpu->model.chars);
+	printf(FACT "%s\n", "Virtual", yes_no(cpu->virtual));
+	printf(FACT "%s%s\n", "Counters", counters[machine->counters],
+	       cpu->simulated && machine->counters == COUNTERS_PRESENT ?
+		       ", simulated" :
+		       "");
+	printf(FACT "%s; module signatures are %senforced\n", "Secure Boot",
+	       yes_no(machine->secure_boot),
+	       machine->signatures_enforced ? "" : "not ");
+	printf(FACT "%s; %s\n", "Module", module_state(machine->open_error),
+	       !machine->module_installed ?
+		       "none is installed for this kernel" :
+	       machine->module_signed ? "installed, signed" :
+					"installed, unsigned");
+}
+
+static struct text count_text(uint64_t count)
+{
+	return count == ETOP_ABSENT ? text_format("-") :
+				      text_format("%" PRIu64, count);
+}
+
+static struct text hex_text(uint64_t value)
+{
+	return value == ETOP_ABSENT ? text_format("-") :
+				      text_format("0x%08" PRIx64, value);
+}
+
+static int print_health(struct etop *etop)
+{
+	struct etop_info info;
+	int err = etop_get_info(etop, &info, sizeof(info));
+
+	if (err)
+		return err;
+	printf(FACT "%s Hz; %s samples, %s missed ticks\n", "Sampling",
+	       count_text(info.hz).chars, count_text(info.samples).chars,
+	       count_text(info.missed_ticks).chars);
+	printf(FACT
+	       "%s read errors, %s jumps, %s stalls, %s lost runs, %s late tasks\n",
+	       "Health", count_text(info.read_errors).chars,
+	       count_text(info.jumps).chars, count_text(info.stalls).chars,
+	       count_text(info.lost_runs).chars,
+	       count_text(info.late_tasks).chars);
+	return 0;
+}
+
+static int print_packages(struct etop *etop)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_package row;
+	int got;
+
+	printf("\n%7s %6s %4s %12s %12s %12s %5s\n", "PACKAGE", "SOCKET",
+	       "CPUS", "UPDATE_NS", "CPU_FLOOR_W", "DRAM_FLOOR_W", "STALE");
+	while ((got = etop_next_package(etop, &cursor, &row, sizeof(row))) > 0)
+		printf("%7d %6d %4d %12s %12s %12s %5s\n", row.index,
+		       row.socket, row.cpus, count_text(row.update_ns).chars,
+		       text_joules(row.floor_uw[ETOP_CLASS_CPU], 3).chars,
+		       text_joules(row.floor_uw[ETOP_CLASS_DRAM], 3).chars,
+		       yes_no(row.stale));
+	return got;
+}
+
+static int print_domains(struct etop *etop)
+{
+	static const char format[] = "%-16s %10s %10s %13s %17s\n";
+	struct etop_cursor cursor = { 0 };
+	struct etop_domain row;
+	int got;
+
+	putchar('\n');
+	printf(format, "DOMAIN", "MSR", "RAW", "UNIT_PJ", "JOULES");
+	while ((got = etop_next_domain(etop, &cursor, &row, sizeof(row))) > 0)
+		printf(format, row.name, hex_text(row.msr).chars,
+		       hex_text(row.raw).chars, count_text(row.unit_pj).chars,
+		       text_joules(row.uj, 6).chars);
+	return got;
+}
+
+static int print_module(struct etop *etop)
+{
+	int err = print_health(etop);
+
+	if (!err)
+		err = print_packages(etop);
+	return err ? err : print_domains(etop);
+}
+
+static bool leads_its_die(int cpu)
+{
+	struct text cpus = read_first_line(
+		text_format(
+			"/sys/devices/system/cpu/cpu%d/topology/die_cpus_list",
+			cpu)
+			.chars);
+
+	return cpus.chars[0] && strtol(cpus.chars, NULL, 10) == cpu;
+}
+
+static void print_registers(const struct cpu *identity)
+{
+	const struct energy_msr *msrs = energy_msrs(identity);
+	long cpus = sysconf(_SC_NPROCESSORS_CONF);
+	uint64_t value;
+	int err = read_msr(0, msrs->number, &value);
+
+	if (err && err != -EIO) {
+		puts("\nFor the raw counters: sudo modprobe msr && sudo etop doctor");
+		return;
+	}
+
+	printf("\n%4s %-8s %10s %s\n", "CPU", "REGISTER", "MSR", "RAW");
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		if (!leads_its_die(cpu))
+			continue;
+		for (const struct energy_msr *msr = msrs; msr->name; msr++)
+			printf("%4d %-8s %10s %s\n", cpu, msr->name,
+			       hex_text(msr->number).chars,
+			       read_msr(cpu, msr->number, &value) ?
+				       "faults" :
+				       hex_text(value).chars);
+	}
+}
+
+int doctor_main(int argc __attribute__((unused)),
+		char **argv __attribute__((unused)))
+{
+	struct etop *etop = etop_open();
+	struct machine machine = machine_examine(etop ? 0 : -errno);
+	struct diagnosis verdict;
+
+	print_facts(&machine);
+	if (etop)
+		machine.open_error = print_module(etop);
+	else
+		print_registers(&machine.cpu);
+	etop_close(etop);
+
+	verdict = diagnose(&machine);
+	if (verdict.obstacle == OBSTACLE_NONE) {
+		printf("\n%s.\n", verdict.cause);
+		return 0;
+	}
+	printf("\netop cannot run: %s.\n%s\n", verdict.cause, verdict.remedy);
+	return EXIT_FAILURE;
+}

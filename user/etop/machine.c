@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "machine.h"
+#include "module.h"
+
+#define SECURE_BOOT_VARIABLE \
+	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+
+struct text read_first_line(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	struct text line = { "" };
+
+	if (!file)
+		return line;
+	if (fgets(line.chars, sizeof(line.chars), file))
+		line.chars[strcspn(line.chars, "\n")] = '\0';
+	fclose(file);
+	return line;
+}
+
+static int read_at(const char *path, off_t offset, void *value, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), err;
+
+	if (fd < 0)
+		return -errno;
+	err = pread(fd, value, size, offset) == (ssize_t)size ? 0 : -EIO;
+	close(fd);
+	return err;
+}
+
+int read_msr(int cpu, uint32_t msr, uint64_t *value)
+{
+	return read_at(text_format("/dev/cpu/%d/msr", cpu).chars, msr, value,
+		       sizeof(*value));
+}
+
+const struct energy_msr *energy_msrs(const struct cpu *cpu)
+{
+	static const struct energy_msr intel[] = { { "unit", 0x606 },
+						   { "package", 0x611 },
+						   { "cores", 0x639 },
+						   { "gpu", 0x641 },
+						   { "dram", 0x619 },
+						   { "psys", 0x64d },
+						   { 0 } };
+	static const struct energy_msr amd[] = { { "unit", 0xc0010299 },
+						 { "package", 0xc001029b },
+						 { "core", 0xc001029a },
+						 { 0 } };
+
+	return strcmp(cpu->vendor.chars, "GenuineIntel") ? amd : intel;
+}
+
+/* The kernel's own drivers show these to anyone, where they find a counter. */
+static bool drivers_see_counters(void)
+{
+	return !access("/sys/class/powercap/intel-rapl:0", F_OK) ||
+	       !access("/sys/bus/event_source/devices/power/events/energy-pkg",
+		       F_OK);
+}
+
+static enum counters find_counters(const struct cpu *cpu)
+{
+	const struct energy_msr *msrs = energy_msrs(cpu);
+	uint64_t unit = 0, package = 0;
+	int err = read_msr(0, msrs[0].number, &unit);
+
+	if (!err)
+		err = read_msr(0, msrs[1].number, &package);
+	/* Hypervisors answer with a fault, or with 0. */
+	if (!err || err == -EIO)
+		return unit && package ? COUNTERS_PRESENT : COUNTERS_ABSENT;
+	return cpu->rapl || drivers_see_counters() ? COUNTERS_PRESENT :
+						     COUNTERS_UNSEEN;
+}
+
+static bool has_secure_boot(void)
+{
+	uint8_t variable[5] = {
+		0
+	}; /* four bytes of attributes, then the value */
+
+	read_at(SECURE_BOOT_VARIABLE, 0, variable, sizeof(variable));
+	return variable[4];
+}
+
+static bool enforces_signatures(void)
+{
+	struct text lockdown = read_first_line("/sys/kernel/security/lockdown");
+	struct text enforce =
+		read_first_line("/sys/module/module/parameters/sig_enforce");
+
+	return enforce.chars[0] == 'Y' ||
+	       (lockdown.chars[0] && !strstr(lockdown.chars, "[none]"));
+}
+
+struct machine machine_examine(int open_error)
+{
+	struct machine machine = {
+		.cpu = cpu_identify(),
+		.open_error = open_error,
+		.secure_boot = has_secure_boot(),
+		.signatures_enforced = enforces_signatures(),
+	};
+	struct kmod_module *module = module_installed();
+	struct utsname kernel;
+
+	uname(&kernel);
+	machine.release = text_printable(kernel.release);
+
+	/* The module loads only where it finds counters. */
+	if (!open_error || open_error == -EPERM)
+		machine.counters = COUNTERS_PRESENT;
+	else
+		machine.counters = find_counters(&machine.cpu);
+
+	machine.module_installed = module;
+	machine.module_signed = module && module_has_info(module, "sig_id", "");
+	kmod_module_unref(module);
+	return machine;
+}

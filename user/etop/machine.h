@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The facts that decide whether etop can run here. */
+#ifndef ETOP_MACHINE_H
+#define ETOP_MACHINE_H
+
+#include <stdint.h>
+
+#include "cpu.h"
+
+enum counters {
+	COUNTERS_UNSEEN, /* nothing shows them, but we could not look */
+	COUNTERS_PRESENT,
+	COUNTERS_ABSENT,
+};
+
+struct machine {
+	struct cpu cpu;
+	struct text release; /* the kernel's */
+	int open_error; /* from etop_open(): 0 or a negative errno value */
+	enum counters counters;
+	bool module_installed;
+	bool module_signed;
+	bool secure_boot;
+	bool signatures_enforced;
+};
+
+/* Only looks: it loads nothing. */
+struct machine machine_examine(int open_error);
+
+/* The first line of a file, or nothing. */
+struct text read_first_line(const char *path);
+
+/* Through /dev/cpu. Returns 0, -EIO if there is no such register, or another. */
+int read_msr(int cpu, uint32_t msr, uint64_t *value);
+
+struct energy_msr {
+	const char *name;
+	uint32_t number;
+};
+
+/* The unit register, the package's counter, any others, then a NULL name. */
+const struct energy_msr *energy_msrs(const struct cpu *cpu);
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Chooses a subcommand. */
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <etop.h>
+
+#include "commands.h"
+#include "util.h"
+
+static const struct command {
+	const char *name;
+	const char *arguments; /* empty if it takes none */
+	const char *summary;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{ "load", " [FILE.ko] [PARAMETER=VALUE...]",
+	  "Load the kernel module. Among its parameters are hz, the samples a\n"
+	  "      second (1 to 1000), and gid, a group that may read energy.",
+	  load_main },
+	{ "unload", "", "Unload it.", unload_main },
+	{ "doctor", "",
+	  "Tell what this machine offers and, if etop cannot run, what to do.",
+	  doctor_main },
+};
+
+static const char options_help[] =
+	"Usage: etop [-b] [--json] [-H] [-d SECONDS] [-n COUNT] [-p PID,...]\n"
+	"       etop COMMAND [ARGUMENT...]\n"
+	"\n"
+	"Shows processes by the watts that they draw, and the joules they have spent.\n"
+	"\n"
+	"  -b, --batch-mode        print plain text; the default without a terminal\n"
+	"      --json              print one JSON object a line\n"
+	"  -d, --delay=SECONDS     time between frames (default 1)\n"
+	"  -n, --iterations=COUNT  stop after this many frames\n"
+	"  -p, --pid=PID,...       show only these processes\n"
+	"  -H, --threads-show      show threads\n"
+	"  -h, --help              print this help\n"
+	"  -V, --version           print the version\n"
+	"\n"
+	"Commands:\n";
+
+static void describe(const char *lead, const struct command *command)
+{
+	printf("%setop %s%s\n      %s\n", lead, command->name,
+	       command->arguments, command->summary);
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+	if (argc > 1 &&
+	    (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
+		describe("Usage: ", command);
+		return 0;
+	}
+	if (argc > 1 && !*command->arguments)
+		return misused("%s takes no arguments", command->name);
+	return command->run(argc, argv);
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options;
+	int status;
+
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[1], commands[i].name))
+			return run_command(&commands[i], argc - 1, argv + 1);
+
+	status = options_parse(&options, argc, argv);
+	if (status)
+		return status;
+	if (options.help) {
+		fputs(options_help, stdout);
+		for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+			describe("  ", &commands[i]);
+		return 0;
+	}
+	if (options.version) {
+		printf("etop %s\n", etop_version());
+		return 0;
+	}
+	return view_main(&options);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	/* Not LC_NUMERIC: scripts read these figures. */
+	setlocale(LC_CTYPE, "");
+	signal(SIGPIPE, SIG_IGN);
+
+	status = run(argc, argv);
+	if (!status)
+		flush_output();
+	return status;
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <iconv.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include <etop.h>
+
+#include "text.h"
+
+#define LAST_CODE_POINT 0x10ffff
+
+struct text text_format(const char *format, ...)
+{
+	struct text text;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text.chars, sizeof(text.chars), format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+/* Adds all of the bytes or, if the text is full, none. */
+static bool append(struct text *text, const char *bytes, size_t length)
+{
+	size_t used = strlen(text->chars);
+
+	if (used + length >= sizeof(text->chars))
+		return false;
+	memcpy(text->chars + used, bytes, length);
+	text->chars[used + length] = '\0';
+	return true;
+}
+
+/* These reorder the rest of the line, or break it. */
+static bool steers_layout(wchar_t c)
+{
+	return (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+/* The length of the character that the bytes start with; 0 if it is unsafe. */
+static size_t printable_length(const char *bytes, wchar_t *c)
+{
+	mbstate_t state = { 0 };
+	size_t left = strnlen(bytes, MB_CUR_MAX);
+	size_t length = mbrtowc(c, bytes, left, &state);
+
+	return length <= left && iswprint(*c) && !steers_layout(*c) ? length :
+								      0;
+}
+
+struct text text_printable(const char *bytes)
+{
+	struct text text = { "" };
+	bool room = true;
+
+	while (*bytes && room) {
+		wchar_t c;
+		size_t length = printable_length(bytes, &c);
+		char escape[sizeof("\\xff")];
+
+		if (length) {
+			room = append(&text, bytes, length);
+			bytes += length;
+		} else {
+			snprintf(escape, sizeof(escape), "\\x%02x",
+				 (unsigned char)*bytes++);
+			room = append(&text, escape, strlen(escape));
+		}
+	}
+	return text;
+}
+
+/* The same for UTF-8, whatever the locale. */
+static size_t utf8_length(const char *bytes)
+{
+	static iconv_t decoder;
+	size_t in_left = strnlen(bytes, 4), out_left = sizeof(wchar_t);
+	wchar_t c = 0;
+	char *in = (char *)bytes, *out = (char *)&c;
+
+	if (!decoder)
+		decoder = iconv_open("WCHAR_T", "UTF-8");
+	iconv(decoder, &in, &in_left, &out, &out_left);
+	return c <= LAST_CODE_POINT ? in - bytes : 0;
+}
+
+struct text text_utf8(const char *bytes)
+{
+	static const char replacement[] = u8"\ufffd";
+	struct text text = { "" };
+	bool room = true;
+
+	while (*bytes && room) {
+		size_t length = *bytes & 0x80 ? utf8_length(bytes) : 1;
+
+		if (length)
+			room = append(&text, bytes, length);
+		else
+			room = append(&text, replacement, strlen(replacement));
+		bytes += length ? length : 1;
+	}
+	return text;
+}
+
+int text_width(const char *printable)
+{
+	int width = 0;
+	size_t length;
+	wchar_t c;
+
+	for (; (length = printable_length(printable, &c)); printable += length)
+		width += wcwidth(c);
+	return width;
+}
+
+struct text text_fitted(const char *printable, int width)
+{
+	int spare = abs(width), used = 0, length;
+	wchar_t c;
+
+	while ((length = (int)printable_length(printable + used, &c)) &&
+	       wcwidth(c) <= spare) {
+		spare -= wcwidth(c);
+		used += length;
+	}
+	if (width < 0)
+		return text_format("%.*s%*s", used, printable, spare, "");
+	return text_format("%*s%.*s", spare, "", used, printable);
+}
+
+/* In integers: a double loses microjoules after a few months of a server. */
+struct text text_joules(uint64_t uj, int decimals)
+{
+	struct text text;
+
+	if (uj == ETOP_ABSENT)
+		return text_format("-");
+	text = text_format("%" PRIu64 ".%06" PRIu64, uj / 1000000,
+			   uj % 1000000);
+	text.chars[strlen(text.chars) - 6 + decimals] = '\0';
+	return text;
+}
+
+struct text text_number(double number, int decimals)
+{
+	if (isnan(number))
+		return text_format("-");
+	return text_format("%.*f", decimals, number);
+}

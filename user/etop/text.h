@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names and figures as text. A name may hold any bytes. */
+#ifndef ETOP_TEXT_H
+#define ETOP_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Room for a figure, a task's name with every byte escaped, or a CPU's. */
+#define TEXT_SIZE 80
+
+struct text {
+	char chars[TEXT_SIZE];
+};
+
+struct text text_format(const char *format, ...)
+	__attribute__((format(printf, 1, 2)));
+
+/* Bytes that the locale's terminal would not simply show become \xNN. */
+struct text text_printable(const char *bytes);
+
+/* Bytes that are not UTF-8 become U+FFFD. */
+struct text text_utf8(const char *bytes);
+
+/* The columns that printable text takes on a terminal. */
+int text_width(const char *printable);
+
+/* Printable text, cut or padded to a width; aligned left if it is negative. */
+struct text text_fitted(const char *printable, int width);
+
+/* With up to 6 decimals, cut rather than rounded. "-" if absent. */
+struct text text_joules(uint64_t uj, int decimals);
+
+/* "-" for NaN. */
+struct text text_number(double number, int decimals);
+
+#endif

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Errors, and memory. */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util.h"
+
+static void say(const char *format, va_list arguments, const char *ending)
+{
+	fputs("etop: ", stderr);
+	vfprintf(stderr, format, arguments);
+	fputs(ending, stderr);
+}
+
+int fail(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(format, arguments, "\n");
+	va_end(arguments);
+	return EXIT_FAILURE;
+}
+
+int misused(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(format, arguments, "; see 'etop --help'\n");
+	va_end(arguments);
+	return EXIT_USAGE;
+}
+
+void flush_output(void)
+{
+	if (!fflush(stdout) && !ferror(stdout))
+		return;
+	if (errno == EPIPE)
+		exit(EXIT_SUCCESS);
+	exit(fail("cannot write the output: %s", strerror(errno)));
+}
+
+void *allocated(void *memory)
+{
+	if (!memory)
+		exit(fail("out of memory"));
+	return memory;
+}
+
+void *make_room(void *array, size_t *capacity, size_t index, size_t item_size)
+{
+	if (index < *capacity)
+		return array;
+	*capacity = 2 * index + 16;
+	return allocated(reallocarray(array, *capacity, item_size));
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ETOP_UTIL_H
+#define ETOP_UTIL_H
+
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define EXIT_USAGE 2
+
+/* Prints "etop: ..." on stderr. Returns EXIT_FAILURE. */
+int fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The same for a wrong command line. Returns EXIT_USAGE. */
+int misused(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/*
+ * Ends the program if standard output cannot be written: quietly if its reader
+ * has merely left.
+ */
+void flush_output(void);
+
+/* Ends the program if an allocation failed. */
+void *allocated(void *memory);
+
+/* Returns the array, moved if need be, with room for an item at this index. */
+void *make_room(void *array, size_t *capacity, size_t index, size_t item_size);
+
+#endif
