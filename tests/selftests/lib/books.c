@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "books.h"
+#include "fail.h"
+#include "machine.h"
+#include "sim.h"
+#include "work.h"
+
+void settle(void)
+{
+	MUST(etop_settle(etop));
+}
+
+static bool floors_are_known(void)
+{
+	for (int i = 0; i < package_count(); i++)
+		if (package(i).floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT)
+			return false;
+	return true;
+}
+
+void await_floors(void)
+{
+	for (unsigned int ms = 250; ms <= 8000; ms *= 2) {
+		rest_ms(ms);
+		settle();
+		if (floors_are_known())
+			return;
+	}
+	fail("etop has not learned the idle floor");
+}
+
+void stop_and_settle(void)
+{
+	sim("stop");
+	settle();
+}
+
+struct etop_info info(void)
+{
+	struct etop_info info;
+
+	MUST(etop_get_info(etop, &info, sizeof(info)));
+	return info;
+}
+
+int package_count(void)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_package row;
+	int count = 0;
+
+	while (MUST(etop_next_package(etop, &cursor, &row, sizeof(row))))
+		count++;
+	return count;
+}
+
+struct etop_package package(int index)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_package row;
+
+	while (MUST(etop_next_package(etop, &cursor, &row, sizeof(row))))
+		if (row.index == index)
+			return row;
+	fail("etop has no package %d", index);
+}
+
+static int read_domains(struct etop_domain domains[SIM_MAX_DOMAINS])
+{
+	struct etop_cursor cursor = { 0 };
+	int count = 0;
+
+	while (count < SIM_MAX_DOMAINS &&
+	       MUST(etop_next_domain(etop, &cursor, &domains[count],
+				     sizeof(*domains))))
+		count++;
+	return count;
+}
+
+int domain_count(void)
+{
+	struct etop_domain domains[SIM_MAX_DOMAINS];
+
+	return read_domains(domains);
+}
+
+struct etop_domain domain(int package, enum etop_domain_kind kind)
+{
+	struct etop_domain domains[SIM_MAX_DOMAINS];
+
+	for (int i = read_domains(domains); i--;)
+		if (domains[i].package == package &&
+		    domains[i].kind == (int)kind)
+			return domains[i];
+	fail("etop's package %d has no domain of kind %d", package, kind);
+}
+
+static uint64_t or_zero(uint64_t uj)
+{
+	return uj == ETOP_ABSENT ? 0 : uj;
+}
+
+uint64_t domains_uj(enum etop_domain_kind kind)
+{
+	struct etop_domain domains[SIM_MAX_DOMAINS];
+	uint64_t sum = ETOP_ABSENT;
+
+	for (int i = read_domains(domains); i--;)
+		if (domains[i].kind == (int)kind)
+			sum = or_zero(sum) + domains[i].uj;
+	return sum;
+}
+
+static void must_equal(const char *what, int class, uint64_t booked,
+		       uint64_t sum)
+{
+	if (booked != sum)
+		fail("class %d: %s is %" PRIu64 " uJ, its parts %" PRIu64,
+		     class, what, booked, sum);
+}
+
+struct etop_totals totals(void)
+{
+	struct etop_totals books;
+
+	settle();
+	MUST(etop_get_totals(etop, &books, sizeof(books)));
+	for (int class = 0; class < ETOP_CLASSES; class ++) {
+		uint64_t total = or_zero(books.total.class_uj[class]);
+		uint64_t parts[] = { books.live.class_uj[class],
+				     books.exited.class_uj[class],
+				     books.idle.class_uj[class],
+				     books.unattributed.class_uj[class] };
+		uint64_t sum = 0;
+
+		for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++) {
+			if (or_zero(parts[i]) > total)
+				fail("class %d: part %zu is negative", class,
+				     i);
+			sum += or_zero(parts[i]);
+		}
+		must_equal("the total", class, total, sum);
+	}
+	return books;
+}
+
+struct etop_task process(pid_t pid)
+{
+	struct etop_task task;
+
+	settle();
+	MUST(etop_get_process(etop, pid, 0, &task, sizeof(task)));
+	return task;
+}
+
+struct etop_task thread(pid_t tid)
+{
+	struct etop_task task;
+
+	settle();
+	MUST(etop_get_thread(etop, tid, &task, sizeof(task)));
+	return task;
+}
+
+/* Returns false if rows were lost. */
+static bool add_up(typeof(etop_next_process) next, uint64_t sums[ETOP_CLASSES])
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_task task;
+
+	memset(sums, 0, ETOP_CLASSES * sizeof(*sums));
+	while (MUST(next(etop, &cursor, &task, sizeof(task))))
+		for (int class = 0; class < ETOP_CLASSES; class ++)
+			sums[class] += or_zero(task.energy.class_uj[class]);
+	return !cursor.lost;
+}
+
+void audit(void)
+{
+	uint64_t live[ETOP_CLASSES], exited[ETOP_CLASSES], *total, gpu;
+	struct etop_totals books;
+	bool all_exits;
+
+	sim("stop");
+	/* A kernel thread may end meanwhile, and move its joules. */
+	do {
+		books = totals();
+		add_up(etop_next_process, live);
+		all_exits = add_up(etop_next_exit, exited);
+	} while (books.exited.uj != totals().exited.uj);
+
+	for (int class = 0; class < ETOP_CLASSES; class ++) {
+		must_equal("live", class, or_zero(books.live.class_uj[class]),
+			   live[class]);
+		if (all_exits)
+			must_equal("exited", class,
+				   or_zero(books.exited.class_uj[class]),
+				   exited[class]);
+	}
+
+	total = books.total.class_uj;
+	gpu = domains_uj(ETOP_DOMAIN_GPU);
+	must_equal("measured", ETOP_CLASS_CPU, total[ETOP_CLASS_CPU],
+		   domains_uj(ETOP_DOMAIN_PACKAGE) - or_zero(gpu));
+	must_equal("measured", ETOP_CLASS_DRAM, total[ETOP_CLASS_DRAM],
+		   domains_uj(ETOP_DOMAIN_DRAM));
+	must_equal("measured", ETOP_CLASS_GPU, total[ETOP_CLASS_GPU], gpu);
+	must_equal("measured", ETOP_CLASS_OTHER, total[ETOP_CLASS_OTHER],
+		   ETOP_ABSENT);
+}
+
+static struct true_domain baseline[SIM_MAX_DOMAINS];
+
+void load_etop_level(void)
+{
+	sim("stop");
+	true_domains(baseline);
+	MUST(load_etop(""));
+	sim("start");
+	await_floors();
+}
+
+void audit_domains(void)
+{
+	struct true_domain truth[SIM_MAX_DOMAINS];
+	int count;
+
+	stop_and_settle();
+	count = true_domains(truth);
+	if (domain_count() != count)
+		fail("etop has %d domains, not %d", domain_count(), count);
+
+	for (int i = 0; i < count; i++) {
+		struct etop_domain seen =
+			domain(truth[i].package, truth[i].kind);
+		uint64_t true_uj = truth[i].uj - baseline[i].uj;
+		/* Each of three figures was rounded to a microjoule. */
+		int64_t slack_uj = (int64_t)(seen.unit_pj / 1000000) + 3;
+
+		if (llabs((int64_t)(seen.uj - true_uj)) > slack_uj)
+			fail("%s reads %" PRIu64 " uJ, but drew %" PRIu64,
+			     seen.name, seen.uj, true_uj);
+	}
+}

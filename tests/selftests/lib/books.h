@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What etop says, asked through the handle in machine.h. */
+#ifndef SELFTESTS_BOOKS_H
+#define SELFTESTS_BOOKS_H
+
+#include <stdbool.h>
+
+#include <etop.h>
+
+void settle(void);
+
+/* Rests until etop has seen the idle floor of every package. */
+void await_floors(void);
+
+/* Stops the simulator and settles, after which no figure moves. */
+void stop_and_settle(void);
+
+struct etop_info info(void);
+int package_count(void);
+struct etop_package package(int index);
+int domain_count(void);
+struct etop_domain domain(int package, enum etop_domain_kind kind);
+
+/* The sum over all packages, or ETOP_ABSENT if none has such a domain. */
+uint64_t domains_uj(enum etop_domain_kind kind);
+
+/* These three settle first. totals() also checks that each class adds up. */
+struct etop_totals totals(void);
+struct etop_task process(pid_t pid);
+struct etop_task thread(pid_t tid);
+
+/*
+ * Stops the simulator, and checks to the microjoule that the domains add up to
+ * the total, live processes to "live" and, if none was lost, exits to "exited".
+ */
+void audit(void);
+
+/* As start_etop(""), but notes the truth at the moment of loading. */
+void load_etop_level(void);
+
+/*
+ * Stops the simulator, and checks that etop has its domains and no others, and
+ * agrees to one count with what each has drawn since load_etop_level().
+ */
+void audit_domains(void);
+
+#endif /* SELFTESTS_BOOKS_H */

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that a test of the module needs. Include it first. */
+#ifndef SELFTESTS_SELFTEST_H
+#define SELFTESTS_SELFTEST_H
+
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+
+#include <kselftest_harness.h>
+
+#include "books.h"
+#include "fail.h"
+#include "machine.h"
+#include "netlink.h"
+#include "sim.h"
+#include "work.h"
+
+/* Guest time, which passes in a flash at rest under -icount. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300
+
+#define JOULE UINT64_C(1000000)
+#define WATT UINT64_C(1000000)
+
+/* Logs the error even when it is small enough. */
+#define EXPECT_NEAR(expected, seen, percent)                                  \
+	do {                                                                  \
+		double expected_ = (double)(expected);                        \
+		double seen_ = (double)(seen);                                \
+		double error_ = 100 * (seen_ - expected_) / expected_;        \
+                                                                              \
+		TH_LOG("%s is %.0f, %+.3f%% from %.0f", #seen, seen_, error_, \
+		       expected_);                                            \
+		EXPECT_TRUE(fabs(error_) <= (percent));                       \
+	} while (0)
+
+/* Without -icount, ticks come late whenever the host is busy. */
+static inline double tolerance(void)
+{
+	return on_machine("client") ? 3 : 15;
+}
+
+/* For a process that has ended or stopped. */
+#define EXPECT_TRUE_JOULES(pid, percent) \
+	EXPECT_NEAR(true_process(pid).uj, process(pid).energy.uj, percent)
+
+#endif /* SELFTESTS_SELFTEST_H */

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The simulator's controls and its truth: see tests/sim/README.md. */
+#ifndef SELFTESTS_SIM_H
+#define SELFTESTS_SIM_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include <etop.h>
+
+#include "machine.h"
+
+#define SIM_FOLDER "/sys/kernel/debug/etop_sim/"
+#define SIM_MAX_DOMAINS 40
+
+/* Gives one command, formatted as by printf(). */
+#define sim(...) write_file(SIM_FOLDER "control", __VA_ARGS__)
+
+struct true_domain {
+	int package;
+	enum etop_domain_kind kind;
+	char name[16];
+	uint64_t uj;
+	uint64_t tasks_uj;
+	uint64_t raw;
+	uint64_t reads;
+};
+
+struct true_process {
+	uint64_t uj; /* the sum of the next two */
+	uint64_t cpu_uj;
+	uint64_t dram_uj; /* 0 on a machine that does not measure it */
+	uint64_t runtime_ns;
+};
+
+/* Returns how many there are. */
+int true_domains(struct true_domain domains[SIM_MAX_DOMAINS]);
+struct true_domain true_domain(int package, enum etop_domain_kind kind);
+
+/* The last process to have this PID, alive or not. */
+struct true_process true_process(pid_t pid);
+
+/* The sum of all processes whose PID is in this range. */
+struct true_process true_processes(pid_t first, pid_t last);
+
+#endif /* SELFTESTS_SIM_H */

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#define _GNU_SOURCE
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "fail.h"
+#include "sim.h"
+#include "work.h"
+
+static uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec time;
+
+	MUST(clock_gettime(clock, &time));
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+uint64_t now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+void rest_ms(unsigned int ms)
+{
+	struct timespec time = { ms / 1000, ms % 1000 * MILLISECOND };
+
+	while (nanosleep(&time, &time) && errno == EINTR)
+		;
+}
+
+void spin_ms(unsigned int ms)
+{
+	uint64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ms * MILLISECOND;
+
+	/* -icount counts a NOP as a nanosecond, but QEMU need not run it. */
+	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
+		for (int i = 0; i < 128; i++)
+			__asm__ volatile(".rept 400; nop; .endr");
+}
+
+static int try_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	return sched_setaffinity(0, sizeof(set), &set);
+}
+
+void move_to_cpu(int cpu)
+{
+	MUST(try_cpu(cpu));
+}
+
+pid_t fork_child(void)
+{
+	pid_t pid = MUST(fork());
+
+	if (!pid)
+		MUST(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	return pid;
+}
+
+void reap(pid_t pid)
+{
+	int status;
+
+	MUST(waitpid(pid, &status, 0));
+	if (status && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL))
+		fail("child %d ended with status %#x", pid, status);
+}
+
+void kill_and_reap(pid_t pid)
+{
+	MUST(kill(pid, SIGKILL));
+	reap(pid);
+}
+
+void await_stop(pid_t pid)
+{
+	int status;
+
+	MUST(waitpid(pid, &status, WUNTRACED));
+	if (!WIFSTOPPED(status))
+		fail("child %d ended early, with status %#x", pid, status);
+}
+
+pthread_t start_thread(void *(*function)(void *), void *argument)
+{
+	pthread_t thread;
+
+	errno = pthread_create(&thread, NULL, function, argument);
+	if (errno)
+		fail("pthread_create: %m");
+	return thread;
+}
+
+pid_t start_job(struct job job)
+{
+	pid_t pid = fork_child();
+
+	if (pid)
+		return pid;
+	move_to_cpu(job.cpu);
+	if (job.cpu_mw)
+		sim("task 0 %u %u", job.cpu_mw, job.dram_mw);
+	for (unsigned int i = 0; i < (job.bursts ?: 1); i++) {
+		spin_ms(job.busy_ms);
+		if (job.rest_ms)
+			rest_ms(job.rest_ms);
+	}
+	if (job.stop)
+		raise(SIGSTOP);
+	_exit(0);
+}
+
+pid_t run_job(struct job job)
+{
+	pid_t pid = start_job(job);
+
+	if (job.stop)
+		await_stop(pid);
+	else
+		reap(pid);
+	return pid;
+}
+
+void spin_everywhere_ms(unsigned int ms)
+{
+	pid_t pids[CPU_SETSIZE];
+	int count = cpu_count();
+
+	for (int cpu = 0; cpu < count; cpu++) {
+		pids[cpu] = fork_child();
+		if (pids[cpu])
+			continue;
+		if (!try_cpu(cpu))
+			spin_ms(ms);
+		_exit(0);
+	}
+	for (int cpu = 0; cpu < count; cpu++)
+		reap(pids[cpu]);
+}
+
+static int spin_and_exit(void *ms)
+{
+	spin_ms(*(unsigned int *)ms);
+	return 0;
+}
+
+pid_t run_short_processes(unsigned int count, unsigned int busy_ms)
+{
+	static char stack[1 << 16] __attribute__((aligned(16)));
+	pid_t pid = 0;
+
+	/* Copying an address space is most of what an emulated fork costs. */
+	while (count--) {
+		pid = MUST(clone(spin_and_exit, stack + sizeof(stack),
+				 CLONE_VM | CLONE_VFORK | SIGCHLD, &busy_ms));
+		reap(pid);
+	}
+	return pid;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Things for etop to measure. */
+#ifndef SELFTESTS_WORK_H
+#define SELFTESTS_WORK_H
+
+#include <pthread.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+
+uint64_t now_ns(void);
+void rest_ms(unsigned int ms);
+
+/* Returns once this thread has been on a CPU for so much longer. */
+void spin_ms(unsigned int ms);
+void move_to_cpu(int cpu);
+
+/* As fork(), but the child does not outlive its parent. */
+pid_t fork_child(void);
+
+/* Waits for a child, which must exit with 0 or die of SIGKILL. */
+void reap(pid_t pid);
+void kill_and_reap(pid_t pid);
+
+/* Waits until a child has stopped itself with SIGSTOP. */
+void await_stop(pid_t pid);
+
+pthread_t start_thread(void *(*function)(void *), void *argument);
+
+#define FOREVER UINT32_MAX
+
+struct job {
+	int cpu;
+	unsigned int cpu_mw; /* with 0, both powers are inherited */
+	unsigned int dram_mw;
+	unsigned int busy_ms;
+	unsigned int rest_ms; /* after each burst */
+	unsigned int bursts; /* 0 is taken as 1 */
+	unsigned int stop; /* SIGSTOP afterwards, instead of exiting */
+};
+
+pid_t start_job(struct job job);
+
+/* Also waits until the job has stopped, or else reaps it. */
+pid_t run_job(struct job job);
+
+/* Keeps every online CPU busy at once. */
+void spin_everywhere_ms(unsigned int ms);
+
+/*
+ * Runs processes one after another, cheaply enough for thousands. Returns the
+ * PID of the last.
+ */
+pid_t run_short_processes(unsigned int count, unsigned int busy_ms);
+
+#endif /* SELFTESTS_WORK_H */
