@@ -77,3 +77,7 @@ install-user: user
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libetop.so"
 	$(write_pc) | install -D -m 644 /dev/stdin \
 		"$(DESTDIR)$(LIBDIR)/pkgconfig/libetop.pc"
+
+# This test reaches into the library.
+$(BUILD)/tests/unit/decode.o: private TEST_CPPFLAGS += \
+	$(call system_includes,$(LIBETOP_PACKAGES))

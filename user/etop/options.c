@@ -84,7 +84,7 @@ static int parse_pids(struct options *options, const char *text)
 	return 0;
 }
 
-/* The word is the last one that getopt finished with. */
+/* The word is the argument in which getopt found the option. */
 static int parse_option(struct options *options, int option, const char *word)
 {
 	switch (option) {
@@ -113,9 +113,6 @@ static int parse_option(struct options *options, int option, const char *word)
 		return misused("'%s' needs a value",
 			       text_printable(word).chars);
 	default:
-		if (optopt > 0 && optopt < OPTION_JSON && isgraph(optopt) &&
-		    word[1] != '-')
-			return misused("unknown option '-%c'", optopt);
 		return misused("unknown option '%s'",
 			       text_printable(word).chars);
 	}
@@ -123,15 +120,16 @@ static int parse_option(struct options *options, int option, const char *word)
 
 int options_parse(struct options *options, int argc, char **argv)
 {
-	int option, status;
+	int option, status, word = 1;
 
 	*options = (struct options){ .delay_s = 1 };
 	optind = 0;
 	while ((option = getopt_long(argc, argv, "+:bd:n:p:HhV", long_options,
 				     NULL)) != -1) {
-		status = parse_option(options, option, argv[optind - 1]);
+		status = parse_option(options, option, argv[word]);
 		if (status)
 			return status;
+		word = optind;
 	}
 	if (optind < argc)
 		return misused("unknown command '%s'",

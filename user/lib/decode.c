@@ -14,7 +14,7 @@ enum field_type {
 	FIELD_COMM,
 	FIELD_CLASSES, /* a nest of ETOP_A_ENERGY_*, as an array */
 	FIELD_ENERGY, /* the same, as a struct etop_energy */
-	FIELD_HEALTH,
+	FIELD_HEALTH, /* a nest of ETOP_A_HEALTH_*, as fields in that order */
 };
 
 struct field {
@@ -31,26 +31,9 @@ struct layout {
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define AT(member) offsetof(struct row, member)
+#define HEALTH_COUNTS \
+	((AT(info.late_tasks) - AT(info.samples)) / sizeof(uint64_t) + 1)
 #define COMM_SIZE sizeof(((struct etop_task *)0)->comm)
-
-static const struct field class_fields[] = {
-	[ETOP_A_ENERGY_CPU] = { FIELD_U64, ETOP_CLASS_CPU * sizeof(uint64_t) },
-	[ETOP_A_ENERGY_DRAM] = { FIELD_U64,
-				 ETOP_CLASS_DRAM * sizeof(uint64_t) },
-	[ETOP_A_ENERGY_GPU] = { FIELD_U64, ETOP_CLASS_GPU * sizeof(uint64_t) },
-	[ETOP_A_ENERGY_OTHER] = { FIELD_U64,
-				  ETOP_CLASS_OTHER * sizeof(uint64_t) },
-};
-
-static const struct field health_fields[] = {
-	[ETOP_A_HEALTH_SAMPLES] = { FIELD_U64, AT(info.samples) },
-	[ETOP_A_HEALTH_MISSED_TICKS] = { FIELD_U64, AT(info.missed_ticks) },
-	[ETOP_A_HEALTH_READ_ERRORS] = { FIELD_U64, AT(info.read_errors) },
-	[ETOP_A_HEALTH_JUMPS] = { FIELD_U64, AT(info.jumps) },
-	[ETOP_A_HEALTH_STALLS] = { FIELD_U64, AT(info.stalls) },
-	[ETOP_A_HEALTH_LOST_RUNS] = { FIELD_U64, AT(info.lost_runs) },
-	[ETOP_A_HEALTH_LATE_TASKS] = { FIELD_U64, AT(info.late_tasks) },
-};
 
 static const struct field envelope_fields[] = {
 	[ETOP_A_INSTANCE] = { FIELD_U64, AT(envelope.instance) },
@@ -66,7 +49,7 @@ static const struct field info_fields[] = {
 	[ETOP_A_NOW_NS] = { FIELD_U64, AT(info.now_ns) },
 	[ETOP_A_BILLED_NS] = { FIELD_U64, AT(info.billed_ns) },
 	[ETOP_A_HZ] = { FIELD_WIDENED, AT(info.hz) },
-	[ETOP_A_HEALTH] = { FIELD_HEALTH, 0 },
+	[ETOP_A_HEALTH] = { FIELD_HEALTH, AT(info.samples) },
 };
 
 static const struct field totals_fields[] = {
@@ -195,18 +178,34 @@ struct attrs libetop_nested(const struct nlattr *nest)
 	return (struct attrs){ nla_data(nest), nla_len(nest) };
 }
 
-static int decode_fields(const struct field *fields, size_t count,
-			 struct attrs attrs, char *base);
-
-static int decode_classes(const struct nlattr *nest, uint64_t *classes)
+static int decode_number(const struct nlattr *attr, void *number, size_t size)
 {
-	return decode_fields(class_fields, COUNT(class_fields),
-			     libetop_nested(nest), (char *)classes);
+	if (attr->nla_len != NLA_HDRLEN + size)
+		return -EPROTO;
+	memcpy(number, nla_data(attr), size);
+	return 0;
+}
+
+/* A nest of u64 attributes, which are numbered on from the padding. */
+static int decode_array(const struct nlattr *nest, void *array, size_t count)
+{
+	struct nlattr *attr;
+	int left;
+
+	nla_for_each_nested(attr, nest, left) {
+		size_t index = (size_t)attr->nla_type - (ETOP_A_PAD + 1);
+
+		if (index < count &&
+		    decode_number(attr, (uint64_t *)array + index,
+				  sizeof(uint64_t)))
+			return -EPROTO;
+	}
+	return left > 0 ? -EPROTO : 0;
 }
 
 static int decode_energy(const struct nlattr *nest, struct etop_energy *energy)
 {
-	int err = decode_classes(nest, energy->class_uj);
+	int err = decode_array(nest, energy->class_uj, ETOP_CLASSES);
 
 	for (int i = 0; i < ETOP_CLASSES; i++) {
 		if (energy->class_uj[i] == ETOP_ABSENT)
@@ -216,14 +215,6 @@ static int decode_energy(const struct nlattr *nest, struct etop_energy *energy)
 		energy->uj += energy->class_uj[i];
 	}
 	return err;
-}
-
-static int decode_number(const struct nlattr *attr, void *number, size_t size)
-{
-	if (attr->nla_len != NLA_HDRLEN + size)
-		return -EPROTO;
-	memcpy(number, nla_data(attr), size);
-	return 0;
 }
 
 static int decode_field(enum field_type type, const struct nlattr *attr,
@@ -248,47 +239,37 @@ static int decode_field(enum field_type type, const struct nlattr *attr,
 		nla_strlcpy(field, attr, COMM_SIZE);
 		return 0;
 	case FIELD_CLASSES:
-		return decode_classes(attr, field);
+		return decode_array(attr, field, ETOP_CLASSES);
 	case FIELD_ENERGY:
 		return decode_energy(attr, field);
 	case FIELD_HEALTH:
-		return decode_fields(health_fields, COUNT(health_fields),
-				     libetop_nested(attr), field);
+		return decode_array(attr, field, HEALTH_COUNTS);
 	default:
 		return 0;
 	}
-}
-
-static int decode_fields(const struct field *fields, size_t count,
-			 struct attrs attrs, char *base)
-{
-	struct nlattr *attr;
-	int left, err;
-
-	nla_for_each_attr(attr, attrs.first, attrs.length, left) {
-		size_t type = attr->nla_type & NLA_TYPE_MASK;
-
-		if (type >= count)
-			continue;
-		err = decode_field(fields[type].type, attr,
-				   base + fields[type].offset);
-		if (err)
-			return err;
-	}
-	return left > 0 ? -EPROTO : 0;
 }
 
 /* What the attributes leave out is absent. */
 int libetop_decode(const struct layout *layout, struct attrs attrs,
 		   struct row *row)
 {
-	int err;
+	struct nlattr *attr;
+	int left;
 
 	memset(row, 0xff, sizeof(*row));
-	err = decode_fields(layout->fields, layout->count, attrs, (char *)row);
-	if (!err && layout->finish)
+	nla_for_each_attr(attr, attrs.first, attrs.length, left) {
+		size_t type = attr->nla_type & NLA_TYPE_MASK;
+
+		if (type < layout->count &&
+		    decode_field(layout->fields[type].type, attr,
+				 (char *)row + layout->fields[type].offset))
+			return -EPROTO;
+	}
+	if (left > 0)
+		return -EPROTO;
+	if (layout->finish)
 		layout->finish(row);
-	return err;
+	return 0;
 }
 
 /* The caller's struct may be from an older or a newer etop.h. */

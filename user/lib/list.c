@@ -121,7 +121,7 @@ static uint64_t key_of(const struct list *list, const struct row *row,
 static int next(struct etop *etop, const struct list *list, uint32_t subject,
 		struct etop_cursor *cursor, void *result, size_t size)
 {
-	struct nlattr *nest;
+	struct nlattr *nest = NULL;
 	struct row row;
 	int err;
 

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs a Python program's test_* functions in order, and prints TAP."""
+
+import subprocess
+import sys
+import time
+import traceback
+
+PATIENCE = 120  # seconds; a guest can be starved by its host
+
+
+def run(*command, status=0, **options):
+    """Runs a command, which must exit with this status."""
+    options.setdefault("stdout", subprocess.PIPE)
+    result = subprocess.run(
+        [str(word) for word in command], stdin=subprocess.DEVNULL,
+        stderr=subprocess.PIPE, encoding="utf-8", timeout=PATIENCE, **options)
+    assert result.returncode == status, result
+    return result
+
+
+def until(probe, wanted=bool):
+    """Calls probe() until wanted() likes its result, and returns that."""
+    deadline = time.monotonic() + PATIENCE
+    while not wanted(result := probe()):
+        assert time.monotonic() < deadline, result
+        time.sleep(0.1)
+    return result
+
+
+def main(names):
+    tests = [test for name, test in names.items() if name.startswith("test_")]
+    failed = False
+    print(f"TAP version 13\n1..{len(tests)}")
+    for number, test in enumerate(tests, 1):
+        verdict = "ok"
+        try:
+            test()
+        except Exception:
+            verdict, failed = "not ok", True
+            for line in traceback.format_exc().splitlines():
+                print("#", line)
+        print(verdict, number, test.__name__.removeprefix("test_"), flush=True)
+    sys.exit(failed)

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The doctor's verdicts, on machines that no guest can be. */
+#define _GNU_SOURCE
+#include <errno.h>
+
+#include <kselftest_harness.h>
+
+#include "diagnosis.h"
+
+/* All is in place but the loading. */
+static struct machine machine = {
+	.open_error = -ENODEV,
+	.counters = COUNTERS_PRESENT,
+	.module_installed = true,
+};
+
+#define EXPECT_VERDICT(verdict, expected, cause_words, remedy_words) \
+	do {                                                         \
+		struct diagnosis seen = verdict;                     \
+		EXPECT_EQ(expected, seen.obstacle);                  \
+		EXPECT_NE(NULL, strstr(seen.cause, cause_words));    \
+		EXPECT_NE(NULL, strstr(seen.remedy, remedy_words));  \
+	} while (0)
+
+TEST(a_module_that_answers_settles_everything)
+{
+	machine = (struct machine){ .cpu.virtual = true,
+				    .signatures_enforced = true };
+	EXPECT_EQ(OBSTACLE_NONE, diagnose(&machine).obstacle);
+	machine.open_error = -EPERM;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_MAY_NOT_READ, "permission",
+		       "gid=");
+}
+
+TEST(not_loaded)
+{
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_NOT_LOADED, "not loaded",
+		       "etop load");
+	machine.cpu.virtual = true;
+	EXPECT_EQ(OBSTACLE_NOT_LOADED, diagnose(&machine).obstacle);
+}
+
+TEST(no_counters_comes_before_all_else)
+{
+	machine.module_installed = false;
+	machine.signatures_enforced = true;
+	machine.counters = COUNTERS_ABSENT;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_NO_COUNTERS,
+		       "no energy counters", "RAPL");
+	machine.cpu.virtual = true;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_VIRTUAL, "virtual machine",
+		       "physical");
+}
+
+TEST(unseen_counters_are_doubted_only_in_a_virtual_machine)
+{
+	machine.counters = COUNTERS_UNSEEN;
+	EXPECT_EQ(OBSTACLE_NOT_LOADED, diagnose(&machine).obstacle);
+	machine.cpu.virtual = true;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_SEEMS_VIRTUAL,
+		       "no energy counters", "etop load");
+}
+
+TEST(not_built)
+{
+	machine.module_installed = false;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_NOT_BUILT, "this kernel",
+		       "make install");
+}
+
+TEST(secure_boot_stops_only_an_unsigned_module)
+{
+	machine.secure_boot = machine.signatures_enforced = true;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_UNSIGNED, "Secure Boot",
+		       "mokutil");
+	machine.module_signed = true;
+	EXPECT_EQ(OBSTACLE_NOT_LOADED, diagnose(&machine).obstacle);
+}
+
+TEST(eperm_from_the_kernel_has_two_meanings)
+{
+	EXPECT_VERDICT(diagnose_refusal(&machine, -EPERM, true),
+		       OBSTACLE_MAY_NOT_LOAD, "permission", "sudo");
+	machine.signatures_enforced = true;
+	EXPECT_EQ(OBSTACLE_UNSIGNED,
+		  diagnose_refusal(&machine, -EPERM, true).obstacle);
+	EXPECT_EQ(OBSTACLE_MAY_NOT_LOAD,
+		  diagnose_refusal(&machine, -EPERM, false).obstacle);
+}
+
+TEST(other_errors_keep_their_words)
+{
+	machine.open_error = -EMFILE;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_OTHER, "open files",
+		       "dmesg");
+}
+
+TEST_HARNESS_MAIN

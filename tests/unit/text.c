@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Names stay text, and figures stay exact. */
+#define _GNU_SOURCE
+#include <locale.h>
+#include <math.h>
+
+#include <kselftest_harness.h>
+
+#include <etop.h>
+
+#include "text.h"
+
+#define EXPECT_TEXT(expected, seen)                 \
+	do {                                        \
+		struct text text = seen;            \
+		EXPECT_STREQ(expected, text.chars); \
+	} while (0)
+
+#define BAD "\ufffd"
+
+TEST(a_terminal_gets_no_controls)
+{
+	ASSERT_NE(NULL, setlocale(LC_CTYPE, "C.UTF-8"));
+	EXPECT_TEXT("\\x1b[2J\\x0a\\x7f", text_printable("\033[2J\n\177"));
+	EXPECT_TEXT("\\xc2\\x9b2J", text_printable("\302\2332J"));
+	EXPECT_TEXT("a\\xe2\\x80\\xae",
+		    text_printable((char[]){ 'a', -30, -128, -82, 0 }));
+	EXPECT_TEXT("café 電力", text_printable("café 電力"));
+	EXPECT_TEXT("\\xff cut \\xe9\\x9b",
+		    text_printable("\xff cut \xe9\x9b"));
+}
+
+TEST(an_ascii_terminal_gets_only_ascii)
+{
+	EXPECT_TEXT("caf\\xc3\\xa9", text_printable("café"));
+}
+
+TEST(json_gets_only_utf8)
+{
+	EXPECT_TEXT("\"\\\n café 電 😀", text_utf8("\"\\\n café 電 😀"));
+	EXPECT_TEXT("x" BAD "y" BAD BAD, text_utf8("x\xffy\xe9\x9b"));
+	/* Overlong, a surrogate, and past the last code point. */
+	EXPECT_TEXT(BAD BAD, text_utf8("\xc0\xaf"));
+	EXPECT_TEXT(BAD BAD BAD, text_utf8("\xed\xa0\x80"));
+	EXPECT_TEXT(BAD BAD BAD BAD, text_utf8("\xf4\x90\x80\x80"));
+}
+
+TEST(long_text_is_cut_between_escapes)
+{
+	char bytes[1000] = "";
+
+	memset(bytes, 0xff, sizeof(bytes) - 1);
+	EXPECT_EQ((TEXT_SIZE - 1) / 4 * 4, strlen(text_printable(bytes).chars));
+	EXPECT_EQ((TEXT_SIZE - 1) / 3 * 3, strlen(text_utf8(bytes).chars));
+}
+
+TEST(fitting_counts_columns)
+{
+	ASSERT_NE(NULL, setlocale(LC_CTYPE, "C.UTF-8"));
+	EXPECT_EQ(5, text_width("é電力"));
+	EXPECT_TEXT("é電 ", text_fitted("é電力", -4));
+	EXPECT_TEXT("  é電力", text_fitted("é電力", 7));
+}
+
+TEST(joules_are_exact_and_absent_is_not_zero)
+{
+	EXPECT_TEXT("0.000001", text_joules(1, 6));
+	EXPECT_TEXT("18446744073709.551614", text_joules(UINT64_MAX - 1, 6));
+	EXPECT_TEXT("1.999", text_joules(1999999, 3));
+	EXPECT_TEXT("-", text_joules(ETOP_ABSENT, 3));
+	EXPECT_TEXT("-", text_number(NAN, 3));
+}
+
+TEST_HARNESS_MAIN
