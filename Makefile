@@ -37,6 +37,6 @@ clean:
 	rm -rf $(BUILD)
 
 include kmod/build.mk
--include user/build.mk
+include user/build.mk
 include tests/build.mk
 include .ci/lint.mk

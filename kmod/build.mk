@@ -29,6 +29,7 @@ build_module = $(call kbuild,$1,$(call module_dir,$1),Kbuild kmod include)
 module:
 	$(call build_module,$(KDIR))
 	@cp $(call module_dir,$(KDIR))/etop.ko $(BUILD)/etop.ko
+	@echo "$(BUILD)/etop.ko is for Linux $(call release,$(KDIR))" >&2
 
 install-module: module
 	install -Dm644 $(BUILD)/etop.ko \

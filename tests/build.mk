@@ -50,7 +50,7 @@ $(SPLIT_PROGRAMS): %: %.o $(SPLIT_OBJECTS)
 
 $(filter-out $(SPLIT_PROGRAMS),$(UNIT_PROGRAMS)): %: %.o \
 		$(BUILD)/user/command.a $(BUILD)/libetop.a
-	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS) $(LIBETOP_LIBS) -lm
+	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS)
 
 $(SELFTEST_PROGRAMS): %: %.o $(SELFTEST_OBJECTS) $(BUILD)/libetop.a
 	$(TEST_CC) -o $@ $^ $(LIBETOP_LIBS) -lm
