@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A counter updates itself on a clock of its own, with no timestamp, so a
+ * reading shows the energy up to some moment before it. At 976 us against a
+ * 1 ms tick, that moment slides back until a reading holds two updates. On a
+ * large idle floor, the second dwarfs what tasks drew in the window.
+ *
+ * So count the updates in each reading. The time since the last one leaves two
+ * candidates; the phase so far and the energy choose between them. Whatever is
+ * chosen, the edge of a window stays within one period of its reading.
+ */
+#include "split_cadence.h"
+
+#define RAPL_PERIOD (ETOP_SECOND / 1024)
+#define MIN_PERIOD (500 * ETOP_US)
+#define MAX_PERIOD (2 * ETOP_SECOND)
+
+/* For how many updates a first guess of the period stands, and its memory. */
+#define PRIOR_NS (64 * ETOP_MS)
+#define MAX_UPDATES 32768
+
+/* Beyond this many updates in a reading, one more is lost in the noise. */
+#define COUNTABLE_UPDATES 4
+
+#define UNIT_SHIFT 16
+#define UNIT (1LL << UNIT_SHIFT)
+
+static void assume_period(struct etop_cadence *cadence, s64 period)
+{
+	cadence->period = etop_clamp(period, MIN_PERIOD, MAX_PERIOD);
+	cadence->updates = PRIOR_NS / cadence->period + 1;
+	cadence->watched = cadence->updates * cadence->period;
+}
+
+void etop_cadence_init(struct etop_cadence *cadence)
+{
+	assume_period(cadence, RAPL_PERIOD);
+	cadence->doubt = UNIT / 64;
+}
+
+/* The reading at @now is a baseline, of unknown phase. */
+void etop_cadence_restart(struct etop_cadence *cadence, s64 now)
+{
+	cadence->read = now;
+	cadence->moved = now;
+	cadence->moved_gap = cadence->period;
+	cadence->edge = now - cadence->period / 2;
+	cadence->slack = 0;
+	cadence->suspect = 0;
+}
+
+/* No update first seen at @now or later can have come before this. */
+s64 etop_cadence_earliest(const struct etop_cadence *cadence, s64 now)
+{
+	return etop_max(cadence->read, now - cadence->period);
+}
+
+static s64 fewest_updates(const struct etop_cadence *cadence, s64 now)
+{
+	return etop_max((now - cadence->read) / cadence->period, 1);
+}
+
+static s64 edge_after(const struct etop_cadence *cadence, s64 now, s64 updates)
+{
+	return etop_clamp(cadence->edge + updates * cadence->period,
+			  etop_cadence_earliest(cadence, now), now);
+}
+
+/* The counter has moved at @now. The earlier of the two edges it may have. */
+s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now)
+{
+	return edge_after(cadence, now, fewest_updates(cadence, now));
+}
+
+/*
+ * @excess is the energy beyond the fewest updates, in updates. Halfway would
+ * decide, but the less the energy can be trusted, the more the phase weighs.
+ */
+static bool holds_one_more(const struct etop_cadence *cadence, s64 now,
+			   s64 fewest, s64 excess)
+{
+	s64 early = cadence->edge + (fewest + 1) * cadence->period - now;
+	s64 log_odds = etop_clamp(early * 64 / cadence->period, -2, 8);
+
+	if (now - cadence->read < cadence->period * 7 / 8)
+		return false;
+	if (fewest > COUNTABLE_UPDATES)
+		return early <= 0;
+	return excess > UNIT / 2 + cadence->doubt * fewest * fewest * log_odds;
+}
+
+static s64 count_updates(struct etop_cadence *cadence, s64 now, s64 implied)
+{
+	s64 updates = fewest_updates(cadence, now);
+	s64 excess =
+		etop_div(implied, cadence->period, UNIT_SHIFT) - updates * UNIT;
+
+	if (holds_one_more(cadence, now, updates, excess)) {
+		updates++;
+		excess -= UNIT;
+	}
+	if (updates <= COUNTABLE_UPDATES) {
+		excess = etop_clamp(excess / updates, -UNIT, UNIT);
+		cadence->doubt +=
+			(excess * excess / UNIT - cadence->doubt) / 64;
+	}
+	return updates;
+}
+
+/* The period that this change speaks for if it rules out ours, or else 0. */
+static s64 other_period(const struct etop_cadence *cadence, s64 now)
+{
+	s64 still = cadence->read - cadence->moved;
+	s64 between = now - cadence->moved;
+
+	if (still > cadence->period)
+		return etop_min(between, 2 * still);
+	if (between + cadence->moved_gap < cadence->period * 3 / 4)
+		return between;
+	return 0;
+}
+
+static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
+{
+	s64 other = other_period(cadence, now);
+
+	/* Once may be a stall. Twice running is another kind of counter. */
+	if (other && cadence->suspect) {
+		assume_period(cadence, etop_min(other, cadence->suspect));
+		other = 0;
+	} else if (now - cadence->read < cadence->period * 5 / 4 &&
+		   now - cadence->moved < cadence->period * 5 / 2) {
+		cadence->watched += now - cadence->moved;
+		cadence->updates += updates;
+		if (cadence->updates >= MAX_UPDATES) {
+			cadence->watched = cadence->watched / cadence->updates *
+					   (MAX_UPDATES / 2);
+			cadence->updates = MAX_UPDATES / 2;
+		}
+		cadence->period =
+			etop_clamp(cadence->watched / cadence->updates,
+				   MIN_PERIOD, MAX_PERIOD);
+	}
+	cadence->suspect = other;
+}
+
+/*
+ * The counter has moved at @now, by what the expected power gives in the time
+ * @implied. Moves the edge, and returns the time that the energy was drawn in.
+ */
+s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied)
+{
+	s64 updates = count_updates(cadence, now, implied);
+	s64 edge = edge_after(cadence, now, updates);
+	s64 span = edge - cadence->edge - cadence->slack;
+
+	/*
+	 * Whole periods are right even while the phase is wrong. But should the
+	 * counting be off, the spans must not drift away from the clock.
+	 */
+	cadence->slack = etop_clamp(updates * cadence->period - span,
+				    -cadence->period, cadence->period);
+	span += cadence->slack;
+
+	learn_period(cadence, now, updates);
+	cadence->edge = edge;
+	cadence->moved_gap = now - cadence->read;
+	cadence->moved = now;
+	cadence->read = now;
+	return etop_clamp(span, 1, ETOP_MAX_TIME);
+}

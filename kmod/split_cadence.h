@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_SPLIT_CADENCE_H
+#define _ETOP_SPLIT_CADENCE_H
+
+#include "split_math.h"
+
+/* What is known about when a counter updates itself. */
+struct etop_cadence {
+	s64 period;
+	s64 read; /* the last reading */
+	s64 moved; /* the last reading that showed a change */
+	s64 moved_gap; /* and the time to it from the one before */
+	s64 edge; /* when the update behind that change seems to have been */
+	s64 slack; /* the spans handed out, less the time between their edges */
+	s64 suspect; /* a period that the last change spoke for instead, or 0 */
+	s64 doubt; /* the variance of an update's energy, relative to the guess */
+
+	/* The period is the ratio of these. */
+	s64 watched;
+	s64 updates;
+};
+
+void etop_cadence_init(struct etop_cadence *cadence);
+void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
+s64 etop_cadence_earliest(const struct etop_cadence *cadence, s64 now);
+s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now);
+s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied);
+
+#endif /* _ETOP_SPLIT_CADENCE_H */
