@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Opening the accounts of tasks, and finding them again. An account belongs to
+ * a task, never to a PID number. When the task ends, its account leaves the
+ * tables here and is handed to the books, which close and free it.
+ */
+#include <linux/cred.h>
+#include <linux/hashtable.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "accounts.h"
+#include "billing.h"
+#include "package.h"
+#include "pool.h"
+
+/*
+ * Guards changes to both tables, taking from the pools, and the variables
+ * below. Taken with interrupts off, under a runqueue lock too. The tables are
+ * read under RCU.
+ */
+static DEFINE_RAW_SPINLOCK(accounts_lock);
+static DEFINE_HASHTABLE(threads, 15);
+static DEFINE_HASHTABLE(processes, 13);
+static struct etop_pool thread_pool = ETOP_POOL_INIT(struct etop_thread);
+static struct etop_pool process_pool = ETOP_POOL_INIT(struct etop_process);
+static struct etop_events pending = ETOP_EVENTS_INIT(pending);
+static u64 last_id;
+static u64 late_tasks;
+static bool tasks_missing;
+
+/* Half of it outlasts the worker's wake-up with every CPU forking flat out. */
+static unsigned int pool_size(void)
+{
+	return 512 + 32 * num_online_cpus();
+}
+
+struct etop_thread *etop_thread_of(const struct task_struct *task)
+{
+	struct etop_thread *thread;
+
+	hash_for_each_possible_rcu(threads, thread, hash_node,
+				   (unsigned long)task)
+		if (thread->task == task)
+			return thread;
+	return NULL;
+}
+
+/* Interrupts are off, which holds off RCU, and @task is running or about to. */
+struct etop_payer *etop_payer_of(const struct task_struct *task)
+{
+	struct etop_thread *thread = etop_thread_of(task);
+
+	return thread ? &thread->payer : NULL;
+}
+
+struct etop_process *etop_process_of(const struct pid *pid)
+{
+	struct etop_process *process;
+
+	hash_for_each_possible_rcu(processes, process, hash_node,
+				   (unsigned long)pid)
+		if (process->pid == pid)
+			return process;
+	return NULL;
+}
+
+static struct etop_process *open_process(struct task_struct *task,
+					 struct task_struct *creator)
+{
+	struct etop_process *process = etop_pool_take(&process_pool);
+
+	process->pid = get_pid(task_tgid(task));
+	process->id = ++last_id;
+	process->start_time = task->group_leader->start_time;
+	process->parent = etop_process_of(task_tgid(creator));
+	INIT_LIST_HEAD(&process->children);
+	list_add_tail(&process->sibling, &pending.births);
+	hash_add_rcu(processes, &process->hash_node,
+		     (unsigned long)process->pid);
+	return process;
+}
+
+static void open_thread(struct task_struct *task, struct etop_process *process)
+{
+	struct etop_thread *thread = etop_pool_take(&thread_pool);
+
+	thread->task = task;
+	thread->process = process;
+	thread->id = ++last_id;
+	atomic_inc(&process->nr_threads);
+	hash_add_rcu(threads, &thread->hash_node, (unsigned long)task);
+}
+
+/* Returns false if @task needs an account and the pools have none. */
+static bool open_accounts(struct task_struct *task, struct task_struct *creator)
+{
+	struct etop_process *process;
+
+	lockdep_assert_held(&accounts_lock);
+
+	/*
+	 * An exiting task may be past the hooks that would close its accounts.
+	 * They take the lock, so one that is not yet exiting will find them.
+	 */
+	if (READ_ONCE(task->flags) & PF_EXITING || etop_thread_of(task))
+		return true;
+
+	process = etop_process_of(task_tgid(task));
+	if (etop_pool_empty(&thread_pool) ||
+	    (!process && etop_pool_empty(&process_pool))) {
+		tasks_missing = true;
+		return false;
+	}
+	open_thread(task, process ?: open_process(task, creator));
+	return true;
+}
+
+void etop_accounts_task_born(struct task_struct *task,
+			     struct task_struct *creator)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&accounts_lock, flags);
+	if (!open_accounts(task, creator))
+		late_tasks++;
+	raw_spin_unlock_irqrestore(&accounts_lock, flags);
+
+	/* Each process takes a thread too, so this pool runs low first. */
+	if (etop_pool_count(&thread_pool) < pool_size() / 2)
+		etop_billing_hurry();
+}
+
+/* Several threads may each think that they are the last. The first counts. */
+void etop_accounts_process_exited(struct task_struct *last_thread)
+{
+	struct etop_process *process;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&accounts_lock, flags);
+	process = etop_process_of(task_tgid(last_thread));
+	if (process) {
+		strscpy(process->comm, last_thread->group_leader->comm,
+			sizeof(process->comm));
+		process->uid = current_euid();
+		hash_del_rcu(&process->hash_node);
+		list_add_tail(&process->exit_node, &pending.exits);
+	}
+	raw_spin_unlock_irqrestore(&accounts_lock, flags);
+}
+
+/* Called with interrupts off, after the task's last run has been logged. */
+void etop_accounts_thread_died(const struct task_struct *task)
+{
+	struct etop_thread *thread;
+
+	raw_spin_lock(&accounts_lock);
+	thread = etop_thread_of(task);
+	if (thread) {
+		thread->end_time = etop_now();
+		hash_del_rcu(&thread->hash_node);
+		list_add_tail(&thread->dead_node, &pending.deaths);
+	}
+	raw_spin_unlock(&accounts_lock);
+}
+
+/* Moves all that has happened since the last call to the end of @events. */
+void etop_accounts_collect(struct etop_events *events)
+{
+	raw_spin_lock_irq(&accounts_lock);
+	list_splice_tail_init(&pending.births, &events->births);
+	list_splice_tail_init(&pending.exits, &events->exits);
+	list_splice_tail_init(&pending.deaths, &events->deaths);
+	raw_spin_unlock_irq(&accounts_lock);
+}
+
+u64 etop_accounts_late_tasks(void)
+{
+	u64 count;
+
+	raw_spin_lock_irq(&accounts_lock);
+	count = late_tasks;
+	raw_spin_unlock_irq(&accounts_lock);
+	return count;
+}
+
+static void fill_pools(unsigned int more_threads, unsigned int more_processes)
+{
+	etop_pool_fill(&process_pool, pool_size() + more_processes);
+	etop_pool_fill(&thread_pool, pool_size() + more_threads);
+}
+
+/*
+ * Opens accounts for the tasks that predate the hooks, or were born while the
+ * pools were empty. Parents come before their children in the task list.
+ */
+void etop_accounts_adopt(void)
+{
+	unsigned int more_threads = 0, more_processes = 0;
+	struct task_struct *leader, *task;
+
+	rcu_read_lock();
+	for_each_process_thread(leader, task) {
+		if (!etop_thread_of(task)) {
+			more_threads++;
+			more_processes += task == leader;
+		}
+	}
+	rcu_read_unlock();
+	fill_pools(more_threads, more_processes);
+
+	rcu_read_lock();
+	for_each_process_thread(leader, task) {
+		raw_spin_lock_irq(&accounts_lock);
+		open_accounts(task, rcu_dereference(leader->real_parent));
+		raw_spin_unlock_irq(&accounts_lock);
+	}
+	rcu_read_unlock();
+}
+
+/* The worker calls this without etop_mutex, since it may wait for memory. */
+void etop_accounts_replenish(void)
+{
+	bool missing;
+
+	raw_spin_lock_irq(&accounts_lock);
+	missing = tasks_missing;
+	tasks_missing = false;
+	raw_spin_unlock_irq(&accounts_lock);
+
+	if (missing)
+		etop_accounts_adopt();
+	fill_pools(0, 0);
+}
+
+void etop_process_free(struct etop_process *process)
+{
+	put_pid(process->pid);
+	kfree(process);
+}
+
+/* The hooks are gone, and the books have collected all that had ended. */
+void etop_accounts_free(void)
+{
+	struct etop_process *process;
+	struct etop_thread *thread;
+	struct hlist_node *next;
+	unsigned int bucket;
+
+	hash_for_each_safe(threads, bucket, next, thread, hash_node)
+		kfree(thread);
+	hash_for_each_safe(processes, bucket, next, process, hash_node)
+		etop_process_free(process);
+	etop_pool_free(&thread_pool);
+	etop_pool_free(&process_pool);
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Billing: feeds each package's samples and runs to its split, then closes the
+ * accounts that are paid up. A worker does this regularly, and readers do it
+ * for themselves when they ask.
+ */
+#include <linux/kthread.h>
+
+#include "billing.h"
+#include "books.h"
+#include "package.h"
+#include "runs.h"
+#include "tick.h"
+
+#define BUSY_INTERVAL_NS (50 * NSEC_PER_MSEC)
+#define REST_INTERVAL_NS NSEC_PER_SEC
+
+/* However often readers ask, the CPUs' locks are left alone for this long. */
+#define MIN_INTERVAL_NS (250 * NSEC_PER_USEC)
+
+DEFINE_MUTEX(etop_mutex);
+u64 etop_billed_until;
+struct task_struct *etop_worker __read_mostly;
+
+static u64 last_billing; /* under etop_mutex */
+
+/* Hints for the tick, which reads them without a lock. */
+static u64 last_work;
+static bool hurry;
+
+/* A log or pool is half used up. Safe in any context: the tick does the rest. */
+void etop_billing_hurry(void)
+{
+	if (!READ_ONCE(hurry))
+		WRITE_ONCE(hurry, true);
+}
+
+/* Called by the tick, with no lock held. */
+void etop_billing_tick(u64 now)
+{
+	if (READ_ONCE(hurry) || now > READ_ONCE(last_work) + BUSY_INTERVAL_NS)
+		wake_up_process(etop_worker);
+}
+
+static void bill_sample(struct etop_package *package,
+			const struct etop_sample *sample)
+{
+	u64 all = sample->uj[ETOP_COUNTER_PACKAGE];
+	u64 gpu = sample->uj[ETOP_COUNTER_GPU];
+	u64 uj[ETOP_BILLED_CLASSES];
+
+	/* The two do not move at the same instant, so their difference dips. */
+	if (all > gpu + package->cpu_uj)
+		package->cpu_uj = all - gpu;
+	uj[ETOP_CLASS_CPU] = package->cpu_uj;
+	uj[ETOP_CLASS_DRAM] = sample->uj[ETOP_COUNTER_DRAM];
+
+	if (sample->baseline)
+		etop_split_restart(&package->split, sample->time);
+	etop_split_sample(&package->split, sample->time, uj);
+}
+
+/* Returns the time before which all that ran on the package is billed. */
+static u64 bill_package(struct etop_package *package)
+{
+	struct etop_split *split = &package->split;
+	u64 now, end, billed;
+	unsigned int id;
+
+	/* In this order: the logs cover the samples, and later ones @now. */
+	now = etop_now();
+	end = etop_package_nr_samples(package);
+	for_each_cpu(id, &package->members) {
+		struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, id);
+
+		etop_runs_seal(cpu);
+		etop_split_offer(split, &cpu->lane);
+	}
+
+	while (package->next_sample < end &&
+	       etop_package_sample(package, &package->next_sample,
+				   &package->billed)) {
+		bill_sample(package, &package->billed);
+		package->next_sample++;
+		cond_resched();
+	}
+	/* No sample will come for what runs during a pause. */
+	if (package->paused)
+		etop_split_restart(split, now);
+	billed = etop_split_finish(split, now);
+
+	for_each_cpu(id, &package->members)
+		etop_runs_release(per_cpu_ptr(&etop_cpus, id));
+	WRITE_ONCE(package->linger, etop_split_linger(split));
+	return billed;
+}
+
+/* Resting packages whose last reading is older than @max_age get a new one. */
+static void bill(u64 max_age)
+{
+	struct etop_package *package;
+	u64 billed = etop_now();
+
+	lockdep_assert_held(&etop_mutex);
+
+	last_billing = billed;
+	etop_books_collect();
+	for_each_package(package)
+	{
+		etop_package_poll(package, max_age);
+		billed = min(billed, bill_package(package));
+	}
+	etop_books_close_paid();
+	etop_billed_until = max(etop_billed_until, billed);
+}
+
+/* Brings the books up to the newest samples, for a reader. */
+void etop_billing_catch_up(void)
+{
+	if (etop_now() >= last_billing + MIN_INTERVAL_NS)
+		bill(etop_tick_ns);
+	else
+		etop_books_collect();
+}
+
+/* Whether logs may be filling up with no tick, or a slow one, to say so. */
+static bool needs_watching(void)
+{
+	struct etop_package *package;
+
+	for_each_package(
+		package) if (!cpumask_equal(&package->online,
+					    &package->housekeeping) ||
+			     (etop_tick_ns > BUSY_INTERVAL_NS &&
+			      !cpumask_empty(&package->awake))) return true;
+	return false;
+}
+
+static int work(void *unused)
+{
+	u64 now, next_poll = 0;
+	ktime_t wake_at;
+	bool poll;
+
+	set_user_nice(current, MIN_NICE);
+	for (;;) {
+		now = etop_now();
+		poll = now >= next_poll;
+		if (poll)
+			next_poll = now + REST_INTERVAL_NS;
+		WRITE_ONCE(last_work, now);
+		WRITE_ONCE(hurry, false);
+
+		etop_accounts_replenish();
+		mutex_lock(&etop_mutex);
+		bill(poll ? etop_tick_ns / 2 : 2 * REST_INTERVAL_NS);
+		wake_at = needs_watching() ? now + BUSY_INTERVAL_NS : next_poll;
+		mutex_unlock(&etop_mutex);
+
+		set_current_state(TASK_IDLE);
+		if (kthread_should_stop())
+			break;
+		schedule_hrtimeout_range(&wake_at, BUSY_INTERVAL_NS / 8,
+					 HRTIMER_MODE_ABS);
+	}
+	__set_current_state(TASK_RUNNING);
+	return 0;
+}
+
+int __init etop_billing_init(void)
+{
+	struct task_struct *worker = kthread_run(work, NULL, "ketopd");
+
+	if (IS_ERR(worker))
+		return PTR_ERR(worker);
+	etop_worker = worker;
+	return 0;
+}
+
+void etop_billing_exit(void)
+{
+	kthread_stop(etop_worker);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_BILLING_H
+#define _ETOP_BILLING_H
+
+#include <linux/mutex.h>
+
+/*
+ * Guards all that billing works on: the books, the list of packages and their
+ * splits. Taken in process context by the worker, by requests, and by hotplug
+ * and suspend callbacks, so it nests inside the CPU hotplug lock. Nobody waits
+ * for a counter while holding it.
+ */
+extern struct mutex etop_mutex;
+
+/* Under etop_mutex. Whatever ran before this time has been billed in full. */
+extern u64 etop_billed_until;
+
+extern struct task_struct *etop_worker;
+
+int etop_billing_init(void);
+void etop_billing_exit(void);
+void etop_billing_catch_up(void);
+void etop_billing_hurry(void);
+void etop_billing_tick(u64 now);
+
+#endif /* _ETOP_BILLING_H */

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The scheduler hooks. They only record: none allocates, wakes a task, sends an
+ * IPI or drops a reference, and all their locks are raw.
+ */
+#include <linux/sched/signal.h>
+#include <linux/tracepoint.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#include "accounts.h"
+#include "billing.h"
+#include "hooks.h"
+#include "runs.h"
+#include "tick.h"
+
+/* Called with interrupts off, under the runqueue lock. */
+static void on_switch(void *data, bool preempt, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
+{
+	struct etop_cpu *cpu = this_cpu_ptr(&etop_cpus);
+
+	raw_spin_lock(&cpu->lock);
+	if (likely(cpu->recording)) {
+		etop_runs_switch(cpu, next);
+		/* Our own worker must not end a package's rest. */
+		if (unlikely(!cpu->awake) && cpu->task && next != etop_worker)
+			etop_tick_wake(cpu);
+	}
+	raw_spin_unlock(&cpu->lock);
+
+	if (unlikely(prev_state & TASK_DEAD))
+		etop_accounts_thread_died(prev);
+}
+
+/* Unlike sched_process_fork, this sees io_uring's threads too. */
+static void on_new_task(void *data, struct task_struct *task,
+			etop_clone_flags_t clone_flags)
+{
+	/* An idle task has PID 0, and never exits. */
+	if (task->pid)
+		etop_accounts_task_born(task, current);
+}
+
+/* This comes before the parent can reap the process. */
+static void on_exit(void *data, ETOP_EXIT_PROTO(task))
+{
+	if (!atomic_read(&task->signal->live))
+		etop_accounts_process_exited(task);
+}
+
+struct hook {
+	const char *name;
+	void *probe;
+	struct tracepoint *tracepoint;
+};
+
+/* An account may be opened only once the hooks that close it are in place. */
+static struct hook hooks[] = {
+	{ "sched_switch", on_switch },
+	{ "sched_process_exit", on_exit },
+	{ "task_newtask", on_new_task },
+};
+
+/* The scheduler's tracepoints are not exported. */
+static void __init find_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	struct hook *hook = data;
+
+	if (!strcmp(tracepoint->name, hook->name))
+		hook->tracepoint = tracepoint;
+}
+
+static int __init attach(struct hook *hook)
+{
+	for_each_kernel_tracepoint(find_tracepoint, hook);
+	if (!hook->tracepoint) {
+		pr_err("this kernel has no tracepoint %s\n", hook->name);
+		return -EOPNOTSUPP;
+	}
+	return tracepoint_probe_register(hook->tracepoint, hook->probe, NULL);
+}
+
+static void detach(unsigned int count)
+{
+	while (count--)
+		tracepoint_probe_unregister(hooks[count].tracepoint,
+					    hooks[count].probe, NULL);
+	tracepoint_synchronize_unregister();
+}
+
+int __init etop_hooks_init(void)
+{
+	unsigned int i;
+	int err;
+
+	/* Registering a probe checks no types. */
+	check_trace_callback_type_sched_switch(on_switch);
+	check_trace_callback_type_sched_process_exit(on_exit);
+	check_trace_callback_type_task_newtask(on_new_task);
+
+	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+		err = attach(&hooks[i]);
+		if (err) {
+			detach(i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void etop_hooks_exit(void)
+{
+	detach(ARRAY_SIZE(hooks));
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * CPUs coming and going, and the whole machine sleeping. Loading and unloading
+ * the module take the same path, once for each CPU.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/sched/isolation.h>
+#include <linux/suspend.h>
+
+#include "billing.h"
+#include "hotplug.h"
+#include "package.h"
+#include "runs.h"
+#include "tick.h"
+
+static enum cpuhp_state hotplug_state __ro_after_init;
+static bool suspended; /* under etop_mutex */
+
+static void update_pause(struct etop_package *package)
+{
+	etop_package_pause(package,
+			   suspended || cpumask_empty(&package->online));
+}
+
+static int join_package(struct etop_cpu *cpu)
+{
+	struct etop_package *package = etop_package_of_this_cpu();
+	int err;
+
+	if (!package)
+		return -ENODEV;
+
+	cpu->isolated = !housekeeping_cpu(cpu->id, HK_TYPE_TIMER) ||
+			!housekeeping_cpu(cpu->id, HK_TYPE_DOMAIN);
+	err = etop_runs_start(cpu, package);
+	if (err)
+		return err;
+
+	cpumask_set_cpu(cpu->id, &package->online);
+	if (!cpu->isolated)
+		cpumask_set_cpu(cpu->id, &package->housekeeping);
+	update_pause(package);
+	return 0;
+}
+
+/*
+ * Runs on the CPU, in its hotplug thread. The switch from that thread back to
+ * the task that it displaced is how we learn of a task that never sleeps.
+ */
+static int cpu_comes(unsigned int id)
+{
+	int err;
+
+	mutex_lock(&etop_mutex);
+	err = join_package(per_cpu_ptr(&etop_cpus, id));
+	mutex_unlock(&etop_mutex);
+
+	/* That we cannot meter a CPU is no reason to keep it offline. */
+	if (err)
+		pr_warn("CPU %u is not metered: error %d\n", id, err);
+	return 0;
+}
+
+static void leave_package(struct etop_cpu *cpu)
+{
+	struct etop_package *package = cpu->package;
+
+	etop_runs_stop(cpu);
+	etop_tick_leave(cpu);
+
+	/* The last sample needs the last CPU. */
+	if (cpumask_weight(&package->online) == 1)
+		etop_package_pause(package, true);
+	cpumask_clear_cpu(cpu->id, &package->online);
+	cpumask_clear_cpu(cpu->id, &package->housekeeping);
+}
+
+static int cpu_goes(unsigned int id)
+{
+	struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, id);
+
+	mutex_lock(&etop_mutex);
+	if (cpu->recording)
+		leave_package(cpu);
+	mutex_unlock(&etop_mutex);
+	return 0;
+}
+
+static void set_suspended(bool value)
+{
+	struct etop_package *package;
+
+	mutex_lock(&etop_mutex);
+	suspended = value;
+	for_each_package(package) update_pause(package);
+	mutex_unlock(&etop_mutex);
+}
+
+/* Suspend-to-idle calls neither syscore nor hotplug callbacks, only this. */
+static int on_power_event(struct notifier_block *block, unsigned long event,
+			  void *unused)
+{
+	switch (event) {
+	case PM_SUSPEND_PREPARE:
+	case PM_HIBERNATION_PREPARE:
+	case PM_RESTORE_PREPARE:
+		set_suspended(true);
+		break;
+	case PM_POST_SUSPEND:
+	case PM_POST_HIBERNATION:
+	case PM_POST_RESTORE:
+		set_suspended(false);
+		break;
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block power_notifier = {
+	.notifier_call = on_power_event,
+};
+
+int __init etop_hotplug_init(void)
+{
+	int ret;
+
+	ret = register_pm_notifier(&power_notifier);
+	if (ret)
+		return ret;
+
+	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "etop:online", cpu_comes,
+				cpu_goes);
+	if (ret < 0) {
+		unregister_pm_notifier(&power_notifier);
+		return ret;
+	}
+	hotplug_state = ret;
+	return 0;
+}
+
+void etop_hotplug_exit(void)
+{
+	cpuhp_remove_state(hotplug_state);
+	unregister_pm_notifier(&power_notifier);
+}

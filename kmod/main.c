@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * etop: tells which process spent the joules.
+ *
+ *   tick.c  -> package.c: samples -.
+ *                                   +-> billing.c -> split.c -> books.c
+ *   hooks.c -> runs.c: who ran ----'                              |
+ *           -> accounts.c: who exists                         netlink.c
+ *
+ * This file only starts and stops the parts.
+ */
+#include <linux/module.h>
+
+#include "billing.h"
+#include "books.h"
+#include "hooks.h"
+#include "hotplug.h"
+#include "netlink.h"
+#include "package.h"
+#include "runs.h"
+#include "tick.h"
+
+static void free_all(void)
+{
+	etop_books_free();
+	etop_accounts_free();
+	etop_runs_free();
+	etop_packages_free();
+}
+
+static int __init etop_init(void)
+{
+	int err;
+
+	etop_runs_init();
+	err = etop_tick_init();
+	if (err)
+		return err;
+	err = etop_counters_init();
+	if (err)
+		return err;
+
+	/* Fill the pools first, or tasks born from now on would be late. */
+	etop_accounts_replenish();
+	err = etop_hooks_init();
+	if (err)
+		goto err_free;
+	etop_accounts_adopt();
+
+	err = etop_billing_init();
+	if (err)
+		goto err_hooks;
+	err = etop_hotplug_init();
+	if (err)
+		goto err_billing;
+	err = etop_netlink_init();
+	if (err)
+		goto err_hotplug;
+	return 0;
+
+err_hotplug:
+	etop_hotplug_exit();
+err_billing:
+	etop_billing_exit();
+err_hooks:
+	etop_hooks_exit();
+err_free:
+	free_all();
+	return err;
+}
+
+static void __exit etop_exit(void)
+{
+	etop_netlink_exit();
+	etop_hotplug_exit();
+	etop_billing_exit();
+	etop_hooks_exit();
+	free_all();
+}
+
+module_init(etop_init);
+module_exit(etop_exit);
+
+/* There is no alias for the netlink family: asking must not load the module. */
+MODULE_DESCRIPTION("Per-process energy accounting from RAPL counters");
+MODULE_LICENSE("GPL");

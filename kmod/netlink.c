@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The generic netlink family: who may ask, what they may send, and the frame of
+ * every reply. <linux/etop.h> describes the protocol.
+ */
+#include <linux/cred.h>
+#include <linux/module.h>
+#include <linux/random.h>
+#include <net/sock.h>
+
+#include "billing.h"
+#include "netlink.h"
+#include "package.h"
+#include "report.h"
+
+#define REPLY_SIZE SKB_WITH_OVERHEAD(ETOP_REPLY_MAX / 2)
+
+static int gid = -1;
+module_param(gid, int, 0444);
+MODULE_PARM_DESC(gid,
+		 "A group whose members may read energy (default -1: none)");
+
+static struct genl_family family;
+static u64 instance __ro_after_init;
+
+static bool in_reader_group(const struct cred *cred)
+{
+	kgid_t readers = make_kgid(&init_user_ns, gid);
+	int i;
+
+	if (!gid_valid(readers))
+		return false;
+	for (i = 0; i < cred->group_info->ngroups; i++)
+		if (gid_eq(cred->group_info->gid[i], readers))
+			return true;
+	return gid_eq(cred->egid, readers);
+}
+
+/*
+ * As with capabilities, both the sender and the socket's opener must belong.
+ * Otherwise a privileged program could be handed a socket to write to.
+ */
+static bool may_read(const struct sk_buff *request)
+{
+	const struct file *socket = NETLINK_CB(request).sk->sk_socket->file;
+
+	if (socket && in_reader_group(socket->f_cred) &&
+	    in_reader_group(current_cred()))
+		return true;
+	return netlink_capable(request, CAP_PERFMON) ||
+	       netlink_capable(request, CAP_SYS_ADMIN);
+}
+
+static int check_request(const struct sk_buff *request, struct genl_info *info)
+{
+	const struct nlattr *expected = info->attrs[ETOP_A_INSTANCE];
+
+	if (!may_read(request)) {
+		GENL_SET_ERR_MSG(
+			info,
+			"reading energy needs CAP_PERFMON, or the group in etop's gid parameter");
+		return -EPERM;
+	}
+	if (expected && nla_get_u64(expected) != instance) {
+		GENL_SET_ERR_MSG(
+			info, "etop was reloaded, and counts from zero again");
+		return -ESTALE;
+	}
+	return 0;
+}
+
+static int (*const reports[])(struct sk_buff *, struct genl_info *) = {
+	[ETOP_CMD_GET_INFO] = etop_report_info,
+	[ETOP_CMD_GET_TOTALS] = etop_report_totals,
+	[ETOP_CMD_GET_PROCESS] = etop_report_process,
+	[ETOP_CMD_GET_THREAD] = etop_report_thread,
+	[ETOP_CMD_DUMP_PROCESSES] = etop_report_processes,
+	[ETOP_CMD_DUMP_THREADS] = etop_report_threads,
+	[ETOP_CMD_DUMP_EXITS] = etop_report_exits,
+	[ETOP_CMD_DUMP_SAMPLES] = etop_report_samples,
+};
+
+static int fill_reply(struct sk_buff *reply, struct genl_info *info)
+{
+	u8 cmd = info->genlhdr->cmd;
+	void *header = genlmsg_put_reply(reply, info, &family, 0, cmd);
+	int err;
+
+	etop_billing_catch_up();
+	if (!header || etop_put_u64(reply, ETOP_A_INSTANCE, instance) ||
+	    etop_put_u64(reply, ETOP_A_NOW_NS, etop_now()) ||
+	    etop_put_u64(reply, ETOP_A_BILLED_NS, etop_billed_until))
+		return -EMSGSIZE;
+
+	err = reports[cmd](reply, info);
+	genlmsg_end(reply, header);
+	return err;
+}
+
+static int serve(struct sk_buff *request, struct genl_info *info)
+{
+	struct sk_buff *reply;
+	int err;
+
+	err = check_request(request, info);
+	if (err)
+		return err;
+
+	reply = alloc_skb(REPLY_SIZE, GFP_KERNEL);
+	if (!reply)
+		return -ENOMEM;
+
+	mutex_lock(&etop_mutex);
+	err = fill_reply(reply, info);
+	mutex_unlock(&etop_mutex);
+	if (err) {
+		nlmsg_free(reply);
+		return err;
+	}
+	return genlmsg_reply(reply, info);
+}
+
+static const struct nla_policy plain_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy thread_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_PID] = NLA_POLICY_MIN(NLA_U32, 1),
+};
+
+static const struct nla_policy process_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_PID] = NLA_POLICY_MIN(NLA_U32, 1),
+	[ETOP_A_PIDFD] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy dump_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_CURSOR] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy samples_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_INDEX] = { .type = NLA_U32 },
+	[ETOP_A_CURSOR] = { .type = NLA_U64 },
+};
+
+#define OP(command, rules)                                          \
+	{                                                           \
+		.cmd = (command), .doit = serve, .policy = (rules), \
+		.maxattr = ARRAY_SIZE(rules) - 1,                   \
+	}
+
+static const struct genl_ops ops[] = {
+	OP(ETOP_CMD_GET_INFO, plain_policy),
+	OP(ETOP_CMD_GET_TOTALS, plain_policy),
+	OP(ETOP_CMD_GET_PROCESS, process_policy),
+	OP(ETOP_CMD_GET_THREAD, thread_policy),
+	OP(ETOP_CMD_DUMP_PROCESSES, dump_policy),
+	OP(ETOP_CMD_DUMP_THREADS, dump_policy),
+	OP(ETOP_CMD_DUMP_EXITS, dump_policy),
+	OP(ETOP_CMD_DUMP_SAMPLES, samples_policy),
+};
+
+static struct genl_family family __ro_after_init = {
+	.name = ETOP_GENL_NAME,
+	.version = ETOP_GENL_VERSION,
+	.module = THIS_MODULE,
+	.netnsok = true,
+	.parallel_ops = true, /* billing must not hold up other families */
+	.ops = ops,
+	.n_ops = ARRAY_SIZE(ops),
+};
+
+int __init etop_netlink_init(void)
+{
+	instance = get_random_u64();
+	return genl_register_family(&family);
+}
+
+/* This waits for the requests being served, and no reader leaves any state. */
+void etop_netlink_exit(void)
+{
+	genl_unregister_family(&family);
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Packages and their samples. A sample holds running totals, so that one which
+ * is skipped or overwritten costs detail but never energy.
+ */
+#include <linux/smp.h>
+#include <linux/vmalloc.h>
+
+#include "billing.h"
+#include "package.h"
+#include "ring.h"
+
+/* Replies that list every package must fit in one message. */
+#define MAX_PACKAGES 32
+
+/*
+ * No domain draws 10 kW, so a step beyond that is a reset or a glitch. The
+ * slack is for a counter that holds back its updates.
+ */
+#define MAX_UJ_PER_NS 10
+#define STEP_SLACK_NS (100 * NSEC_PER_MSEC)
+
+/* Each reading of a wholly isolated package interrupts an isolated CPU. */
+#define ISOLATED_MIN_AGE_NS (250 * NSEC_PER_MSEC)
+
+LIST_HEAD(etop_packages);
+
+static struct etop_package *create(struct etop_place place, unsigned int index)
+{
+	struct etop_package *package, *other;
+
+	package = vzalloc_node(sizeof(*package), numa_node_id());
+	if (!package)
+		return NULL;
+
+	package->counters = etop_counters_probe(package->regs);
+	if (!package->counters) {
+		vfree(package);
+		return NULL;
+	}
+	/* There is one platform, however many packages show its counter. */
+	for_each_package(other) package->counters &=
+		~(other->counters & BIT(ETOP_COUNTER_PSYS));
+
+	package->index = index;
+	package->place = place;
+	package->paused = true;
+	raw_spin_lock_init(&package->lock);
+	etop_split_init(&package->split);
+	etop_split_restart(&package->split, etop_now());
+	package->linger = etop_split_linger(&package->split);
+	list_add_tail(&package->node, &etop_packages);
+	return package;
+}
+
+/* Creates it if need be. The caller is bound to its CPU. NULL on failure. */
+struct etop_package *etop_package_of_this_cpu(void)
+{
+	struct etop_place place = etop_counters_place(smp_processor_id());
+	struct etop_package *package;
+	unsigned int count = 0;
+
+	lockdep_assert_held(&etop_mutex);
+
+	for_each_package(package)
+	{
+		if (package->place.socket == place.socket &&
+		    package->place.die == place.die)
+			return package;
+		count++;
+	}
+	return count < MAX_PACKAGES ? create(place, count) : NULL;
+}
+
+void etop_packages_free(void)
+{
+	struct etop_package *package, *next;
+
+	list_for_each_entry_safe(package, next, &etop_packages, node)
+		vfree(package);
+}
+
+/* After a failed read, the next one simply covers the time of both. */
+static bool read_domain(struct etop_package *package, unsigned int type)
+{
+	const struct etop_register *reg = &package->regs[type];
+	struct etop_domain *domain = &package->domains[type];
+	u64 now = package->read_at, limit;
+	u32 raw, step;
+
+	if (unlikely(etop_counter_read(reg, &raw))) {
+		package->health.read_errors++;
+		return false;
+	}
+
+	step = raw - domain->raw; /* modulo 2^32, which undoes a wrap */
+	limit = (now + STEP_SLACK_NS - domain->changed) * MAX_UJ_PER_NS;
+	if (unlikely(!domain->has_baseline))
+		domain->has_baseline = true;
+	else if (!step)
+		return true;
+	else if (unlikely(etop_counts_to_uj(reg, step) > limit))
+		package->health.jumps++;
+	else
+		domain->counts += step;
+
+	domain->raw = raw;
+	domain->changed = now;
+	return true;
+}
+
+/* Takes a sample. Runs on one of the package's CPUs. */
+void etop_package_read(struct etop_package *package)
+{
+	bool baseline = !package->domains[ETOP_COUNTER_PACKAGE].has_baseline;
+	struct etop_sample *sample;
+	unsigned int type;
+
+	lockdep_assert_held(&package->lock);
+
+	package->read_at = etop_now();
+	if (package->paused || !read_domain(package, ETOP_COUNTER_PACKAGE))
+		return;
+
+	sample = &package->samples[package->nr_samples++ % ETOP_SAMPLES_KEPT];
+	sample->time = package->read_at;
+	sample->baseline = baseline;
+	for_each_counter(type, package->counters) {
+		if (type != ETOP_COUNTER_PACKAGE)
+			read_domain(package, type);
+		sample->uj[type] = etop_counts_to_uj(
+			&package->regs[type], package->domains[type].counts);
+	}
+}
+
+static void read_here(void *data)
+{
+	struct etop_package *package = data;
+
+	raw_spin_lock(&package->lock);
+	etop_package_read(package);
+	raw_spin_unlock(&package->lock);
+}
+
+/* Takes a sample from any CPU. etop_mutex keeps the masks' CPUs online. */
+static void read_from_afar(struct etop_package *package)
+{
+	const struct cpumask *cpus = &package->housekeeping;
+
+	lockdep_assert_held(&etop_mutex);
+
+	if (cpumask_empty(cpus))
+		cpus = &package->online;
+	smp_call_function_any(cpus, read_here, package, true);
+}
+
+/* Reads a resting package, unless its last reading is younger than @max_age. */
+void etop_package_poll(struct etop_package *package, u64 max_age)
+{
+	bool due;
+
+	if (cpumask_empty(&package->housekeeping))
+		max_age = max_t(u64, max_age, ISOLATED_MIN_AGE_NS);
+
+	raw_spin_lock_irq(&package->lock);
+	due = !package->ticker && !package->paused &&
+	      etop_now() >= package->read_at + max_age;
+	raw_spin_unlock_irq(&package->lock);
+
+	if (due)
+		read_from_afar(package);
+}
+
+/*
+ * A package that was offline or suspended may have reset its counters, so it
+ * gets a last sample before the pause and a new baseline after it.
+ */
+void etop_package_pause(struct etop_package *package, bool pause)
+{
+	unsigned int type;
+
+	if (package->paused == pause)
+		return;
+	if (pause)
+		read_from_afar(package);
+
+	raw_spin_lock_irq(&package->lock);
+	package->paused = pause;
+	for_each_counter(type, package->counters)
+		package->domains[type].has_baseline = false;
+	raw_spin_unlock_irq(&package->lock);
+
+	if (!pause)
+		read_from_afar(package);
+}
+
+u64 etop_package_nr_samples(struct etop_package *package)
+{
+	u64 count;
+
+	raw_spin_lock_irq(&package->lock);
+	count = package->nr_samples;
+	raw_spin_unlock_irq(&package->lock);
+	return count;
+}
+
+/*
+ * Copies the first sample at or after *@seq that is still kept, and sets *@seq
+ * to it. If there is none yet, returns false and sets *@seq to the next one.
+ */
+bool etop_package_sample(struct etop_package *package, u64 *seq,
+			 struct etop_sample *sample)
+{
+	bool found;
+
+	raw_spin_lock_irq(&package->lock);
+	found = etop_ring_seek(seq, package->nr_samples, ETOP_SAMPLES_KEPT);
+	if (found)
+		*sample = package->samples[*seq % ETOP_SAMPLES_KEPT];
+	raw_spin_unlock_irq(&package->lock);
+	return found;
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_PACKAGE_H
+#define _ETOP_PACKAGE_H
+
+#include <linux/cpumask.h>
+#include <linux/list.h>
+#include <linux/spinlock.h>
+#include <linux/timekeeping.h>
+
+#include "counters.h"
+#include "split.h"
+
+/* One reading of a package's counters. */
+struct etop_sample {
+	u64 time;
+	u64 uj[ETOP_COUNTERS]; /* since the module loaded */
+	bool baseline; /* what was drawn since the last sample is unknown */
+};
+
+/* A hardware counter, widened to 64 bits. */
+struct etop_domain {
+	u64 counts;
+	u64 changed; /* when @raw last did */
+	u32 raw;
+	bool has_baseline;
+};
+
+struct etop_package_health {
+	u64 missed_ticks;
+	u64 read_errors;
+	u64 jumps;
+};
+
+/* The CPUs behind one set of counters. It lives until the module unloads. */
+struct etop_package {
+	/* Constant. */
+	unsigned int index;
+	struct etop_place place;
+	unsigned int counters; /* mask of enum etop_counter */
+	struct etop_register regs[ETOP_COUNTERS];
+
+	/*
+	 * Guards the fields down to @samples. Taken with interrupts off, by
+	 * the tick and inside a CPU's lock, so under a runqueue lock too.
+	 */
+	raw_spinlock_t lock;
+	struct etop_cpu *ticker; /* whose timer reads; NULL while resting */
+	bool paused; /* offline or suspended: nothing may read */
+	u64 read_at; /* when a reading was last tried */
+	struct etop_domain domains[ETOP_COUNTERS];
+	struct etop_package_health health;
+	u64 nr_samples;
+	struct etop_sample samples[ETOP_SAMPLES_KEPT];
+
+	/* The CPUs that keep the tick going. A CPU's lock guards its bit. */
+	struct cpumask awake;
+	u64 linger; /* for how long an idle CPU does; billing sets it */
+
+	/* The rest is under etop_mutex. */
+	struct list_head node;
+	struct cpumask members; /* online or not */
+	struct cpumask online;
+	struct cpumask housekeeping; /* online and not isolated */
+	u64 next_sample; /* the first not yet billed */
+	struct etop_sample billed; /* the last one that was */
+	u64 cpu_uj;
+	struct etop_split split;
+};
+
+/* Under etop_mutex. */
+extern struct list_head etop_packages;
+
+#define for_each_package(package) \
+	list_for_each_entry(package, &etop_packages, node)
+
+/* CLOCK_MONOTONIC, by the one accessor that is safe in every context. */
+static inline u64 etop_now(void)
+{
+	return ktime_get_mono_fast_ns();
+}
+
+/* The mask of enum etop_class that the package measures. */
+static inline unsigned int etop_package_classes(const struct etop_package *p)
+{
+	return BIT(ETOP_CLASS_CPU) |
+	       (p->counters & BIT(ETOP_COUNTER_DRAM) ? BIT(ETOP_CLASS_DRAM) :
+						       0) |
+	       (p->counters & BIT(ETOP_COUNTER_GPU) ? BIT(ETOP_CLASS_GPU) : 0);
+}
+
+struct etop_package *etop_package_of_this_cpu(void);
+void etop_packages_free(void);
+
+void etop_package_read(struct etop_package *package);
+void etop_package_poll(struct etop_package *package, u64 max_age);
+void etop_package_pause(struct etop_package *package, bool pause);
+u64 etop_package_nr_samples(struct etop_package *package);
+bool etop_package_sample(struct etop_package *package, u64 *seq,
+			 struct etop_sample *sample);
+
+#endif /* _ETOP_PACKAGE_H */

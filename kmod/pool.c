@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Objects allocated ahead of time. Filling needs no lock, so that it never
+ * holds up a taker. Takers must exclude each other.
+ */
+#include <linux/slab.h>
+
+#include "pool.h"
+
+/* Tries to bring the pool up to @count objects. May sleep. */
+void etop_pool_fill(struct etop_pool *pool, unsigned int count)
+{
+	unsigned int have;
+	void *object;
+
+	for (have = etop_pool_count(pool); have < count; have++) {
+		object = kzalloc(pool->object_size, GFP_KERNEL | __GFP_NOWARN);
+		if (!object)
+			return;
+		atomic_inc(&pool->count);
+		llist_add(object, &pool->objects);
+	}
+}
+
+/* The pool must not be empty. The caller frees the object with kfree(). */
+void *etop_pool_take(struct etop_pool *pool)
+{
+	struct llist_node *object;
+
+	atomic_dec(&pool->count);
+	object = llist_del_first(&pool->objects);
+	object->next = NULL;
+	return object;
+}
+
+void etop_pool_free(struct etop_pool *pool)
+{
+	while (!etop_pool_empty(pool))
+		kfree(etop_pool_take(pool));
+}

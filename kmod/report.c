@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What replies have in common: energy by class, and the pages of a dump. */
+#include "package.h"
+#include "report.h"
+
+/* More than any row and the attributes that end a page. */
+#define ROW_ROOM 512
+
+/* The mask of enum etop_class for which any package has a counter. */
+unsigned int etop_measured_classes(void)
+{
+	struct etop_package *package;
+	unsigned int classes = 0;
+
+	for_each_package(package) classes |= etop_package_classes(package);
+	return classes;
+}
+
+/* Puts a nest with @uj[class] for each class in the mask @classes. */
+int etop_put_energy(struct sk_buff *skb, int type, const u64 *uj,
+		    unsigned int classes)
+{
+	struct nlattr *nest = nla_nest_start(skb, type);
+	unsigned int class;
+
+	if (!nest)
+		return -EMSGSIZE;
+	for (class = 0; classes; class ++, classes >>= 1)
+		if (classes & 1 &&
+		    etop_put_u64(skb, ETOP_A_ENERGY_CPU + class, uj[class]))
+			return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+u64 etop_page_cursor(const struct genl_info *info)
+{
+	const struct nlattr *cursor = info->attrs[ETOP_A_CURSOR];
+
+	return cursor ? nla_get_u64(cursor) : 0;
+}
+
+bool etop_page_has_room(const struct sk_buff *skb)
+{
+	return skb_tailroom(skb) >= ROW_ROOM;
+}
+
+int etop_page_end(struct sk_buff *skb, u64 cursor, bool more)
+{
+	if (more && nla_put_flag(skb, ETOP_A_MORE))
+		return -EMSGSIZE;
+	return etop_put_u64(skb, ETOP_A_CURSOR, cursor);
+}

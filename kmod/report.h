@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_REPORT_H
+#define _ETOP_REPORT_H
+
+#include <linux/etop.h>
+#include <net/genetlink.h>
+
+/*
+ * Each of these fills in the reply to one command, under etop_mutex and in the
+ * context of the sender. It returns 0 or a negative errno.
+ */
+int etop_report_info(struct sk_buff *skb, struct genl_info *info);
+int etop_report_totals(struct sk_buff *skb, struct genl_info *info);
+int etop_report_samples(struct sk_buff *skb, struct genl_info *info);
+int etop_report_process(struct sk_buff *skb, struct genl_info *info);
+int etop_report_thread(struct sk_buff *skb, struct genl_info *info);
+int etop_report_processes(struct sk_buff *skb, struct genl_info *info);
+int etop_report_threads(struct sk_buff *skb, struct genl_info *info);
+int etop_report_exits(struct sk_buff *skb, struct genl_info *info);
+
+/* The padding attribute has the same number in every set. */
+static inline int etop_put_u64(struct sk_buff *skb, int type, u64 value)
+{
+	return nla_put_u64_64bit(skb, type, value, ETOP_A_PAD);
+}
+
+unsigned int etop_measured_classes(void);
+int etop_put_energy(struct sk_buff *skb, int type, const u64 *uj,
+		    unsigned int classes);
+
+u64 etop_page_cursor(const struct genl_info *info);
+bool etop_page_has_room(const struct sk_buff *skb);
+int etop_page_end(struct sk_buff *skb, u64 cursor, bool more);
+
+#endif /* _ETOP_REPORT_H */

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The replies about the machine: info and health, totals, and samples. */
+#include "books.h"
+#include "package.h"
+#include "report.h"
+#include "runs.h"
+#include "tick.h"
+
+#define PJ_PER_UJ 1000000
+
+static int put_place(struct sk_buff *skb, const struct etop_package *package,
+		     int index_type, int socket_type, int die_type)
+{
+	if (nla_put_u32(skb, index_type, package->index) ||
+	    nla_put_u32(skb, socket_type, package->place.socket) ||
+	    (package->place.die >= 0 &&
+	     nla_put_u32(skb, die_type, package->place.die)))
+		return -EMSGSIZE;
+	return 0;
+}
+
+/* The energy is that of the last sample billed, so that it fits the totals. */
+static int put_domain(struct sk_buff *skb, struct etop_package *package,
+		      unsigned int type)
+{
+	const struct etop_register *reg = &package->regs[type];
+	struct nlattr *nest = nla_nest_start(skb, ETOP_A_DOMAIN);
+	u32 raw;
+
+	raw_spin_lock_irq(&package->lock);
+	raw = package->domains[type].raw;
+	raw_spin_unlock_irq(&package->lock);
+
+	if (!nest || nla_put_u32(skb, ETOP_A_DOMAIN_COUNTER, type) ||
+	    put_place(skb, package, ETOP_A_DOMAIN_INDEX, ETOP_A_DOMAIN_SOCKET,
+		      ETOP_A_DOMAIN_DIE) ||
+	    etop_put_u64(skb, ETOP_A_DOMAIN_ENERGY_UJ,
+			 package->billed.uj[type]) ||
+	    etop_put_u64(skb, ETOP_A_DOMAIN_TIME_NS, package->billed.time) ||
+	    nla_put_u32(skb, ETOP_A_DOMAIN_MSR, reg->msr) ||
+	    nla_put_u32(skb, ETOP_A_DOMAIN_RAW, raw) ||
+	    etop_put_u64(skb, ETOP_A_DOMAIN_UNIT_PJ,
+			 etop_counts_to_uj(reg, PJ_PER_UJ)))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_domains(struct sk_buff *skb)
+{
+	struct etop_package *package;
+	unsigned int type;
+
+	for_each_package(package)
+	{
+		for_each_counter(type, package->counters) {
+			if (put_domain(skb, package, type))
+				return -EMSGSIZE;
+		}
+	}
+	return 0;
+}
+
+static int put_package(struct sk_buff *skb, const struct etop_package *package)
+{
+	struct nlattr *nest = nla_nest_start(skb, ETOP_A_PACKAGE);
+	const struct etop_split *split = &package->split;
+	u64 floor_uw[ETOP_BILLED_CLASSES];
+
+	if (!nest ||
+	    put_place(skb, package, ETOP_A_PACKAGE_INDEX, ETOP_A_PACKAGE_SOCKET,
+		      ETOP_A_PACKAGE_DIE) ||
+	    nla_put_u32(skb, ETOP_A_PACKAGE_CPUS,
+			cpumask_weight(&package->online)) ||
+	    (split->stale && nla_put_flag(skb, ETOP_A_PACKAGE_STALE)) ||
+	    etop_put_u64(skb, ETOP_A_PACKAGE_UPDATE_NS,
+			 split->cadence.period) ||
+	    (etop_split_floor_uw(split, floor_uw) &&
+	     etop_put_energy(skb, ETOP_A_PACKAGE_FLOOR_UW, floor_uw,
+			     etop_package_classes(package) & ETOP_BILLED_MASK)))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static void add_health(u64 *counts, struct etop_package *package)
+{
+	unsigned int id;
+
+	raw_spin_lock_irq(&package->lock);
+	counts[ETOP_A_HEALTH_SAMPLES] += package->nr_samples;
+	counts[ETOP_A_HEALTH_MISSED_TICKS] += package->health.missed_ticks;
+	counts[ETOP_A_HEALTH_READ_ERRORS] += package->health.read_errors;
+	counts[ETOP_A_HEALTH_JUMPS] += package->health.jumps;
+	raw_spin_unlock_irq(&package->lock);
+
+	counts[ETOP_A_HEALTH_STALLS] += package->split.stalls;
+	counts[ETOP_A_HEALTH_LOST_RUNS] += package->split.window.lost_runs;
+	for_each_cpu(id, &package->members)
+		counts[ETOP_A_HEALTH_LOST_RUNS] +=
+			data_race(per_cpu(etop_cpus, id).lost_runs);
+}
+
+static int put_health(struct sk_buff *skb)
+{
+	struct nlattr *nest = nla_nest_start(skb, ETOP_A_HEALTH);
+	u64 counts[ETOP_A_HEALTH_MAX + 1] = {};
+	struct etop_package *package;
+	int type;
+
+	if (!nest)
+		return -EMSGSIZE;
+
+	for_each_package(package) add_health(counts, package);
+	counts[ETOP_A_HEALTH_LATE_TASKS] = etop_accounts_late_tasks();
+
+	for (type = ETOP_A_HEALTH_SAMPLES; type <= ETOP_A_HEALTH_MAX; type++)
+		if (etop_put_u64(skb, type, counts[type]))
+			return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+int etop_report_info(struct sk_buff *skb, struct genl_info *info)
+{
+	struct etop_package *package;
+
+	if (nla_put_u32(skb, ETOP_A_HZ, etop_hz) || put_health(skb))
+		return -EMSGSIZE;
+	for_each_package(
+		package) if (put_package(skb, package)) return -EMSGSIZE;
+	return put_domains(skb);
+}
+
+int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
+{
+	u64 total[ETOP_CLASSES] = {}, unattributed[ETOP_CLASSES] = {};
+	u64 live[ETOP_CLASSES] = {}, exited[ETOP_CLASSES] = {};
+	unsigned int class, classes = etop_measured_classes();
+	u64 idle[ETOP_CLASSES] = {};
+	struct etop_package *package;
+
+	memcpy(live, etop_live_uj, sizeof(etop_live_uj));
+	memcpy(exited, etop_exited_uj, sizeof(etop_exited_uj));
+	for_each_package(package)
+	{
+		for_each_class(class)
+		{
+			const struct etop_ledger *ledger =
+				&package->split.ledgers[class];
+
+			total[class] += ledger->total_uj;
+			idle[class] += ledger->idle_uj;
+			unattributed[class] += ledger->unattributed_uj;
+		}
+		/* Time on a CPU says nothing about who used the GPU. */
+		total[ETOP_CLASS_GPU] += package->billed.uj[ETOP_COUNTER_GPU];
+	}
+	unattributed[ETOP_CLASS_GPU] = total[ETOP_CLASS_GPU];
+
+	if (etop_put_energy(skb, ETOP_A_TOTAL, total, classes) ||
+	    etop_put_energy(skb, ETOP_A_LIVE, live, classes) ||
+	    etop_put_energy(skb, ETOP_A_EXITED, exited, classes) ||
+	    etop_put_energy(skb, ETOP_A_IDLE, idle, classes) ||
+	    etop_put_energy(skb, ETOP_A_UNATTRIBUTED, unattributed, classes))
+		return -EMSGSIZE;
+	return put_domains(skb);
+}
+
+static int put_sample(struct sk_buff *skb, const struct etop_package *package,
+		      u64 seq, const struct etop_sample *sample)
+{
+	struct nlattr *nest = nla_nest_start(skb, ETOP_A_SAMPLE);
+	unsigned int type;
+
+	if (!nest || etop_put_u64(skb, ETOP_A_SAMPLE_SEQ, seq) ||
+	    etop_put_u64(skb, ETOP_A_SAMPLE_TIME_NS, sample->time))
+		return -EMSGSIZE;
+	for_each_counter(type, package->counters) {
+		if (etop_put_u64(skb, ETOP_A_SAMPLE_PACKAGE_UJ + type,
+				 sample->uj[type]))
+			return -EMSGSIZE;
+	}
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_samples(struct sk_buff *skb, struct etop_package *package,
+		       u64 cursor)
+{
+	struct etop_sample sample;
+	u64 seq = cursor, lost = 0;
+	bool more;
+
+	while ((more = etop_package_sample(package, &seq, &sample))) {
+		lost += seq - cursor;
+		if (!etop_page_has_room(skb))
+			break;
+		if (put_sample(skb, package, seq, &sample))
+			return -EMSGSIZE;
+		cursor = ++seq;
+	}
+	return etop_put_u64(skb, ETOP_A_LOST, lost) ?:
+		       etop_page_end(skb, seq, more);
+}
+
+int etop_report_samples(struct sk_buff *skb, struct genl_info *info)
+{
+	const struct nlattr *index = info->attrs[ETOP_A_INDEX];
+	struct etop_package *package;
+
+	if (!index) {
+		GENL_SET_ERR_MSG(info, "give the index of a package");
+		return -EINVAL;
+	}
+	for_each_package(package) if (
+		package->index ==
+		nla_get_u32(index)) return put_samples(skb, package,
+						       etop_page_cursor(info));
+
+	NL_SET_ERR_MSG_ATTR(info->extack, index, "no package has this index");
+	return -ENXIO;
+}

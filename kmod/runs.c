@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each CPU's log of who ran when. The switch hook appends in constant time.
+ * Billing seals what has been written, and then reads it without the lock.
+ */
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "accounts.h"
+#include "billing.h"
+#include "package.h"
+#include "runs.h"
+
+/* A task's runs within this time share an entry: no counter is any finer. */
+#define MERGE_NS (500 * NSEC_PER_USEC)
+
+/* The last entries of a full log are for saying that something ran. */
+#define RESERVED_RUNS 16
+
+DEFINE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
+
+static struct etop_run *run_at(struct etop_cpu *cpu, u32 index)
+{
+	return &cpu->lane.runs[index % ETOP_LANE_RUNS];
+}
+
+/* @index is only a hint: it may be old, or from another CPU's log. */
+static struct etop_run *unsealed_run(struct etop_cpu *cpu, u32 index,
+				     const struct etop_payer *payer)
+{
+	struct etop_run *run = run_at(cpu, index);
+
+	if (index - cpu->sealed >= cpu->head - cpu->sealed)
+		return NULL;
+	return run->payer == payer ? run : NULL;
+}
+
+static void extend(struct etop_run *run, u64 start, u64 end)
+{
+	run->end = end;
+	run->time += end - start;
+}
+
+static void append(struct etop_cpu *cpu, struct etop_payer *payer, u64 end)
+{
+	*run_at(cpu, cpu->head++) = (struct etop_run){
+		.payer = payer,
+		.start = cpu->since,
+		.end = end,
+		.time = end - cpu->since,
+	};
+}
+
+/* Without this, the others in the window would pay for the run. */
+static noinline void log_unpaid(struct etop_cpu *cpu, u64 now, u32 used)
+{
+	struct etop_run *run = unsealed_run(cpu, cpu->last_unpaid, NULL);
+	bool crowded = used >= ETOP_LANE_RUNS - RESERVED_RUNS;
+
+	if (crowded)
+		cpu->lost_runs++;
+	if (run && (crowded || now - run->start < MERGE_NS)) {
+		extend(run, cpu->since, now);
+	} else if (used < ETOP_LANE_RUNS) {
+		cpu->last_unpaid = cpu->head;
+		append(cpu, NULL, now);
+	}
+}
+
+static __always_inline void log_run(struct etop_cpu *cpu, u64 now)
+{
+	struct etop_payer *payer = cpu->payer;
+	struct etop_run *run;
+	u32 used;
+
+	run = payer ? unsealed_run(cpu, payer->last_run, payer) : NULL;
+	if (run && now - run->start < MERGE_NS) {
+		extend(run, cpu->since, now);
+		return;
+	}
+
+	/* Pairs with the release in etop_runs_release(). */
+	used = cpu->head - smp_load_acquire(&cpu->released);
+	if (unlikely(used >= ETOP_LANE_RUNS / 2))
+		etop_billing_hurry();
+	if (unlikely(!payer || used >= ETOP_LANE_RUNS - RESERVED_RUNS)) {
+		log_unpaid(cpu, now, used);
+		return;
+	}
+	payer->last_run = cpu->head;
+	payer->logged++;
+	append(cpu, payer, now);
+}
+
+/* Ends the open run, if there is one, and returns the time. */
+static __always_inline u64 end_run(struct etop_cpu *cpu)
+{
+	u64 now = etop_now();
+
+	/* This clock may step back by a little while it is being adjusted. */
+	if (unlikely(now <= cpu->since))
+		return cpu->since;
+	if (cpu->task)
+		log_run(cpu, now);
+	return now;
+}
+
+void etop_runs_switch(struct etop_cpu *cpu, const struct task_struct *next)
+{
+	lockdep_assert_held(&cpu->lock);
+
+	cpu->since = end_run(cpu);
+	cpu->task = is_idle_task(next) ? NULL : next;
+	cpu->payer = cpu->task ? etop_payer_of(next) : NULL;
+}
+
+/*
+ * Hands all that the CPU has run to its lane, the open run too: a task that
+ * keeps its CPU causes no switch.
+ */
+void etop_runs_seal(struct etop_cpu *cpu)
+{
+	lockdep_assert_held(&etop_mutex);
+
+	raw_spin_lock_irq(&cpu->lock);
+	if (cpu->task) {
+		/* It may have got its account only since it was switched in. */
+		if (!cpu->payer)
+			cpu->payer = etop_payer_of(cpu->task);
+		cpu->since = end_run(cpu);
+	}
+	cpu->sealed = cpu->head;
+	cpu->lane.end = cpu->head;
+	raw_spin_unlock_irq(&cpu->lock);
+}
+
+/* Lets the switch hook reuse the entries that the split is done with. */
+void etop_runs_release(struct etop_cpu *cpu)
+{
+	/* Pairs with the acquire in log_run(). */
+	smp_store_release(&cpu->released, cpu->lane.next);
+}
+
+/* Runs on @cpu, as it comes online. */
+int etop_runs_start(struct etop_cpu *cpu, struct etop_package *package)
+{
+	struct etop_lane *lane = &cpu->lane;
+
+	lockdep_assert_held(&etop_mutex);
+
+	if (!lane->runs)
+		lane->runs = kvcalloc(ETOP_LANE_RUNS, sizeof(*lane->runs),
+				      GFP_KERNEL);
+	if (!lane->runs)
+		return -ENOMEM;
+
+	/* Physical hotplug can give a CPU's number to another socket. */
+	if (cpu->package)
+		cpumask_clear_cpu(cpu->id, &cpu->package->members);
+	cpumask_set_cpu(cpu->id, &package->members);
+
+	raw_spin_lock_irq(&cpu->lock);
+	cpu->package = package;
+	cpu->recording = true;
+	etop_runs_switch(cpu, current);
+	raw_spin_unlock_irq(&cpu->lock);
+	return 0;
+}
+
+/* What is in the log stays there until it is billed. */
+void etop_runs_stop(struct etop_cpu *cpu)
+{
+	raw_spin_lock_irq(&cpu->lock);
+	cpu->since = end_run(cpu);
+	cpu->task = NULL;
+	cpu->payer = NULL;
+	cpu->recording = false;
+	raw_spin_unlock_irq(&cpu->lock);
+}
+
+void __init etop_runs_init(void)
+{
+	unsigned int id;
+
+	for_each_possible_cpu(id) {
+		struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, id);
+
+		raw_spin_lock_init(&cpu->lock);
+		cpu->id = id;
+	}
+}
+
+void etop_runs_free(void)
+{
+	unsigned int id;
+
+	for_each_possible_cpu(id)
+		kvfree(per_cpu(etop_cpus, id).lane.runs);
+}

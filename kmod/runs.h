@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_RUNS_H
+#define _ETOP_RUNS_H
+
+#include <linux/hrtimer.h>
+#include <linux/percpu.h>
+#include <linux/spinlock.h>
+
+#include "split.h"
+
+struct etop_package;
+
+struct etop_cpu {
+	/*
+	 * Guards the fields down to @lost_runs, and the runs from @sealed on.
+	 * Taken with interrupts off: by the switch hook under the runqueue
+	 * lock, and from any CPU by the tick and by billing.
+	 */
+	raw_spinlock_t lock;
+	bool recording; /* online, in a package */
+	bool awake; /* the next task need not call etop_tick_wake() */
+	const struct task_struct *task; /* a key only; NULL while idle */
+	struct etop_payer *payer; /* NULL if @task has no account */
+	u64 since; /* when its open run, or idleness, began */
+	u32 head; /* the next run to write */
+	u32 sealed; /* runs before this one belong to billing */
+	u32 last_unpaid; /* the last run without a payer */
+	u64 lost_runs;
+
+	/* Changed only under etop_mutex, and while not @recording. */
+	struct etop_package *package;
+	bool isolated; /* it must get no timer and no interrupt from us */
+	unsigned int id;
+
+	struct hrtimer timer; /* started by this CPU alone */
+	struct etop_lane lane; /* billing's end of the ring, under etop_mutex */
+	u32 released; /* runs before this one may be overwritten */
+};
+
+DECLARE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
+
+void etop_runs_init(void);
+void etop_runs_free(void);
+int etop_runs_start(struct etop_cpu *cpu, struct etop_package *package);
+void etop_runs_stop(struct etop_cpu *cpu);
+void etop_runs_switch(struct etop_cpu *cpu, const struct task_struct *next);
+void etop_runs_seal(struct etop_cpu *cpu);
+void etop_runs_release(struct etop_cpu *cpu);
+
+#endif /* _ETOP_RUNS_H */

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The tick, which samples a package for as long as any of its CPUs has work.
+ *
+ * Moving a timer between CPUs is not safe under a runqueue lock, so each CPU
+ * has a pinned one that only it starts, and one CPU at a time is the package's
+ * ticker. Without work the tick stops, so that the package can sleep deeply.
+ */
+#include <linux/moduleparam.h>
+
+#include "billing.h"
+#include "package.h"
+#include "runs.h"
+#include "tick.h"
+
+/* The counters move about once a millisecond, so more would show nothing. */
+#define MAX_HZ 1000
+
+/* Keeps the time with interrupts off independent of the number of CPUs. */
+#define CPUS_CHECKED_PER_TICK 8
+
+#define TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
+
+unsigned int etop_hz = MAX_HZ;
+module_param_named(hz, etop_hz, uint, 0444);
+MODULE_PARM_DESC(
+	hz,
+	"Samples a second while a package is busy, 1 to 1000 (default 1000)");
+
+u64 etop_tick_ns __ro_after_init;
+
+static bool keeps_awake(const struct etop_cpu *cpu)
+{
+	return cpu && cpumask_test_cpu(cpu->id, &cpu->package->awake);
+}
+
+/* A task is about to run on this CPU, which is not counted as awake. */
+void etop_tick_wake(struct etop_cpu *cpu)
+{
+	struct etop_package *package = cpu->package;
+
+	lockdep_assert_held(&cpu->lock);
+
+	cpu->awake = true;
+	if (cpu->isolated)
+		return;
+
+	raw_spin_lock(&package->lock);
+	if (!keeps_awake(package->ticker)) {
+		/* Close the idle window before the task's energy joins it. */
+		if (cpu->since >= package->read_at + etop_tick_ns)
+			etop_package_read(package);
+		package->ticker = cpu;
+		hrtimer_start(&cpu->timer, package->read_at + etop_tick_ns,
+			      TIMER_MODE);
+	}
+	cpumask_set_cpu(cpu->id, &package->awake);
+	raw_spin_unlock(&package->lock);
+}
+
+/*
+ * Stops counting @cpu as awake if it has been idle for long enough, and returns
+ * whether it still is. With @offer, it will take the tick at its next switch.
+ */
+static bool check_awake(struct etop_cpu *cpu, u64 now, bool offer)
+{
+	struct etop_package *package = cpu->package;
+	bool awake;
+
+	raw_spin_lock(&cpu->lock);
+	awake = keeps_awake(cpu) &&
+		(cpu->task || now < cpu->since + READ_ONCE(package->linger));
+	if (!awake)
+		cpumask_clear_cpu(cpu->id, &package->awake);
+	if (!awake || offer)
+		cpu->awake = false;
+	raw_spin_unlock(&cpu->lock);
+	return awake;
+}
+
+/* The ticker is idle. One CPU that is still awake is reason to go on. */
+static void look_for_work(struct etop_cpu *ticker, u64 now)
+{
+	unsigned int id, budget = CPUS_CHECKED_PER_TICK;
+
+	if (check_awake(ticker, now, false))
+		return;
+	for_each_cpu(id, &ticker->package->awake)
+		if (check_awake(per_cpu_ptr(&etop_cpus, id), now, true) ||
+		    !--budget)
+			return;
+}
+
+static enum hrtimer_restart tick(struct hrtimer *timer)
+{
+	struct etop_cpu *cpu = container_of(timer, struct etop_cpu, timer);
+	struct etop_package *package = cpu->package;
+	enum hrtimer_restart restart = HRTIMER_NORESTART;
+	u64 now, periods;
+
+	/* Only this CPU writes cpu->task, so it can read it without the lock. */
+	if (!cpu->task)
+		look_for_work(cpu, etop_now());
+
+	raw_spin_lock(&package->lock);
+	if (package->ticker != cpu) {
+		raw_spin_unlock(&package->lock);
+		return HRTIMER_NORESTART;
+	}
+
+	etop_package_read(package);
+	now = package->read_at;
+	if (keeps_awake(cpu) || !cpumask_empty(&package->awake)) {
+		periods = hrtimer_forward(timer, now, etop_tick_ns);
+		if (unlikely(periods > 1))
+			package->health.missed_ticks += periods - 1;
+		restart = HRTIMER_RESTART;
+	} else {
+		package->ticker = NULL;
+	}
+	raw_spin_unlock(&package->lock);
+
+	etop_billing_tick(now);
+	return restart;
+}
+
+/*
+ * Takes a CPU that no longer records out of the tick. Left running, its timer
+ * would move to another CPU, and perhaps read the wrong package.
+ */
+void etop_tick_leave(struct etop_cpu *cpu)
+{
+	struct etop_package *package = cpu->package;
+	unsigned int id;
+
+	hrtimer_cancel(&cpu->timer);
+
+	raw_spin_lock_irq(&cpu->lock);
+	cpumask_clear_cpu(cpu->id, &package->awake);
+	cpu->awake = false;
+	raw_spin_lock(&package->lock);
+	if (package->ticker == cpu)
+		package->ticker = NULL;
+	raw_spin_unlock(&package->lock);
+	raw_spin_unlock_irq(&cpu->lock);
+
+	/* Taking a CPU down makes all others switch, so one will accept. */
+	for_each_cpu(id, &package->awake) {
+		local_irq_disable();
+		check_awake(per_cpu_ptr(&etop_cpus, id), etop_now(), true);
+		local_irq_enable();
+	}
+}
+
+int __init etop_tick_init(void)
+{
+	unsigned int id;
+
+	if (etop_hz < 1 || etop_hz > MAX_HZ) {
+		pr_err("hz=%u is out of range: give 1 to %u\n", etop_hz,
+		       MAX_HZ);
+		return -EINVAL;
+	}
+	etop_tick_ns = NSEC_PER_SEC / etop_hz;
+
+	for_each_possible_cpu(id)
+		hrtimer_setup(&per_cpu(etop_cpus, id).timer, tick,
+			      CLOCK_MONOTONIC, TIMER_MODE);
+	return 0;
+}

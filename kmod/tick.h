@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_TICK_H
+#define _ETOP_TICK_H
+
+#include <linux/time64.h>
+
+struct etop_cpu;
+
+/* Constant while the module is loaded. */
+extern unsigned int etop_hz;
+extern u64 etop_tick_ns;
+
+int etop_tick_init(void);
+void etop_tick_wake(struct etop_cpu *cpu);
+void etop_tick_leave(struct etop_cpu *cpu);
+
+#endif /* _ETOP_TICK_H */
