@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the tests of the command share, in a guest."""
+
+import json
+import os
+from decimal import Decimal
+from pathlib import Path
+
+from .harness import run
+
+KO = os.environ["ETOP_KO"]
+SIM_KO = os.environ["ETOP_SIM_KO"]
+
+
+def sim(command):
+    Path("/sys/kernel/debug/etop_sim/control").write_text(command)
+
+
+def frames(*flags, **options):
+    """What `etop --json` prints, with exact figures."""
+    output = run("etop", "--json", *flags, **options).stdout
+    return [json.loads(line, parse_float=Decimal)
+            for line in output.splitlines()]
+
+
+def frame(*flags, **options):
+    [only] = frames("-n1", *flags, **options)
+    return only

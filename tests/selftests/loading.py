@@ -1,0 +1,105 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0-only
+"""etop load, unload and doctor, and what etop says when it cannot run.
+
+Machines: amd
+"""
+
+import grp
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from lib.command import KO, SIM_KO, frame
+from lib.harness import main, run
+
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+LOADED = Path("/sys/module/etop/initstate")
+RELEASE = os.uname().release
+
+
+def complaint(*arguments, status=1, **options):
+    """Runs etop, which must fail with one message and show no figure."""
+    result = run("etop", *arguments, status=status, **options)
+    assert result.stdout == "" and result.stderr.startswith("etop: "), result
+    assert "\netop: " not in result.stderr, result
+    return result.stderr
+
+
+def doctor(status, **options):
+    return run("etop", "doctor", status=status, **options).stdout
+
+
+def test_without_counters_everything_says_so():
+    for text in complaint("load", KO), complaint("--json"), doctor(1):
+        assert re.search("no energy counters.*virtual machine", text), text
+    assert not LOADED.exists()
+
+
+def test_doctor_reads_the_registers_itself():
+    run("modprobe", "msr")
+    assert re.search("^Counters +none$", doctor(1), re.MULTILINE)
+    run("insmod", SIM_KO)
+    text = doctor(1)
+    assert len(re.findall("package +0xc001029b 0x0*[1-9a-f]", text)) == 2, text
+    assert "no module is built" in text and RELEASE in text, text
+    assert "make install" in complaint("load")
+
+
+def test_bad_files_and_parameters_load_nothing():
+    assert "No such file" in complaint("load", "/missing/etop.ko")
+    assert "is not etop.ko" in complaint("load", SIM_KO)
+    for parameter, words in (("hertz=5", "unknown parameter"),
+                             ("hz=1001", "refuses 'hz=1001'"),
+                             ("hz", "PARAMETER=VALUE"),
+                             ("gid=no-such-group", "no group")):
+        assert words in complaint("load", KO, parameter, status=2)
+    assert "sudo" in complaint("load", KO, **NOBODY)
+    assert not LOADED.exists()
+
+
+def test_a_module_for_another_kernel():
+    other = Path(FOLDER, "other/etop.ko")
+    other.parent.mkdir()
+    other.write_bytes(Path(KO).read_bytes().replace(b" SMP ", b" XYZ "))
+    assert f"not built for this kernel, {RELEASE}" in complaint("load", other)
+
+
+def test_an_installed_module_loads_by_name():
+    installed = Path(FOLDER, "modules")
+    installed.mkdir()
+    shutil.copy(KO, installed)
+    run("mount", "--bind", installed, f"/lib/modules/{RELEASE}")
+    try:
+        run("depmod")
+        assert "not loaded.\nRun 'sudo etop load'" in complaint()
+        run("etop", "load", "hz=250", "gid=users")
+        text = doctor(0)
+    finally:
+        run("umount", f"/lib/modules/{RELEASE}")
+    assert "250 Hz" in text and "installed, unsigned" in text, text
+    assert re.search("^package-1 +0xc001029b 0x", text, re.MULTILINE), text
+
+
+def test_only_the_group_may_read():
+    for text in complaint("-bn1", **NOBODY), doctor(1, **NOBODY):
+        assert "no permission" in text and "gid=" in text, text
+    member = dict(NOBODY, extra_groups=[grp.getgrnam("users").gr_gid])
+    assert frame("-d0", **member)["processes"]
+
+
+def test_twice_is_harmless_unless_parameters_would_be_lost():
+    assert "already loaded" in run("etop", "load", KO).stdout
+    assert "unload" in complaint("load", KO, "hz=10")
+    assert "sudo" in complaint("unload", **NOBODY)
+    assert run("etop", "unload").stdout == "" and not LOADED.exists()
+    assert "not loaded" in run("etop", "unload").stdout
+
+
+with tempfile.TemporaryDirectory() as FOLDER:
+    try:
+        main(globals())
+    finally:
+        run("rmmod", "msr")
