@@ -12,9 +12,11 @@
 
 /* A debt is kept up to what the floor draws in this many counter updates. */
 #define DEBT_UPDATES 8
+#define DEBT_MEMORY_NS ETOP_SECOND
 
-/* A window counts as calm if runs and their tails fill no more than 1/64. */
-#define CALM_SHIFT 6
+/* A window is calm if runs, and runs with their tails, fill this little. */
+#define CALM_RUN_PARTS 64
+#define CALM_TAIL_PARTS 8
 #define CALM_MAX_SURPRISE 4
 
 #define RATE_SHIFT 32
@@ -36,19 +38,27 @@ static s64 unbooked_nj(const struct etop_ledger *ledger)
 	return (s64)unbooked_uj(ledger) * ETOP_NJ_PER_UJ;
 }
 
-/* Nothing is known of the time up to @now, so nobody is billed for it. */
-void etop_split_restart(struct etop_split *split, s64 now)
+/* Nobody is billed for the open window, which is taken to end at @now. */
+static void write_off(struct etop_split *split, s64 now)
 {
-	struct etop_ledger *ledger;
+	unsigned int class;
 
-	for (ledger = split->ledgers;
-	     ledger < split->ledgers + ETOP_BILLED_CLASSES; ledger++) {
+	for_each_class(class)
+	{
+		struct etop_ledger *ledger = &split->ledgers[class];
+
 		ledger->unattributed_uj += unbooked_uj(ledger);
 		ledger->total_uj = ledger->read_uj;
 		ledger->carry = 0;
 	}
-	etop_cadence_restart(&split->cadence, now);
 	etop_window_drop(&split->window, now);
+}
+
+/* Nothing is known of the time up to @now. */
+void etop_split_restart(struct etop_split *split, s64 now)
+{
+	write_off(split, now);
+	etop_cadence_restart(&split->cadence, now);
 	split->stale = false;
 }
 
@@ -77,6 +87,13 @@ static u64 calm_bill(struct etop_ledger *ledger, s64 span, s64 runtime)
 	s64 expected = etop_energy(ledger->floor.task_power, runtime);
 	s64 energy = unbooked_nj(ledger);
 	s64 above = energy - etop_energy(ledger->floor.power, span);
+
+	/* A debt says little of the next task if it is old, or from a guess. */
+	if (!ledger->floor.seen || span >= DEBT_MEMORY_NS)
+		ledger->carry = 0;
+	ledger->carry -= etop_mul(ledger->carry,
+				  etop_div(span, DEBT_MEMORY_NS, RATE_SHIFT),
+				  RATE_SHIFT);
 
 	etop_floor_learn_calm(&ledger->floor, etop_max(energy - expected, 0),
 			      span);
@@ -132,7 +149,8 @@ static void close_window(struct etop_split *split, s64 span)
 {
 	struct etop_window *window = &split->window;
 	s64 runtime = etop_min(window->time, ETOP_MAX_TIME);
-	bool calm = window->disturbed <= span >> CALM_SHIFT;
+	bool calm = runtime <= span / CALM_RUN_PARTS &&
+		    window->disturbed <= span / CALM_TAIL_PARTS;
 	u64 bill[ETOP_BILLED_CLASSES];
 	unsigned int class;
 
@@ -189,7 +207,7 @@ static void wait_for_counter(struct etop_split *split, s64 now)
 	split->stale = true;
 	etop_window_gather(window, now);
 	window->lost_runs += window->nr_runs;
-	etop_window_drop(window, now);
+	write_off(split, now);
 }
 
 /* @uj are running totals, read at @now. */
@@ -222,6 +240,9 @@ void etop_split_sample(struct etop_split *split, s64 now,
 		span = etop_cadence_moved(cadence, now, implied_span(split));
 		etop_window_gather(&split->window, cadence->edge);
 		close_window(split, span);
+		if (cadence->changed)
+			for_each_class(class)
+				etop_floor_forget(&split->ledgers[class].floor);
 	}
 }
 

@@ -125,7 +125,8 @@ static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
 	s64 other = other_period(cadence, now);
 
 	/* Once may be a stall. Twice running is another kind of counter. */
-	if (other && cadence->suspect) {
+	cadence->changed = other && cadence->suspect;
+	if (cadence->changed) {
 		assume_period(cadence, etop_min(other, cadence->suspect));
 		other = 0;
 	} else if (now - cadence->read < cadence->period * 5 / 4 &&

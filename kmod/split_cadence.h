@@ -13,6 +13,7 @@ struct etop_cadence {
 	s64 edge; /* when the update behind that change seems to have been */
 	s64 slack; /* the spans handed out, less the time between their edges */
 	s64 suspect; /* a period that the last change spoke for instead, or 0 */
+	bool changed; /* it did speak for it twice: the spans so far were off */
 	s64 doubt; /* the variance of an update's energy, relative to the guess */
 
 	/* The period is the ratio of these. */

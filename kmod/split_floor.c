@@ -25,6 +25,12 @@ static s64 add_to_mean(struct etop_mean *mean, s64 energy, s64 time, s64 memory)
 	return power;
 }
 
+/* The floor stays as it is until new idleness has been measured. */
+void etop_floor_forget(struct etop_floor *floor)
+{
+	floor->calm = (struct etop_mean){};
+}
+
 void etop_floor_learn_calm(struct etop_floor *floor, s64 energy, s64 span)
 {
 	s64 power = add_to_mean(&floor->calm, energy, span, CALM_MEMORY_NS);

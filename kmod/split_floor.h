@@ -19,6 +19,7 @@ struct etop_floor {
 	struct etop_mean busy;
 };
 
+void etop_floor_forget(struct etop_floor *floor);
 void etop_floor_learn_calm(struct etop_floor *floor, s64 energy, s64 span);
 void etop_floor_learn_busy(struct etop_floor *floor, s64 energy, s64 span,
 			   s64 runtime);

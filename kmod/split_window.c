@@ -51,8 +51,8 @@ static struct etop_share *share_of(struct etop_window *window,
 }
 
 /* Moves the part of @run before @until into the window. */
-static void gather_run(struct etop_window *window, struct etop_run *run,
-		       s64 until)
+static void gather_run(struct etop_window *window, struct etop_lane *lane,
+		       struct etop_run *run, s64 until)
 {
 	struct etop_share *share = share_of(window, run->payer);
 	s64 end = etop_min(run->end, until);
@@ -70,7 +70,9 @@ static void gather_run(struct etop_window *window, struct etop_run *run,
 	if (!window->nr_runs++ || run->start < window->first_run)
 		window->first_run = run->start;
 	window->ran_until = etop_max(window->ran_until, end);
-	window->disturbed += extent + ETOP_TAIL_NS;
+	window->disturbed +=
+		etop_clamp(end - lane->ran_until, 0, extent + ETOP_TAIL_NS);
+	lane->ran_until = etop_max(lane->ran_until, end);
 	window->time += time;
 	share->ran_until = etop_max(share->ran_until, end);
 	share->time += time;
@@ -96,7 +98,7 @@ static void gather_lane(struct etop_window *window, struct etop_lane *lane,
 		if (run->start < run->end) {
 			if (run->start >= until)
 				break;
-			gather_run(window, run, until);
+			gather_run(window, lane, run, until);
 		}
 		if (run->start >= run->end && index == lane->next) {
 			lane->next++;

@@ -43,6 +43,7 @@ struct etop_lane {
 	struct etop_run *runs; /* a ring of ETOP_LANE_RUNS */
 	u32 next; /* the first run not wholly gathered */
 	u32 end;
+	s64 ran_until; /* of the runs gathered */
 	struct etop_lane *link;
 };
 

@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A small package for the split's tests, driven step by step: tasks are put on
+ * its CPUs, time passes, and the split gets what the module would give it.
+ */
+#ifndef BOARD_H
+#define BOARD_H
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "split.h"
+
+#define MS ETOP_MS
+#define SECOND ETOP_SECOND
+#define CPUS 4
+
+struct task {
+	struct etop_payer payer; /* first, so that a payer is its task */
+	double watts;
+	bool no_account;
+	double true_uj;
+	u64 uj[ETOP_BILLED_CLASSES];
+	u64 runtime;
+};
+
+/* The harness runs each test in a process of its own, so these start fresh. */
+static struct etop_split split;
+static struct {
+	double floor_watts;
+	double tail_watts; /* drawn for 2 ms after the last CPU falls idle */
+	double noise; /* each update is off by up to this fraction */
+	s64 update;
+	bool stalled;
+
+	s64 now, next_update, next_tick, idle_since;
+	struct task *running[CPUS], *last;
+	double drawn_uj, due_uj, shown_uj;
+	u64 counter_uj, charged_uj[ETOP_BILLED_CLASSES], billed_until;
+	struct etop_lane lanes[CPUS];
+	struct etop_run runs[CPUS][ETOP_LANE_RUNS];
+} board = { .floor_watts = 10, .update = 976 * ETOP_US, .now = SECOND };
+
+void etop_split_charge(struct etop_payer *payer, u64 time,
+		       const u64 uj[ETOP_BILLED_CLASSES])
+{
+	struct task *task = (struct task *)payer;
+	unsigned int class;
+
+	task->runtime += time;
+	for_each_class(class)
+	{
+		task->uj[class] += uj[class];
+		board.charged_uj[class] += uj[class];
+	}
+}
+
+static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
+			   s64 time)
+{
+	struct etop_lane *lane = &board.lanes[cpu];
+
+	if (lane->end - lane->next == ETOP_LANE_RUNS)
+		abort();
+	task->payer.logged += !task->no_account;
+	lane->runs[lane->end++ % ETOP_LANE_RUNS] = (struct etop_run){
+		.payer = task->no_account ? NULL : &task->payer,
+		.start = start,
+		.end = end,
+		.time = time,
+	};
+}
+
+static inline void sample(u64 cpu_uj, u64 dram_uj)
+{
+	u64 uj[ETOP_BILLED_CLASSES] = { cpu_uj, dram_uj };
+
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		etop_split_offer(&split, &board.lanes[cpu]);
+	etop_split_sample(&split, board.now, uj);
+	board.billed_until = etop_split_finish(&split, board.now);
+}
+
+static inline void draw(s64 time)
+{
+	double micros = (double)time / ETOP_US;
+	bool busy = false;
+
+	board.drawn_uj += board.floor_watts * micros;
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		struct task *task = board.running[cpu];
+
+		if (!task)
+			continue;
+		log_run(cpu, task, board.now, board.now + time, time);
+		task->true_uj += task->watts * micros;
+		board.drawn_uj += task->watts * micros;
+		board.last = task;
+		busy = true;
+	}
+	if (!busy && board.last) {
+		s64 left = board.idle_since + 2 * MS - board.now;
+
+		micros = (double)etop_clamp(left, 0, time) / ETOP_US;
+		board.last->true_uj += board.tail_watts * micros;
+		board.drawn_uj += board.tail_watts * micros;
+	}
+	board.now += time;
+	if (busy)
+		board.idle_since = board.now;
+}
+
+static inline void update_counter(void)
+{
+	double error = board.noise * (2 * drand48() - 1);
+
+	board.shown_uj += (board.drawn_uj - board.due_uj) * (1 + error);
+	board.due_uj = board.drawn_uj;
+	if (!board.stalled)
+		board.counter_uj = (u64)(board.shown_uj / 61) * 61;
+	board.next_update += board.update;
+}
+
+/* DRAM draws an eighth of what the CPU does. */
+static inline void pass(s64 time)
+{
+	s64 end = board.now + time;
+
+	while (board.now < end) {
+		s64 next = etop_min(board.next_update, board.next_tick);
+
+		if (next > board.now)
+			draw(etop_min(next, end) - board.now);
+		if (board.now == board.next_update)
+			update_counter();
+		if (board.now == board.next_tick) {
+			sample(board.counter_uj, board.counter_uj / 8);
+			board.next_tick += MS;
+		}
+	}
+}
+
+static inline void power_on(void)
+{
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		board.lanes[cpu].runs = board.runs[cpu];
+	board.next_update = board.now + board.update / 3;
+	board.next_tick = board.now + MS;
+	etop_split_init(&split);
+	etop_split_restart(&split, board.now);
+}
+
+static inline void run(struct task *task, s64 time)
+{
+	board.running[0] = task;
+	pass(time);
+	board.running[0] = NULL;
+}
+
+/* Rests of uneven length keep the bursts out of step with the counter. */
+static inline void run_bursts(struct task *task, int count, s64 time)
+{
+	while (count--) {
+		run(task, time);
+		pass(8 * MS + lrand48() % (8 * MS));
+	}
+}
+
+static inline bool books_balance(void)
+{
+	unsigned int class;
+
+	for_each_class(class)
+	{
+		const struct etop_ledger *ledger = &split.ledgers[class];
+
+		if (ledger->total_uj != ledger->idle_uj +
+						ledger->unattributed_uj +
+						board.charged_uj[class])
+			return false;
+	}
+	return true;
+}
+
+#define EXPECT_NEAR(expected, seen, percent)                                 \
+	EXPECT_TRUE(fabs((double)(seen) / (expected)-1) <= (percent) / 100.) \
+	TH_LOG("expected %.0f, saw %.0f", (double)(expected), (double)(seen))
+
+#define EXPECT_TRUE_JOULES(task, percent) \
+	EXPECT_NEAR((task).true_uj, (task).uj[ETOP_CLASS_CPU], percent)
+
+#endif /* BOARD_H */

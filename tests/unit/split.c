@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module's split, on the host: who is billed what. */
+#define _GNU_SOURCE
+#include <kselftest_harness.h>
+
+#include "board.h"
+
+static const struct etop_ledger *const cpu = &split.ledgers[ETOP_CLASS_CPU];
+
+static void start(void)
+{
+	power_on();
+	pass(SECOND);
+}
+
+static u64 floor_uw(void)
+{
+	u64 uw[ETOP_BILLED_CLASSES];
+
+	return etop_split_floor_uw(&split, uw) ? uw[ETOP_CLASS_CPU] : 0;
+}
+
+TEST(a_task_pays_what_it_draws_above_the_floor)
+{
+	struct task task = { .watts = 7 };
+
+	start();
+	run(&task, SECOND);
+	pass(10 * MS);
+	EXPECT_TRUE_JOULES(task, 0.5);
+	EXPECT_NEAR(task.true_uj / 8, task.uj[ETOP_CLASS_DRAM], 0.5);
+	EXPECT_EQ(SECOND, task.runtime);
+	EXPECT_TRUE(books_balance());
+}
+
+TEST(equal_tasks_pay_by_their_time)
+{
+	struct task steady = { .watts = 6 }, bursty = { .watts = 6 };
+
+	start();
+	board.running[1] = &steady;
+	run_bursts(&bursty, 200, 5 * MS);
+	EXPECT_TRUE_JOULES(steady, 1);
+	EXPECT_TRUE_JOULES(bursty, 1);
+}
+
+TEST(the_last_to_run_pays_for_the_tail)
+{
+	struct task task = { .watts = 3 };
+
+	board.tail_watts = 5;
+	start();
+	run_bursts(&task, 200, 2 * MS);
+	EXPECT_TRUE_JOULES(task, 2);
+	EXPECT_NEAR(10e6, floor_uw(), 0.5);
+}
+
+/* One update of the floor is four times a whole burst. */
+TEST(a_reading_with_two_updates_bills_nobody_for_the_floor)
+{
+	struct task task = { .watts = 5 };
+
+	board.floor_watts = 100;
+	start();
+	for (int i = 0; i < 50; i++) {
+		u64 before = task.uj[ETOP_CLASS_CPU];
+
+		run_bursts(&task, 1, 5 * MS);
+		EXPECT_NEAR(25000, task.uj[ETOP_CLASS_CPU] - before, 10);
+	}
+}
+
+TEST(noise_below_the_floor_is_not_thrown_away)
+{
+	struct task task = { .watts = 5 };
+
+	board.floor_watts = 100;
+	board.noise = 0.1;
+	start();
+	pass(4 * SECOND);
+	run(&task, 10 * SECOND);
+	EXPECT_TRUE_JOULES(task, 5);
+}
+
+TEST(the_floor_is_unknown_until_the_package_idles)
+{
+	struct task task = { .watts = 30 };
+
+	power_on();
+	run(&task, SECOND);
+	EXPECT_EQ(0, floor_uw());
+	EXPECT_GT(task.uj[ETOP_CLASS_CPU], 0);
+	pass(SECOND);
+	EXPECT_NEAR(10e6, floor_uw(), 0.5);
+}
+
+TEST(an_hour_at_200_watts)
+{
+	struct task task = { .watts = 180 };
+	u64 before;
+
+	board.floor_watts = 20;
+	start();
+	before = cpu->total_uj;
+	run(&task, 3600 * SECOND);
+	EXPECT_NEAR(720e9, cpu->total_uj - before, 0.001);
+	EXPECT_NEAR(20e6, floor_uw(), 0.5);
+	EXPECT_TRUE_JOULES(task, 0.1);
+	EXPECT_TRUE(books_balance());
+}
+
+FIXTURE(counter){};
+
+FIXTURE_VARIANT(counter)
+{
+	s64 update;
+};
+
+FIXTURE_VARIANT_ADD(counter, amd){ 998 * ETOP_US };
+FIXTURE_VARIANT_ADD(counter, in_step_with_the_tick){ MS };
+FIXTURE_VARIANT_ADD(counter, slower_than_the_tick){ 1100 * ETOP_US };
+FIXTURE_VARIANT_ADD(counter, every_2_ms){ 1952 * ETOP_US };
+FIXTURE_VARIANT_ADD(counter, every_8_ms){ 7808 * ETOP_US };
+FIXTURE_VARIANT_ADD(counter, every_second){ SECOND };
+
+FIXTURE_SETUP(counter)
+{
+	board.update = variant->update;
+	start();
+	pass(20 * SECOND);
+}
+
+FIXTURE_TEARDOWN(counter)
+{
+}
+
+TEST_F(counter, its_period_is_learned)
+{
+	EXPECT_NEAR(variant->update, split.cadence.period, 0.1);
+	EXPECT_NEAR(10e6, floor_uw(), 0.5);
+}
+
+TEST_F(counter, runs_wait_for_it_to_move)
+{
+	struct task task = { .watts = 8 };
+
+	run_bursts(&task, 400, 5 * MS);
+	pass(2 * SECOND);
+	EXPECT_TRUE_JOULES(task, 2);
+	EXPECT_EQ(2 * SECOND, task.runtime);
+	EXPECT_EQ(0, split.stalls);
+}
+
+TEST(what_a_stalled_counter_catches_up_is_unattributed)
+{
+	struct task task = { .watts = 8 };
+
+	start();
+	board.stalled = true;
+	run(&task, 2900 * MS);
+	EXPECT_FALSE(split.stale);
+	EXPECT_LT(board.billed_until, (u64)board.now - 2 * SECOND);
+	run(&task, 1100 * MS);
+	EXPECT_TRUE(split.stale);
+	EXPECT_GT(board.billed_until, (u64)board.now - 2 * MS);
+
+	board.stalled = false;
+	pass(10 * MS);
+	EXPECT_EQ(1, split.stalls);
+	EXPECT_GT(split.window.lost_runs, 0);
+	EXPECT_EQ(0, task.uj[ETOP_CLASS_CPU]);
+	EXPECT_NEAR(4 * 18e6, cpu->unattributed_uj, 0.1);
+	EXPECT_TRUE(books_balance());
+}
+
+TEST(nobody_pays_for_a_task_without_an_account)
+{
+	struct task known = { .watts = 5 };
+	struct task unknown = { .watts = 5, .no_account = true };
+	u64 before;
+
+	start();
+	before = cpu->unattributed_uj;
+	board.running[1] = &unknown;
+	run(&known, SECOND);
+	EXPECT_TRUE_JOULES(known, 1);
+	EXPECT_NEAR(unknown.true_uj, cpu->unattributed_uj - before, 1);
+}
+
+TEST(a_crowded_window_overflows_into_unattributed)
+{
+	static struct task tasks[ETOP_WINDOW_SHARES + 1000];
+	u64 before;
+
+	start();
+	before = cpu->unattributed_uj;
+	board.stalled = true;
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		tasks[i].watts = 10;
+		run(&tasks[i], 100 * ETOP_US);
+	}
+	board.stalled = false;
+	pass(10 * MS);
+	EXPECT_GE(split.window.lost_runs, 1000);
+	EXPECT_NEAR(1000 * 1000, cpu->unattributed_uj - before, 3);
+	EXPECT_TRUE_JOULES(tasks[0], 3);
+	EXPECT_TRUE(books_balance());
+}
+
+TEST(merged_runs_are_spread_over_their_windows)
+{
+	struct task first = {}, second = {};
+
+	start();
+	log_run(0, &first, board.now, board.now + 3 * MS, 2 * MS);
+	log_run(0, &second, board.now + MS, board.now + 2 * MS, MS);
+	pass(3 * MS);
+	EXPECT_EQ(MS, second.runtime);
+	EXPECT_LT(first.runtime, 2 * MS);
+	pass(10 * MS);
+	EXPECT_EQ(2 * MS, first.runtime);
+	EXPECT_FALSE(etop_payer_owes(&first.payer));
+	EXPECT_FALSE(etop_payer_owes(&second.payer));
+}
+
+TEST(billing_is_complete_only_after_the_tail)
+{
+	struct task task = { .watts = 5 };
+	u64 ended, billed;
+
+	board.tail_watts = 5;
+	start();
+	run(&task, 5 * MS);
+	ended = board.now;
+	EXPECT_TRUE(etop_payer_owes(&task.payer));
+	while (board.billed_until < ended)
+		pass(MS);
+	EXPECT_LT(board.now, (s64)ended + 8 * MS);
+	EXPECT_FALSE(etop_payer_owes(&task.payer));
+
+	billed = task.uj[ETOP_CLASS_CPU];
+	pass(SECOND);
+	EXPECT_EQ(billed, task.uj[ETOP_CLASS_CPU]);
+}
+
+/* From nothing to 2^@bits, with every magnitude as likely as any other. */
+static s64 any_size(int bits)
+{
+	u64 value = (u64)lrand48() << 31 | (u64)lrand48();
+
+	return (s64)(value & ((1ULL << lrand48() % (bits + 1)) - 1));
+}
+
+/* The sanitizers catch any overflow or division by zero. */
+TEST(no_input_breaks_the_books)
+{
+	static struct task tasks[16];
+	u64 cpu_uj = 0, dram_uj = 0;
+
+	power_on();
+	for (int round = 0; round < 300000; round++) {
+		int wildness = round / 1000 % 2 ? 44 : 21;
+		s64 time = any_size(wildness);
+		struct etop_ledger before = *cpu;
+
+		for (int lane = 0; lane < CPUS; lane++)
+			if (time && lrand48() % 2)
+				log_run(lane, &tasks[lrand48() % 16], board.now,
+					board.now + time,
+					1 + any_size(44) % time);
+		board.now += time;
+		cpu_uj += any_size(wildness);
+		dram_uj += any_size(wildness);
+		if (lrand48() % 500 == 0)
+			etop_split_restart(&split, board.now);
+		sample(cpu_uj, dram_uj);
+
+		ASSERT_TRUE(books_balance());
+		ASSERT_LE(cpu->total_uj, cpu_uj);
+		ASSERT_LE(cpu->idle_uj - before.idle_uj,
+			  cpu->total_uj - before.total_uj);
+		ASSERT_LE(cpu->unattributed_uj - before.unattributed_uj,
+			  cpu->total_uj - before.total_uj);
+	}
+
+	board.now += 10 * SECOND;
+	sample(cpu_uj, dram_uj);
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		EXPECT_LE(tasks[i].uj[ETOP_CLASS_CPU], cpu_uj);
+		EXPECT_FALSE(etop_payer_owes(&tasks[i].payer));
+	}
+}
+
+TEST_HARNESS_MAIN
