@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-# Modules for the test kernels
+# What guests need
 
 KERNELS := 6.1 6.12 debug
 
@@ -11,6 +11,10 @@ $(KERNELS:%=module-%): module-%:
 	$(call build_module,$(call test_kdir,$*))
 $(KERNELS:%=sim-%): sim-%:
 	$(call build_sim,$(call test_kdir,$*))
+
+.PHONY: busybox
+busybox:
+	@tests/vm/fetch busybox >/dev/null
 
 # Test programs
 
@@ -67,7 +71,7 @@ CHOSEN_KERNELS := $(if $(CHOSEN_SELFTESTS),$(or $(KERNEL),6.1 6.12))
 
 .PHONY: test test-programs
 test-programs: $(CHOSEN_KERNELS:%=module-%) $(CHOSEN_KERNELS:%=sim-%) user \
-	       $(call programs,$(CHOSEN_TESTS))
+	       $(if $(CHOSEN_KERNELS),busybox) $(call programs,$(CHOSEN_TESTS))
 
 test:
 	$(if $(filter-out $(KERNELS),$(KERNEL)),\
@@ -88,7 +92,7 @@ $(BUILD)/tests/vm/workloads: tests/vm/workloads.c
 	$(TEST_CC) -o $@ $< -lm
 
 .PHONY: demo demo-programs
-demo-programs: module-$(DEMO_KERNEL) sim-$(DEMO_KERNEL) user \
+demo-programs: module-$(DEMO_KERNEL) sim-$(DEMO_KERNEL) user busybox \
 	       $(BUILD)/tests/vm/workloads
 
 # CMD reaches the guest's shell as it was typed, dollars and quotes included.
