@@ -165,7 +165,7 @@ struct etop_totals {
 	uint64_t now_ns;
 	uint64_t billed_ns; /* what ran before this time is billed in full */
 	struct etop_energy total;
-	struct etop_energy live; /* processes not ended, in any namespace */
+	struct etop_energy live; /* running processes, in any namespace */
 	struct etop_energy exited;
 	struct etop_energy idle; /* what the machine draws doing nothing */
 	struct etop_energy unattributed; /* no task can be billed for it */
@@ -262,7 +262,7 @@ int etop_next_package(struct etop *etop, struct etop_cursor *cursor,
 int etop_next_domain(struct etop *etop, struct etop_cursor *cursor,
 		     struct etop_domain *domain, size_t size);
 
-/* Those that have not ended, by rising PID or TID from cursor->next on. */
+/* Those that are alive, by rising PID or TID from cursor->next on. */
 int etop_next_process(struct etop *etop, struct etop_cursor *cursor,
 		      struct etop_task *process, size_t size);
 int etop_next_thread(struct etop *etop, struct etop_cursor *cursor,

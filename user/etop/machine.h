@@ -30,7 +30,7 @@ struct machine machine_examine(int open_error);
 /* The first line of a file, or nothing. */
 struct text read_first_line(const char *path);
 
-/* Through /dev/cpu. Returns 0, -EIO if there is no such register, or another. */
+/* Through /dev/cpu. Fails with -EIO if there is no such register. */
 int read_msr(int cpu, uint32_t msr, uint64_t *value);
 
 struct energy_msr {

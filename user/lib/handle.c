@@ -87,7 +87,7 @@ const char *etop_strerror(int error)
 	case EPROTO:
 		return "the etop module and libetop do not understand each other: install both from one release, and reload the module";
 	default:
-		/* Unlike strerror(), this never shares a buffer among threads. */
+		/* Unlike strerror(), this has no buffer to share. */
 		text = strerrordesc_np((int)number);
 		return text ? text : "unknown error";
 	}
