@@ -30,7 +30,7 @@ static void draw_until(u64 time_ns)
  * Power changes only between sim_enter() and sim_leave(), so what the counters
  * showed at their last update can be worked out afterwards, without a timer.
  */
-unsigned long sim_enter(void)
+unsigned long sim_enter(void) __acquires(&sim_lock)
 {
 	u64 now_ns, period_ns, updates;
 	unsigned long flags;
@@ -47,7 +47,7 @@ unsigned long sim_enter(void)
 	return flags;
 }
 
-void sim_leave(unsigned long flags)
+void sim_leave(unsigned long flags) __releases(&sim_lock)
 {
 	raw_spin_unlock_irqrestore(&sim_lock, flags);
 }

@@ -15,7 +15,13 @@
 unsigned long sim_enter(void);
 void sim_leave(unsigned long flags);
 
-enum sim_domain { SIM_PACKAGE, SIM_CORES, SIM_GPU, SIM_DRAM, SIM_PSYS };
+enum sim_domain {
+	SIM_PACKAGE,
+	SIM_CORES,
+	SIM_GPU,
+	SIM_DRAM,
+	SIM_PSYS
+};
 #define SIM_DOMAINS (SIM_PSYS + 1)
 
 /* model.c: what kind of CPU this is. Constant while the module is loaded. */
@@ -62,7 +68,7 @@ struct sim_power {
 extern struct sim_counter sim_counters[SIM_MAX_PACKAGES][SIM_DOMAINS];
 extern struct sim_settings sim_settings;
 
-#define for_each_counter(package, domain)                           \
+#define for_each_counter(package, domain)                          \
 	for ((package) = 0; (package) < sim_packages; (package)++) \
 		for ((domain) = 0; (domain) < SIM_DOMAINS; (domain)++)
 

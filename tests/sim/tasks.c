@@ -32,7 +32,7 @@ struct sim_power sim_default_power = { .cpu_mw = 10000, .dram_mw = 2000 };
 static struct {
 	struct thread threads[MAX_THREADS];
 	struct sim_process processes[SIM_MAX_PROCESSES];
-} *records;
+} * records;
 static unsigned int next_thread, next_process, thread_count;
 
 static DEFINE_HASHTABLE(live_threads, 12);

@@ -33,9 +33,18 @@ void await_floors(void)
 	fail("etop has not learned the idle floor");
 }
 
+/* Windows close when the package's counter moves, so it needs a last step. */
+static void stop_sim(void)
+{
+	sim("stall");
+	rest_ms(1);
+	sim("stop");
+	sim("unstall");
+}
+
 void stop_and_settle(void)
 {
-	sim("stop");
+	stop_sim();
 	settle();
 }
 
@@ -185,7 +194,7 @@ void audit(void)
 	struct etop_totals books;
 	bool all_exits;
 
-	sim("stop");
+	stop_and_settle();
 	/* A kernel thread may end meanwhile, and move its joules. */
 	do {
 		books = totals();
@@ -224,19 +233,34 @@ void load_etop_level(void)
 	await_floors();
 }
 
+/* Settling would wait 3 s more, for the stopped counters to go stale. */
+static struct etop_domain domain_after(uint64_t time_ns,
+				       const struct true_domain *truth)
+{
+	for (int tries = 0; tries < 3000; tries++) {
+		struct etop_domain seen = domain(truth->package, truth->kind);
+
+		if (seen.time_ns > time_ns)
+			return seen;
+		rest_ms(10);
+	}
+	fail("%s of package %d is not being read", truth->name, truth->package);
+}
+
 void audit_domains(void)
 {
 	struct true_domain truth[SIM_MAX_DOMAINS];
+	uint64_t stopped;
 	int count;
 
-	stop_and_settle();
+	stop_sim();
+	stopped = now_ns();
 	count = true_domains(truth);
 	if (domain_count() != count)
 		fail("etop has %d domains, not %d", domain_count(), count);
 
 	for (int i = 0; i < count; i++) {
-		struct etop_domain seen =
-			domain(truth[i].package, truth[i].kind);
+		struct etop_domain seen = domain_after(stopped, &truth[i]);
 		uint64_t true_uj = truth[i].uj - baseline[i].uj;
 		/* Each of three figures was rounded to a microjoule. */
 		int64_t slack_uj = (int64_t)(seen.unit_pj / 1000000) + 3;

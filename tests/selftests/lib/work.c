@@ -27,7 +27,7 @@ uint64_t now_ns(void)
 
 void rest_ms(unsigned int ms)
 {
-	struct timespec time = { ms / 1000, ms % 1000 * MILLISECOND };
+	struct timespec time = { ms / 1000, ms % 1000 * 1000000L };
 
 	while (nanosleep(&time, &time) && errno == EINTR)
 		;

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Isolated CPUs are billed, though they neither tick nor switch.
+ *
+ * Machines: isolated
+ */
+#include "lib/selftest.h"
+
+/* Only CPU 0 keeps house, so socket 1, with CPUs 2 and 3, is all isolated. */
+
+TEST(spinners_rise_in_every_report)
+{
+	uint64_t last_uj[2] = { 0 };
+	pid_t pids[2];
+
+	start();
+	pids[0] = start_job((struct job){ .cpu = 1, .busy_ms = FOREVER });
+	pids[1] = start_job((struct job){ .cpu = 2, .busy_ms = FOREVER });
+	for (int report = 0; report < 3; report++) {
+		rest_ms(1000);
+		for (int i = 0; i < 2; i++) {
+			uint64_t uj = process(pids[i]).energy.uj;
+
+			EXPECT_GT(uj, last_uj[i] + 5 * JOULE);
+			last_uj[i] = uj;
+		}
+	}
+	kill_and_reap(pids[0]);
+	kill_and_reap(pids[1]);
+	EXPECT_TRUE_JOULES(pids[0], tolerance());
+	EXPECT_TRUE_JOULES(pids[1], tolerance());
+}
+
+static uint64_t socket_1_reads(void)
+{
+	return true_domain(1, ETOP_DOMAIN_PACKAGE).reads;
+}
+
+/* Each reading interrupts an isolated CPU. */
+TEST(an_isolated_socket_is_seldom_read)
+{
+	uint64_t began, reads;
+
+	start_sim("");
+	MUST(load_etop(""));
+	start_job((struct job){ .cpu = 3, .busy_ms = FOREVER });
+	began = now_ns();
+	reads = socket_1_reads();
+	rest_ms(2500);
+	EXPECT_GE(socket_1_reads() - reads, 1);
+	EXPECT_LE(socket_1_reads() - reads, (now_ns() - began) / SECOND + 1);
+
+	/* However eager a reader is, it gets four a second. */
+	began = now_ns();
+	reads = socket_1_reads();
+	for (int i = 0; i < 50; i++) {
+		info();
+		rest_ms(20);
+	}
+	EXPECT_LE(socket_1_reads() - reads,
+		  4 * (now_ns() - began) / SECOND + 2);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * How often the counters are read, and the history of those readings.
+ *
+ * Machines: client
+ */
+#include "lib/selftest.h"
+
+/* Counts the samples taken in the middle of a busy stretch, in a second. */
+static unsigned int busy_rate(unsigned int seconds)
+{
+	struct etop_cursor cursor = { 0 };
+	uint64_t from = now_ns() + 100 * MILLISECOND;
+	struct etop_sample sample;
+	unsigned int count = 0;
+
+	spin_ms(seconds * 1000 + 200);
+	settle();
+	while (MUST(
+		etop_next_sample(etop, 0, &cursor, &sample, sizeof(sample))))
+		count += sample.time_ns - from < seconds * SECOND;
+	return count / seconds;
+}
+
+/* Counts the samples from the cursor on that are far from any other. */
+static unsigned int lone_samples(struct etop_cursor *cursor)
+{
+	uint64_t last_ns = 0, last_gap = 0;
+	struct etop_sample sample;
+	unsigned int count = 0;
+
+	while (MUST(
+		etop_next_sample(etop, 0, cursor, &sample, sizeof(sample)))) {
+		uint64_t gap = last_ns ? sample.time_ns - last_ns : 0;
+
+		count += gap > 2 * MILLISECOND && last_gap > 2 * MILLISECOND;
+		last_ns = sample.time_ns;
+		last_gap = gap;
+	}
+	return count;
+}
+
+TEST(a_thousand_samples_a_second)
+{
+	start();
+	EXPECT_EQ(1000, info().hz);
+	EXPECT_NEAR(1000, busy_rate(1), 1);
+	EXPECT_EQ(0, info().missed_ticks);
+}
+
+TEST(hz_sets_the_rate)
+{
+	pid_t pid;
+
+	start_sim("");
+	start_etop("hz=100");
+	EXPECT_EQ(100, info().hz);
+	EXPECT_NEAR(100, busy_rate(1), 2);
+	pid = run_job((struct job){ .busy_ms = 1000 });
+	EXPECT_TRUE_JOULES(pid, 3);
+}
+
+TEST(one_sample_a_second_is_enough_to_bill)
+{
+	pid_t pid;
+
+	start_sim("");
+	start_etop("hz=1");
+	EXPECT_EQ(1, info().hz);
+	rest_ms(10000);
+	pid = run_job((struct job){ .busy_ms = 3000 });
+	EXPECT_TRUE_JOULES(pid, 5);
+	audit();
+}
+
+TEST(other_rates_are_refused)
+{
+	start_sim("");
+	EXPECT_EQ(-EINVAL, load_etop("hz=0"));
+	EXPECT_EQ(-EINVAL, load_etop("hz=1001"));
+	EXPECT_EQ(-EINVAL, load_etop("hz=-1"));
+	EXPECT_EQ(-EINVAL, load_etop("hz=fast"));
+	EXPECT_EQ(0, load_etop("hz=1000"));
+}
+
+/*
+ * The kernel's own threads wake it a few times a second, for some ticks each
+ * time. etop's worker does not, so its readings stand alone.
+ */
+TEST(a_resting_package_is_read_once_a_second)
+{
+	struct etop_cursor cursor = { .next = ETOP_CURSOR_END };
+	uint64_t reads;
+
+	start();
+	spin_ms(100);
+	lone_samples(&cursor);
+	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads;
+	rest_ms(20000);
+	EXPECT_LT(true_domain(0, ETOP_DOMAIN_PACKAGE).reads - reads, 20 * 50);
+	EXPECT_NEAR(20, lone_samples(&cursor), 20);
+}
+
+TEST(samples_follow_the_counters)
+{
+	struct etop_sample first, last, sample;
+	struct etop_cursor cursor = { .next = ETOP_CURSOR_END };
+	double ms;
+
+	start();
+	spin_ms(20);
+	ASSERT_EQ(0, etop_next_sample(etop, 0, &cursor, &last, sizeof(last)));
+	spin_ms(500);
+	ASSERT_EQ(1, etop_next_sample(etop, 0, &cursor, &last, sizeof(last)));
+	first = last;
+	while (last.time_ns - first.time_ns < 400 * MILLISECOND) {
+		ASSERT_EQ(1, etop_next_sample(etop, 0, &cursor, &sample,
+					      sizeof(sample)));
+		ASSERT_GT(sample.time_ns, last.time_ns);
+		ASSERT_GE(sample.package_uj, last.package_uj);
+		last = sample;
+	}
+
+	/* In milliwatts: the default floors, and a task of 10 W and 2 W. */
+	ms = (double)(last.time_ns - first.time_ns) / MILLISECOND;
+	EXPECT_NEAR(14500, (last.package_uj - first.package_uj) / ms, 1);
+	EXPECT_NEAR(11000, (last.cores_uj - first.cores_uj) / ms, 1);
+	EXPECT_NEAR(500, (last.gpu_uj - first.gpu_uj) / ms, 1);
+	EXPECT_NEAR(3000, (last.dram_uj - first.dram_uj) / ms, 1);
+	EXPECT_NEAR(20500, (last.psys_uj - first.psys_uj) / ms, 1);
+}
+
+/* With no request to prompt it, and no context switch either. */
+TEST(billing_keeps_up_by_itself)
+{
+	struct etop_info now;
+
+	start();
+	spin_ms(500);
+	now = info();
+	EXPECT_LE(now.billed_ns, now.now_ns);
+	EXPECT_LT(now.now_ns - now.billed_ns, 150 * MILLISECOND);
+}
+
+TEST_HARNESS_MAIN

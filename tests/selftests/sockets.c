@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each socket's energy goes to the tasks that ran on it.
+ *
+ * Machines: server amd
+ */
+#include "lib/selftest.h"
+
+/* On both machines, CPUs 0 and 1 are socket 0, and 2 and 3 are socket 1. */
+
+TEST(each_task_gets_its_own_sockets_energy)
+{
+	pid_t hot, cool;
+
+	start_sim("");
+	sim("floor 1 package 12000");
+	start_etop("");
+	ASSERT_EQ(2, package_count());
+	for (int i = 0; i < 2; i++) {
+		EXPECT_EQ(i, package(i).socket);
+		EXPECT_EQ(2, package(i).cpus);
+	}
+
+	hot = start_job((struct job){
+		.cpu = 1, .cpu_mw = 80000, .dram_mw = 4000, .busy_ms = 1000 });
+	cool = start_job((struct job){
+		.cpu = 2, .cpu_mw = 20000, .dram_mw = 9000, .busy_ms = 1000 });
+	reap(hot);
+	reap(cool);
+	EXPECT_TRUE_JOULES(hot, tolerance());
+	EXPECT_TRUE_JOULES(cool, tolerance());
+	if (on_machine("server"))
+		EXPECT_NEAR(true_process(hot).dram_uj,
+			    process(hot).energy.class_uj[ETOP_CLASS_DRAM],
+			    tolerance());
+}
+
+/* Its socket is never seen idle, so its bill can only be a guess. */
+TEST(a_task_that_is_running_at_loading)
+{
+	uint64_t began, runtime;
+	pid_t pid;
+
+	start_sim("");
+	pid = start_job((struct job){ .cpu = 3, .busy_ms = FOREVER });
+	rest_ms(100);
+	MUST(load_etop(""));
+	began = true_process(pid).runtime_ns;
+	rest_ms(500);
+	runtime = true_process(pid).runtime_ns - began;
+	EXPECT_GT(process(pid).runtime_ns, runtime * 9 / 10);
+	EXPECT_GT(process(pid).energy.uj, JOULE);
+}
+
+TEST(a_task_that_migrates)
+{
+	pid_t pid;
+
+	start();
+	pid = fork_child();
+	if (!pid) {
+		for (int hop = 0; hop < 20; hop++) {
+			move_to_cpu(hop % cpu_count());
+			spin_ms(30);
+		}
+		_exit(0);
+	}
+	reap(pid);
+	EXPECT_TRUE_JOULES(pid, tolerance());
+	EXPECT_NEAR(true_process(pid).runtime_ns, process(pid).runtime_ns,
+		    tolerance());
+}
+
+TEST(neighbours_share_their_socket)
+{
+	pid_t brief, lasting;
+
+	start();
+	brief = start_job((struct job){ .cpu = 2, .busy_ms = 400 });
+	lasting = start_job((struct job){ .cpu = 3, .busy_ms = 800 });
+	reap(brief);
+	reap(lasting);
+	EXPECT_TRUE_JOULES(brief, tolerance());
+	EXPECT_TRUE_JOULES(lasting, tolerance());
+}
+
+/* Sapphire Rapids has psys on one socket, which need not be the first. */
+TEST(psys_on_the_second_socket)
+{
+	start_sim("vendor=0 family=6 model=0x8f");
+	load_etop_level();
+	spin_everywhere_ms(100);
+	audit_domains();
+	EXPECT_STREQ("psys", domain(1, ETOP_DOMAIN_PSYS).name);
+}
+
+TEST_HARNESS_MAIN
