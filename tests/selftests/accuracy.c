@@ -113,6 +113,8 @@ TEST(a_counter_that_moves_every_8_ms)
 	start_sim("");
 	sim("update 8000");
 	start_etop("");
+	/* The floor is known to one update in the time that it was watched. */
+	rest_ms(4000);
 	steady = run_job((struct job){ .busy_ms = 1000 });
 	EXPECT_NEAR(8 * MILLISECOND, package(0).update_ns, 15);
 	rest_ms(100);
@@ -130,7 +132,8 @@ TEST(a_counter_that_moves_every_second)
 	sim("update 1000000");
 	start_etop("");
 	rest_ms(10000);
-	pid = run_job((struct job){ .busy_ms = 4000 });
+	/* Either end of the run is known only to within an update. */
+	pid = run_job((struct job){ .busy_ms = 12000 });
 	EXPECT_NEAR(SECOND, package(0).update_ns, 15);
 	EXPECT_TRUE_JOULES(pid, 5);
 	EXPECT_EQ(0, info().stalls);

@@ -22,22 +22,29 @@ static unsigned int busy_rate(unsigned int seconds)
 	return count / seconds;
 }
 
-/* Counts the samples from the cursor on that are far from any other. */
-static unsigned int lone_samples(struct etop_cursor *cursor)
+struct rest {
+	unsigned int lone_samples; /* with none a tick before or after */
+	uint64_t longest_gap_ns;
+};
+
+static struct rest survey_rest(struct etop_cursor *cursor)
 {
 	uint64_t last_ns = 0, last_gap = 0;
 	struct etop_sample sample;
-	unsigned int count = 0;
+	struct rest rest = { 0 };
 
 	while (MUST(
 		etop_next_sample(etop, 0, cursor, &sample, sizeof(sample)))) {
 		uint64_t gap = last_ns ? sample.time_ns - last_ns : 0;
 
-		count += gap > 2 * MILLISECOND && last_gap > 2 * MILLISECOND;
+		if (gap > 2 * MILLISECOND && last_gap > 2 * MILLISECOND)
+			rest.lone_samples++;
+		if (gap > rest.longest_gap_ns)
+			rest.longest_gap_ns = gap;
 		last_ns = sample.time_ns;
 		last_gap = gap;
 	}
-	return count;
+	return rest;
 }
 
 TEST(a_thousand_samples_a_second)
@@ -85,20 +92,29 @@ TEST(other_rates_are_refused)
 
 /*
  * The kernel's own threads wake it a few times a second, for some ticks each
- * time. etop's worker does not, so its readings stand alone.
+ * time. etop's worker does not, so its readings stand alone, except when one of
+ * the kernel's deferred timers takes the chance to run.
  */
 TEST(a_resting_package_is_read_once_a_second)
 {
 	struct etop_cursor cursor = { .next = ETOP_CURSOR_END };
+	const uint64_t seconds = 100;
+	struct rest rest;
 	uint64_t reads;
 
 	start();
 	spin_ms(100);
-	lone_samples(&cursor);
+	survey_rest(&cursor);
 	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads;
-	rest_ms(20000);
-	EXPECT_LT(true_domain(0, ETOP_DOMAIN_PACKAGE).reads - reads, 20 * 50);
-	EXPECT_NEAR(20, lone_samples(&cursor), 20);
+	rest_ms(seconds * 1000);
+	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads - reads;
+	rest = survey_rest(&cursor);
+
+	TH_LOG("%ju readings, %u of them alone", reads, rest.lone_samples);
+	EXPECT_LT(reads, 50 * seconds);
+	EXPECT_GT(rest.lone_samples, seconds / 10);
+	EXPECT_LE(rest.lone_samples, seconds + 1);
+	EXPECT_LT(rest.longest_gap_ns, 1100 * MILLISECOND);
 }
 
 TEST(samples_follow_the_counters)
