@@ -42,7 +42,10 @@ struct etop_process {
 	char comm[TASK_COMM_LEN];
 	struct list_head exit_node;
 
-	/* Under etop_mutex, once the birth has been collected. */
+	/*
+	 * Under etop_mutex, once the birth has been collected. Until then
+	 * @parent is set, but @sibling is on the list of births.
+	 */
 	enum etop_task_phase phase;
 	struct etop_process *parent; /* the heir of its energy, or NULL */
 	struct list_head children;

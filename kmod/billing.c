@@ -82,7 +82,6 @@ static u64 bill_package(struct etop_package *package)
 				   &package->billed)) {
 		bill_sample(package, &package->billed);
 		package->next_sample++;
-		cond_resched();
 	}
 	/* No sample will come for what runs during a pause. */
 	if (package->paused)
@@ -105,8 +104,7 @@ static void bill(u64 max_age)
 
 	last_billing = billed;
 	etop_books_collect();
-	for_each_package(package)
-	{
+	for_each_package(package) {
 		etop_package_poll(package, max_age);
 		billed = min(billed, bill_package(package));
 	}
@@ -128,11 +126,11 @@ static bool needs_watching(void)
 {
 	struct etop_package *package;
 
-	for_each_package(
-		package) if (!cpumask_equal(&package->online,
-					    &package->housekeeping) ||
-			     (etop_tick_ns > BUSY_INTERVAL_NS &&
-			      !cpumask_empty(&package->awake))) return true;
+	for_each_package(package)
+		if (!cpumask_equal(&package->online, &package->housekeeping) ||
+		    (etop_tick_ns > BUSY_INTERVAL_NS &&
+		     !cpumask_empty(&package->awake)))
+			return true;
 	return false;
 }
 

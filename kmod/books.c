@@ -33,8 +33,7 @@ void etop_split_charge(struct etop_payer *payer, u64 time,
 
 	thread->usage.runtime += time;
 	process->usage.runtime += time;
-	for_each_class(class)
-	{
+	for_each_class(class) {
 		thread->usage.uj[class] += uj[class];
 		process->usage.uj[class] += uj[class];
 		sum[class] += uj[class];
@@ -57,8 +56,10 @@ static void close_process(struct etop_process *process)
 	unsigned int class;
 
 	if (process->parent) {
-		for_each_class(class) process->parent->children_uj[class] +=
-			process->usage.uj[class] + process->children_uj[class];
+		for_each_class(class)
+			process->parent->children_uj[class] +=
+				process->usage.uj[class] +
+				process->children_uj[class];
 	}
 	set_parent(process, NULL);
 	list_del(&process->exit_node);
@@ -96,8 +97,7 @@ static void note_exit(struct etop_process *process)
 		if (child->phase == ETOP_TASK_ALIVE)
 			set_parent(child, process->parent);
 
-	for_each_class(class)
-	{
+	for_each_class(class) {
 		etop_live_uj[class] -= process->usage.uj[class];
 		etop_exited_uj[class] += process->usage.uj[class];
 	}

@@ -24,7 +24,8 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	if (likely(cpu->recording)) {
 		etop_runs_switch(cpu, next);
 		/* Our own worker must not end a package's rest. */
-		if (unlikely(!cpu->awake) && cpu->task && next != etop_worker)
+		if (unlikely(!cpu->checked_in) && cpu->task &&
+		    next != etop_worker)
 			etop_tick_wake(cpu);
 	}
 	raw_spin_unlock(&cpu->lock);

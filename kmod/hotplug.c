@@ -14,6 +14,7 @@
 #include "tick.h"
 
 static enum cpuhp_state hotplug_state __ro_after_init;
+static bool loaded __ro_after_init;
 static bool suspended; /* under etop_mutex */
 
 static void update_pause(struct etop_package *package)
@@ -27,11 +28,14 @@ static int join_package(struct etop_cpu *cpu)
 	struct etop_package *package = etop_package_of_this_cpu();
 	int err;
 
-	if (!package)
-		return -ENODEV;
+	if (IS_ERR(package))
+		return PTR_ERR(package);
 
+	rcu_read_lock();
 	cpu->isolated = !housekeeping_cpu(cpu->id, HK_TYPE_TIMER) ||
 			!housekeeping_cpu(cpu->id, HK_TYPE_DOMAIN);
+	rcu_read_unlock();
+
 	err = etop_runs_start(cpu, package);
 	if (err)
 		return err;
@@ -55,10 +59,13 @@ static int cpu_comes(unsigned int id)
 	err = join_package(per_cpu_ptr(&etop_cpus, id));
 	mutex_unlock(&etop_mutex);
 
-	/* That we cannot meter a CPU is no reason to keep it offline. */
 	if (err)
-		pr_warn("CPU %u is not metered: error %d\n", id, err);
-	return 0;
+		pr_err("cannot meter CPU %u: %s\n", id,
+		       err == -ENODEV ? "its package has no energy counter" :
+					"out of memory, or of packages");
+
+	/* That is reason to refuse loading, but not to keep a CPU offline. */
+	return loaded ? 0 : err;
 }
 
 static void leave_package(struct etop_cpu *cpu)
@@ -92,7 +99,8 @@ static void set_suspended(bool value)
 
 	mutex_lock(&etop_mutex);
 	suspended = value;
-	for_each_package(package) update_pause(package);
+	for_each_package(package)
+		update_pause(package);
 	mutex_unlock(&etop_mutex);
 }
 
@@ -134,6 +142,7 @@ int __init etop_hotplug_init(void)
 		return ret;
 	}
 	hotplug_state = ret;
+	loaded = true;
 	return 0;
 }
 

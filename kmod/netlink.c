@@ -175,6 +175,11 @@ static struct genl_family family __ro_after_init = {
 
 int __init etop_netlink_init(void)
 {
+	if (gid < -1) {
+		pr_err("gid=%d is not a group: give its number, or -1 for none\n",
+		       gid);
+		return -EINVAL;
+	}
 	instance = get_random_u64();
 	return genl_register_family(&family);
 }

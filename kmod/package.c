@@ -20,6 +20,12 @@
 #define MAX_UJ_PER_NS 10
 #define STEP_SLACK_NS (100 * NSEC_PER_MSEC)
 
+/* Classes are made of these, and a sample waits this long for them all. */
+#define CLASS_COUNTERS                                       \
+	(BIT(ETOP_COUNTER_PACKAGE) | BIT(ETOP_COUNTER_GPU) | \
+	 BIT(ETOP_COUNTER_DRAM))
+#define PATIENCE_NS (100 * NSEC_PER_MSEC)
+
 /* Each reading of a wholly isolated package interrupts an isolated CPU. */
 #define ISOLATED_MIN_AGE_NS (250 * NSEC_PER_MSEC)
 
@@ -31,16 +37,17 @@ static struct etop_package *create(struct etop_place place, unsigned int index)
 
 	package = vzalloc_node(sizeof(*package), numa_node_id());
 	if (!package)
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 
 	package->counters = etop_counters_probe(package->regs);
 	if (!package->counters) {
 		vfree(package);
-		return NULL;
+		return ERR_PTR(-ENODEV);
 	}
 	/* There is one platform, however many packages show its counter. */
-	for_each_package(other) package->counters &=
-		~(other->counters & BIT(ETOP_COUNTER_PSYS));
+	for_each_package(other)
+		package->counters &=
+			~(other->counters & BIT(ETOP_COUNTER_PSYS));
 
 	package->index = index;
 	package->place = place;
@@ -53,7 +60,7 @@ static struct etop_package *create(struct etop_place place, unsigned int index)
 	return package;
 }
 
-/* Creates it if need be. The caller is bound to its CPU. NULL on failure. */
+/* Creates it if need be. The caller is bound to its CPU.  */
 struct etop_package *etop_package_of_this_cpu(void)
 {
 	struct etop_place place = etop_counters_place(smp_processor_id());
@@ -62,14 +69,13 @@ struct etop_package *etop_package_of_this_cpu(void)
 
 	lockdep_assert_held(&etop_mutex);
 
-	for_each_package(package)
-	{
+	for_each_package(package) {
 		if (package->place.socket == place.socket &&
 		    package->place.die == place.die)
 			return package;
 		count++;
 	}
-	return count < MAX_PACKAGES ? create(place, count) : NULL;
+	return count < MAX_PACKAGES ? create(place, count) : ERR_PTR(-E2BIG);
 }
 
 void etop_packages_free(void)
@@ -109,28 +115,52 @@ static bool read_domain(struct etop_package *package, unsigned int type)
 	return true;
 }
 
+/*
+ * A sample without DRAM or the GPU would put their energy in the wrong window,
+ * so it is better left out. But one dead counter must not stop the others.
+ */
+static bool is_usable(struct etop_package *package, unsigned int failed)
+{
+	if (likely(!(failed & CLASS_COUNTERS))) {
+		package->failing_since = 0;
+		return true;
+	}
+	if (!package->failing_since)
+		package->failing_since = package->read_at;
+	if (failed & BIT(ETOP_COUNTER_PACKAGE) ||
+	    package->read_at < package->failing_since + PATIENCE_NS)
+		return false;
+
+	/* The GPU's energy is counted as the CPU's meanwhile, so not again. */
+	if (failed & BIT(ETOP_COUNTER_GPU))
+		package->domains[ETOP_COUNTER_GPU].has_baseline = false;
+	return true;
+}
+
 /* Takes a sample. Runs on one of the package's CPUs. */
 void etop_package_read(struct etop_package *package)
 {
-	bool baseline = !package->domains[ETOP_COUNTER_PACKAGE].has_baseline;
+	unsigned int type, failed = 0;
 	struct etop_sample *sample;
-	unsigned int type;
 
 	lockdep_assert_held(&package->lock);
 
 	package->read_at = etop_now();
-	if (package->paused || !read_domain(package, ETOP_COUNTER_PACKAGE))
+	if (package->paused)
+		return;
+	for_each_counter(type, package->counters)
+		if (unlikely(!read_domain(package, type)))
+			failed |= BIT(type);
+	if (!is_usable(package, failed))
 		return;
 
 	sample = &package->samples[package->nr_samples++ % ETOP_SAMPLES_KEPT];
 	sample->time = package->read_at;
-	sample->baseline = baseline;
-	for_each_counter(type, package->counters) {
-		if (type != ETOP_COUNTER_PACKAGE)
-			read_domain(package, type);
+	sample->baseline = !package->has_baseline;
+	for_each_counter(type, package->counters)
 		sample->uj[type] = etop_counts_to_uj(
 			&package->regs[type], package->domains[type].counts);
-	}
+	package->has_baseline = true;
 }
 
 static void read_here(void *data)
@@ -186,6 +216,7 @@ void etop_package_pause(struct etop_package *package, bool pause)
 
 	raw_spin_lock_irq(&package->lock);
 	package->paused = pause;
+	package->has_baseline = false;
 	for_each_counter(type, package->counters)
 		package->domains[type].has_baseline = false;
 	raw_spin_unlock_irq(&package->lock);

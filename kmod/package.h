@@ -46,7 +46,9 @@ struct etop_package {
 	raw_spinlock_t lock;
 	struct etop_cpu *ticker; /* whose timer reads; NULL while resting */
 	bool paused; /* offline or suspended: nothing may read */
+	bool has_baseline;
 	u64 read_at; /* when a reading was last tried */
+	u64 failing_since; /* 0 if that one worked */
 	struct etop_domain domains[ETOP_COUNTERS];
 	struct etop_package_health health;
 	u64 nr_samples;

@@ -12,7 +12,8 @@ unsigned int etop_measured_classes(void)
 	struct etop_package *package;
 	unsigned int classes = 0;
 
-	for_each_package(package) classes |= etop_package_classes(package);
+	for_each_package(package)
+		classes |= etop_package_classes(package);
 	return classes;
 }
 

@@ -51,8 +51,7 @@ static int put_domains(struct sk_buff *skb)
 	struct etop_package *package;
 	unsigned int type;
 
-	for_each_package(package)
-	{
+	for_each_package(package) {
 		for_each_counter(type, package->counters) {
 			if (put_domain(skb, package, type))
 				return -EMSGSIZE;
@@ -73,8 +72,9 @@ static int put_package(struct sk_buff *skb, const struct etop_package *package)
 	    nla_put_u32(skb, ETOP_A_PACKAGE_CPUS,
 			cpumask_weight(&package->online)) ||
 	    (split->stale && nla_put_flag(skb, ETOP_A_PACKAGE_STALE)) ||
-	    etop_put_u64(skb, ETOP_A_PACKAGE_UPDATE_NS,
-			 split->cadence.period) ||
+	    (split->cadence.observed &&
+	     etop_put_u64(skb, ETOP_A_PACKAGE_UPDATE_NS,
+			  split->cadence.period)) ||
 	    (etop_split_floor_uw(split, floor_uw) &&
 	     etop_put_energy(skb, ETOP_A_PACKAGE_FLOOR_UW, floor_uw,
 			     etop_package_classes(package) & ETOP_BILLED_MASK)))
@@ -111,7 +111,8 @@ static int put_health(struct sk_buff *skb)
 	if (!nest)
 		return -EMSGSIZE;
 
-	for_each_package(package) add_health(counts, package);
+	for_each_package(package)
+		add_health(counts, package);
 	counts[ETOP_A_HEALTH_LATE_TASKS] = etop_accounts_late_tasks();
 
 	for (type = ETOP_A_HEALTH_SAMPLES; type <= ETOP_A_HEALTH_MAX; type++)
@@ -127,8 +128,9 @@ int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 
 	if (nla_put_u32(skb, ETOP_A_HZ, etop_hz) || put_health(skb))
 		return -EMSGSIZE;
-	for_each_package(
-		package) if (put_package(skb, package)) return -EMSGSIZE;
+	for_each_package(package)
+		if (put_package(skb, package))
+			return -EMSGSIZE;
 	return put_domains(skb);
 }
 
@@ -142,10 +144,8 @@ int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
 
 	memcpy(live, etop_live_uj, sizeof(etop_live_uj));
 	memcpy(exited, etop_exited_uj, sizeof(etop_exited_uj));
-	for_each_package(package)
-	{
-		for_each_class(class)
-		{
+	for_each_package(package) {
+		for_each_class(class) {
 			const struct etop_ledger *ledger =
 				&package->split.ledgers[class];
 
@@ -213,10 +213,10 @@ int etop_report_samples(struct sk_buff *skb, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "give the index of a package");
 		return -EINVAL;
 	}
-	for_each_package(package) if (
-		package->index ==
-		nla_get_u32(index)) return put_samples(skb, package,
-						       etop_page_cursor(info));
+	for_each_package(package)
+		if (package->index == nla_get_u32(index))
+			return put_samples(skb, package,
+					   etop_page_cursor(info));
 
 	NL_SET_ERR_MSG_ATTR(info->extack, index, "no package has this index");
 	return -ENXIO;

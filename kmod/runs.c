@@ -19,16 +19,11 @@
 
 DEFINE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 
-static struct etop_run *run_at(struct etop_cpu *cpu, u32 index)
-{
-	return &cpu->lane.runs[index % ETOP_LANE_RUNS];
-}
-
 /* @index is only a hint: it may be old, or from another CPU's log. */
 static struct etop_run *unsealed_run(struct etop_cpu *cpu, u32 index,
 				     const struct etop_payer *payer)
 {
-	struct etop_run *run = run_at(cpu, index);
+	struct etop_run *run = etop_run_at(&cpu->lane, index);
 
 	if (index - cpu->sealed >= cpu->head - cpu->sealed)
 		return NULL;
@@ -43,7 +38,7 @@ static void extend(struct etop_run *run, u64 start, u64 end)
 
 static void append(struct etop_cpu *cpu, struct etop_payer *payer, u64 end)
 {
-	*run_at(cpu, cpu->head++) = (struct etop_run){
+	*etop_run_at(&cpu->lane, cpu->head++) = (struct etop_run){
 		.payer = payer,
 		.start = cpu->since,
 		.end = end,

@@ -18,7 +18,7 @@ struct etop_cpu {
 	 */
 	raw_spinlock_t lock;
 	bool recording; /* online, in a package */
-	bool awake; /* the next task need not call etop_tick_wake() */
+	bool checked_in; /* the next task need not call etop_tick_wake() */
 	const struct task_struct *task; /* a key only; NULL while idle */
 	struct etop_payer *payer; /* NULL if @task has no account */
 	u64 since; /* when its open run, or idleness, began */

@@ -19,6 +19,9 @@
 #define CALM_TAIL_PARTS 8
 #define CALM_MAX_SURPRISE 4
 
+/* A DRAM counter that is still for longer has stalled on its own. */
+#define MAX_STILL_NS (32 * ETOP_MS)
+
 #define RATE_SHIFT 32
 
 /* @split starts zeroed, and its first sample follows a restart. */
@@ -38,19 +41,20 @@ static s64 unbooked_nj(const struct etop_ledger *ledger)
 	return (s64)unbooked_uj(ledger) * ETOP_NJ_PER_UJ;
 }
 
+static void write_off_class(struct etop_ledger *ledger)
+{
+	ledger->unattributed_uj += unbooked_uj(ledger);
+	ledger->total_uj = ledger->read_uj;
+	ledger->carry = 0;
+}
+
 /* Nobody is billed for the open window, which is taken to end at @now. */
 static void write_off(struct etop_split *split, s64 now)
 {
 	unsigned int class;
 
 	for_each_class(class)
-	{
-		struct etop_ledger *ledger = &split->ledgers[class];
-
-		ledger->unattributed_uj += unbooked_uj(ledger);
-		ledger->total_uj = ledger->read_uj;
-		ledger->carry = 0;
-	}
+		write_off_class(&split->ledgers[class]);
 	etop_window_drop(&split->window, now);
 }
 
@@ -120,18 +124,17 @@ static void divide(struct etop_split *split,
 	s64 whole = 0, sum = 0, done;
 	unsigned int class;
 
-	for_each_share(share, window) whole += part_of(window, share);
-
 	for_each_share(share, window)
-	{
+		whole += part_of(window, share);
+
+	for_each_share(share, window) {
 		if (!share->payer || !part_of(window, share))
 			continue;
 		sum += part_of(window, share);
 		done = sum < whole ? etop_min(etop_div(sum, whole, RATE_SHIFT),
 					      1LL << RATE_SHIFT) :
 				     1LL << RATE_SHIFT;
-		for_each_class(class)
-		{
+		for_each_class(class) {
 			uj[class] = etop_max(etop_mul(bill[class], done,
 						      RATE_SHIFT) -
 						     paid[class],
@@ -141,8 +144,19 @@ static void divide(struct etop_split *split,
 		etop_split_charge(share->payer, share->time, uj);
 	}
 
-	for_each_class(class) split->ledgers[class].unattributed_uj +=
-		bill[class] - paid[class];
+	for_each_class(class)
+		split->ledgers[class].unattributed_uj +=
+			bill[class] - paid[class];
+}
+
+/* Whether the class shows nothing of this window, or more than this window. */
+static bool is_out_of_step(struct etop_ledger *ledger, s64 span)
+{
+	s64 still = ledger->still;
+
+	ledger->still = unbooked_uj(ledger) ? 0 :
+					      etop_min(still + span, STALE_NS);
+	return etop_max(still, ledger->still) > MAX_STILL_NS;
 }
 
 static void close_window(struct etop_split *split, s64 span)
@@ -154,11 +168,13 @@ static void close_window(struct etop_split *split, s64 span)
 	u64 bill[ETOP_BILLED_CLASSES];
 	unsigned int class;
 
-	for_each_class(class)
-	{
+	for_each_class(class) {
 		struct etop_ledger *ledger = &split->ledgers[class];
 
-		if (calm) {
+		if (is_out_of_step(ledger, span)) {
+			write_off_class(ledger);
+			bill[class] = 0;
+		} else if (calm) {
 			bill[class] = calm_bill(ledger, span, runtime);
 		} else {
 			etop_floor_learn_busy(&ledger->floor,
@@ -222,8 +238,7 @@ void etop_split_sample(struct etop_split *split, s64 now,
 	s64 span;
 
 	now = etop_max(now, cadence->read);
-	for_each_class(class)
-	{
+	for_each_class(class) {
 		split->ledgers[class].read_uj = uj[class];
 		unbillable |= unbooked_uj(&split->ledgers[class]) >
 			      MAX_WINDOW_UJ;
@@ -268,7 +283,8 @@ bool etop_split_floor_uw(const struct etop_split *split,
 {
 	unsigned int class;
 
-	for_each_class(class) uw[class] =
-		etop_energy(split->ledgers[class].floor.power, ETOP_MS);
+	for_each_class(class)
+		uw[class] =
+			etop_energy(split->ledgers[class].floor.power, ETOP_MS);
 	return split->ledgers[ETOP_CLASS_CPU].floor.seen;
 }

@@ -36,6 +36,7 @@ struct etop_ledger {
 	u64 unattributed_uj;
 	u64 read_uj; /* the last sample, which the open window has yet to book */
 	s64 carry; /* nanojoules to add to the next bill: usually a debt */
+	s64 still; /* the span of the last windows in which it did not move */
 	struct etop_floor floor;
 };
 

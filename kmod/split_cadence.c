@@ -22,6 +22,14 @@
 /* Beyond this many updates in a reading, one more is lost in the noise. */
 #define COUNTABLE_UPDATES 4
 
+/*
+ * The log odds against one more update rise by one for each 1/64 of a period
+ * that it would come early. They are bounded, since the phase may be wrong.
+ */
+#define PHASE_STEPS 64
+#define MIN_LOG_ODDS (-2)
+#define MAX_LOG_ODDS 8
+
 #define UNIT_SHIFT 16
 #define UNIT (1LL << UNIT_SHIFT)
 
@@ -80,8 +88,10 @@ static bool holds_one_more(const struct etop_cadence *cadence, s64 now,
 			   s64 fewest, s64 excess)
 {
 	s64 early = cadence->edge + (fewest + 1) * cadence->period - now;
-	s64 log_odds = etop_clamp(early * 64 / cadence->period, -2, 8);
+	s64 log_odds = etop_clamp(early * PHASE_STEPS / cadence->period,
+				  MIN_LOG_ODDS, MAX_LOG_ODDS);
 
+	/* Two updates do not fit, even if the period is somewhat off. */
 	if (now - cadence->read < cadence->period * 7 / 8)
 		return false;
 	if (fewest > COUNTABLE_UPDATES)
@@ -128,11 +138,13 @@ static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
 	cadence->changed = other && cadence->suspect;
 	if (cadence->changed) {
 		assume_period(cadence, etop_min(other, cadence->suspect));
+		cadence->observed = true;
 		other = 0;
 	} else if (now - cadence->read < cadence->period * 5 / 4 &&
 		   now - cadence->moved < cadence->period * 5 / 2) {
 		cadence->watched += now - cadence->moved;
 		cadence->updates += updates;
+		cadence->observed = true;
 		if (cadence->updates >= MAX_UPDATES) {
 			cadence->watched = cadence->watched / cadence->updates *
 					   (MAX_UPDATES / 2);

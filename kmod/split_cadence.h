@@ -7,6 +7,7 @@
 /* What is known about when a counter updates itself. */
 struct etop_cadence {
 	s64 period;
+	bool observed; /* or else the period is only that of RAPL */
 	s64 read; /* the last reading */
 	s64 moved; /* the last reading that showed a change */
 	s64 moved_gap; /* and the time to it from the one before */

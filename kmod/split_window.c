@@ -81,11 +81,6 @@ static void gather_run(struct etop_window *window, struct etop_lane *lane,
 	run->time -= time;
 }
 
-static struct etop_run *run_at(const struct etop_lane *lane, u32 index)
-{
-	return &lane->runs[index % ETOP_LANE_RUNS];
-}
-
 /* Merged runs overlap, so a later one may be finished before an earlier one. */
 static void gather_lane(struct etop_window *window, struct etop_lane *lane,
 			s64 until)
@@ -93,7 +88,7 @@ static void gather_lane(struct etop_window *window, struct etop_lane *lane,
 	u32 index;
 
 	for (index = lane->next; index != lane->end; index++) {
-		struct etop_run *run = run_at(lane, index);
+		struct etop_run *run = etop_run_at(lane, index);
 
 		if (run->start < run->end) {
 			if (run->start >= until)
@@ -147,8 +142,7 @@ void etop_window_next(struct etop_window *window)
 {
 	struct etop_share *share;
 
-	for_each_share(share, window)
-	{
+	for_each_share(share, window) {
 		if (window->time)
 			share->tail = share->time;
 		if (share->ran_until + ETOP_TAIL_NS <= window->end)
@@ -165,8 +159,7 @@ void etop_window_drop(struct etop_window *window, s64 until)
 	struct etop_share *share;
 
 	etop_window_gather(window, until);
-	for_each_share(share, window)
-	{
+	for_each_share(share, window) {
 		share->time = 0;
 		share->tail = 0;
 	}
@@ -182,12 +175,13 @@ s64 etop_window_finish(struct etop_window *window, s64 now)
 	s64 billed = now;
 
 	for (lane = window->lanes; lane; lane = lane->link)
-		billed = etop_min(billed, run_at(lane, lane->next)->start);
+		billed = etop_min(billed, etop_run_at(lane, lane->next)->start);
 	window->lanes = NULL;
 
 	if (window->nr_runs)
 		billed = etop_min(billed, window->first_run);
-	for_each_share(share, window) if (share->tail) return etop_min(
-		billed, window->start - ETOP_TAIL_NS);
+	for_each_share(share, window)
+		if (share->tail)
+			return etop_min(billed, window->start - ETOP_TAIL_NS);
 	return billed;
 }

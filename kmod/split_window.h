@@ -47,6 +47,12 @@ struct etop_lane {
 	struct etop_lane *link;
 };
 
+static inline struct etop_run *etop_run_at(const struct etop_lane *lane,
+					   u32 index)
+{
+	return &lane->runs[index % ETOP_LANE_RUNS];
+}
+
 /* All that one payer ran in a window. */
 struct etop_share {
 	struct etop_payer *payer;

@@ -41,7 +41,7 @@ void etop_tick_wake(struct etop_cpu *cpu)
 
 	lockdep_assert_held(&cpu->lock);
 
-	cpu->awake = true;
+	cpu->checked_in = true;
 	if (cpu->isolated)
 		return;
 
@@ -73,7 +73,7 @@ static bool check_awake(struct etop_cpu *cpu, u64 now, bool offer)
 	if (!awake)
 		cpumask_clear_cpu(cpu->id, &package->awake);
 	if (!awake || offer)
-		cpu->awake = false;
+		cpu->checked_in = false;
 	raw_spin_unlock(&cpu->lock);
 	return awake;
 }
@@ -137,7 +137,7 @@ void etop_tick_leave(struct etop_cpu *cpu)
 
 	raw_spin_lock_irq(&cpu->lock);
 	cpumask_clear_cpu(cpu->id, &package->awake);
-	cpu->awake = false;
+	cpu->checked_in = false;
 	raw_spin_lock(&package->lock);
 	if (package->ticker == cpu)
 		package->ticker = NULL;

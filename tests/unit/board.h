@@ -31,12 +31,12 @@ static struct {
 	double tail_watts; /* drawn for 2 ms after the last CPU falls idle */
 	double noise; /* each update is off by up to this fraction */
 	s64 update;
-	bool stalled;
+	bool stalled, dram_stalled;
 
 	s64 now, next_update, next_tick, idle_since;
 	struct task *running[CPUS], *last;
 	double drawn_uj, due_uj, shown_uj;
-	u64 counter_uj, charged_uj[ETOP_BILLED_CLASSES], billed_until;
+	u64 counter_uj, dram_uj, charged_uj[ETOP_BILLED_CLASSES], billed_until;
 	struct etop_lane lanes[CPUS];
 	struct etop_run runs[CPUS][ETOP_LANE_RUNS];
 } board = { .floor_watts = 10, .update = 976 * ETOP_US, .now = SECOND };
@@ -48,8 +48,7 @@ void etop_split_charge(struct etop_payer *payer, u64 time,
 	unsigned int class;
 
 	task->runtime += time;
-	for_each_class(class)
-	{
+	for_each_class(class) {
 		task->uj[class] += uj[class];
 		board.charged_uj[class] += uj[class];
 	}
@@ -118,6 +117,8 @@ static inline void update_counter(void)
 	board.due_uj = board.drawn_uj;
 	if (!board.stalled)
 		board.counter_uj = (u64)(board.shown_uj / 61) * 61;
+	if (!board.dram_stalled)
+		board.dram_uj = board.counter_uj / 8;
 	board.next_update += board.update;
 }
 
@@ -134,7 +135,7 @@ static inline void pass(s64 time)
 		if (board.now == board.next_update)
 			update_counter();
 		if (board.now == board.next_tick) {
-			sample(board.counter_uj, board.counter_uj / 8);
+			sample(board.counter_uj, board.dram_uj);
 			board.next_tick += MS;
 		}
 	}
@@ -170,8 +171,7 @@ static inline bool books_balance(void)
 {
 	unsigned int class;
 
-	for_each_class(class)
-	{
+	for_each_class(class) {
 		const struct etop_ledger *ledger = &split.ledgers[class];
 
 		if (ledger->total_uj != ledger->idle_uj +

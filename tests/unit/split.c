@@ -173,6 +173,23 @@ TEST(what_a_stalled_counter_catches_up_is_unattributed)
 	EXPECT_TRUE(books_balance());
 }
 
+TEST(dram_that_stalls_alone_causes_no_spike)
+{
+	struct task before = { .watts = 8 }, after = { .watts = 8 };
+
+	start();
+	board.dram_stalled = true;
+	run(&before, 2 * SECOND);
+	board.dram_stalled = false;
+	run(&after, 100 * MS);
+	pass(10 * MS);
+	EXPECT_TRUE_JOULES(before, 1);
+	EXPECT_NEAR(after.true_uj / 8, after.uj[ETOP_CLASS_DRAM], 2);
+	EXPECT_NEAR(2 * 18e6 / 8,
+		    split.ledgers[ETOP_CLASS_DRAM].unattributed_uj, 1);
+	EXPECT_TRUE(books_balance());
+}
+
 TEST(nobody_pays_for_a_task_without_an_account)
 {
 	struct task known = { .watts = 5 };

@@ -60,7 +60,8 @@
  *   ETOP_A_TOTAL: all that was measured and billed.
  *   ETOP_A_LIVE: billed to processes that still run, in any PID namespace.
  *   ETOP_A_EXITED: billed to processes that have ended.
- *   ETOP_A_IDLE: what the machine draws doing nothing.
+ *   ETOP_A_IDLE: what the machine draws doing nothing. It is a guess, and so
+ *	is what tasks draw above it, while a package has no FLOOR_UW.
  *   ETOP_A_UNATTRIBUTED: the rest, for which no task can be billed.
  *
  * ETOP_CMD_GET_PROCESS
@@ -175,7 +176,7 @@ enum etop_package_attr {
 	ETOP_A_PACKAGE_DIE, /* u32, only where each die has its own counters */
 	ETOP_A_PACKAGE_CPUS, /* u32, how many are online */
 	ETOP_A_PACKAGE_STALE, /* flag, its counter stands still */
-	ETOP_A_PACKAGE_UPDATE_NS, /* u64, how often its counter seems to move */
+	ETOP_A_PACKAGE_UPDATE_NS, /* u64, how often its counter moves, once seen */
 	ETOP_A_PACKAGE_FLOOR_UW, /* nest of ETOP_A_ENERGY_*, once seen idle */
 	__ETOP_A_PACKAGE_END
 };
