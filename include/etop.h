@@ -110,6 +110,13 @@ enum etop_phase {
 	ETOP_ENDED, /* its figures are final */
 };
 
+/* How a task's uncertainty compares with its energy. */
+enum etop_confidence {
+	ETOP_CONFIDENCE_LOW,
+	ETOP_CONFIDENCE_MEDIUM, /* at most a third */
+	ETOP_CONFIDENCE_HIGH, /* at most a tenth */
+};
+
 /*
  * A process or a thread, since it started or the module loaded. A process is
  * billed for all its threads, dead ones too.
@@ -122,12 +129,17 @@ struct etop_task {
 	uid_t uid; /* effective */
 	char comm[16]; /* ends in NUL; any bytes, in no known encoding */
 	int32_t phase; /* enum etop_phase */
-	int32_t reserved;
+	int32_t confidence; /* enum etop_confidence; absent if billed nothing */
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint64_t runtime_ns; /* the time on a CPU that was billed */
 	struct etop_energy energy; /* above the idle floor */
 	struct etop_energy children; /* processes only: ended descendants */
+	/*
+	 * By how much energy.uj may be off, either way. It is the module's own
+	 * estimate, and is meant to hold nine times in ten.
+	 */
+	uint64_t uncertainty_uj;
 };
 
 /*
@@ -186,9 +198,16 @@ struct etop_info {
 	uint64_t stalls; /* times that a counter stood still for 3 s */
 	uint64_t lost_runs; /* runs that overflowed, or met a stall */
 	uint64_t late_tasks; /* tasks born when no account was ready */
+	int32_t learning; /* 1 if it learns the power of each task, else 0 */
+	int32_t reserved;
 };
 
 int etop_get_info(struct etop *etop, struct etop_info *info, size_t size);
+
+/* What a package tells the module, besides its energy. More may come. */
+#define ETOP_HAS_SPEED 0x1 /* each CPU's frequency */
+#define ETOP_HAS_THROTTLE 0x2 /* whether the power cap is in force */
+#define ETOP_HAS_CORE_ENERGY 0x4 /* a counter on each core */
 
 /* The CPUs behind one set of counters: a socket, or one die. */
 struct etop_package {
@@ -197,9 +216,39 @@ struct etop_package {
 	int32_t die; /* only where each die has its own counters */
 	int32_t cpus; /* how many are online */
 	int32_t stale; /* 1 while its counter stands still, else 0 */
-	int32_t reserved;
+	int32_t signals; /* a mask of ETOP_HAS_* */
 	uint64_t update_ns; /* how often its counter seems to move */
 	uint64_t floor_uw[ETOP_CLASSES]; /* absent until it was seen idle */
+	uint64_t awake_uw[ETOP_CLASSES]; /* what being busy at all adds */
+};
+
+/* The types of core in a hybrid CPU. More may come. */
+enum etop_core_kind {
+	ETOP_CORE_PERFORMANCE,
+	ETOP_CORE_EFFICIENCY,
+};
+
+/* A physical core that has been online since the module loaded. */
+struct etop_core {
+	int32_t cpu; /* the first of its CPUs to have come online */
+	int32_t package; /* its index */
+	int32_t type; /* enum etop_core_kind; absent unless the CPU is hybrid */
+	int32_t measured; /* 1, or 0 if its energy is inferred */
+	/*
+	 * Measured: the core's own counter, idle time included, as of when it
+	 * last ran a task. Inferred: what tasks were billed, in the CPU class,
+	 * for running on it.
+	 */
+	uint64_t uj;
+};
+
+/* All cores of one type. A CPU that is not hybrid has just one. */
+struct etop_core_type {
+	int32_t type; /* as in struct etop_core */
+	int32_t cores; /* how many */
+	int32_t measured; /* 1 if all of them are, else 0 */
+	int32_t reserved;
+	uint64_t uj;
 };
 
 /* CORES and GPU are parts of PACKAGE. PSYS overlaps them all. Never add up. */
@@ -261,6 +310,10 @@ int etop_next_package(struct etop *etop, struct etop_cursor *cursor,
 		      struct etop_package *package, size_t size);
 int etop_next_domain(struct etop *etop, struct etop_cursor *cursor,
 		     struct etop_domain *domain, size_t size);
+int etop_next_core(struct etop *etop, struct etop_cursor *cursor,
+		   struct etop_core *core, size_t size);
+int etop_next_core_type(struct etop *etop, struct etop_cursor *cursor,
+			struct etop_core_type *type, size_t size);
 
 /* Those that are alive, by rising PID or TID from cursor->next on. */
 int etop_next_process(struct etop *etop, struct etop_cursor *cursor,

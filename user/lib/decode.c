@@ -50,6 +50,7 @@ static const struct field info_fields[] = {
 	[ETOP_A_BILLED_NS] = { FIELD_U64, AT(info.billed_ns) },
 	[ETOP_A_HZ] = { FIELD_WIDENED, AT(info.hz) },
 	[ETOP_A_HEALTH] = { FIELD_HEALTH, AT(info.samples) },
+	[ETOP_A_LEARNING] = { FIELD_FLAG, AT(info.learning) },
 };
 
 static const struct field totals_fields[] = {
@@ -70,6 +71,8 @@ static const struct field package_fields[] = {
 	[ETOP_A_PACKAGE_STALE] = { FIELD_FLAG, AT(package.stale) },
 	[ETOP_A_PACKAGE_UPDATE_NS] = { FIELD_U64, AT(package.update_ns) },
 	[ETOP_A_PACKAGE_FLOOR_UW] = { FIELD_CLASSES, AT(package.floor_uw) },
+	[ETOP_A_PACKAGE_AWAKE_UW] = { FIELD_CLASSES, AT(package.awake_uw) },
+	[ETOP_A_PACKAGE_SIGNALS] = { FIELD_U32, AT(package.signals) },
 };
 
 static const struct field domain_fields[] = {
@@ -82,6 +85,14 @@ static const struct field domain_fields[] = {
 	[ETOP_A_DOMAIN_MSR] = { FIELD_WIDENED, AT(domain.msr) },
 	[ETOP_A_DOMAIN_RAW] = { FIELD_WIDENED, AT(domain.raw) },
 	[ETOP_A_DOMAIN_UNIT_PJ] = { FIELD_U64, AT(domain.unit_pj) },
+};
+
+static const struct field core_fields[] = {
+	[ETOP_A_CORE_CPU] = { FIELD_U32, AT(core.cpu) },
+	[ETOP_A_CORE_INDEX] = { FIELD_U32, AT(core.package) },
+	[ETOP_A_CORE_TYPE] = { FIELD_U32, AT(core.type) },
+	[ETOP_A_CORE_ENERGY_UJ] = { FIELD_U64, AT(core.uj) },
+	[ETOP_A_CORE_MEASURED] = { FIELD_FLAG, AT(core.measured) },
 };
 
 static const struct field task_fields[] = {
@@ -98,6 +109,7 @@ static const struct field task_fields[] = {
 	[ETOP_A_TASK_ENERGY] = { FIELD_ENERGY, AT(task.energy) },
 	[ETOP_A_TASK_CHILDREN] = { FIELD_ENERGY, AT(task.children) },
 	[ETOP_A_TASK_SEQ] = { FIELD_U64, AT(sequence) },
+	[ETOP_A_TASK_UNCERTAINTY_UJ] = { FIELD_U64, AT(task.uncertainty_uj) },
 };
 
 static const struct field sample_fields[] = {
@@ -113,12 +125,23 @@ static const struct field sample_fields[] = {
 /* These are copied from the module as they are. */
 _Static_assert((int)ETOP_DOMAIN_PSYS == (int)ETOP_COUNTER_PSYS, "kinds differ");
 _Static_assert((int)ETOP_ENDED == (int)ETOP_TASK_ENDED, "phases differ");
+_Static_assert((int)ETOP_CORE_EFFICIENCY == (int)ETOP_HYBRID_EFFICIENCY,
+	       "types differ");
+_Static_assert(ETOP_HAS_SPEED == ETOP_SIGNAL_SPEED &&
+		       ETOP_HAS_THROTTLE == ETOP_SIGNAL_THROTTLE &&
+		       ETOP_HAS_CORE_ENERGY == ETOP_SIGNAL_CORE_ENERGY,
+	       "signals differ");
 
 static void finish_envelope(struct row *row)
 {
 	row->envelope.more = row->envelope.more == 1;
 	if (row->envelope.lost == ETOP_ABSENT)
 		row->envelope.lost = 0;
+}
+
+static void finish_info(struct row *row)
+{
+	row->info.learning = row->info.learning == 1;
 }
 
 static void finish_package(struct row *row)
@@ -151,8 +174,25 @@ static void finish_domain(struct row *row)
 			 kind, row->socket, row->die);
 }
 
+static void finish_core(struct row *row)
+{
+	row->core.measured = row->core.measured == 1;
+}
+
+static int32_t confidence_of(uint64_t uj, uint64_t uncertainty_uj)
+{
+	if (!uj || uj == ETOP_ABSENT || uncertainty_uj == ETOP_ABSENT)
+		return -1;
+	if (uncertainty_uj <= uj / 10)
+		return ETOP_CONFIDENCE_HIGH;
+	return uncertainty_uj <= uj / 3 ? ETOP_CONFIDENCE_MEDIUM :
+					  ETOP_CONFIDENCE_LOW;
+}
+
 static void finish_task(struct row *row)
 {
+	row->task.confidence =
+		confidence_of(row->task.energy.uj, row->task.uncertainty_uj);
 	if (row->task.comm[COMM_SIZE - 1])
 		memset(row->task.comm, 0, COMM_SIZE);
 }
@@ -166,10 +206,11 @@ static void finish_task(struct row *row)
 	}
 
 DEFINE_LAYOUT(envelope, finish_envelope);
-DEFINE_LAYOUT(info, NULL);
+DEFINE_LAYOUT(info, finish_info);
 DEFINE_LAYOUT(totals, NULL);
 DEFINE_LAYOUT(package, finish_package);
 DEFINE_LAYOUT(domain, finish_domain);
+DEFINE_LAYOUT(core, finish_core);
 DEFINE_LAYOUT(task, finish_task);
 DEFINE_LAYOUT(sample, NULL);
 
@@ -273,11 +314,16 @@ int libetop_decode(const struct layout *layout, struct attrs attrs,
 }
 
 /* The caller's struct may be from an older or a newer etop.h. */
-void libetop_deliver(const struct layout *layout, const struct row *row,
-		     void *result, size_t size)
+void libetop_copy(const void *row, size_t row_size, void *result, size_t size)
 {
-	size_t known = size < layout->size ? size : layout->size;
+	size_t known = size < row_size ? size : row_size;
 
 	memcpy(result, row, known);
 	memset((char *)result + known, 0xff, size - known);
+}
+
+void libetop_deliver(const struct layout *layout, const struct row *row,
+		     void *result, size_t size)
+{
+	libetop_copy(row, layout->size, result, size);
 }

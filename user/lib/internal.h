@@ -74,6 +74,7 @@ struct row {
 		struct etop_totals totals;
 		struct etop_package package;
 		struct etop_domain domain;
+		struct etop_core core;
 		struct etop_task task;
 		struct etop_sample sample;
 	};
@@ -104,11 +105,13 @@ int libetop_ask(struct etop *etop, const struct request *request,
 /* decode.c */
 struct layout;
 extern const struct layout libetop_envelope, libetop_info, libetop_totals,
-	libetop_package, libetop_domain, libetop_task, libetop_sample;
+	libetop_package, libetop_domain, libetop_core, libetop_task,
+	libetop_sample;
 
 struct attrs libetop_nested(const struct nlattr *nest);
 int libetop_decode(const struct layout *layout, struct attrs attrs,
 		   struct row *row);
+void libetop_copy(const void *row, size_t row_size, void *result, size_t size);
 void libetop_deliver(const struct layout *layout, const struct row *row,
 		     void *result, size_t size);
 

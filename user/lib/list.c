@@ -7,6 +7,7 @@
 
 enum key {
 	KEY_PLACE, /* not a dump: one reply holds all the rows */
+	KEY_CPU,
 	KEY_PID,
 	KEY_TID,
 	KEY_SEQUENCE,
@@ -107,6 +108,8 @@ static uint64_t key_of(const struct list *list, const struct row *row,
 		       const struct etop_cursor *cursor)
 {
 	switch (list->key) {
+	case KEY_CPU:
+		return row->core.cpu;
 	case KEY_PID:
 		return row->task.pid;
 	case KEY_TID:
@@ -157,6 +160,50 @@ int etop_next_domain(struct etop *etop, struct etop_cursor *cursor,
 					  &libetop_domain, KEY_PLACE, 0 };
 
 	return next(etop, &list, 0, cursor, domain, size);
+}
+
+int etop_next_core(struct etop *etop, struct etop_cursor *cursor,
+		   struct etop_core *core, size_t size)
+{
+	static const struct list list = { ETOP_CMD_DUMP_CORES, ETOP_A_CORE,
+					  &libetop_core, KEY_CPU, 0 };
+
+	return next(etop, &list, 0, cursor, core, size);
+}
+
+/* Sums the cores of the least type from the cursor on. */
+int etop_next_core_type(struct etop *etop, struct etop_cursor *cursor,
+			struct etop_core_type *type, size_t size)
+{
+	struct etop_core_type sum = { 0 };
+	struct etop_cursor cores = { 0 };
+	uint64_t least = UINT64_MAX;
+	struct etop_core core;
+	int got;
+
+	if (!cursor || !type || !size)
+		return with_errno(-EINVAL);
+	while ((got = etop_next_core(etop, &cores, &core, sizeof(core))) > 0) {
+		uint64_t key = (uint32_t)core.type;
+
+		if (key < cursor->next || key > least)
+			continue;
+		if (key < least)
+			sum = (struct etop_core_type){ .type = core.type,
+						       .measured = 1,
+						       .reserved = -1 };
+		least = key;
+		sum.cores++;
+		sum.measured &= core.measured;
+		if (__builtin_add_overflow(sum.uj, core.uj, &sum.uj))
+			sum.uj = ETOP_ABSENT;
+	}
+	if (got || !sum.cores)
+		return got;
+
+	cursor->next = least + 1;
+	libetop_copy(&sum, sizeof(sum), type, size);
+	return 1;
 }
 
 int etop_next_process(struct etop *etop, struct etop_cursor *cursor,
