@@ -37,10 +37,13 @@ void spin_ms(unsigned int ms)
 {
 	uint64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ms * MILLISECOND;
 
-	/* -icount counts a NOP as a nanosecond, but QEMU need not run it. */
-	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
+	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end) {
+		/* -icount counts a NOP as 1 ns, but QEMU need not run it. */
 		for (int i = 0; i < 128; i++)
 			__asm__ volatile(".rept 400; nop; .endr");
+		/* QEMU's CPUs take turns, and this ends the present one's. */
+		__builtin_ia32_pause();
+	}
 }
 
 static int try_cpu(int cpu)
