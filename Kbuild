@@ -2,9 +2,10 @@
 
 obj-m := etop.o
 etop-y := $(addprefix kmod/, \
-	main.o counters.o package.o tick.o hotplug.o \
+	main.o counters.o signals.o package.o tick.o hotplug.o \
 	hooks.o runs.o accounts.o pool.o books.o billing.o \
-	split.o split_window.o split_cadence.o split_floor.o \
+	split.o split_cadence.o split_window.o split_model.o \
+	split_silicon.o split_cores.o split_divide.o \
 	netlink.o report.o report_machine.o report_tasks.o)
 
 # Stable kernels backport API changes, so look at the headers, not the version.
@@ -15,4 +16,5 @@ ccflags-y := -I$(src)/include/uapi -include $(src)/kmod/compat.h \
   $(call etop-has,include/linux/hrtimer.h,void hrtimer_setup,HRTIMER_SETUP) \
   $(call etop-has,include/trace/events/task.h,u64 clone_flags,U64_CLONE_FLAGS) \
   $(call etop-has,include/trace/events/sched.h,bool group_dead,EXIT_GROUP_DEAD) \
-  $(call etop-has,arch/x86/include/asm/topology.h,max_dies_per_package,MAX_DIES)
+  $(call etop-has,arch/x86/include/asm/topology.h,max_dies_per_package,MAX_DIES) \
+  $(call etop-has,arch/x86/include/asm/cpuid/api.h,cpuid_eax,CPUID_API)

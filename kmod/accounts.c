@@ -6,6 +6,7 @@
  */
 #include <linux/cred.h>
 #include <linux/hashtable.h>
+#include <linux/jhash.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -81,11 +82,19 @@ static struct etop_process *open_process(struct task_struct *task,
 	return process;
 }
 
+/* The user counts too, so that nobody can mislead another's program. */
+static u32 program_of(struct task_struct *task, const char *name)
+{
+	return jhash(name, strnlen(name, TASK_COMM_LEN - 1), __kuid_val(task_uid(task))) ?:
+		       1;
+}
+
 static void open_thread(struct task_struct *task, struct etop_process *process)
 {
 	struct etop_thread *thread = etop_pool_take(&thread_pool);
 
 	thread->task = task;
+	thread->payer.program = program_of(task, task->comm);
 	thread->process = process;
 	thread->id = ++last_id;
 	atomic_inc(&process->nr_threads);
@@ -129,6 +138,17 @@ void etop_accounts_task_born(struct task_struct *task,
 	/* Each process takes a thread too, so this pool runs low first. */
 	if (etop_pool_count(&thread_pool) < pool_size() / 2)
 		etop_billing_hurry();
+}
+
+void etop_accounts_task_named(struct task_struct *task, const char *name)
+{
+	struct etop_thread *thread;
+
+	rcu_read_lock();
+	thread = etop_thread_of(task);
+	if (thread)
+		WRITE_ONCE(thread->payer.program, program_of(task, name));
+	rcu_read_unlock();
 }
 
 /* Several threads may each think that they are the last. The first counts. */

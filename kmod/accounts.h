@@ -12,6 +12,7 @@
 struct etop_usage {
 	u64 runtime;
 	u64 uj[ETOP_BILLED_CLASSES];
+	s64 error[ETOP_TRIALS];
 };
 
 struct etop_thread {
@@ -73,6 +74,7 @@ struct etop_events {
 /* For the hooks. */
 void etop_accounts_task_born(struct task_struct *task,
 			     struct task_struct *creator);
+void etop_accounts_task_named(struct task_struct *task, const char *name);
 void etop_accounts_process_exited(struct task_struct *last_thread);
 void etop_accounts_thread_died(const struct task_struct *task);
 struct etop_payer *etop_payer_of(const struct task_struct *task);

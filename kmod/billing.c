@@ -5,6 +5,7 @@
  * for themselves when they ask.
  */
 #include <linux/kthread.h>
+#include <linux/moduleparam.h>
 
 #include "billing.h"
 #include "books.h"
@@ -18,11 +19,32 @@
 /* However often readers ask, the CPUs' locks are left alone for this long. */
 #define MIN_INTERVAL_NS (250 * NSEC_PER_USEC)
 
+#define MAX_FLOOR_MW 1000000
+
+bool etop_learning = true;
+module_param_named(learn, etop_learning, bool, 0444);
+MODULE_PARM_DESC(
+	learn,
+	"Learn the power of each task, or else bill all alike (default 1)");
+
+static unsigned int floor_mw[ETOP_BILLED_CLASSES][ETOP_MAX_PACKAGES];
+static unsigned int nr_floors[ETOP_BILLED_CLASSES];
+module_param_array_named(floor_cpu_mw, floor_mw[ETOP_CLASS_CPU], uint,
+			 &nr_floors[ETOP_CLASS_CPU], 0444);
+MODULE_PARM_DESC(
+	floor_cpu_mw,
+	"Idle power of each package in mW; the last value stands for the rest (default 0: learn it)");
+module_param_array_named(floor_dram_mw, floor_mw[ETOP_CLASS_DRAM], uint,
+			 &nr_floors[ETOP_CLASS_DRAM], 0444);
+MODULE_PARM_DESC(floor_dram_mw, "The same for each package's DRAM");
+
 DEFINE_MUTEX(etop_mutex);
 u64 etop_billed_until;
 struct task_struct *etop_worker __read_mostly;
 
-static u64 last_billing; /* under etop_mutex */
+/* Under etop_mutex. */
+static struct etop_silicon silicon;
+static u64 last_billing;
 
 /* Hints for the tick, which reads them without a lock. */
 static u64 last_work;
@@ -42,6 +64,38 @@ void etop_billing_tick(u64 now)
 		wake_up_process(etop_worker);
 }
 
+/* Prepares a new package's split. */
+void etop_billing_set_up(struct etop_package *package)
+{
+	struct etop_split_setup setup = {
+		.silicon = &silicon,
+		.learn = etop_learning,
+		.has_dram = package->counters & BIT(ETOP_COUNTER_DRAM),
+	};
+	unsigned int class, index;
+
+	for_each_class(class) {
+		index = min(package->index, max(nr_floors[class], 1U) - 1);
+		setup.floor_uw[class] = floor_mw[class][index] * 1000ULL;
+	}
+	if (package->signals & ETOP_SIGNAL_CORE_ENERGY)
+		setup.core_shift = package->regs[ETOP_COUNTER_PACKAGE].shift;
+
+	etop_split_init(&package->split, &setup);
+	etop_split_restart(&package->split, etop_now());
+	package->linger = etop_split_linger(&package->split);
+}
+
+/* The package's counters may all have been reset before @time. */
+static void restart(struct etop_package *package, u64 time)
+{
+	unsigned int id;
+
+	etop_split_restart(&package->split, time);
+	for_each_cpu(id, &package->members)
+		etop_core_restart(per_cpu(etop_cpus, id).lane.core);
+}
+
 static void bill_sample(struct etop_package *package,
 			const struct etop_sample *sample)
 {
@@ -56,8 +110,8 @@ static void bill_sample(struct etop_package *package,
 	uj[ETOP_CLASS_DRAM] = sample->uj[ETOP_COUNTER_DRAM];
 
 	if (sample->baseline)
-		etop_split_restart(&package->split, sample->time);
-	etop_split_sample(&package->split, sample->time, uj);
+		restart(package, sample->time);
+	etop_split_sample(&package->split, sample->time, uj, sample->throttled);
 }
 
 /* Returns the time before which all that ran on the package is billed. */
@@ -167,8 +221,21 @@ static int work(void *unused)
 
 int __init etop_billing_init(void)
 {
-	struct task_struct *worker = kthread_run(work, NULL, "ketopd");
+	struct task_struct *worker;
+	unsigned int class, i;
 
+	for_each_class(class) {
+		for (i = 0; i < nr_floors[class]; i++) {
+			if (floor_mw[class][i] <= MAX_FLOOR_MW)
+				continue;
+			pr_err("a floor of %u mW is out of range: give at most %u\n",
+			       floor_mw[class][i], MAX_FLOOR_MW);
+			return -EINVAL;
+		}
+	}
+	etop_silicon_init(&silicon);
+
+	worker = kthread_run(work, NULL, "ketopd");
 	if (IS_ERR(worker))
 		return PTR_ERR(worker);
 	etop_worker = worker;

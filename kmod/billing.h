@@ -17,8 +17,14 @@ extern u64 etop_billed_until;
 
 extern struct task_struct *etop_worker;
 
+/* Constant while the module is loaded. */
+extern bool etop_learning;
+
+struct etop_package;
+
 int etop_billing_init(void);
 void etop_billing_exit(void);
+void etop_billing_set_up(struct etop_package *package);
 void etop_billing_catch_up(void);
 void etop_billing_hurry(void);
 void etop_billing_tick(u64 now);

@@ -21,8 +21,18 @@ static LIST_HEAD(ending_processes);
 static struct etop_process *history[ETOP_EXITS_KEPT];
 static u64 nr_exits;
 
-void etop_split_charge(struct etop_payer *payer, u64 time,
-		       const u64 uj[ETOP_BILLED_CLASSES])
+static void add_bill(struct etop_usage *usage, const struct etop_bill *bill)
+{
+	unsigned int i;
+
+	usage->runtime += bill->time;
+	for_each_class(i)
+		usage->uj[i] += bill->uj[i];
+	for_each_trial(i)
+		usage->error[i] += bill->error[i];
+}
+
+void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 {
 	struct etop_thread *thread =
 		container_of(payer, typeof(*thread), payer);
@@ -31,13 +41,10 @@ void etop_split_charge(struct etop_payer *payer, u64 time,
 						       etop_exited_uj;
 	unsigned int class;
 
-	thread->usage.runtime += time;
-	process->usage.runtime += time;
-	for_each_class(class) {
-		thread->usage.uj[class] += uj[class];
-		process->usage.uj[class] += uj[class];
-		sum[class] += uj[class];
-	}
+	add_bill(&thread->usage, bill);
+	add_bill(&process->usage, bill);
+	for_each_class(class)
+		sum[class] += bill->uj[class];
 }
 
 static void set_parent(struct etop_process *process,

@@ -23,6 +23,10 @@
 #error "etop needs a kernel with tracepoints: enable CONFIG_FTRACE"
 #endif
 
+#ifdef HAVE_CPUID_API
+#include <asm/cpuid/api.h>
+#endif
+
 #ifndef HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*fn)(struct hrtimer *),

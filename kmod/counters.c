@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The x86 energy counters: which ones a CPU has, where, and in what unit.
- * Nothing else in the module depends on the architecture.
+ * Only this file and signals.c depend on the architecture.
  */
 #include <linux/bitfield.h>
 #include <linux/printk.h>

@@ -43,6 +43,12 @@ static void on_new_task(void *data, struct task_struct *task,
 		etop_accounts_task_born(task, current);
 }
 
+/* An exec renames the task too. */
+static void on_rename(void *data, struct task_struct *task, const char *name)
+{
+	etop_accounts_task_named(task, name);
+}
+
 /* This comes before the parent can reap the process. */
 static void on_exit(void *data, ETOP_EXIT_PROTO(task))
 {
@@ -61,6 +67,7 @@ static struct hook hooks[] = {
 	{ "sched_switch", on_switch },
 	{ "sched_process_exit", on_exit },
 	{ "task_newtask", on_new_task },
+	{ "task_rename", on_rename },
 };
 
 /* The scheduler's tracepoints are not exported. */
@@ -99,6 +106,7 @@ int __init etop_hooks_init(void)
 	check_trace_callback_type_sched_switch(on_switch);
 	check_trace_callback_type_sched_process_exit(on_exit);
 	check_trace_callback_type_task_newtask(on_new_task);
+	check_trace_callback_type_task_rename(on_rename);
 
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
 		err = attach(&hooks[i]);

@@ -23,6 +23,42 @@ static void update_pause(struct etop_package *package)
 			   suspended || cpumask_empty(&package->online));
 }
 
+/* SMT siblings share the core of the one that came first. */
+static void find_core(struct etop_cpu *cpu)
+{
+	unsigned int id;
+
+	cpu->die_id = topology_die_id(cpu->id);
+	cpu->core_id = topology_core_id(cpu->id);
+	cpu->type = etop_signals_core_type();
+	cpu->core.efficient = cpu->type == ETOP_HYBRID_EFFICIENCY;
+	cpu->lane.core = &cpu->core;
+	cpu->lane.sibling = NULL;
+
+	/* The kernel's mask of siblings leaves out those that are offline. */
+	for_each_cpu(id, &cpu->package->members) {
+		struct etop_cpu *other = per_cpu_ptr(&etop_cpus, id);
+
+		if (other->die_id != cpu->die_id ||
+		    other->core_id != cpu->core_id)
+			continue;
+		cpu->lane.core = other->lane.core;
+		cpu->lane.sibling = &other->lane;
+		other->lane.sibling = &cpu->lane;
+		break;
+	}
+}
+
+/* Physical hotplug can give a CPU's number to another socket. */
+static void become_member(struct etop_cpu *cpu, struct etop_package *package)
+{
+	if (cpu->package)
+		cpumask_clear_cpu(cpu->id, &cpu->package->members);
+	cpu->package = package;
+	find_core(cpu);
+	cpumask_set_cpu(cpu->id, &package->members);
+}
+
 static int join_package(struct etop_cpu *cpu)
 {
 	struct etop_package *package = etop_package_of_this_cpu();
@@ -31,12 +67,16 @@ static int join_package(struct etop_cpu *cpu)
 	if (IS_ERR(package))
 		return PTR_ERR(package);
 
+	if (cpu->package != package)
+		become_member(cpu, package);
+	etop_core_restart(cpu->lane.core);
+
 	rcu_read_lock();
 	cpu->isolated = !housekeeping_cpu(cpu->id, HK_TYPE_TIMER) ||
 			!housekeeping_cpu(cpu->id, HK_TYPE_DOMAIN);
 	rcu_read_unlock();
 
-	err = etop_runs_start(cpu, package);
+	err = etop_runs_start(cpu);
 	if (err)
 		return err;
 

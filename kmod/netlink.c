@@ -78,6 +78,7 @@ static int (*const reports[])(struct sk_buff *, struct genl_info *) = {
 	[ETOP_CMD_DUMP_THREADS] = etop_report_threads,
 	[ETOP_CMD_DUMP_EXITS] = etop_report_exits,
 	[ETOP_CMD_DUMP_SAMPLES] = etop_report_samples,
+	[ETOP_CMD_DUMP_CORES] = etop_report_cores,
 };
 
 static int fill_reply(struct sk_buff *reply, struct genl_info *info)
@@ -161,6 +162,7 @@ static const struct genl_ops ops[] = {
 	OP(ETOP_CMD_DUMP_THREADS, dump_policy),
 	OP(ETOP_CMD_DUMP_EXITS, dump_policy),
 	OP(ETOP_CMD_DUMP_SAMPLES, samples_policy),
+	OP(ETOP_CMD_DUMP_CORES, dump_policy),
 };
 
 static struct genl_family family __ro_after_init = {

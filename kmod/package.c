@@ -10,9 +10,6 @@
 #include "package.h"
 #include "ring.h"
 
-/* Replies that list every package must fit in one message. */
-#define MAX_PACKAGES 32
-
 /*
  * No domain draws 10 kW, so a step beyond that is a reset or a glitch. The
  * slack is for a counter that holds back its updates.
@@ -53,9 +50,8 @@ static struct etop_package *create(struct etop_place place, unsigned int index)
 	package->place = place;
 	package->paused = true;
 	raw_spin_lock_init(&package->lock);
-	etop_split_init(&package->split);
-	etop_split_restart(&package->split, etop_now());
-	package->linger = etop_split_linger(&package->split);
+	package->signals = etop_signals_probe(&package->throttle);
+	etop_billing_set_up(package);
 	list_add_tail(&package->node, &etop_packages);
 	return package;
 }
@@ -75,7 +71,8 @@ struct etop_package *etop_package_of_this_cpu(void)
 			return package;
 		count++;
 	}
-	return count < MAX_PACKAGES ? create(place, count) : ERR_PTR(-E2BIG);
+	return count < ETOP_MAX_PACKAGES ? create(place, count) :
+					   ERR_PTR(-E2BIG);
 }
 
 void etop_packages_free(void)
@@ -157,6 +154,7 @@ void etop_package_read(struct etop_package *package)
 	sample = &package->samples[package->nr_samples++ % ETOP_SAMPLES_KEPT];
 	sample->time = package->read_at;
 	sample->baseline = !package->has_baseline;
+	sample->throttled = etop_signals_throttled(&package->throttle);
 	for_each_counter(type, package->counters)
 		sample->uj[type] = etop_counts_to_uj(
 			&package->regs[type], package->domains[type].counts);
@@ -215,7 +213,7 @@ void etop_package_pause(struct etop_package *package, bool pause)
 		read_from_afar(package);
 
 	raw_spin_lock_irq(&package->lock);
-	package->paused = pause;
+	WRITE_ONCE(package->paused, pause);
 	package->has_baseline = false;
 	for_each_counter(type, package->counters)
 		package->domains[type].has_baseline = false;

@@ -8,13 +8,18 @@
 #include <linux/timekeeping.h>
 
 #include "counters.h"
+#include "signals.h"
 #include "split.h"
+
+/* Replies that list every package must fit in one message. */
+#define ETOP_MAX_PACKAGES 32
 
 /* One reading of a package's counters. */
 struct etop_sample {
 	u64 time;
 	u64 uj[ETOP_COUNTERS]; /* since the module loaded */
 	bool baseline; /* what was drawn since the last sample is unknown */
+	bool throttled; /* the power cap was in force */
 };
 
 /* A hardware counter, widened to 64 bits. */
@@ -38,6 +43,7 @@ struct etop_package {
 	struct etop_place place;
 	unsigned int counters; /* mask of enum etop_counter */
 	struct etop_register regs[ETOP_COUNTERS];
+	unsigned int signals; /* mask of enum etop_signal */
 
 	/*
 	 * Guards the fields down to @samples. Taken with interrupts off, by
@@ -50,6 +56,7 @@ struct etop_package {
 	u64 read_at; /* when a reading was last tried */
 	u64 failing_since; /* 0 if that one worked */
 	struct etop_domain domains[ETOP_COUNTERS];
+	struct etop_throttle throttle;
 	struct etop_package_health health;
 	u64 nr_samples;
 	struct etop_sample samples[ETOP_SAMPLES_KEPT];

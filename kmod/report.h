@@ -12,6 +12,7 @@
 int etop_report_info(struct sk_buff *skb, struct genl_info *info);
 int etop_report_totals(struct sk_buff *skb, struct genl_info *info);
 int etop_report_samples(struct sk_buff *skb, struct genl_info *info);
+int etop_report_cores(struct sk_buff *skb, struct genl_info *info);
 int etop_report_process(struct sk_buff *skb, struct genl_info *info);
 int etop_report_thread(struct sk_buff *skb, struct genl_info *info);
 int etop_report_processes(struct sk_buff *skb, struct genl_info *info);

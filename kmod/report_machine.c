@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The replies about the machine: info and health, totals, and samples. */
+/* The replies about the machine: info, totals, samples and cores. */
+#include "billing.h"
 #include "books.h"
 #include "package.h"
 #include "report.h"
@@ -60,11 +61,22 @@ static int put_domains(struct sk_buff *skb)
 	return 0;
 }
 
+/* Puts the powers that @get knows, if there are any. */
+static int put_powers(struct sk_buff *skb, int type,
+		      const struct etop_package *package,
+		      unsigned int (*get)(const struct etop_split *, u64 *))
+{
+	u64 uw[ETOP_BILLED_CLASSES];
+	unsigned int classes = get(&package->split, uw) &
+			       etop_package_classes(package);
+
+	return classes ? etop_put_energy(skb, type, uw, classes) : 0;
+}
+
 static int put_package(struct sk_buff *skb, const struct etop_package *package)
 {
 	struct nlattr *nest = nla_nest_start(skb, ETOP_A_PACKAGE);
 	const struct etop_split *split = &package->split;
-	u64 floor_uw[ETOP_BILLED_CLASSES];
 
 	if (!nest ||
 	    put_place(skb, package, ETOP_A_PACKAGE_INDEX, ETOP_A_PACKAGE_SOCKET,
@@ -75,9 +87,11 @@ static int put_package(struct sk_buff *skb, const struct etop_package *package)
 	    (split->cadence.observed &&
 	     etop_put_u64(skb, ETOP_A_PACKAGE_UPDATE_NS,
 			  split->cadence.period)) ||
-	    (etop_split_floor_uw(split, floor_uw) &&
-	     etop_put_energy(skb, ETOP_A_PACKAGE_FLOOR_UW, floor_uw,
-			     etop_package_classes(package) & ETOP_BILLED_MASK)))
+	    put_powers(skb, ETOP_A_PACKAGE_FLOOR_UW, package,
+		       etop_split_floor_uw) ||
+	    put_powers(skb, ETOP_A_PACKAGE_AWAKE_UW, package,
+		       etop_split_awake_uw) ||
+	    nla_put_u32(skb, ETOP_A_PACKAGE_SIGNALS, package->signals))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;
@@ -126,7 +140,9 @@ int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 {
 	struct etop_package *package;
 
-	if (nla_put_u32(skb, ETOP_A_HZ, etop_hz) || put_health(skb))
+	if (nla_put_u32(skb, ETOP_A_HZ, etop_hz) ||
+	    (etop_learning && nla_put_flag(skb, ETOP_A_LEARNING)) ||
+	    put_health(skb))
 		return -EMSGSIZE;
 	for_each_package(package)
 		if (put_package(skb, package))
@@ -220,4 +236,42 @@ int etop_report_samples(struct sk_buff *skb, struct genl_info *info)
 
 	NL_SET_ERR_MSG_ATTR(info->extack, index, "no package has this index");
 	return -ENXIO;
+}
+
+static int put_core(struct sk_buff *skb, const struct etop_cpu *cpu)
+{
+	const struct etop_package *package = cpu->package;
+	struct nlattr *nest = nla_nest_start(skb, ETOP_A_CORE);
+	bool measured = package->signals & ETOP_SIGNAL_CORE_ENERGY &&
+			!cpu->isolated;
+	u64 uj = cpu->core.inferred_uj;
+
+	if (measured)
+		uj = etop_counts_to_uj(&package->regs[ETOP_COUNTER_PACKAGE],
+				       cpu->core.counts);
+
+	if (!nest || nla_put_u32(skb, ETOP_A_CORE_CPU, cpu->id) ||
+	    nla_put_u32(skb, ETOP_A_CORE_INDEX, package->index) ||
+	    (cpu->type >= 0 && nla_put_u32(skb, ETOP_A_CORE_TYPE, cpu->type)) ||
+	    etop_put_u64(skb, ETOP_A_CORE_ENERGY_UJ, uj) ||
+	    (measured && nla_put_flag(skb, ETOP_A_CORE_MEASURED)))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+int etop_report_cores(struct sk_buff *skb, struct genl_info *info)
+{
+	unsigned int id = min_t(u64, etop_page_cursor(info), nr_cpu_ids);
+
+	for (; id < nr_cpu_ids && etop_page_has_room(skb); id++) {
+		const struct etop_cpu *cpu;
+
+		if (!cpu_possible(id))
+			continue;
+		cpu = per_cpu_ptr(&etop_cpus, id);
+		if (cpu->lane.core == &cpu->core && put_core(skb, cpu))
+			return -EMSGSIZE;
+	}
+	return etop_page_end(skb, id, id < nr_cpu_ids);
 }

@@ -31,6 +31,13 @@ static unsigned int billed_classes(void)
 	return etop_measured_classes() & ETOP_BILLED_MASK;
 }
 
+static u64 uncertainty_uj(const struct etop_usage *usage)
+{
+	return etop_uncertainty_uj(usage->error,
+				   usage->uj[ETOP_CLASS_CPU] +
+					   usage->uj[ETOP_CLASS_DRAM]);
+}
+
 static void describe_task(struct row *row, struct task_struct *task)
 {
 	row->ppid = task_ppid_nr_ns(task, task_active_pid_ns(current));
@@ -53,7 +60,9 @@ static struct nlattr *start_row(struct sk_buff *skb, const struct row *row)
 	    etop_put_u64(skb, ETOP_A_TASK_START_NS, row->start_time) ||
 	    etop_put_u64(skb, ETOP_A_TASK_RUNTIME_NS, row->usage->runtime) ||
 	    etop_put_energy(skb, ETOP_A_TASK_ENERGY, row->usage->uj,
-			    billed_classes()))
+			    billed_classes()) ||
+	    etop_put_u64(skb, ETOP_A_TASK_UNCERTAINTY_UJ,
+			 uncertainty_uj(row->usage)))
 		return NULL;
 	return nest;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Each CPU's log of who ran when. The switch hook appends in constant time.
+ * Each CPU's log of who ran when, and how fast. Appending takes constant time.
  * Billing seals what has been written, and then reads it without the lock.
  */
 #include <linux/sched.h>
@@ -110,6 +110,30 @@ void etop_runs_switch(struct etop_cpu *cpu, const struct task_struct *next)
 }
 
 /*
+ * Logs what only @cpu, which calls this, can read. If it has just @woken, the
+ * speed is that of some time long past.
+ */
+void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken)
+{
+	struct etop_reading *reading;
+
+	lockdep_assert_held(&cpu->lock);
+
+	/* Pairs with the release in etop_runs_release(). */
+	if (cpu->reading_head - smp_load_acquire(&cpu->released_reading) ==
+		    ETOP_LANE_READINGS ||
+	    READ_ONCE(cpu->package->paused))
+		return;
+
+	reading = etop_reading_at(&cpu->lane, cpu->reading_head++);
+	reading->time = now;
+	etop_signals_read(cpu->package->signals, &cpu->signals, reading);
+	if (woken)
+		reading->speed = 0;
+	cpu->read_at = now;
+}
+
+/*
  * Hands all that the CPU has run to its lane, the open run too: a task that
  * keeps its CPU causes no switch.
  */
@@ -126,6 +150,7 @@ void etop_runs_seal(struct etop_cpu *cpu)
 	}
 	cpu->sealed = cpu->head;
 	cpu->lane.end = cpu->head;
+	cpu->lane.end_reading = cpu->reading_head;
 	raw_spin_unlock_irq(&cpu->lock);
 }
 
@@ -134,10 +159,12 @@ void etop_runs_release(struct etop_cpu *cpu)
 {
 	/* Pairs with the acquire in log_run(). */
 	smp_store_release(&cpu->released, cpu->lane.next);
+	/* Pairs with the acquire in etop_runs_read_signals(). */
+	smp_store_release(&cpu->released_reading, cpu->lane.next_reading);
 }
 
-/* Runs on @cpu, as it comes online. */
-int etop_runs_start(struct etop_cpu *cpu, struct etop_package *package)
+/* Runs on @cpu, as it comes online, once it is a member of its package. */
+int etop_runs_start(struct etop_cpu *cpu)
 {
 	struct etop_lane *lane = &cpu->lane;
 
@@ -146,16 +173,13 @@ int etop_runs_start(struct etop_cpu *cpu, struct etop_package *package)
 	if (!lane->runs)
 		lane->runs = kvcalloc(ETOP_LANE_RUNS, sizeof(*lane->runs),
 				      GFP_KERNEL);
-	if (!lane->runs)
+	if (!lane->readings)
+		lane->readings = kvcalloc(ETOP_LANE_READINGS,
+					  sizeof(*lane->readings), GFP_KERNEL);
+	if (!lane->runs || !lane->readings)
 		return -ENOMEM;
 
-	/* Physical hotplug can give a CPU's number to another socket. */
-	if (cpu->package)
-		cpumask_clear_cpu(cpu->id, &cpu->package->members);
-	cpumask_set_cpu(cpu->id, &package->members);
-
 	raw_spin_lock_irq(&cpu->lock);
-	cpu->package = package;
 	cpu->recording = true;
 	etop_runs_switch(cpu, current);
 	raw_spin_unlock_irq(&cpu->lock);
@@ -189,6 +213,8 @@ void etop_runs_free(void)
 {
 	unsigned int id;
 
-	for_each_possible_cpu(id)
+	for_each_possible_cpu(id) {
 		kvfree(per_cpu(etop_cpus, id).lane.runs);
+		kvfree(per_cpu(etop_cpus, id).lane.readings);
+	}
 }

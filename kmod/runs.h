@@ -6,6 +6,7 @@
 #include <linux/percpu.h>
 #include <linux/spinlock.h>
 
+#include "signals.h"
 #include "split.h"
 
 struct etop_package;
@@ -25,25 +26,36 @@ struct etop_cpu {
 	u32 head; /* the next run to write */
 	u32 sealed; /* runs before this one belong to billing */
 	u32 last_unpaid; /* the last run without a payer */
+	u32 reading_head; /* the next reading to write */
 	u64 lost_runs;
 
 	/* Changed only under etop_mutex, and while not @recording. */
 	struct etop_package *package;
 	bool isolated; /* it must get no timer and no interrupt from us */
+	int type; /* enum etop_hybrid_type, or -1 */
+	int die_id, core_id;
 	unsigned int id;
 
-	struct hrtimer timer; /* started by this CPU alone */
-	struct etop_lane lane; /* billing's end of the ring, under etop_mutex */
+	/* Used by this CPU alone, with interrupts off. */
+	struct hrtimer timer;
+	struct etop_cpu_signals signals;
+	u64 read_at;
+
+	/* Billing's, under etop_mutex. */
+	struct etop_lane lane;
+	struct etop_core core; /* unused if the lane has a sibling's */
 	u32 released; /* runs before this one may be overwritten */
+	u32 released_reading; /* and so may readings */
 };
 
 DECLARE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 
 void etop_runs_init(void);
 void etop_runs_free(void);
-int etop_runs_start(struct etop_cpu *cpu, struct etop_package *package);
+int etop_runs_start(struct etop_cpu *cpu);
 void etop_runs_stop(struct etop_cpu *cpu);
 void etop_runs_switch(struct etop_cpu *cpu, const struct task_struct *next);
+void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken);
 void etop_runs_seal(struct etop_cpu *cpu);
 void etop_runs_release(struct etop_cpu *cpu);
 

@@ -7,7 +7,8 @@
 
 #define STALE_NS (3 * ETOP_SECOND)
 
-/* More than any window holds, and little enough to count in nanojoules. */
+/* A window longer or larger than this has no place in the arithmetic. */
+#define MAX_WINDOW_NS (8 * ETOP_SECOND)
 #define MAX_WINDOW_UJ (1ULL << 42)
 
 /* A debt is kept up to what the floor draws in this many counter updates. */
@@ -22,13 +23,18 @@
 /* A DRAM counter that is still for longer has stalled on its own. */
 #define MAX_STILL_NS (32 * ETOP_MS)
 
-#define RATE_SHIFT 32
-
 /* @split starts zeroed, and its first sample follows a restart. */
-void etop_split_init(struct etop_split *split)
+void etop_split_init(struct etop_split *split,
+		     const struct etop_split_setup *setup)
 {
+	unsigned int class;
+
+	split->setup = *setup;
+	for_each_class(class)
+		etop_model_init(&split->models[class], setup->floor_uw[class]);
 	etop_cadence_init(&split->cadence);
-	etop_window_init(&split->window);
+	etop_cores_init(split);
+	etop_window_next(&split->window);
 }
 
 static u64 unbooked_uj(const struct etop_ledger *ledger)
@@ -48,14 +54,14 @@ static void write_off_class(struct etop_ledger *ledger)
 	ledger->carry = 0;
 }
 
-/* Nobody is billed for the open window, which is taken to end at @now. */
-static void write_off(struct etop_split *split, s64 now)
+/* Nobody is billed for the time up to @now. Returns the runs that it had. */
+static u64 write_off(struct etop_split *split, s64 now)
 {
 	unsigned int class;
 
 	for_each_class(class)
 		write_off_class(&split->ledgers[class]);
-	etop_window_drop(&split->window, now);
+	return etop_window_drop(split, now);
 }
 
 /* Nothing is known of the time up to @now. */
@@ -70,83 +76,63 @@ void etop_split_restart(struct etop_split *split, s64 now)
  * Clamping at zero window by window would keep the noise above the floor and
  * throw away the noise below it, so a shortfall is carried as a debt.
  */
-static u64 above_floor(struct etop_ledger *ledger, s64 span, s64 period)
+static u64 above_floor(struct etop_split *split, unsigned int class, s64 span)
 {
-	s64 floor = ledger->floor.power;
+	struct etop_ledger *ledger = &split->ledgers[class];
+	s64 floor = split->models[class].floor.value;
 	s64 owed =
 		unbooked_nj(ledger) - etop_energy(floor, span) + ledger->carry;
 	s64 uj = etop_max(owed, 0) / ETOP_NJ_PER_UJ;
 
-	ledger->carry = etop_max(owed - uj * ETOP_NJ_PER_UJ,
-				 -etop_energy(floor, DEBT_UPDATES * period));
+	ledger->carry = etop_max(
+		owed - uj * ETOP_NJ_PER_UJ,
+		-etop_energy(floor, DEBT_UPDATES * split->cadence.period));
 	return uj;
+}
+
+static u64 busy_bill(struct etop_split *split, unsigned int class, s64 span)
+{
+	s64 energy = unbooked_nj(&split->ledgers[class]);
+	const struct etop_model *model = &split->models[class];
+	/* At the power cap, the total is the same whoever runs. */
+	bool capped = class == ETOP_CLASS_CPU &&
+		      split->throttled_until > split->window.start;
+
+	etop_model_busy(split, class, energy, span);
+	if (class == ETOP_CLASS_CPU && split->setup.core_shift)
+		etop_cores_learn(split,
+				 energy - etop_energy(model->floor.value, span),
+				 span);
+	if (split->setup.learn && !capped)
+		etop_model_learn(split, class, energy, span);
+	return above_floor(split, class, span);
 }
 
 /*
  * In a long window with hardly a run, the floor's own drift outweighs the runs.
  * They pay no more than is plausible, and the window measures the floor.
  */
-static u64 calm_bill(struct etop_ledger *ledger, s64 span, s64 runtime)
+static u64 calm_bill(struct etop_split *split, unsigned int class, s64 span)
 {
-	s64 expected = etop_energy(ledger->floor.task_power, runtime);
+	struct etop_ledger *ledger = &split->ledgers[class];
+	const struct etop_model *model = &split->models[class];
 	s64 energy = unbooked_nj(ledger);
-	s64 above = energy - etop_energy(ledger->floor.power, span);
+	s64 above = energy - etop_energy(model->floor.value, span);
+	s64 expected =
+		etop_model_awake(split, class) +
+		(class == ETOP_CLASS_CPU ?
+			 split->window.energy :
+			 etop_energy(model->typical, split->window.time));
 
 	/* A debt says little of the next task if it is old, or from a guess. */
-	if (!ledger->floor.seen || span >= DEBT_MEMORY_NS)
+	if (model->floor_source < ETOP_FLOOR_SEEN)
 		ledger->carry = 0;
-	ledger->carry -= etop_mul(ledger->carry,
-				  etop_div(span, DEBT_MEMORY_NS, RATE_SHIFT),
-				  RATE_SHIFT);
+	ledger->carry -= etop_scale(ledger->carry,
+				    etop_ratio(span, DEBT_MEMORY_NS, ETOP_ONE));
 
-	etop_floor_learn_calm(&ledger->floor, etop_max(energy - expected, 0),
-			      span);
+	etop_model_calm(split, class, etop_max(energy - expected, 0), span);
 	return etop_clamp(above / CALM_MAX_SURPRISE, 0, expected) *
 	       CALM_MAX_SURPRISE / ETOP_NJ_PER_UJ;
-}
-
-static s64 part_of(const struct etop_window *window,
-		   const struct etop_share *share)
-{
-	return window->time ? share->time : share->tail;
-}
-
-/*
- * Rounds the running sum of the shares, not each share, so that every remainder
- * is carried to the next one and the last comes out even.
- */
-static void divide(struct etop_split *split,
-		   const u64 bill[ETOP_BILLED_CLASSES])
-{
-	struct etop_window *window = &split->window;
-	u64 paid[ETOP_BILLED_CLASSES] = {}, uj[ETOP_BILLED_CLASSES];
-	const struct etop_share *share;
-	s64 whole = 0, sum = 0, done;
-	unsigned int class;
-
-	for_each_share(share, window)
-		whole += part_of(window, share);
-
-	for_each_share(share, window) {
-		if (!share->payer || !part_of(window, share))
-			continue;
-		sum += part_of(window, share);
-		done = sum < whole ? etop_min(etop_div(sum, whole, RATE_SHIFT),
-					      1LL << RATE_SHIFT) :
-				     1LL << RATE_SHIFT;
-		for_each_class(class) {
-			uj[class] = etop_max(etop_mul(bill[class], done,
-						      RATE_SHIFT) -
-						     paid[class],
-					     0);
-			paid[class] += uj[class];
-		}
-		etop_split_charge(share->payer, share->time, uj);
-	}
-
-	for_each_class(class)
-		split->ledgers[class].unattributed_uj +=
-			bill[class] - paid[class];
 }
 
 /* Whether the class shows nothing of this window, or more than this window. */
@@ -159,85 +145,97 @@ static bool is_out_of_step(struct etop_ledger *ledger, s64 span)
 	return etop_max(still, ledger->still) > MAX_STILL_NS;
 }
 
+/* Books the open window's energy in one class. Returns what tasks owe of it. */
+static u64 book(struct etop_split *split, unsigned int class, s64 span,
+		bool calm)
+{
+	struct etop_ledger *ledger = &split->ledgers[class];
+	u64 bill;
+
+	if (is_out_of_step(ledger, span)) {
+		write_off_class(ledger);
+		return 0;
+	}
+	if (!calm)
+		bill = busy_bill(split, class, span);
+	else if (split->models[class].floor_source == ETOP_FLOOR_FIXED &&
+		 !split->window.disturbed)
+		bill = above_floor(split, class, span);
+	else
+		bill = calm_bill(split, class, span);
+
+	ledger->idle_uj += unbooked_uj(ledger) - bill;
+	ledger->total_uj = ledger->read_uj;
+	return bill;
+}
+
 static void close_window(struct etop_split *split, s64 span)
 {
 	struct etop_window *window = &split->window;
-	s64 runtime = etop_min(window->time, ETOP_MAX_TIME);
-	bool calm = runtime <= span / CALM_RUN_PARTS &&
+	bool calm = window->time <= span / CALM_RUN_PARTS &&
 		    window->disturbed <= span / CALM_TAIL_PARTS;
-	u64 bill[ETOP_BILLED_CLASSES];
+	u64 bill[ETOP_BILLED_CLASSES] = {};
 	unsigned int class;
 
-	for_each_class(class) {
-		struct etop_ledger *ledger = &split->ledgers[class];
-
-		if (is_out_of_step(ledger, span)) {
-			write_off_class(ledger);
-			bill[class] = 0;
-		} else if (calm) {
-			bill[class] = calm_bill(ledger, span, runtime);
-		} else {
-			etop_floor_learn_busy(&ledger->floor,
-					      unbooked_nj(ledger), span,
-					      runtime);
-			bill[class] = above_floor(ledger, span,
-						  split->cadence.period);
-		}
-		ledger->idle_uj += unbooked_uj(ledger) - bill[class];
-		ledger->total_uj = ledger->read_uj;
-	}
-	divide(split, bill);
+	bill[ETOP_CLASS_CPU] = book(split, ETOP_CLASS_CPU, span, calm);
+	if (split->setup.has_dram)
+		bill[ETOP_CLASS_DRAM] =
+			book(split, ETOP_CLASS_DRAM, span, calm);
+	etop_split_divide(split, bill, span);
+	if (split->setup.learn && !calm)
+		etop_model_share(split);
 	etop_window_next(window);
 
 	/* No bill depends on these spans, so start afresh for those that do. */
 	if (calm)
 		split->cadence.slack = 0;
+	if (split->cadence.changed)
+		for_each_class(class)
+			etop_model_forget_calm(&split->models[class]);
 }
 
 /* In what time the window's tasks and the floor would draw its energy. */
 static s64 implied_span(const struct etop_split *split)
 {
-	const struct etop_ledger *cpu = &split->ledgers[ETOP_CLASS_CPU];
 	const struct etop_window *window = &split->window;
-	s64 tasks = etop_energy(cpu->floor.task_power,
-				etop_min(window->time, ETOP_MAX_TIME));
-	s64 power = cpu->floor.power +
-		    etop_power(tasks, window->end - window->start);
+	s64 power = split->models[ETOP_CLASS_CPU].floor.value +
+		    etop_power(window->energy +
+				       etop_model_awake(split, ETOP_CLASS_CPU),
+			       window->end - window->start);
 
 	if (!power)
 		return split->cadence.period;
-	return etop_div(unbooked_nj(cpu), power, ETOP_WATT_SHIFT);
+	return etop_div(unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]), power,
+			ETOP_WATT_SHIFT);
 }
 
 /* Runs wait for the counter to move, but not for ever. */
 static void wait_for_counter(struct etop_split *split, s64 now)
 {
-	struct etop_window *window = &split->window;
-
 	if (now - split->cadence.moved < STALE_NS) {
-		etop_window_gather(window,
+		etop_window_gather(split,
 				   etop_cadence_earliest(&split->cadence, now));
 		return;
 	}
 	split->stalls += !split->stale;
 	split->stale = true;
-	etop_window_gather(window, now);
-	window->lost_runs += window->nr_runs;
-	write_off(split, now);
+	split->window.lost_runs += write_off(split, now);
 }
 
-/* @uj are running totals, read at @now. */
+/* @uj are running totals, read at @now, when the power cap was @throttled. */
 void etop_split_sample(struct etop_split *split, s64 now,
-		       const u64 uj[ETOP_BILLED_CLASSES])
+		       const u64 uj[ETOP_BILLED_CLASSES], bool throttled)
 {
 	struct etop_cadence *cadence = &split->cadence;
 	bool moved = uj[ETOP_CLASS_CPU] !=
 		     split->ledgers[ETOP_CLASS_CPU].read_uj;
-	bool unbillable = split->stale;
+	bool unbillable = split->stale || now - cadence->moved > MAX_WINDOW_NS;
 	unsigned int class;
 	s64 span;
 
 	now = etop_max(now, cadence->read);
+	if (throttled)
+		split->throttled_until = now + 500 * ETOP_US;
 	for_each_class(class) {
 		split->ledgers[class].read_uj = uj[class];
 		unbillable |= unbooked_uj(&split->ledgers[class]) >
@@ -250,14 +248,11 @@ void etop_split_sample(struct etop_split *split, s64 now,
 	} else if (unbillable) {
 		etop_split_restart(split, now);
 	} else {
-		etop_window_gather(&split->window,
+		etop_window_gather(split,
 				   etop_cadence_first_guess(cadence, now));
 		span = etop_cadence_moved(cadence, now, implied_span(split));
-		etop_window_gather(&split->window, cadence->edge);
+		etop_window_gather(split, cadence->edge);
 		close_window(split, span);
-		if (cadence->changed)
-			for_each_class(class)
-				etop_floor_forget(&split->ledgers[class].floor);
 	}
 }
 
@@ -277,14 +272,32 @@ u64 etop_split_linger(const struct etop_split *split)
 	return ETOP_TAIL_NS + 2 * etop_min(split->cadence.period, 8 * ETOP_MS);
 }
 
-/* Returns false while the package has not been seen idle. */
-bool etop_split_floor_uw(const struct etop_split *split,
-			 u64 uw[ETOP_BILLED_CLASSES])
+/* Returns the mask of the classes whose floor is more than a guess. */
+unsigned int etop_split_floor_uw(const struct etop_split *split,
+				 u64 uw[ETOP_BILLED_CLASSES])
 {
-	unsigned int class;
+	unsigned int class, known = 0;
 
-	for_each_class(class)
+	for_each_class(class) {
 		uw[class] =
-			etop_energy(split->ledgers[class].floor.power, ETOP_MS);
-	return split->ledgers[ETOP_CLASS_CPU].floor.seen;
+			etop_energy(split->models[class].floor.value, ETOP_MS);
+		if (split->models[class].floor_source >= ETOP_FLOOR_SEEN)
+			known |= 1U << class;
+	}
+	return known;
+}
+
+/* Returns the mask of the classes whose cost of being awake has been learned. */
+unsigned int etop_split_awake_uw(const struct etop_split *split,
+				 u64 uw[ETOP_BILLED_CLASSES])
+{
+	unsigned int class, known = 0;
+
+	for_each_class(class) {
+		uw[class] = etop_energy(split->models[class].awake[0].value,
+					ETOP_MS);
+		if (etop_model_knows_awake(&split->models[class]))
+			known |= 1U << class;
+	}
+	return known;
 }

@@ -6,28 +6,31 @@
  * run in the module and on the host. Each round, its user offers the lanes,
  * gives the new samples in order, and finishes. The lanes must cover the time
  * up to the last sample.
+ *
+ *   split.c		when a window closes, and how much of it tasks owe
+ *   split_cadence.c	where in time the counter's updates fell
+ *   split_window.c	what ran in the window, and how hard
+ *   split_model.c	the floor, the cost of being awake, each task's power
+ *   split_silicon.c	what packages share: programs, and the laws of work
+ *   split_cores.c	what per-core counters add
+ *   split_divide.c	who pays what, and how sure that is
  */
 #ifndef _ETOP_SPLIT_H
 #define _ETOP_SPLIT_H
 
 #include "split_cadence.h"
-#include "split_floor.h"
+#include "split_cores.h"
+#include "split_model.h"
+#include "split_silicon.h"
 #include "split_window.h"
 
-/* In the order of ETOP_A_ENERGY_*. */
-enum etop_class {
-	ETOP_CLASS_CPU,
-	ETOP_CLASS_DRAM,
-	ETOP_CLASS_GPU,
-	ETOP_CLASSES
+struct etop_split_setup {
+	struct etop_silicon *silicon; /* one for all packages */
+	bool learn; /* or else all tasks weigh the same */
+	bool has_dram;
+	u64 floor_uw[ETOP_BILLED_CLASSES]; /* 0 to learn it */
+	u32 core_shift; /* cores count in 2^-@core_shift J; 0 if they do not */
 };
-
-/* The classes that tasks are billed for. */
-#define ETOP_BILLED_CLASSES (ETOP_CLASS_DRAM + 1)
-#define ETOP_BILLED_MASK ((1U << ETOP_BILLED_CLASSES) - 1)
-
-#define for_each_class(class) \
-	for ((class) = 0; (class) < ETOP_BILLED_CLASSES; (class)++)
 
 /* One class. What is in @total_uj and not in the next two was charged. */
 struct etop_ledger {
@@ -37,35 +40,47 @@ struct etop_ledger {
 	u64 read_uj; /* the last sample, which the open window has yet to book */
 	s64 carry; /* nanojoules to add to the next bill: usually a debt */
 	s64 still; /* the span of the last windows in which it did not move */
-	struct etop_floor floor;
 };
 
 struct etop_split {
+	struct etop_split_setup setup;
 	struct etop_ledger ledgers[ETOP_BILLED_CLASSES];
+	struct etop_model models[ETOP_BILLED_CLASSES];
 	struct etop_cadence cadence;
+	struct etop_core_meter cores;
+	s64 throttled_until; /* the power cap may have been in force till then */
 	bool stale; /* the counter has stood still for too long */
 	u64 stalls;
 	struct etop_window window;
 };
 
-/* Provided by the split's user. Called for each payer in each window. */
-void etop_split_charge(struct etop_payer *payer, u64 time,
-		       const u64 uj[ETOP_BILLED_CLASSES]);
+/* What one payer owes for one window. */
+struct etop_bill {
+	u64 time;
+	u64 uj[ETOP_BILLED_CLASSES];
+	s64 error[ETOP_TRIALS]; /* to be summed, for etop_uncertainty_uj() */
+};
 
-static inline void etop_split_offer(struct etop_split *split,
-				    struct etop_lane *lane)
-{
-	etop_window_offer(&split->window, lane);
-}
+/* Provided by the split's user. */
+void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill);
 
-void etop_split_init(struct etop_split *split);
+void etop_split_init(struct etop_split *split,
+		     const struct etop_split_setup *setup);
+void etop_split_offer(struct etop_split *split, struct etop_lane *lane);
 void etop_split_restart(struct etop_split *split, s64 now);
 void etop_split_sample(struct etop_split *split, s64 now,
-		       const u64 uj[ETOP_BILLED_CLASSES]);
+		       const u64 uj[ETOP_BILLED_CLASSES], bool throttled);
 u64 etop_split_finish(struct etop_split *split, s64 now);
 
 u64 etop_split_linger(const struct etop_split *split);
-bool etop_split_floor_uw(const struct etop_split *split,
-			 u64 uw[ETOP_BILLED_CLASSES]);
+unsigned int etop_split_floor_uw(const struct etop_split *split,
+				 u64 uw[ETOP_BILLED_CLASSES]);
+unsigned int etop_split_awake_uw(const struct etop_split *split,
+				 u64 uw[ETOP_BILLED_CLASSES]);
+u64 etop_uncertainty_uj(const s64 error[ETOP_TRIALS], u64 uj);
+
+/* Between the split's own files. */
+void etop_split_divide(struct etop_split *split,
+		       const u64 bill[ETOP_BILLED_CLASSES], s64 span);
 
 #endif /* _ETOP_SPLIT_H */

@@ -17,7 +17,7 @@
 
 /* For how many updates a first guess of the period stands, and its memory. */
 #define PRIOR_NS (64 * ETOP_MS)
-#define MAX_UPDATES 32768
+#define MAX_UPDATES 16384
 
 /* Beyond this many updates in a reading, one more is lost in the noise. */
 #define COUNTABLE_UPDATES 4
@@ -38,6 +38,7 @@ static void assume_period(struct etop_cadence *cadence, s64 period)
 	cadence->period = etop_clamp(period, MIN_PERIOD, MAX_PERIOD);
 	cadence->updates = PRIOR_NS / cadence->period + 1;
 	cadence->watched = cadence->updates * cadence->period;
+	cadence->memory = 2 * cadence->updates + 4;
 }
 
 void etop_cadence_init(struct etop_cadence *cadence)
@@ -123,7 +124,7 @@ static s64 other_period(const struct etop_cadence *cadence, s64 now)
 	s64 still = cadence->read - cadence->moved;
 	s64 between = now - cadence->moved;
 
-	if (still > cadence->period)
+	if (still > cadence->period * 3 / 2)
 		return etop_min(between, 2 * still);
 	if (between + cadence->moved_gap < cadence->period * 3 / 4)
 		return between;
@@ -145,10 +146,15 @@ static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
 		cadence->watched += now - cadence->moved;
 		cadence->updates += updates;
 		cadence->observed = true;
-		if (cadence->updates >= MAX_UPDATES) {
-			cadence->watched = cadence->watched / cadence->updates *
-					   (MAX_UPDATES / 2);
-			cadence->updates = MAX_UPDATES / 2;
+		/* Early miscounts fade faster than the evidence grows. */
+		if (cadence->updates >= cadence->memory) {
+			cadence->watched -= cadence->watched *
+					    (cadence->updates / 4) /
+					    cadence->updates;
+			cadence->updates -= cadence->updates / 4;
+			cadence->memory =
+				etop_min(cadence->memory + cadence->memory / 4,
+					 MAX_UPDATES);
 		}
 		cadence->period =
 			etop_clamp(cadence->watched / cadence->updates,
@@ -180,5 +186,5 @@ s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied)
 	cadence->moved_gap = now - cadence->read;
 	cadence->moved = now;
 	cadence->read = now;
-	return etop_clamp(span, 1, ETOP_MAX_TIME);
+	return etop_clamp(span, 1, ETOP_MAX_SPAN);
 }

@@ -20,6 +20,7 @@ struct etop_cadence {
 	/* The period is the ratio of these. */
 	s64 watched;
 	s64 updates;
+	s64 memory; /* how many updates they are kept to */
 };
 
 void etop_cadence_init(struct etop_cadence *cadence);

@@ -3,13 +3,19 @@
  * The split's arithmetic, and all that it needs from its surroundings.
  *
  * Time is in nanoseconds. Energy is booked in microjoules and reasoned about in
- * nanojoules. Power is in watts with ETOP_WATT_SHIFT binary places.
+ * nanojoules. Power is in watts with ETOP_WATT_SHIFT binary places, and ratios
+ * have ETOP_RATIO_SHIFT.
  */
 #ifndef _ETOP_SPLIT_MATH_H
 #define _ETOP_SPLIT_MATH_H
 
 #ifdef __KERNEL__
+#include <linux/bitops.h>
+#include <linux/compiler.h>
 #include <linux/types.h>
+
+#define etop_count_bits hweight64
+#define etop_read_once READ_ONCE
 #else
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,7 +23,12 @@
 
 typedef uint32_t u32;
 typedef uint64_t u64;
+typedef int32_t s32;
 typedef int64_t s64;
+
+#define etop_count_bits __builtin_popcountll
+#define etop_read_once(variable) (variable)
+
 #endif
 
 #define ETOP_US 1000LL
@@ -28,9 +39,18 @@ typedef int64_t s64;
 #define ETOP_WATT_SHIFT 20
 #define ETOP_WATT (1LL << ETOP_WATT_SHIFT)
 
-/* With these limits, no product of a power and a time overflows. */
+#define ETOP_RATIO_SHIFT 24
+#define ETOP_ONE (1LL << ETOP_RATIO_SHIFT)
+#define ETOP_PERCENT(n) (ETOP_ONE * (n) / 100)
+
+/*
+ * With these limits, the predicted energy of a window fits in 63 bits even for
+ * 8192 CPUs: 2^34 ns each, scaled by 2^5, at 2^10 W.
+ */
+#define ETOP_MAX_SPAN (1LL << 34)
+#define ETOP_MAX_SCALE (32 * ETOP_ONE)
+#define ETOP_MAX_WEIGHT (1024 * ETOP_WATT - 1)
 #define ETOP_MAX_POWER (16384 * ETOP_WATT)
-#define ETOP_MAX_TIME (1LL << 46)
 
 static inline s64 etop_min(s64 a, s64 b)
 {
@@ -40,6 +60,11 @@ static inline s64 etop_min(s64 a, s64 b)
 static inline s64 etop_max(s64 a, s64 b)
 {
 	return a > b ? a : b;
+}
+
+static inline s64 etop_abs(s64 a)
+{
+	return a < 0 ? -a : a;
 }
 
 static inline s64 etop_clamp(s64 value, s64 low, s64 high)
@@ -77,6 +102,66 @@ static inline s64 etop_power(s64 energy, s64 time)
 		return 0;
 	return etop_min(etop_div(energy, time, ETOP_WATT_SHIFT),
 			ETOP_MAX_POWER);
+}
+
+/* @value * @ratio */
+static inline s64 etop_scale(s64 value, s64 ratio)
+{
+	return etop_mul(value, ratio, ETOP_RATIO_SHIFT);
+}
+
+/* @a / @b for @b > 0, held within @limit on either side. */
+static inline s64 etop_ratio(s64 a, s64 b, s64 limit)
+{
+	s64 ratio = etop_min(etop_div(etop_abs(a), b, ETOP_RATIO_SHIFT), limit);
+
+	return a < 0 ? -ratio : ratio;
+}
+
+/* Both curves are parabolas between powers of two, and within 1% of the truth. */
+static inline s64 etop_log2(s64 ratio)
+{
+	int whole = 63 - __builtin_clzll(ratio | 1);
+	s64 part = etop_mul(ratio, ETOP_ONE, whole) - ETOP_ONE;
+
+	return (whole - ETOP_RATIO_SHIFT) * ETOP_ONE + part +
+	       etop_scale(part, ETOP_ONE - part) * 11 / 32;
+}
+
+/* For @log from -16 to 16. */
+static inline s64 etop_exp2(s64 log)
+{
+	s64 part = log & (ETOP_ONE - 1);
+	s64 ratio =
+		ETOP_ONE + part - etop_scale(part, ETOP_ONE - part) * 11 / 32;
+
+	return ratio << 16 >> (16 - (log >> ETOP_RATIO_SHIFT));
+}
+
+static inline s64 etop_sqrt(s64 ratio)
+{
+	return etop_exp2(etop_log2(ratio) / 2);
+}
+
+/* The mean power over a limited memory. */
+struct etop_mean {
+	s64 energy;
+	s64 time;
+};
+
+static inline s64 etop_mean_add(struct etop_mean *mean, s64 energy, s64 time,
+				s64 memory)
+{
+	s64 power;
+
+	mean->energy += energy;
+	mean->time += time;
+	power = etop_power(mean->energy, mean->time);
+	if (mean->time > memory || !power || power == ETOP_MAX_POWER) {
+		mean->time = etop_min(mean->time, memory);
+		mean->energy = etop_energy(power, mean->time);
+	}
+	return power;
 }
 
 #endif /* _ETOP_SPLIT_MATH_H */

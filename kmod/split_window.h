@@ -2,75 +2,52 @@
 #ifndef _ETOP_SPLIT_WINDOW_H
 #define _ETOP_SPLIT_WINDOW_H
 
-#include "split_math.h"
+#include "split_silicon.h"
 
-#define ETOP_LANE_RUNS 2048
 #define ETOP_WINDOW_SHARES 4096
 
 /*
- * A package draws extra power for up to 3 ms after it falls idle, and the
- * counter may take one more to show it.
+ * A package draws extra power while it is busy, and in each of the first 3 ms
+ * after it falls idle. The counter may take one more to show that tail.
  */
+#define ETOP_AWAKE_STAGES 4
 #define ETOP_TAIL_NS (4 * ETOP_MS)
 
-/* The split's part of a thread's account. Starts zeroed. */
-struct etop_payer {
-	/* Written by whoever logs its runs. */
-	u32 last_run; /* where in a lane it may have one to extend */
-	u32 logged;
-
-	u32 gathered; /* of the runs logged */
-	u32 shares; /* held in windows */
-	u32 slot; /* where in a window it may have one */
-};
-
-/* Whether a lane or window still points to a payer that will not run again. */
-static inline bool etop_payer_owes(const struct etop_payer *payer)
-{
-	return payer->gathered != payer->logged || payer->shares;
-}
-
-/* @time on a CPU, taken to be spread evenly from @start to @end. */
-struct etop_run {
-	struct etop_payer *payer; /* NULL if nobody can be billed */
-	s64 start;
-	s64 end;
-	s64 time;
-};
-
-/* The runs of one CPU, in the order of their starts. */
-struct etop_lane {
-	struct etop_run *runs; /* a ring of ETOP_LANE_RUNS */
-	u32 next; /* the first run not wholly gathered */
-	u32 end;
-	s64 ran_until; /* of the runs gathered */
-	struct etop_lane *link;
-};
-
-static inline struct etop_run *etop_run_at(const struct etop_lane *lane,
-					   u32 index)
-{
-	return &lane->runs[index % ETOP_LANE_RUNS];
-}
+#define for_each_stage(stage) \
+	for ((stage) = 0; (stage) < ETOP_AWAKE_STAGES; (stage)++)
 
 /* All that one payer ran in a window. */
 struct etop_share {
 	struct etop_payer *payer;
 	s64 time;
-	s64 tail; /* its time in the last window in which anything ran */
-	s64 ran_until;
+	s64 work;
+	s64 tail; /* the energy expected of the tails that it left */
 };
 
 /* What ran since the counter last moved. */
 struct etop_window {
-	struct etop_lane *lanes; /* those on offer that still have runs */
+	struct etop_lane *lanes; /* those on offer that still have something */
 	s64 start;
 	s64 end; /* how far runs have been gathered */
-	s64 time; /* of all shares */
 	s64 first_run; /* when the earliest began */
-	s64 ran_until; /* when the latest ended, in this window or before */
 	s64 disturbed; /* no less than the time within a run or its tail */
 	u64 nr_runs;
+
+	/* The sums of the shares. */
+	s64 time;
+	s64 work;
+	s64 tail;
+
+	s64 awake[ETOP_AWAKE_STAGES]; /* the time in each */
+	s64 energy; /* expected of the work, for the CPU class */
+	s64 traits[ETOP_TRAITS]; /* each one, summed over that energy */
+	struct etop_core *cores; /* those with a part in the window */
+
+	/* The latest run, in this window or before. Its share pays the tail. */
+	s64 ran_until;
+	u32 last_slot;
+	struct etop_core *last_core;
+
 	u64 lost_runs;
 	u32 nr_shares;
 	/* The first is for runs without a payer, and those that do not fit. */
@@ -81,11 +58,17 @@ struct etop_window {
 	for ((share) = (window)->shares; \
 	     (share) < (window)->shares + (window)->nr_shares; (share)++)
 
-void etop_window_init(struct etop_window *window);
-void etop_window_offer(struct etop_window *window, struct etop_lane *lane);
-void etop_window_gather(struct etop_window *window, s64 until);
+static inline bool etop_window_has_tail(const struct etop_window *window)
+{
+	return window->last_core &&
+	       window->start < window->ran_until + ETOP_TAIL_NS;
+}
+
+struct etop_split;
+
+void etop_window_gather(struct etop_split *split, s64 until);
 void etop_window_next(struct etop_window *window);
-void etop_window_drop(struct etop_window *window, s64 until);
+u64 etop_window_drop(struct etop_split *split, s64 until);
 s64 etop_window_finish(struct etop_window *window, s64 now);
 
 #endif /* _ETOP_SPLIT_WINDOW_H */

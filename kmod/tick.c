@@ -5,6 +5,8 @@
  * Moving a timer between CPUs is not safe under a runqueue lock, so each CPU
  * has a pinned one that only it starts, and one CPU at a time is the package's
  * ticker. Without work the tick stops, so that the package can sleep deeply.
+ * The other CPUs' timers run only while they are busy, and only if they have
+ * signals of their own to read.
  */
 #include <linux/moduleparam.h>
 
@@ -34,15 +36,17 @@ static bool keeps_awake(const struct etop_cpu *cpu)
 	return cpu && cpumask_test_cpu(cpu->id, &cpu->package->awake);
 }
 
-/* A task is about to run on this CPU, which is not counted as awake. */
-void etop_tick_wake(struct etop_cpu *cpu)
+static bool has_local_signals(const struct etop_cpu *cpu)
+{
+	return cpu->package->signals & ETOP_LOCAL_SIGNALS;
+}
+
+static void keep_awake(struct etop_cpu *cpu)
 {
 	struct etop_package *package = cpu->package;
 
-	lockdep_assert_held(&cpu->lock);
-
-	cpu->checked_in = true;
-	if (cpu->isolated)
+	/* The tick cannot stop while this CPU's bit is set. */
+	if (keeps_awake(cpu) && keeps_awake(READ_ONCE(package->ticker)))
 		return;
 
 	raw_spin_lock(&package->lock);
@@ -50,12 +54,32 @@ void etop_tick_wake(struct etop_cpu *cpu)
 		/* Close the idle window before the task's energy joins it. */
 		if (cpu->since >= package->read_at + etop_tick_ns)
 			etop_package_read(package);
-		package->ticker = cpu;
+		WRITE_ONCE(package->ticker, cpu);
 		hrtimer_start(&cpu->timer, package->read_at + etop_tick_ns,
 			      TIMER_MODE);
 	}
 	cpumask_set_cpu(cpu->id, &package->awake);
 	raw_spin_unlock(&package->lock);
+}
+
+/* A task is about to run on this CPU, which has not checked in. */
+void etop_tick_wake(struct etop_cpu *cpu)
+{
+	bool stopped = !hrtimer_is_queued(&cpu->timer);
+
+	lockdep_assert_held(&cpu->lock);
+
+	cpu->checked_in = true;
+	if (cpu->isolated)
+		return;
+
+	keep_awake(cpu);
+	if (stopped && has_local_signals(cpu)) {
+		etop_runs_read_signals(cpu, cpu->since, true);
+		if (!hrtimer_is_queued(&cpu->timer))
+			hrtimer_start(&cpu->timer, cpu->since + etop_tick_ns,
+				      TIMER_MODE);
+	}
 }
 
 /*
@@ -91,37 +115,63 @@ static void look_for_work(struct etop_cpu *ticker, u64 now)
 			return;
 }
 
-static enum hrtimer_restart tick(struct hrtimer *timer)
+/* Returns whether @cpu is still the ticker, and then sets its timer. */
+static bool tick_package(struct etop_cpu *cpu, u64 now)
 {
-	struct etop_cpu *cpu = container_of(timer, struct etop_cpu, timer);
 	struct etop_package *package = cpu->package;
-	enum hrtimer_restart restart = HRTIMER_NORESTART;
-	u64 now, periods;
+	bool ticking = false;
+	u64 periods;
 
 	/* Only this CPU writes cpu->task, so it can read it without the lock. */
 	if (!cpu->task)
-		look_for_work(cpu, etop_now());
+		look_for_work(cpu, now);
 
 	raw_spin_lock(&package->lock);
-	if (package->ticker != cpu) {
-		raw_spin_unlock(&package->lock);
-		return HRTIMER_NORESTART;
+	if (package->ticker == cpu) {
+		etop_package_read(package);
+		ticking = keeps_awake(cpu) || !cpumask_empty(&package->awake);
+		if (!ticking)
+			WRITE_ONCE(package->ticker, NULL);
 	}
-
-	etop_package_read(package);
-	now = package->read_at;
-	if (keeps_awake(cpu) || !cpumask_empty(&package->awake)) {
-		periods = hrtimer_forward(timer, now, etop_tick_ns);
+	if (ticking) {
+		periods = hrtimer_forward(&cpu->timer, now, etop_tick_ns);
 		if (unlikely(periods > 1))
 			package->health.missed_ticks += periods - 1;
-		restart = HRTIMER_RESTART;
-	} else {
-		package->ticker = NULL;
 	}
 	raw_spin_unlock(&package->lock);
 
 	etop_billing_tick(now);
-	return restart;
+	return ticking;
+}
+
+/* Returns whether the timer goes on. The package's tick may need it anyway. */
+static bool tick_cpu(struct etop_cpu *cpu, u64 now, bool ticking)
+{
+	raw_spin_lock(&cpu->lock);
+	if (cpu->task || cpu->since > cpu->read_at)
+		etop_runs_read_signals(cpu, now, false);
+	if (!ticking && cpu->task) {
+		hrtimer_forward(&cpu->timer, now, etop_tick_ns);
+		ticking = true;
+	}
+	if (!ticking)
+		cpu->checked_in = false;
+	raw_spin_unlock(&cpu->lock);
+	return ticking;
+}
+
+static enum hrtimer_restart tick(struct hrtimer *timer)
+{
+	struct etop_cpu *cpu = container_of(timer, struct etop_cpu, timer);
+	u64 now = etop_now();
+	bool ticking;
+
+	/* Only this CPU can make itself the ticker. */
+	ticking = READ_ONCE(cpu->package->ticker) == cpu &&
+		  tick_package(cpu, now);
+	if (has_local_signals(cpu))
+		ticking = tick_cpu(cpu, now, ticking);
+	return ticking ? HRTIMER_RESTART : HRTIMER_NORESTART;
 }
 
 /*
@@ -140,7 +190,7 @@ void etop_tick_leave(struct etop_cpu *cpu)
 	cpu->checked_in = false;
 	raw_spin_lock(&package->lock);
 	if (package->ticker == cpu)
-		package->ticker = NULL;
+		WRITE_ONCE(package->ticker, NULL);
 	raw_spin_unlock(&package->lock);
 	raw_spin_unlock_irq(&cpu->lock);
 

@@ -32,7 +32,8 @@ SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,\
 HARNESS := $(BUILD)/tests/kselftest
 TEST_CPPFLAGS := -isystem $(HARNESS) -Iinclude -Iinclude/uapi \
 		 -iquote kmod -iquote user/etop
-TEST_CC = $(CC) $(TEST_CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZE) -pthread -MMD
+TEST_CC = $(CC) $(TEST_CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZE) -pthread \
+	  -MMD -MP
 
 $(BUILD)/tests/unit/% $(BUILD)/tests/kmod/%: private SANITIZE := \
 	-fsanitize=address,undefined -fno-sanitize-recover=all

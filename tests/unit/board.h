@@ -21,37 +21,48 @@ struct task {
 	bool no_account;
 	double true_uj;
 	u64 uj[ETOP_BILLED_CLASSES];
+	s64 error[ETOP_TRIALS];
 	u64 runtime;
 };
 
 /* The harness runs each test in a process of its own, so these start fresh. */
+static struct etop_silicon silicon;
 static struct etop_split split;
+static struct etop_split_setup setup = { .silicon = &silicon,
+					 .learn = true,
+					 .has_dram = true };
 static struct {
 	double floor_watts;
 	double tail_watts; /* drawn for 2 ms after the last CPU falls idle */
 	double noise; /* each update is off by up to this fraction */
-	s64 update;
-	bool stalled, dram_stalled;
+	s64 update, tick;
+	bool stalled, dram_stalled, throttled;
 
 	s64 now, next_update, next_tick, idle_since;
 	struct task *running[CPUS], *last;
+	u32 programs;
 	double drawn_uj, due_uj, shown_uj;
 	u64 counter_uj, dram_uj, charged_uj[ETOP_BILLED_CLASSES], billed_until;
 	struct etop_lane lanes[CPUS];
+	struct etop_core cores[CPUS];
 	struct etop_run runs[CPUS][ETOP_LANE_RUNS];
-} board = { .floor_watts = 10, .update = 976 * ETOP_US, .now = SECOND };
+	struct etop_reading readings[CPUS][ETOP_LANE_READINGS];
+} board = {
+	.floor_watts = 10, .update = 976 * ETOP_US, .tick = MS, .now = SECOND
+};
 
-void etop_split_charge(struct etop_payer *payer, u64 time,
-		       const u64 uj[ETOP_BILLED_CLASSES])
+void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 {
 	struct task *task = (struct task *)payer;
-	unsigned int class;
+	unsigned int i;
 
-	task->runtime += time;
-	for_each_class(class) {
-		task->uj[class] += uj[class];
-		board.charged_uj[class] += uj[class];
+	task->runtime += bill->time;
+	for_each_class(i) {
+		task->uj[i] += bill->uj[i];
+		board.charged_uj[i] += bill->uj[i];
 	}
+	for_each_trial(i)
+		task->error[i] += bill->error[i];
 }
 
 static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
@@ -61,6 +72,8 @@ static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
 
 	if (lane->end - lane->next == ETOP_LANE_RUNS)
 		abort();
+	if (!task->payer.program)
+		task->payer.program = ++board.programs;
 	task->payer.logged += !task->no_account;
 	lane->runs[lane->end++ % ETOP_LANE_RUNS] = (struct etop_run){
 		.payer = task->no_account ? NULL : &task->payer,
@@ -76,7 +89,7 @@ static inline void sample(u64 cpu_uj, u64 dram_uj)
 
 	for (int cpu = 0; cpu < CPUS; cpu++)
 		etop_split_offer(&split, &board.lanes[cpu]);
-	etop_split_sample(&split, board.now, uj);
+	etop_split_sample(&split, board.now, uj, board.throttled);
 	board.billed_until = etop_split_finish(&split, board.now);
 }
 
@@ -136,7 +149,7 @@ static inline void pass(s64 time)
 			update_counter();
 		if (board.now == board.next_tick) {
 			sample(board.counter_uj, board.dram_uj);
-			board.next_tick += MS;
+			board.next_tick += board.tick;
 		}
 	}
 }
@@ -144,10 +157,15 @@ static inline void pass(s64 time)
 static inline void power_on(void)
 {
 	for (int cpu = 0; cpu < CPUS; cpu++)
-		board.lanes[cpu].runs = board.runs[cpu];
+		board.lanes[cpu] = (struct etop_lane){
+			.runs = board.runs[cpu],
+			.readings = board.readings[cpu],
+			.core = &board.cores[cpu],
+		};
 	board.next_update = board.now + board.update / 3;
 	board.next_tick = board.now + MS;
-	etop_split_init(&split);
+	etop_silicon_init(&silicon);
+	etop_split_init(&split, &setup);
 	etop_split_restart(&split, board.now);
 }
 

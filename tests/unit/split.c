@@ -102,6 +102,7 @@ TEST(an_hour_at_200_watts)
 	board.floor_watts = 20;
 	start();
 	before = cpu->total_uj;
+	board.tick = 20 * MS; /* to keep the test quick */
 	run(&task, 3600 * SECOND);
 	EXPECT_NEAR(720e9, cpu->total_uj - before, 0.001);
 	EXPECT_NEAR(20e6, floor_uw(), 0.5);

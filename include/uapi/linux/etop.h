@@ -48,6 +48,7 @@
  * -----------------
  * Reply:
  *   ETOP_A_HZ: u32, samples a second of a busy package.
+ *   ETOP_A_LEARNING: flag, the module learns the power of each task.
  *   ETOP_A_HEALTH: nest of ETOP_A_HEALTH_*.
  *   ETOP_A_PACKAGE: nest of ETOP_A_PACKAGE_*, one for each package.
  *   ETOP_A_DOMAIN: nest of ETOP_A_DOMAIN_*, one for each counter.
@@ -93,6 +94,11 @@
  * Request: ETOP_A_INDEX, u32, the package. Error: ENXIO, no such package.
  * Rows: ETOP_A_SAMPLE, a nest of ETOP_A_SAMPLE_*, for the package's last
  * ETOP_SAMPLES_KEPT readings. The key is ETOP_A_SAMPLE_SEQ.
+ *
+ * ETOP_CMD_DUMP_CORES
+ * -------------------
+ * Rows: ETOP_A_CORE, a nest of ETOP_A_CORE_*, for each physical core that has
+ * been online since the module loaded. The key is ETOP_A_CORE_CPU.
  */
 #ifndef _UAPI_LINUX_ETOP_H
 #define _UAPI_LINUX_ETOP_H
@@ -114,6 +120,7 @@ enum etop_cmd {
 	ETOP_CMD_DUMP_THREADS,
 	ETOP_CMD_DUMP_EXITS,
 	ETOP_CMD_DUMP_SAMPLES,
+	ETOP_CMD_DUMP_CORES,
 };
 
 /* In this and every other set of attributes, 1 is padding. */
@@ -139,6 +146,8 @@ enum etop_attr {
 	ETOP_A_UNATTRIBUTED,
 	ETOP_A_TASK,
 	ETOP_A_SAMPLE,
+	ETOP_A_LEARNING,
+	ETOP_A_CORE,
 	__ETOP_A_END
 };
 #define ETOP_A_MAX (__ETOP_A_END - 1)
@@ -168,6 +177,13 @@ enum etop_health_attr {
 };
 #define ETOP_A_HEALTH_MAX (__ETOP_A_HEALTH_END - 1)
 
+/* What the split is told, besides the counters and who ran. */
+enum etop_signal {
+	ETOP_SIGNAL_SPEED = 1 << 0, /* each CPU's frequency */
+	ETOP_SIGNAL_THROTTLE = 1 << 1, /* whether the power cap is in force */
+	ETOP_SIGNAL_CORE_ENERGY = 1 << 2, /* a counter on each core */
+};
+
 /* A package is the CPUs behind one set of counters: a socket, or one die. */
 enum etop_package_attr {
 	ETOP_A_PACKAGE_PAD = 1,
@@ -177,7 +193,10 @@ enum etop_package_attr {
 	ETOP_A_PACKAGE_CPUS, /* u32, how many are online */
 	ETOP_A_PACKAGE_STALE, /* flag, its counter stands still */
 	ETOP_A_PACKAGE_UPDATE_NS, /* u64, how often its counter moves, once seen */
-	ETOP_A_PACKAGE_FLOOR_UW, /* nest of ETOP_A_ENERGY_*, once seen idle */
+	ETOP_A_PACKAGE_FLOOR_UW, /* nest of ETOP_A_ENERGY_*, if seen or fixed */
+	/* Nest of ETOP_A_ENERGY_*: what being busy at all adds, as learned. */
+	ETOP_A_PACKAGE_AWAKE_UW,
+	ETOP_A_PACKAGE_SIGNALS, /* u32, a mask of enum etop_signal */
 	__ETOP_A_PACKAGE_END
 };
 #define ETOP_A_PACKAGE_MAX (__ETOP_A_PACKAGE_END - 1)
@@ -237,6 +256,11 @@ enum etop_task_attr {
 	 */
 	ETOP_A_TASK_CHILDREN,
 	ETOP_A_TASK_SEQ, /* u64, if ENDED: its place among the exits */
+	/*
+	 * u64: by how much the sum of ENERGY may be off, either way. It is the
+	 * module's own estimate, and is meant to hold nine times in ten.
+	 */
+	ETOP_A_TASK_UNCERTAINTY_UJ,
 	__ETOP_A_TASK_END
 };
 #define ETOP_A_TASK_MAX (__ETOP_A_TASK_END - 1)
@@ -254,5 +278,26 @@ enum etop_sample_attr {
 	__ETOP_A_SAMPLE_END
 };
 #define ETOP_A_SAMPLE_MAX (__ETOP_A_SAMPLE_END - 1)
+
+enum etop_hybrid_type {
+	ETOP_HYBRID_PERFORMANCE,
+	ETOP_HYBRID_EFFICIENCY,
+};
+
+enum etop_core_attr {
+	ETOP_A_CORE_PAD = 1,
+	ETOP_A_CORE_CPU, /* u32, the first of its CPUs to have come online */
+	ETOP_A_CORE_INDEX, /* u32, its package */
+	ETOP_A_CORE_TYPE, /* u32, enum etop_hybrid_type; hybrid CPUs only */
+	/*
+	 * u64, since the module loaded. If MEASURED, the core's own counter as
+	 * of when the core last ran a task, which includes its idle time.
+	 * Otherwise what was billed, in the CPU class, for running on the core.
+	 */
+	ETOP_A_CORE_ENERGY_UJ,
+	ETOP_A_CORE_MEASURED, /* flag */
+	__ETOP_A_CORE_END
+};
+#define ETOP_A_CORE_MAX (__ETOP_A_CORE_END - 1)
 
 #endif /* _UAPI_LINUX_ETOP_H */

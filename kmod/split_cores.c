@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Per-core counters, which tell apart even two tasks that never sleep.
+ *
+ * A core is read on its own CPUs' time, out of step with the package, so its
+ * readings cannot be cut into windows. Instead they are compared with what the
+ * weights expected of the core lately. The ratio corrects the work done there
+ * at once, and the weights of its tasks little by little.
+ *
+ * The package draws more than its cores: some for being awake at all, and some
+ * in step with them. How much of each is learned here too.
+ */
+#include "split.h"
+
+/* No core draws this much, so a larger step is a reset. */
+#define MAX_CORE_POWER (1024 * ETOP_WATT)
+
+/* The last update of a run is lost in a rest as long as this. */
+#define LONG_REST_NS (256 * ETOP_MS)
+#define IDLE_MEMORY_NS (64 * ETOP_SECOND)
+
+#define CORE_MEMORY 16 /* readings */
+#define MAX_BIAS 8
+#define ADOPT_NS (64 * ETOP_MS)
+
+/* Long against the time between a core's reading and the package's. */
+#define BLOCK_NS (32 * ETOP_MS)
+#define BLOCK_NOISE 32
+
+/* With nothing else to go by, most of what is outside the cores is fixed. */
+#define GAIN_DEVIATION ETOP_PERCENT(20)
+#define AWAKE_WATTS 10
+#define MAX_WATTS (4096 * ETOP_ONE)
+
+void etop_cores_init(struct etop_split *split)
+{
+	struct etop_core_meter *meter = &split->cores;
+	u32 *random = &split->setup.silicon->random;
+
+	meter->coverage = ETOP_ONE;
+	meter->gain.value = ETOP_ONE;
+	meter->gain_variance = etop_scale(GAIN_DEVIATION, GAIN_DEVIATION);
+	meter->awake_variance = AWAKE_WATTS * AWAKE_WATTS * ETOP_ONE;
+	etop_estimate_blur(&meter->gain, 2 * GAIN_DEVIATION, random);
+	etop_estimate_blur(&meter->awake, AWAKE_WATTS * ETOP_WATT, random);
+}
+
+static void compare(struct etop_split *split, struct etop_core *core,
+		    s64 energy)
+{
+	struct etop_core_meter *meter = &split->cores;
+	/* One update more or less must not sway a core that has hardly run. */
+	s64 ballast = etop_energy(split->models[ETOP_CLASS_CPU].typical,
+				  1 * ETOP_MS) +
+		      1;
+	s64 ratio;
+
+	if (core->expected) {
+		core->recent_expected -= core->recent_expected / CORE_MEMORY;
+		core->recent_measured -= core->recent_measured / CORE_MEMORY;
+	}
+	core->recent_expected += core->expected;
+	core->recent_measured =
+		etop_clamp(core->recent_measured + energy, 0, 1LL << 56);
+	meter->recent_expected += core->expected;
+	meter->recent_measured =
+		etop_clamp(meter->recent_measured + energy, 0, 1LL << 56);
+	meter->block.cores += energy;
+
+	ratio = etop_ratio(core->recent_measured + ballast,
+			   etop_scale(core->recent_expected, meter->coverage) +
+				   ballast,
+			   MAX_BIAS * ETOP_ONE);
+	core->bias = etop_max(ratio, ETOP_ONE / MAX_BIAS) - ETOP_ONE;
+}
+
+void etop_core_read(struct etop_split *split, struct etop_core *core,
+		    const struct etop_reading *reading)
+{
+	struct etop_core_meter *meter = &split->cores;
+	s64 time = etop_min(reading->time - core->read_at, 1LL << 48);
+	u32 step = reading->counts - core->raw;
+	s64 energy = etop_mul(step, ETOP_SECOND, split->setup.core_shift);
+
+	/* Siblings read the same counter, and their lanes are taken in turn. */
+	if (time <= 0)
+		return;
+
+	if (core->read_at &&
+	    energy <= etop_energy(MAX_CORE_POWER, time + 8 * ETOP_MS)) {
+		core->counts += step;
+		if (time < LONG_REST_NS || core->expected)
+			compare(split, core,
+				energy - etop_energy(meter->floor,
+						     etop_min(time,
+							      ETOP_MAX_SPAN)));
+		else
+			meter->floor = etop_mean_add(&meter->idle, energy, time,
+						     IDLE_MEMORY_NS);
+	}
+	core->read_at = reading->time;
+	core->raw = reading->counts;
+	core->expected = 0;
+}
+
+static void adopt(struct etop_payer *payer, s64 bias, s64 time)
+{
+	struct etop_estimate *weight = &payer->weights[ETOP_CLASS_CPU];
+	s64 part = etop_ratio(time, ADOPT_NS, ETOP_ONE / 4);
+	unsigned int trial;
+
+	weight->value =
+		etop_min(weight->value + etop_scale(weight->value,
+						    etop_scale(bias, part)),
+			 ETOP_MAX_WEIGHT);
+
+	payer->known |= !!weight->value << ETOP_CLASS_CPU;
+
+	/* The core says nothing of tasks that take turns within its updates. */
+	if (time >= ETOP_MS * 3 / 4)
+		for_each_trial(trial)
+			weight->errors[trial] -=
+				etop_scale(weight->errors[trial], part);
+}
+
+/* @payer ran on @core for @time. Returns the @scale of its work, corrected. */
+s64 etop_core_correct(struct etop_split *split, struct etop_core *core,
+		      struct etop_payer *payer, s64 time, s64 scale, s64 weight)
+{
+	/* An isolated core is never read. */
+	if (split->window.end - core->read_at > 2 * ETOP_SECOND) {
+		split->cores.block.span = -BLOCK_NS;
+		return scale;
+	}
+
+	core->expected = etop_min(
+		core->expected + etop_energy(weight, etop_scale(time, scale)) +
+			1,
+		1LL << 48);
+	if (payer && split->setup.learn)
+		adopt(payer, core->bias, time);
+	return etop_min(scale + etop_scale(scale, core->bias), ETOP_MAX_SCALE);
+}
+
+static s64 in_watts(s64 energy, s64 span)
+{
+	return etop_ratio(energy, span, MAX_WATTS);
+}
+
+static void step_estimate(struct etop_estimate *estimate,
+			  const struct etop_lesson *lesson, s64 step, s64 low,
+			  s64 high)
+{
+	unsigned int trial;
+
+	estimate->value =
+		etop_clamp(estimate->value + etop_scale(lesson->surprise, step),
+			   low, high);
+	for_each_trial(trial)
+		estimate->errors[trial] = etop_clamp(
+			estimate->errors[trial] +
+				etop_scale(lesson->trials[trial], step),
+			-high, high);
+}
+
+/*
+ * package = gain * cores + awake * busy. A steady load fits a whole line of
+ * answers, so this filter keeps its covariance, and with it what others taught.
+ */
+static void solve_block(struct etop_core_meter *meter)
+{
+	const s64 to_watts = ETOP_ONE / ETOP_WATT;
+	s64 package = in_watts(meter->block.package, meter->block.span);
+	s64 cores = in_watts(meter->block.cores, meter->block.span);
+	s64 busy = etop_ratio(meter->block.busy, meter->block.span, ETOP_ONE);
+	s64 noise = (package + ETOP_ONE) / BLOCK_NOISE + (ETOP_ONE - busy) * 1;
+	s64 by_gain = etop_scale(meter->gain_variance, cores) +
+		      etop_scale(meter->covariance, busy);
+	s64 by_awake = etop_scale(meter->covariance, cores) +
+		       etop_scale(meter->awake_variance, busy);
+	s64 expected = etop_max(etop_scale(by_gain, cores) +
+					etop_scale(by_awake, busy),
+				0) +
+		       etop_scale(noise, noise) + 1;
+	s64 gain_step = etop_ratio(by_gain, expected, 64 * ETOP_ONE);
+	s64 awake_step = etop_ratio(by_awake, expected, 64 * ETOP_ONE);
+	struct etop_lesson lesson;
+	unsigned int trial;
+	s64 bound;
+
+	lesson.surprise = package - etop_scale(meter->gain.value, cores) -
+			  etop_scale(meter->awake.value * to_watts, busy);
+	for_each_trial(trial)
+		lesson.trials[trial] =
+			-etop_scale(meter->gain.errors[trial], cores) -
+			etop_scale(meter->awake.errors[trial] * to_watts, busy);
+	step_estimate(&meter->gain, &lesson, gain_step, ETOP_ONE / 2,
+		      4 * ETOP_ONE);
+	step_estimate(&meter->awake, &lesson, awake_step / to_watts, 0,
+		      ETOP_MAX_WEIGHT);
+
+	/* Each drifts a little, and rounding must not leave them impossible. */
+	meter->gain_variance = etop_clamp(
+		meter->gain_variance - etop_scale(by_gain, gain_step) + 4, 4,
+		ETOP_ONE);
+	meter->awake_variance = etop_clamp(
+		meter->awake_variance - etop_scale(by_awake, awake_step) +
+			ETOP_ONE / 4096,
+		1, AWAKE_WATTS * AWAKE_WATTS * ETOP_ONE);
+	bound = etop_scale(etop_sqrt(meter->gain_variance),
+			   etop_sqrt(meter->awake_variance));
+	meter->covariance =
+		etop_clamp(meter->covariance - etop_scale(by_gain, awake_step),
+			   -bound, bound);
+}
+
+/* The open window, of @span, drew @energy above the floor. */
+void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
+{
+	struct etop_model *model = &split->models[ETOP_CLASS_CPU];
+	struct etop_core_meter *meter = &split->cores;
+	s64 busy = split->window.awake[0];
+	s64 forget = etop_ratio(busy, busy + CORE_MEMORY * ETOP_MS, ETOP_ONE);
+
+	meter->recent_expected -= etop_scale(meter->recent_expected, forget);
+	meter->recent_measured -= etop_scale(meter->recent_measured, forget);
+	if (meter->recent_expected)
+		meter->coverage = etop_ratio(meter->recent_measured,
+					     meter->recent_expected,
+					     16 * ETOP_ONE);
+
+	meter->block.span += span;
+	meter->block.busy += busy;
+	meter->block.package += energy -
+				etop_model_awake(split, ETOP_CLASS_CPU) +
+				etop_energy(model->awake[0].value, busy);
+	if (meter->block.span > 0 && meter->block.span < BLOCK_NS)
+		return;
+
+	if (meter->block.span > 0 && meter->block.cores > 0 &&
+	    meter->block.package > 0)
+		solve_block(meter);
+	meter->block.span = etop_min(meter->block.span, 0);
+	meter->block.busy = 0;
+	meter->block.package = 0;
+	meter->block.cores = 0;
+	if (meter->gain_variance < etop_scale(GAIN_DEVIATION, GAIN_DEVIATION))
+		model->awake[0] = meter->awake;
+}

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the split is told about tasks and CPUs. Everything starts zeroed. */
+#ifndef _ETOP_SPLIT_LANE_H
+#define _ETOP_SPLIT_LANE_H
+
+#include "split_estimate.h"
+
+#define ETOP_LANE_RUNS 2048
+#define ETOP_LANE_READINGS 256
+
+/* The speed of a CPU at its base frequency. */
+#define ETOP_SPEED_ONE 1024
+
+/* The split's part of a thread's account. */
+struct etop_payer {
+	/* Written by whoever logs its runs. */
+	u32 last_run; /* where in a lane it may have one to extend */
+	u32 logged;
+	u32 program; /* the same for tasks of one name, and never 0 */
+
+	u32 gathered; /* of the runs logged */
+	u32 shares; /* held in windows */
+	u32 slot; /* where in a window it may have one */
+	u32 learned_as; /* the program that @weights belong to */
+	u32 known; /* the classes in which they are more than typical */
+	u32 unshared; /* time run since the program last heard of them */
+	struct etop_estimate weights[ETOP_BILLED_CLASSES]; /* watts, or 0 */
+};
+
+/* Whether a lane or window still points to a payer that will not run again. */
+static inline bool etop_payer_owes(const struct etop_payer *payer)
+{
+	return payer->gathered != payer->logged || payer->shares;
+}
+
+/* @time on a CPU, taken to be spread evenly from @start to @end. */
+struct etop_run {
+	struct etop_payer *payer; /* NULL if nobody can be billed */
+	s64 start;
+	s64 end;
+	s64 time;
+};
+
+/* What only a CPU itself can read. */
+struct etop_reading {
+	s64 time;
+	u32 speed; /* while busy since the last reading; 0 if unknown */
+	u32 counts; /* its core's energy counter, if there is one */
+};
+
+struct etop_core {
+	bool efficient; /* the small kind in a hybrid CPU; set by the user */
+
+	u64 inferred_uj; /* its part of the bills for the CPU class */
+	u64 counts; /* its own counter, widened to 64 bits */
+
+	/* How that counter compares with the weights of the core's tasks. */
+	s64 read_at; /* 0 without a baseline */
+	u32 raw;
+	s64 expected; /* since @read_at */
+	s64 recent_expected;
+	s64 recent_measured;
+	s64 bias; /* the ratio that the weights are off by, less 1 */
+
+	/* Its runs in the open window. */
+	bool in_window;
+	s64 time;
+	s64 energy;
+	struct etop_core *link;
+};
+
+/* The runs of one CPU, in the order of their starts, and its readings. */
+struct etop_lane {
+	struct etop_run *runs; /* a ring of ETOP_LANE_RUNS */
+	struct etop_reading *readings; /* a ring of ETOP_LANE_READINGS */
+	struct etop_core *core;
+	struct etop_lane *sibling; /* another CPU of that core, or NULL */
+	u32 end;
+	u32 end_reading;
+
+	/* The split moves these. */
+	u32 next; /* the first run not wholly gathered */
+	u32 next_reading;
+	struct etop_reading reading; /* the last one taken off the ring */
+	s64 ran_until; /* of the runs gathered */
+	u64 busy; /* a bit for each 64th of the stretch being gathered */
+	struct etop_lane *link;
+};
+
+static inline struct etop_run *etop_run_at(const struct etop_lane *lane,
+					   u32 index)
+{
+	return &lane->runs[index % ETOP_LANE_RUNS];
+}
+
+static inline struct etop_reading *etop_reading_at(const struct etop_lane *lane,
+						   u32 index)
+{
+	return &lane->readings[index % ETOP_LANE_READINGS];
+}
+
+#endif /* _ETOP_SPLIT_LANE_H */

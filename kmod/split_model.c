@@ -1,0 +1,422 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Learning who draws what, from how the counter moves as tasks come and go.
+ *
+ * Each window is one equation in the weights of those who ran. Its surprise is
+ * shared out by how unsure each weight is, so that a new task learns fast and
+ * leaves the known ones alone. The floor is apart: it is measured only while
+ * the package is really idle, since one learned under load swallows part of a
+ * steady task.
+ */
+#include "split.h"
+
+#define ENOUGH_CALM_NS (20 * ETOP_MS)
+
+/* Long against a counter's update, short against a chip cooling down. */
+#define CALM_MEMORY_NS (4 * ETOP_SECOND)
+#define BUSY_MEMORY_NS (256 * ETOP_MS)
+
+#define AWAKE_BLUR_NS (8 * ETOP_MS)
+
+/* By what part a measured floor is taken to be off. */
+#define SEEN_FLOOR_ERROR 128
+
+/* A weight stays within this factor of the typical one. */
+#define WEIGHT_RANGE 16
+#define MIN_TYPICAL (ETOP_WATT / 1024)
+
+/* How much each variance starts with, and gains in a second of use. */
+#define TASK_DRIFT ETOP_PERCENT(5)
+#define AWAKE_VARIANCE ETOP_PERCENT(10)
+#define AWAKE_DRIFT (ETOP_ONE / 1000)
+#define FLOOR_VARIANCE ETOP_ONE
+#define FLOOR_DRIFT (ETOP_ONE / 10000)
+
+/* A window is never trusted more than this, nor a surprise beyond 3 sigma. */
+#define MIN_NOISE (ETOP_ONE >> 12)
+#define NOISE_MEMORY 64
+#define MAX_SIGMAS 3
+#define MAX_FACTOR (4096 * ETOP_ONE)
+
+/* How often a running task tells its program about its weights. */
+#define SHARE_NS (2 * ETOP_MS)
+
+#define LN_2 ETOP_PERCENT(69)
+#define USUAL_MEMORY_NS (256 * ETOP_MS)
+
+void etop_model_init(struct etop_model *model, u64 floor_uw)
+{
+	unsigned int stage;
+
+	for_each_stage(stage)
+		model->awake[stage].variance = AWAKE_VARIANCE;
+	model->noise = ETOP_ONE / 1;
+	if (floor_uw) {
+		model->floor.value = etop_min(etop_power(floor_uw, ETOP_MS),
+					      ETOP_MAX_WEIGHT);
+		model->floor_source = ETOP_FLOOR_FIXED;
+	}
+}
+
+/* The floor stays as it is until new idleness has been measured. */
+void etop_model_forget_calm(struct etop_model *model)
+{
+	model->calm = (struct etop_mean){};
+}
+
+/* Whether it is told apart from the weights, to a tenth of a typical one. */
+bool etop_model_knows_awake(const struct etop_model *model)
+{
+	const struct etop_estimate *awake = &model->awake[0];
+	unsigned int trial;
+
+	for_each_trial(trial)
+		if (etop_abs(awake->errors[trial]) >= model->typical / 10)
+			return false;
+	return true;
+}
+
+/* Also gives a new or renamed task the weights of its program. */
+s64 etop_model_weight(struct etop_split *split, struct etop_payer *payer,
+		      unsigned int class)
+{
+	u32 program;
+
+	if (!payer || !split->setup.learn)
+		return split->models[class].typical;
+
+	program = etop_read_once(payer->program);
+	if (program != payer->learned_as) {
+		payer->learned_as = program;
+		etop_program_inherit(split->setup.silicon, payer);
+	}
+	return payer->weights[class].value ?: split->models[class].typical;
+}
+
+/* The energy expected of being awake in the open window. */
+s64 etop_model_awake(const struct etop_split *split, unsigned int class)
+{
+	unsigned int stage;
+	s64 energy = 0;
+
+	for_each_stage(stage)
+		energy += etop_energy(split->models[class].awake[stage].value,
+				      split->window.awake[stage]);
+	return energy;
+}
+
+/* @energy was drawn in @span with nothing running. */
+void etop_model_calm(struct etop_split *split, unsigned int class, s64 energy,
+		     s64 span)
+{
+	struct etop_model *model = &split->models[class];
+	s64 power = etop_mean_add(&model->calm, energy, span, CALM_MEMORY_NS);
+	unsigned int trial;
+
+	if (model->calm.time < ENOUGH_CALM_NS ||
+	    model->floor_source == ETOP_FLOOR_FIXED)
+		return;
+
+	/* Typical was measured from a floor that was only a guess. */
+	if (model->floor_source != ETOP_FLOOR_SEEN)
+		model->busy = (struct etop_mean){};
+	model->floor_source = ETOP_FLOOR_SEEN;
+	model->floor.value = etop_min(power, ETOP_MAX_WEIGHT);
+	model->floor.variance = 0;
+	for_each_trial(trial)
+		model->floor.errors[trial] = model->floor.value /
+					     SEEN_FLOOR_ERROR *
+					     ((int)trial - 1);
+}
+
+static void guess_floor(struct etop_split *split, unsigned int class, s64 power)
+{
+	struct etop_model *model = &split->models[class];
+
+	model->floor = (struct etop_estimate){
+		.value = etop_min(power, ETOP_MAX_WEIGHT),
+		.variance = FLOOR_VARIANCE,
+	};
+	model->floor_source = ETOP_FLOOR_GUESSED;
+	etop_estimate_blur(&model->floor, power, &split->setup.silicon->random);
+}
+
+/* Gives weights to the tasks that have none, and keeps the others in range. */
+static void admit(struct etop_split *split, unsigned int class)
+{
+	s64 typical = split->models[class].typical;
+	s64 high = etop_min(typical * WEIGHT_RANGE, ETOP_MAX_WEIGHT);
+	struct etop_share *share;
+
+	for_each_share(share, &split->window) {
+		struct etop_estimate *weight;
+
+		if (!share->payer || !share->time)
+			continue;
+		weight = &share->payer->weights[class];
+		if (!weight->value) {
+			*weight = (struct etop_estimate){ typical,
+							  ETOP_STRANGER,
+							  {} };
+			etop_estimate_blur(weight, typical,
+					   &split->setup.silicon->random);
+		}
+		if (share->payer->known & 1U << class)
+			weight->value = etop_clamp(
+				weight->value, typical / WEIGHT_RANGE, high);
+		else
+			weight->value = typical;
+	}
+}
+
+/* @energy was drawn in the open window, of @span. Readies it for billing. */
+void etop_model_busy(struct etop_split *split, unsigned int class, s64 energy,
+		     s64 span)
+{
+	struct etop_model *model = &split->models[class];
+	const struct etop_window *window = &split->window;
+	s64 work = class == ETOP_CLASS_CPU ? window->work : window->time;
+	unsigned int trial;
+	s64 power;
+
+	if (model->floor_source == ETOP_FLOOR_UNKNOWN ||
+	    (model->floor_source == ETOP_FLOOR_GUESSED && !split->setup.learn))
+		guess_floor(split, class,
+			    etop_power(energy, span + window->time));
+	if (!work)
+		return;
+
+	energy -= etop_energy(model->floor.value, span) +
+		  etop_model_awake(split, class);
+	power = etop_mean_add(&model->busy, energy, work, BUSY_MEMORY_NS);
+	model->typical = etop_clamp(
+		power, etop_max(model->floor.value / 256, MIN_TYPICAL),
+		ETOP_MAX_WEIGHT);
+
+	/* Until it is learned, its errors must keep the scale of the weights. */
+	if (model->busy.time < AWAKE_BLUR_NS) {
+		for_each_trial(trial)
+			model->awake[0].errors[trial] =
+				model->typical * (3 * (int)trial - 2) / 4;
+	}
+
+	admit(split, class);
+}
+
+/* One window's equation, in watts, while its terms are being added up. */
+struct equation {
+	s64 per_ns; /* 1 / the span, as a ratio with 32 more places */
+	s64 doubt; /* the variance of the prediction */
+	struct etop_lesson lesson;
+};
+
+static s64 factor_of(const struct equation *equation, s64 time)
+{
+	return etop_min(etop_mul(time, equation->per_ns, 32), MAX_FACTOR);
+}
+
+static void add_term(struct equation *equation,
+		     const struct etop_estimate *estimate, s64 factor)
+{
+	unsigned int trial;
+
+	equation->lesson.surprise -= etop_scale(estimate->value, factor);
+	equation->doubt +=
+		etop_scale(etop_scale(estimate->variance, factor), factor);
+	for_each_trial(trial)
+		equation->lesson.trials[trial] -=
+			etop_scale(estimate->errors[trial], factor);
+}
+
+static void drift(struct etop_estimate *estimate, s64 per_second, s64 time,
+		  s64 limit)
+{
+	if (estimate->variance < limit)
+		estimate->variance = etop_min(
+			estimate->variance + etop_mul(per_second, time, 30),
+			limit);
+}
+
+/* Bounds the surprise, and works out how much to make of it. */
+static void weigh(struct etop_split *split, struct etop_model *model,
+		  struct equation *equation)
+{
+	struct etop_lesson *lesson = &equation->lesson;
+	s64 expected = etop_max(model->noise, MIN_NOISE) +
+		       etop_min(equation->doubt, MAX_FACTOR);
+	s64 surprise = etop_ratio(lesson->surprise, model->typical,
+				  MAX_SIGMAS * etop_sqrt(expected));
+	unsigned int trial;
+
+	model->noise +=
+		(etop_scale(surprise, surprise) - model->noise) / NOISE_MEMORY;
+	model->noise = etop_min(model->noise, MAX_FACTOR);
+	lesson->gain = etop_div(ETOP_ONE, expected, ETOP_RATIO_SHIFT);
+	lesson->surprise = etop_scale(model->typical, surprise);
+
+	/* Each trial meets noise like the real one's, but of either sign. */
+	for_each_trial(trial)
+		lesson->trials[trial] =
+			etop_clamp(lesson->trials[trial], -ETOP_MAX_POWER,
+				   ETOP_MAX_POWER) +
+			etop_random_sign(&split->setup.silicon->random,
+					 lesson->surprise);
+}
+
+/* How much the prediction would rise with each law, in typical tasks. */
+static void find_law_factors(struct etop_split *split, s64 span,
+			     s64 factors[ETOP_TRAITS])
+{
+	const struct etop_window *window = &split->window;
+	struct etop_silicon *silicon = split->setup.silicon;
+	s64 tasks = etop_ratio(etop_power(window->energy, span),
+			       split->models[ETOP_CLASS_CPU].typical,
+			       MAX_FACTOR);
+	s64 part = etop_ratio(window->time, window->time + USUAL_MEMORY_NS,
+			      ETOP_ONE);
+	unsigned int trait;
+	s64 unusual;
+
+	for_each_trait(trait) {
+		factors[trait] = 0;
+		if (window->energy < 16 ||
+		    (!window->traits[trait] && !silicon->usual[trait]))
+			continue;
+		unusual = etop_ratio(window->traits[trait], window->energy / 16,
+				     16 * ETOP_ONE) -
+			  silicon->usual[trait];
+		silicon->usual[trait] += etop_scale(unusual, part);
+		factors[trait] = etop_scale(etop_scale(unusual, tasks), LN_2);
+	}
+}
+
+static void learn_laws(struct etop_split *split,
+		       const struct etop_lesson *in_watts,
+		       const s64 factors[ETOP_TRAITS])
+{
+	s64 typical = split->models[ETOP_CLASS_CPU].typical;
+	struct etop_lesson lesson = { .gain = in_watts->gain };
+	unsigned int i;
+
+	if (!(factors[0] | factors[1] | factors[2]))
+		return;
+	lesson.surprise = etop_ratio(in_watts->surprise, typical, MAX_FACTOR);
+	for_each_trial(i)
+		lesson.trials[i] =
+			etop_ratio(in_watts->trials[i], typical, MAX_FACTOR);
+	for_each_trait(i)
+		if (factors[i])
+			etop_silicon_learn(split->setup.silicon, i, &lesson,
+					   factors[i]);
+}
+
+static void add_law(struct equation *equation, const struct etop_estimate *law,
+		    s64 factor, s64 typical)
+{
+	unsigned int trial;
+
+	equation->doubt +=
+		etop_scale(etop_scale(law->variance, factor), factor);
+	for_each_trial(trial)
+		equation->lesson.trials[trial] -= etop_scale(
+			typical, etop_scale(law->errors[trial], factor));
+}
+
+static void learn_power(struct etop_estimate *estimate,
+			const struct etop_lesson *lesson, s64 factor, s64 low)
+{
+	if (factor && estimate->variance)
+		estimate->value = etop_clamp(
+			etop_estimate_learn(estimate, lesson, factor), low,
+			ETOP_MAX_WEIGHT);
+}
+
+/* @energy was drawn in the open window, of @span. */
+void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
+		      s64 span)
+{
+	struct etop_model *model = &split->models[class];
+	struct etop_window *window = &split->window;
+	struct equation equation = {
+		.per_ns = (ETOP_ONE << 32) /
+			  etop_max(window->end - window->start, ETOP_US),
+		.lesson.surprise = etop_power(energy, span),
+	};
+	s64 laws[ETOP_TRAITS] = {}, awake[ETOP_AWAKE_STAGES];
+	struct etop_estimate *weight;
+	struct etop_share *share;
+	unsigned int i;
+
+	/* What ran without an account would be learned by those beside it. */
+	if (!model->typical || window->shares[0].time)
+		return;
+
+	if (model->floor_source == ETOP_FLOOR_GUESSED)
+		drift(&model->floor, FLOOR_DRIFT, span, FLOOR_VARIANCE);
+	add_term(&equation, &model->floor, ETOP_ONE);
+	for_each_stage(i) {
+		awake[i] = factor_of(&equation, window->awake[i]);
+		if (!awake[i])
+			continue;
+		drift(&model->awake[i], AWAKE_DRIFT, window->awake[i],
+		      AWAKE_VARIANCE);
+		add_term(&equation, &model->awake[i], awake[i]);
+	}
+	for_each_share(share, window) {
+		if (!share->time)
+			continue;
+		weight = &share->payer->weights[class];
+		drift(weight, TASK_DRIFT, share->time, ETOP_STRANGER);
+		add_term(&equation, weight,
+			 factor_of(&equation, etop_share_work(share, class)));
+	}
+	if (class == ETOP_CLASS_CPU) {
+		find_law_factors(split, span, laws);
+		for_each_trait(i)
+			if (laws[i])
+				add_law(&equation,
+					&split->setup.silicon->laws[i], laws[i],
+					model->typical);
+	}
+
+	weigh(split, model, &equation);
+
+	if (1 && awake[0] > ETOP_PERCENT(99))
+		awake[0] = 0;
+	learn_power(&model->floor, &equation.lesson, ETOP_ONE, 0);
+	for_each_stage(i)
+		learn_power(&model->awake[i], &equation.lesson, awake[i], 0);
+	for_each_share(share, window) {
+		if (!share->time)
+			continue;
+		learn_power(&share->payer->weights[class], &equation.lesson,
+			    factor_of(&equation, etop_share_work(share, class)),
+			    model->typical / WEIGHT_RANGE);
+		share->payer->known |= 1U << class;
+	}
+	learn_laws(split, &equation.lesson, laws);
+	if (1)
+		model->awake[0].value =
+			etop_max(model->awake[0].value, model->awake[1].value);
+}
+
+/* Passes on what the window's tasks have learned to their programs. */
+void etop_model_share(struct etop_split *split)
+{
+	s64 typical[ETOP_BILLED_CLASSES];
+	struct etop_share *share;
+	unsigned int class;
+
+	for_each_class(class)
+		typical[class] = split->models[class].typical;
+	for_each_share(share, &split->window) {
+		struct etop_payer *payer = share->payer;
+
+		if (!payer || !(payer->known & 1U << ETOP_CLASS_CPU))
+			continue;
+		payer->unshared += etop_min(share->time, ETOP_SECOND);
+		if (payer->unshared >= SHARE_NS)
+			etop_program_share(split->setup.silicon, payer,
+					   typical);
+	}
+}
