@@ -17,10 +17,11 @@ static enum cpuhp_state hotplug_state __ro_after_init;
 static bool loaded __ro_after_init;
 static bool suspended; /* under etop_mutex */
 
+/* While loading, a busy CPU that does not record yet would pass for idle. */
 static void update_pause(struct etop_package *package)
 {
-	etop_package_pause(package,
-			   suspended || cpumask_empty(&package->online));
+	etop_package_pause(package, !loaded || suspended ||
+					    cpumask_empty(&package->online));
 }
 
 /* SMT siblings share the core of the one that came first. */
@@ -183,6 +184,7 @@ int __init etop_hotplug_init(void)
 	}
 	hotplug_state = ret;
 	loaded = true;
+	set_suspended(false);
 	return 0;
 }
 
