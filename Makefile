@@ -5,6 +5,7 @@
 #   make run       the viewer: on this machine's counters, or else simulated
 #   make demo      the simulated guest; CMD=... runs that there instead
 #   make test      all tests; KERNEL=, MACHINE= and TEST= choose some
+#   make bench     the accuracy benchmark; ARGS=--help for its options
 #   make lint      the linters; make format applies the C style
 #
 # Everything is built under BUILD. docs/testing.md has the details.
@@ -39,4 +40,5 @@ clean:
 include kmod/build.mk
 include user/build.mk
 include tests/build.mk
+include tests/bench/build.mk
 include .ci/lint.mk

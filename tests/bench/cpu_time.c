@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The best that CPU time can do: it reads the counters each millisecond, knows
+ * every run exactly, and is told the floor.
+ */
+#include "method.h"
+
+struct run {
+	int task;
+	int64_t time;
+};
+
+/* What ran on a package since its counter moved, or else what ran last. */
+struct window {
+	struct run *runs;
+	int nr_runs;
+	int64_t time;
+	bool billed;
+	uint64_t uj;
+	double paid[DOMAINS];
+};
+
+struct timekeeper {
+	struct meter meter;
+	struct window windows[MAX_PACKAGES];
+	int tasks[MAX_CPUS];
+	int64_t since[MAX_CPUS];
+};
+
+static void end_run(struct timekeeper *t, int cpu, int64_t now)
+{
+	struct window *window =
+		&t->windows[package_of(t->meter.told.topology, cpu)];
+	struct run run = { t->tasks[cpu], now - t->since[cpu] };
+
+	t->since[cpu] = now;
+	if (run.task == NO_TASK || !run.time)
+		return;
+	if (window->billed) {
+		window->billed = false;
+		window->nr_runs = 0;
+		window->time = 0;
+	}
+	append(window->runs, window->nr_runs) = run;
+	window->time += run.time;
+}
+
+static void switched(struct meter *meter, int64_t now, int cpu, int task,
+		     uint32_t program __attribute__((unused)))
+{
+	struct timekeeper *t = (struct timekeeper *)meter;
+
+	end_run(t, cpu, now);
+	t->tasks[cpu] = task;
+}
+
+/* Works from running totals, so that a shortfall is carried and not lost. */
+static void bill(struct timekeeper *t, int package, enum domain domain,
+		 int64_t now)
+{
+	const struct briefing *told = &t->meter.told;
+	struct window *window = &t->windows[package];
+	double owed = (double)read_uj(told->silicon, package, domain) * 1e-6 -
+		      told->floor[domain] * seconds(now) - window->paid[domain];
+
+	if (owed <= 0)
+		return;
+	window->paid[domain] += owed;
+	for (int i = 0; i < window->nr_runs; i++)
+		t->meter.answer->tasks[window->runs[i].task].joules[domain] +=
+			owed * (double)window->runs[i].time /
+			(double)window->time;
+}
+
+static void tick(struct meter *meter, int64_t now)
+{
+	struct timekeeper *t = (struct timekeeper *)meter;
+	int cpus = meter->told.topology->cpus;
+
+	for (int package = 0; package < meter->told.topology->packages;
+	     package++) {
+		uint64_t uj = read_uj(meter->told.silicon, package, PACKAGE);
+
+		if (uj == t->windows[package].uj)
+			continue;
+		for (int i = 0; i < cpus; i++)
+			end_run(t, package * cpus + i, now);
+		for (int domain = 0; domain < DOMAINS; domain++)
+			bill(t, package, domain, now);
+		t->windows[package].uj = uj;
+		t->windows[package].billed = true;
+	}
+	meter->due = now + MS;
+}
+
+static void start(struct meter *meter)
+{
+	struct timekeeper *t = (struct timekeeper *)meter;
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		t->tasks[cpu] = NO_TASK;
+}
+
+static void finish(struct meter *meter, int64_t now)
+{
+	struct timekeeper *t = (struct timekeeper *)meter;
+
+	tick(meter, now);
+	for (int package = 0; package < MAX_PACKAGES; package++)
+		free(t->windows[package].runs);
+}
+
+const struct meter_ops cpu_time_ops = {
+	sizeof(struct timekeeper), start, tick, switched, finish,
+};

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A method watches the silicon and the scheduler, and says who drew what. */
+#ifndef BENCH_METHOD_H
+#define BENCH_METHOD_H
+
+#include "registers.h"
+#include "scene.h"
+
+struct estimate {
+	double joules[DOMAINS];
+	double idle_joules[DOMAINS]; /* if it bills the floor apart */
+	double uncertainty; /* of both domains' joules together */
+};
+
+struct answer {
+	struct estimate *tasks; /* zeroed */
+	double floor; /* of all packages, or NAN if it learned none */
+};
+
+/* All that a method is told. */
+struct briefing {
+	const struct silicon *silicon;
+	const struct topology *topology;
+	bool has_dram;
+	const double *floor; /* of a package, by domain; only if @told_floor */
+	int nr_tasks;
+	const int64_t *exits;
+};
+
+/* A method at work. */
+struct meter {
+	const struct method *method;
+	struct briefing told;
+	struct answer *answer;
+	int64_t due; /* when it wants to be woken */
+};
+
+struct meter_ops {
+	size_t size; /* of its state, which begins with a meter and is zeroed */
+	void (*start)(struct meter *meter);
+	void (*wake)(struct meter *meter, int64_t now);
+	void (*switched)(struct meter *meter, int64_t now, int cpu, int task,
+			 uint32_t program);
+	void (*finish)(struct meter *meter, int64_t now);
+};
+
+struct interval;
+
+struct method {
+	const char *name;
+	const struct meter_ops *ops;
+	bool told_floor;
+	bool learns;
+
+	/* Of another tool. */
+	void (*formula)(const struct interval *interval);
+	int64_t period;
+	bool by_package;
+};
+
+enum {
+	ETOP,
+	ETOP_UNLEARNED,
+	CPU_TIME,
+	SCAPHANDRE,
+	KEPLER,
+	POWERJOULAR,
+	METRION,
+	SCAPHANDRE_1S,
+	KEPLER_1S,
+	METHODS
+};
+
+#define ALL_METHODS ((1U << METHODS) - 1)
+
+extern const struct method methods[METHODS];
+extern const struct meter_ops module_ops, cpu_time_ops, scanner_ops;
+
+#endif /* BENCH_METHOD_H */

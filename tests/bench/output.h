@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BENCH_OUTPUT_H
+#define BENCH_OUTPUT_H
+
+#include "targets.h"
+
+void print_heading(unsigned int chosen);
+void print_tasks(const struct trial *trial);
+void print_score(const struct score *score);
+void print_verdicts(const struct verdicts *verdicts);
+
+void print_json(const struct score *scores, int nr_scores,
+		const struct verdicts *verdicts);
+
+#endif /* BENCH_OUTPUT_H */

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that a method can read from the silicon. */
+#ifndef BENCH_REGISTERS_H
+#define BENCH_REGISTERS_H
+
+#include "base.h"
+
+/* A core counter's count is 2^-CORE_SHIFT J. */
+#define CORE_SHIFT 16
+
+struct silicon;
+
+/* APERF and MPERF, in cycles of a base clock of 1 GHz. */
+struct cycles {
+	double actual, reference;
+};
+
+uint64_t read_uj(const struct silicon *silicon, int package,
+		 enum domain domain);
+uint32_t read_core_counter(const struct silicon *silicon, int cpu);
+struct cycles read_cycles(const struct silicon *silicon, int cpu, int64_t now);
+bool read_throttled(const struct silicon *silicon, int package);
+
+#endif /* BENCH_REGISTERS_H */
