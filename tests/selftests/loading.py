@@ -53,6 +53,8 @@ def test_bad_files_and_parameters_load_nothing():
     assert "is not etop.ko" in complaint("load", SIM_KO)
     for parameter, words in (("hertz=5", "unknown parameter"),
                              ("hz=1001", "refuses 'hz=1001'"),
+                             ("floor_cpu_mw=1,1000001", "refuses"),
+                             ("learn=perhaps", "refuses"),
                              ("hz", "PARAMETER=VALUE"),
                              ("gid=no-such-group", "no group")):
         assert words in complaint("load", KO, parameter, status=2)
@@ -75,12 +77,23 @@ def test_an_installed_module_loads_by_name():
     try:
         run("depmod")
         assert "not loaded.\nRun 'sudo etop load'" in complaint()
-        run("etop", "load", "hz=250", "gid=users")
+        run("etop", "load", "hz=250", "gid=users", "learn=0",
+            "floor_cpu_mw=3500,4250")
         text = doctor(0)
     finally:
         run("umount", f"/lib/modules/{RELEASE}")
     assert "250 Hz" in text and "installed, unsigned" in text, text
     assert re.search("^package-1 +0xc001029b 0x", text, re.MULTILINE), text
+    for line in ("Learning +no", r" +0 +0 +2 +\S+ +3\.500 .*",
+                 r" +1 +1 +2 +\S+ +4\.250 .*", "PACKAGE +CPU_AWAKE_W .*",
+                 r" +3 +1 - +[\d.]+ (measured|inferred)",
+                 r" +all +all - +[\d.]+ (measured|inferred)"):
+        assert re.search(f"^{line}$", text, re.MULTILINE), (line, text)
+
+
+def test_verify_refuses_bad_arguments():
+    for argument in "--verify=4", "--verify=nan", "--verify=9s", "--verif":
+        assert "--verify" in complaint("doctor", argument, status=2)
 
 
 def test_only_the_group_may_read():

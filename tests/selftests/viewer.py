@@ -96,6 +96,17 @@ def test_json_has_its_fixed_shape():
         errors="replace")
 
 
+def test_confidence_follows_the_uncertainty():
+    one = frame("-H")
+    tasks = one["processes"] + one["threads"]
+    assert {task["joules"] > 0 for task in tasks} == {False, True}
+    for task in tasks:
+        joules, doubt = task["joules"], task["uncertainty_joules"]
+        assert task["confidence"] == (
+            None if not joules else "high" if doubt * 10 <= joules else
+            "medium" if doubt * 3 <= joules else "low"), task
+
+
 def test_watts_are_the_change_in_joules_most_first():
     first, second = frames("-n2", "-d0.5")
     assert second["seconds"] > Decimal("0.1")
@@ -124,7 +135,7 @@ def test_p_selects_processes_and_h_shows_their_threads():
 
 def test_without_a_terminal_it_prints_text():
     text = run("etop", "-n2", "-d0.1", "-H").stdout
-    assert len(re.findall(r"^ +TID USER +WATTS +JOULES", text, re.M)) == 2
+    assert len(re.findall(r"^ +TID USER +WATTS +JOULES CONF", text, re.M)) == 2
     assert "[simulated]" in text and HOSTILE_ON_SCREEN in text
     assert "\033" not in text
 
@@ -140,7 +151,7 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_not():
 def test_the_screen_follows_keys_and_size():
     open_screen()
     screen("simulated", r"^ idle .* \d+\.\d\d W", r"package-1 .* \d+\.\d\d W",
-           rf"^ +{HOT} root +\d+\.\d+ +\d+\.\d+ .* hot$")
+           rf"^ +{HOT} root +\d+\.\d+ +\d+\.\d+ (high|medium|low) .* hot$")
     tmux("send-keys", "H")
     screen("TID USER")
     tmux("resize-window", "-x120", "-y30")

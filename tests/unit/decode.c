@@ -67,6 +67,33 @@ TEST(health_counts_reach_their_fields)
 	EXPECT_EQ(ETOP_A_HEALTH_LATE_TASKS, row.info.late_tasks);
 }
 
+static int confidence_with(uint64_t uj, uint64_t uncertainty_uj)
+{
+	struct nlattr *energy = nla_nest_start(message, ETOP_A_TASK_ENERGY);
+	int err;
+
+	nla_put_u64(message, ETOP_A_ENERGY_CPU, uj);
+	nla_nest_end(message, energy);
+	if (uncertainty_uj != ETOP_ABSENT)
+		nla_put_u64(message, ETOP_A_TASK_UNCERTAINTY_UJ,
+			    uncertainty_uj);
+	err = decode(&libetop_task);
+	nlmsg_hdr(message)->nlmsg_len = NLMSG_HDRLEN;
+	return err ? err : row.task.confidence;
+}
+
+TEST(confidence_steps_at_a_tenth_and_a_third)
+{
+	EXPECT_EQ(ETOP_CONFIDENCE_HIGH, confidence_with(300, 30));
+	EXPECT_EQ(ETOP_CONFIDENCE_MEDIUM, confidence_with(300, 31));
+	EXPECT_EQ(ETOP_CONFIDENCE_MEDIUM, confidence_with(300, 100));
+	EXPECT_EQ(ETOP_CONFIDENCE_LOW, confidence_with(300, 101));
+	EXPECT_EQ(101, row.task.uncertainty_uj);
+	EXPECT_EQ(ETOP_CONFIDENCE_LOW, confidence_with(300, 1ULL << 63));
+	EXPECT_EQ(-1, confidence_with(0, 0));
+	EXPECT_EQ(-1, confidence_with(300, ETOP_ABSENT));
+}
+
 TEST(a_long_name_is_cut)
 {
 	nla_put_string(message, ETOP_A_TASK_COMM, "0123456789abcdefghij");

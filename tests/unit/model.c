@@ -226,6 +226,7 @@ TEST(an_unseen_floor_and_a_slow_counter_are_noticed)
 	now->packages[1].floor_uw[ETOP_CLASS_CPU] = ETOP_ABSENT;
 	finish();
 	EXPECT_TRUE(has_notice("idle floor"));
+	EXPECT_TRUE(has_notice("floor_cpu_mw=MW."));
 	begin(0, 0);
 	finish();
 	EXPECT_FALSE(has_notice(""));

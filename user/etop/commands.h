@@ -9,6 +9,13 @@ int load_main(int argc, char **argv);
 int unload_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 
+/* A line of the doctor's starts with its subject. */
+#define FACT "%-14s"
+
+/* The second half of "etop doctor --verify". */
+struct etop;
+int verify(struct etop *etop, bool simulated, double seconds);
+
 /* What runs when none is named. */
 int view_main(const struct options *options);
 

@@ -4,14 +4,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <etop.h>
 
 #include "commands.h"
 #include "diagnosis.h"
+#include "util.h"
 
-#define FACT "%-13s"
+#define VERIFY "--verify"
+#define VERIFY_S 60
+#define SHORTEST_VERIFY_S 5
+#define LONGEST_VERIFY_S 600
+
+#define CORE_FORMAT "%8s %7s %-11s %17s %s\n"
 
 static const char *yes_no(bool yes)
 {
@@ -75,6 +82,7 @@ static int print_health(struct etop *etop)
 	printf(FACT "%s Hz; %s samples, %s missed ticks\n", "Sampling",
 	       count_text(info.hz).chars, count_text(info.samples).chars,
 	       count_text(info.missed_ticks).chars);
+	printf(FACT "%s\n", "Learning", yes_no(info.learning));
 	printf(FACT
 	       "%s read errors, %s jumps, %s stalls, %s lost runs, %s late tasks\n",
 	       "Health", count_text(info.read_errors).chars,
@@ -101,6 +109,72 @@ static int print_packages(struct etop *etop)
 	return got;
 }
 
+static struct text signals_text(int32_t signals)
+{
+	struct text text = text_format(
+		"%s%s%s", signals & ETOP_HAS_SPEED ? " frequency" : "",
+		signals & ETOP_HAS_THROTTLE ? " power-cap" : "",
+		signals & ETOP_HAS_CORE_ENERGY ? " core-energy" : "");
+
+	if (signals < 0)
+		return text_format("-");
+	return text_format("%s", text.chars[0] ? text.chars + 1 : "none");
+}
+
+static int print_signals(struct etop *etop)
+{
+	static const char format[] = "%7s %12s %12s %s\n";
+	struct etop_cursor cursor = { 0 };
+	struct etop_package row;
+	int got;
+
+	putchar('\n');
+	printf(format, "PACKAGE", "CPU_AWAKE_W", "DRAM_AWAKE_W", "SIGNALS");
+	while ((got = etop_next_package(etop, &cursor, &row, sizeof(row))) > 0)
+		printf(format, count_text(row.index).chars,
+		       text_joules(row.awake_uw[ETOP_CLASS_CPU], 3).chars,
+		       text_joules(row.awake_uw[ETOP_CLASS_DRAM], 3).chars,
+		       signals_text(row.signals).chars);
+	return got;
+}
+
+static void print_core(const char *cpu, const char *package, int32_t type,
+		       uint64_t uj, bool measured)
+{
+	printf(CORE_FORMAT, cpu, package,
+	       type == ETOP_CORE_PERFORMANCE ? "performance" :
+	       type == ETOP_CORE_EFFICIENCY  ? "efficiency" :
+					       "-",
+	       text_joules(uj, 6).chars, measured ? "measured" : "inferred");
+}
+
+static int print_cores(struct etop *etop)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_core row;
+	int got;
+
+	printf("\n" CORE_FORMAT, "CORE_CPU", "PACKAGE", "TYPE", "JOULES",
+	       "SOURCE");
+	while ((got = etop_next_core(etop, &cursor, &row, sizeof(row))) > 0)
+		print_core(count_text(row.cpu).chars,
+			   count_text(row.package).chars, row.type, row.uj,
+			   row.measured);
+	return got;
+}
+
+static int print_core_types(struct etop *etop)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_core_type row;
+	int got;
+
+	while ((got = etop_next_core_type(etop, &cursor, &row, sizeof(row))) >
+	       0)
+		print_core("all", "all", row.type, row.uj, row.measured);
+	return got;
+}
+
 static int print_domains(struct etop *etop)
 {
 	static const char format[] = "%-16s %10s %10s %13s %17s\n";
@@ -119,11 +193,15 @@ static int print_domains(struct etop *etop)
 
 static int print_module(struct etop *etop)
 {
-	int err = print_health(etop);
+	static int (*const parts[])(struct etop *) = {
+		print_health,  print_packages, print_signals,
+		print_domains, print_cores,    print_core_types,
+	};
+	int err = 0;
 
-	if (!err)
-		err = print_packages(etop);
-	return err ? err : print_domains(etop);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(parts); i++)
+		err = parts[i](etop);
+	return err;
 }
 
 static bool leads_its_die(int cpu)
@@ -162,25 +240,61 @@ static void print_registers(const struct cpu *identity)
 	}
 }
 
-int doctor_main(int argc __attribute__((unused)),
-		char **argv __attribute__((unused)))
+static int parse_verify(const char *argument, double *seconds)
+{
+	const char *value;
+	char *end;
+
+	*seconds = VERIFY_S;
+	if (!strcmp(argument, VERIFY))
+		return 0;
+	if (strncmp(argument, VERIFY "=", strlen(VERIFY "=")) != 0)
+		return misused("doctor takes only " VERIFY ", not '%s'",
+			       text_printable(argument).chars);
+
+	value = argument + strlen(VERIFY "=");
+	*seconds = strtod(value, &end);
+	if (*end ||
+	    !(*seconds >= SHORTEST_VERIFY_S && *seconds <= LONGEST_VERIFY_S))
+		return misused(VERIFY " takes seconds from %d to %d, not '%s'",
+			       SHORTEST_VERIFY_S, LONGEST_VERIFY_S,
+			       text_printable(value).chars);
+	return 0;
+}
+
+static int examine(double verify_s)
 {
 	struct etop *etop = etop_open();
 	struct machine machine = machine_examine(etop ? 0 : -errno);
 	struct diagnosis verdict;
+	int status = 0;
 
 	print_facts(&machine);
 	if (etop)
 		machine.open_error = print_module(etop);
 	else
 		print_registers(&machine.cpu);
-	etop_close(etop);
 
 	verdict = diagnose(&machine);
-	if (verdict.obstacle == OBSTACLE_NONE) {
+	if (verdict.obstacle != OBSTACLE_NONE) {
+		printf("\netop cannot run: %s.\n%s\n", verdict.cause,
+		       verdict.remedy);
+		status = EXIT_FAILURE;
+	} else if (verify_s > 0) {
+		status = verify(etop, machine.cpu.simulated, verify_s);
+	} else {
 		printf("\n%s.\n", verdict.cause);
-		return 0;
 	}
-	printf("\netop cannot run: %s.\n%s\n", verdict.cause, verdict.remedy);
-	return EXIT_FAILURE;
+	etop_close(etop);
+	return status;
+}
+
+int doctor_main(int argc, char **argv)
+{
+	double verify_s = 0;
+
+	for (int i = 1; i < argc; i++)
+		if (parse_verify(argv[i], &verify_s))
+			return EXIT_USAGE;
+	return examine(verify_s);
 }

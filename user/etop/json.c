@@ -34,6 +34,8 @@ static json_object *new_id(uint32_t id)
 
 static json_object *new_string(const char *bytes)
 {
+	if (!bytes)
+		return NULL;
 	return allocated(json_object_new_string(text_utf8(bytes).chars));
 }
 
@@ -112,6 +114,10 @@ static void add_tasks(json_object *root, const char *key,
 		add(object, "cpu_joules", new_joules(class_uj[ETOP_CLASS_CPU]));
 		add(object, "dram_joules",
 		    new_joules(class_uj[ETOP_CLASS_DRAM]));
+		add(object, "confidence",
+		    new_string(confidence_name(task->confidence)));
+		add(object, "uncertainty_joules",
+		    new_joules(task->uncertainty_uj));
 		add(object, "uid", new_id(task->uid));
 	}
 }

@@ -17,12 +17,14 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "load", " [FILE.ko] [PARAMETER=VALUE...]",
-	  "Load the kernel module. Among its parameters are hz, the samples a\n"
-	  "      second (1 to 1000), and gid, a group that may read energy.",
+	  "Load the kernel module. Its parameters are hz, the samples a second\n"
+	  "      (1 to 1000); gid, a group that may read energy; learn, 0 to bill all\n"
+	  "      tasks alike; and floor_cpu_mw and floor_dram_mw, the idle power.",
 	  load_main },
 	{ "unload", "", "Unload it.", unload_main },
-	{ "doctor", "",
-	  "Tell what this machine offers and, if etop cannot run, what to do.",
+	{ "doctor", " [--verify[=SECONDS]]",
+	  "Tell what this machine offers and, if etop cannot run, what to do.\n"
+	  "      With --verify, also test etop's figures on it, which takes a minute.",
 	  doctor_main },
 };
 

@@ -17,6 +17,18 @@ const char *const book_names[BOOKS] = {
 	[BOOK_OTHER] = "other",
 };
 
+const char *confidence_name(int32_t confidence)
+{
+	static const char *const names[] = {
+		[ETOP_CONFIDENCE_LOW] = "low",
+		[ETOP_CONFIDENCE_MEDIUM] = "medium",
+		[ETOP_CONFIDENCE_HIGH] = "high",
+	};
+
+	return (size_t)confidence < ARRAY_SIZE(names) ? names[confidence] :
+							NULL;
+}
+
 void snapshot_clear(struct snapshot *snapshot)
 {
 	snapshot->package_count = snapshot->domain_count = 0;
@@ -259,7 +271,7 @@ size_t snapshot_notices(const struct snapshot *snapshot,
 			stale, snapshot->package_count);
 	if (floorless)
 		notices[count++] = text_format(
-			"The idle floor has not been seen yet, so processes are billed for it too.");
+			"No idle floor seen yet, so processes pay for it; load with floor_cpu_mw=MW.");
 	if (update_s * FEWEST_UPDATES > snapshot->seconds)
 		notices[count++] = text_format(
 			"The counters move only every %.2g s, so these watts are coarse.",

@@ -25,6 +25,9 @@ enum book {
 
 extern const char *const book_names[BOOKS];
 
+/* NULL if it is absent. */
+const char *confidence_name(int32_t confidence);
+
 struct figure {
 	uint64_t uj;
 	double watts;

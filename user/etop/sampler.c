@@ -2,17 +2,10 @@
 #include <math.h>
 
 #include "sampler.h"
+#include "util.h"
 
 #define FIRST_INTERVAL_S 0.3
 #define MOST_TRIES 3
-
-static double clock_s(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static int read_packages(struct etop *etop, struct snapshot *snapshot)
 {
@@ -49,9 +42,8 @@ static int read_tasks(struct etop *etop, typeof(etop_next_process) *next,
 	return got;
 }
 
-static int read_snapshot(struct sampler *sampler, struct snapshot *snapshot)
+int read_machine(struct etop *etop, struct snapshot *snapshot)
 {
-	struct etop *etop = sampler->etop;
 	int err;
 
 	snapshot_clear(snapshot);
@@ -61,6 +53,14 @@ static int read_snapshot(struct sampler *sampler, struct snapshot *snapshot)
 	if (!err)
 		err = etop_get_totals(etop, &snapshot->totals,
 				      sizeof(snapshot->totals));
+	return err;
+}
+
+static int read_snapshot(struct sampler *sampler, struct snapshot *snapshot)
+{
+	struct etop *etop = sampler->etop;
+	int err = read_machine(etop, snapshot);
+
 	if (!err)
 		err = read_tasks(etop, etop_next_process, &snapshot->processes);
 	if (!err && sampler->threads)
@@ -85,7 +85,7 @@ int sampler_take(struct sampler *sampler)
 {
 	struct snapshot *now = &sampler->now, *before = &sampler->before;
 	struct snapshot spare = *before;
-	double start_s = clock_s(), delay_s = sampler->delay_s;
+	double start_s = clock_s(CLOCK_MONOTONIC), delay_s = sampler->delay_s;
 	int err, tries = 0;
 
 	*before = *now;
@@ -100,7 +100,7 @@ int sampler_take(struct sampler *sampler)
 
 	if (!before->processes.taken ||
 	    now->threads.taken > before->threads.taken) {
-		start_s = clock_s();
+		start_s = clock_s(CLOCK_MONOTONIC);
 		delay_s = fmin(delay_s, FIRST_INTERVAL_S);
 	}
 	sampler->due_s = start_s + delay_s;
@@ -109,9 +109,7 @@ int sampler_take(struct sampler *sampler)
 
 struct timespec sampler_time_left(const struct sampler *sampler)
 {
-	double whole, part = modf(fmax(sampler->due_s - clock_s(), 0), &whole);
-
-	return (struct timespec){ (time_t)whole, (long)(part * 1e9) };
+	return timespec_of(fmax(sampler->due_s - clock_s(CLOCK_MONOTONIC), 0));
 }
 
 void sampler_close(struct sampler *sampler)

@@ -26,4 +26,7 @@ struct timespec sampler_time_left(const struct sampler *sampler);
 
 void sampler_close(struct sampler *sampler);
 
+/* Fills a snapshot with all but its tasks. Returns 0 or a library error. */
+int read_machine(struct etop *etop, struct snapshot *snapshot);
+
 #endif

@@ -55,6 +55,13 @@ static struct text joules_cell(const struct task_row *row)
 	return text_joules(row->task.energy.uj, 3);
 }
 
+static struct text confidence_cell(const struct task_row *row)
+{
+	const char *name = confidence_name(row->task.confidence);
+
+	return text_format("%s", name ? name : "-");
+}
+
 static struct text cpu_joules_cell(const struct task_row *row)
 {
 	return text_joules(row->task.energy.class_uj[ETOP_CLASS_CPU], 3);
@@ -80,8 +87,9 @@ static const struct column columns[COLUMNS] = {
 	[COLUMN_USER] = { "USER", -USER_WIDTH, 62, user_cell },
 	[COLUMN_WATTS] = { "WATTS", 8, 0, watts_cell },
 	[COLUMN_JOULES] = { "JOULES", 13, 0, joules_cell },
-	[COLUMN_CPU_JOULES] = { "CPU_J", 13, 90, cpu_joules_cell },
-	[COLUMN_DRAM_JOULES] = { "DRAM_J", 13, 90, dram_joules_cell },
+	[COLUMN_CONFIDENCE] = { "CONF", -6, 69, confidence_cell },
+	[COLUMN_CPU_JOULES] = { "CPU_J", 13, 97, cpu_joules_cell },
+	[COLUMN_DRAM_JOULES] = { "DRAM_J", 13, 97, dram_joules_cell },
 	[COLUMN_CPU_PERCENT] = { "%CPU", 6, 53, cpu_percent_cell },
 	[COLUMN_COMMAND] = { "COMMAND", 0, 0, command_cell },
 };

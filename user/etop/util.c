@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Errors, and memory. */
+/* Errors, memory and time. */
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,4 +58,26 @@ void *make_room(void *array, size_t *capacity, size_t index, size_t item_size)
 		return array;
 	*capacity = 2 * index + 16;
 	return allocated(reallocarray(array, *capacity, item_size));
+}
+
+double clock_s(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+struct timespec timespec_of(double seconds)
+{
+	double whole, part = modf(seconds, &whole);
+
+	return (struct timespec){ (time_t)whole, (long)(part * 1e9) };
+}
+
+void sleep_s(double seconds)
+{
+	struct timespec time = timespec_of(seconds);
+
+	nanosleep(&time, NULL);
 }

@@ -3,12 +3,14 @@
 #define ETOP_UTIL_H
 
 #include <stddef.h>
+#include <time.h>
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #endif
 
 #define EXIT_USAGE 2
+#define EXIT_INCONCLUSIVE 3
 
 /* Prints "etop: ..." on stderr. Returns EXIT_FAILURE. */
 int fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -27,5 +29,9 @@ void *allocated(void *memory);
 
 /* Returns the array, moved if need be, with room for an item at this index. */
 void *make_room(void *array, size_t *capacity, size_t index, size_t item_size);
+
+double clock_s(clockid_t clock);
+struct timespec timespec_of(double seconds);
+void sleep_s(double seconds);
 
 #endif

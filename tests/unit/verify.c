@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The parts of doctor --verify, on what no guest shows. */
+#define _GNU_SOURCE
+#include <ftw.h>
+#include <math.h>
+#include <sched.h>
+#include <sys/stat.h>
+
+#include <kselftest_harness.h>
+
+#include "judge.h"
+#include "powercap.h"
+
+#define AWAKE_WATTS 4.3
+#define OVERLAP 1.7 /* how many loads run, when any does */
+
+static const double watts[LOADS] = { 1.2, 1.7, 3.2, 2.6 };
+static const double cpu_s[LOADS] = { 1.2, 1.4, 1.3, 1.5 };
+static struct experiment experiment;
+
+/* The loads are billed the truth, which has the awake power once. */
+static void conduct(double speed)
+{
+	for (int i = 0; i < REPEATS; i++) {
+		struct repeat *repeat = &experiment.repeats[i];
+
+		repeat->together_joules = 0;
+		for (int id = 0; id < LOADS; id++) {
+			double joules = (watts[id] * speed * speed +
+					 AWAKE_WATTS / OVERLAP) *
+					cpu_s[id];
+
+			repeat->alone[id].joules =
+				(watts[id] + AWAKE_WATTS) / 2;
+			repeat->alone[id].effort = (struct effort){ 0.5, 500 };
+			repeat->together[id].billed_joules = joules;
+			repeat->together[id].effort =
+				(struct effort){ cpu_s[id],
+						 1000 * speed * cpu_s[id] };
+			repeat->together_joules += joules;
+		}
+	}
+}
+
+#define EXPECT_OUTCOME(expected, words)                        \
+	do {                                                   \
+		struct judgement judged = judge(&experiment);  \
+		EXPECT_EQ(expected, judged.outcome);           \
+		EXPECT_NE(NULL, strstr(judged.reason, words)); \
+	} while (0)
+
+TEST(awake_power_is_expected_once)
+{
+	conduct(1);
+	EXPECT_TRUE(judge(&experiment).etop_error.mean < 0.001);
+	EXPECT_OUTCOME(OUTCOME_PASSED, "are those");
+}
+
+TEST(a_change_of_frequency_is_allowed_for_and_adds_doubt)
+{
+	conduct(0.9);
+	EXPECT_TRUE(judge(&experiment).etop_error.mean < 0.001);
+	EXPECT_TRUE(judge(&experiment).doubt > 1);
+}
+
+TEST(a_split_by_cpu_time_fails)
+{
+	conduct(1);
+	for (int i = 0; i < REPEATS; i++)
+		for (int id = 0; id < LOADS; id++)
+			experiment.repeats[i].together[id].billed_joules =
+				4.7 * cpu_s[id];
+	EXPECT_OUTCOME(OUTCOME_FAILED, "are not those");
+}
+
+TEST(right_shares_of_too_little_fail)
+{
+	conduct(1);
+	for (int i = 0; i < REPEATS; i++)
+		for (int id = 0; id < LOADS; id++)
+			experiment.repeats[i].together[id].billed_joules /= 2;
+	EXPECT_OUTCOME(OUTCOME_FAILED, "not billed");
+}
+
+TEST(unsteady_solo_runs_neither_pass_nor_fail)
+{
+	conduct(1);
+	for (int i = 0; i < REPEATS; i++)
+		experiment.repeats[i].alone[LOAD_FLOAT].joules *= i % 2 ? 0.5 :
+									  1.5;
+	EXPECT_OUTCOME(OUTCOME_INCONCLUSIVE, "unsure");
+}
+
+TEST(a_slow_counter_or_a_missing_run_is_inconclusive)
+{
+	conduct(1);
+	experiment.update_s = 1;
+	EXPECT_OUTCOME(OUTCOME_INCONCLUSIVE, "seldom");
+	experiment.update_s = 0.001;
+	experiment.repeats[2].together[1].effort = (struct effort){ 0, 0 };
+	EXPECT_OUTCOME(OUTCOME_INCONCLUSIVE, "did not get to run");
+	experiment.repeats[2].alone[1].joules = NAN;
+	EXPECT_OUTCOME(OUTCOME_INCONCLUSIVE, "stand out");
+}
+
+/* In a guest, all loads are NOPs. These are the real ones. */
+TEST(each_load_runs_under_a_new_name)
+{
+	for (int id = 0; id < LOADS; id++) {
+		struct load load = load_choose(id, false);
+		char names[2][16] = { "", "" };
+
+		load.cpu = sched_getcpu();
+		for (int i = 0; i < 2; i++) {
+			struct worker worker = worker_hire(&load);
+			FILE *comm = fopen(
+				text_format("/proc/%d/comm", worker.pid).chars,
+				"re");
+
+			EXPECT_EQ(1, fscanf(comm, "%15s", names[i]));
+			fclose(comm);
+			worker_start(&worker, 0.01);
+			EXPECT_TRUE(worker_wait(&worker).steps > 0);
+			worker_dismiss(&worker);
+			EXPECT_EQ(-1, kill(worker.pid, 0));
+		}
+		EXPECT_EQ(names[0], strstr(names[0], load.name));
+		EXPECT_STRNE(names[0], names[1]);
+	}
+}
+
+static char folder[] = "/tmp/powercap-XXXXXX";
+
+static void set(const char *zone, const char *attribute, const char *value)
+{
+	struct text path = text_format("%s/intel-rapl%s", folder, zone);
+	FILE *file;
+
+	mkdir(path.chars, 0700);
+	file = fopen(text_format("%s/%s", path.chars, attribute).chars, "we");
+	fprintf(file, "%s\n", value);
+	fclose(file);
+}
+
+static int remove_entry(const char *path,
+			const struct stat *status __attribute__((unused)),
+			int type __attribute__((unused)),
+			struct FTW *place __attribute__((unused)))
+{
+	return remove(path);
+}
+
+TEST(powercap_zones_are_named_unwrapped_and_unrounded)
+{
+	struct powercap powercap;
+
+	ASSERT_NE(NULL, mkdtemp(folder));
+	set(":0", "name", "package-1-die-2");
+	set(":0:0", "name", "dram");
+	set(":0:0", "max_energy_range_uj", "65712999613");
+	set(":0:0", "energy_uj", "65700000000");
+	set(":0:1", "name", "uncore");
+	set(":1", "name", "psys-1");
+	set("-mmio:0", "name", "package-0");
+	powercap = powercap_open(folder);
+	set(":0:0", "energy_uj", "989701187"); /* 65,536,000 counts on */
+	powercap_read(&powercap);
+	nftw(folder, remove_entry, 4, FTW_DEPTH);
+
+	ASSERT_EQ(4, powercap.count);
+	EXPECT_STREQ("package-1-die-2", powercap.zones[0].name.chars);
+	EXPECT_STREQ("dram-1-die-2", powercap.zones[1].name.chars);
+	EXPECT_STREQ("gpu-1-die-2", powercap.zones[2].name.chars);
+	EXPECT_STREQ("psys", powercap.zones[3].name.chars);
+	EXPECT_TRUE(isnan(zone_joules(&powercap.zones[0], 61035156)));
+	EXPECT_EQ(100000,
+		  lround(100 * zone_joules(&powercap.zones[1], 15258789)));
+	/* A unit that is plainly another must show as a difference. */
+	EXPECT_EQ(100270,
+		  lround(100 * zone_joules(&powercap.zones[1], 61035156)));
+	free(powercap.zones);
+}
+
+TEST_HARNESS_MAIN

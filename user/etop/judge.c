@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* docs/verify.md gives the reasoning. */
+#include <math.h>
+#include <stddef.h>
+
+#include "judge.h"
+
+/* Power goes as a load's speed to some power from 1 to 3. */
+#define SPEED_LAW 2
+
+/* One figure for each load. */
+struct figures {
+	double of[LOADS];
+};
+
+/* Until it is finished, a spread holds the sums of values and of squares. */
+static void add(struct spread *spread, double value)
+{
+	spread->mean += value;
+	spread->deviation += value * value;
+}
+
+static void finish(struct spread *spread)
+{
+	double squares =
+		spread->deviation - spread->mean * spread->mean / REPEATS;
+
+	spread->mean /= REPEATS;
+	spread->deviation = sqrt(fabs(squares) / (REPEATS - 1));
+}
+
+static double sum(struct figures figures)
+{
+	double total = 0;
+
+	for (int id = 0; id < LOADS; id++)
+		total += figures.of[id];
+	return total;
+}
+
+static struct figures shares(struct figures figures)
+{
+	double total = sum(figures);
+
+	for (int id = 0; id < LOADS; id++)
+		figures.of[id] *= 100 / total;
+	return figures;
+}
+
+static double share_error(struct figures one, struct figures other)
+{
+	for (int id = 0; id < LOADS; id++)
+		one.of[id] = fabs(one.of[id] - other.of[id]);
+	return sum(one);
+}
+
+static struct figures alone_watts(const struct repeat *repeat)
+{
+	struct figures watts;
+
+	for (int id = 0; id < LOADS; id++)
+		watts.of[id] = repeat->alone[id].joules /
+			       repeat->alone[id].effort.cpu_s;
+	return watts;
+}
+
+static double speed_ratio(const struct repeat *repeat, int id)
+{
+	struct effort alone = repeat->alone[id].effort;
+	struct effort together = repeat->together[id].effort;
+
+	return together.steps / together.cpu_s / (alone.steps / alone.cpu_s);
+}
+
+static struct figures cpu_seconds(const struct repeat *repeat)
+{
+	struct figures seconds;
+
+	for (int id = 0; id < LOADS; id++)
+		seconds.of[id] = repeat->together[id].effort.cpu_s;
+	return seconds;
+}
+
+/*
+ * Alone, each load paid all the power of being awake. Together they pay it
+ * once, and the counters tell how much that saves. It is saved by run time.
+ */
+static struct figures expect(const struct repeat *repeat, struct figures watts,
+			     double speed_law)
+{
+	struct figures seconds = cpu_seconds(repeat), joules;
+	double saved_watts;
+
+	for (int id = 0; id < LOADS; id++)
+		joules.of[id] = watts.of[id] * seconds.of[id] *
+				pow(speed_ratio(repeat, id), speed_law);
+	saved_watts = (sum(joules) - repeat->together_joules) / sum(seconds);
+	for (int id = 0; id < LOADS; id++)
+		joules.of[id] -= saved_watts * seconds.of[id];
+	return shares(joules);
+}
+
+/* The standard error of the mean watts, and that of the law of speed. */
+static double doubt(const struct repeat *repeat, struct figures watts)
+{
+	double noise =
+		share_error(expect(repeat, watts, SPEED_LAW),
+			    expect(repeat, alone_watts(repeat), SPEED_LAW));
+	double law = share_error(expect(repeat, watts, SPEED_LAW - 1),
+				 expect(repeat, watts, SPEED_LAW + 1));
+
+	return noise / sqrt(REPEATS - 1) + law / 2;
+}
+
+static void compare(struct judgement *judgement, const struct repeat *repeat,
+		    struct figures watts)
+{
+	struct figures by[SHARE_SOURCES], billed;
+
+	for (int id = 0; id < LOADS; id++)
+		billed.of[id] = repeat->together[id].billed_joules;
+	by[SHARE_EXPECTED] = expect(repeat, watts, SPEED_LAW);
+	by[SHARE_ETOP] = shares(billed);
+	by[SHARE_CPU_TIME] = shares(cpu_seconds(repeat));
+
+	for (int id = 0; id < LOADS; id++) {
+		add(&judgement->loads[id].speed, 100 * speed_ratio(repeat, id));
+		for (int i = 0; i < SHARE_SOURCES; i++)
+			add(&judgement->loads[id].shares[i], by[i].of[id]);
+	}
+	add(&judgement->etop_error,
+	    share_error(by[SHARE_ETOP], by[SHARE_EXPECTED]));
+	add(&judgement->cpu_time_error,
+	    share_error(by[SHARE_CPU_TIME], by[SHARE_EXPECTED]));
+	add(&judgement->billed, 100 * sum(billed) / repeat->together_joules);
+	judgement->doubt += doubt(repeat, watts) / REPEATS;
+}
+
+/* Why no verdict can be had from this experiment, or NULL. */
+static const char *flaw(const struct judgement *judgement,
+			const struct experiment *experiment)
+{
+	if (experiment->other_cpus > MOST_OTHER_CPUS)
+		return "the machine is busy: stop other work and try again";
+	if (experiment->update_s > SLOWEST_UPDATE_S)
+		return "the counter moves too seldom to follow the bursts";
+	for (int id = 0; id < LOADS; id++) {
+		struct spread watts = judgement->loads[id].alone_watts;
+
+		if (!(watts.mean > watts.deviation))
+			return "a load does not stand out from the idle machine";
+	}
+	return isfinite(judgement->doubt) ? NULL : "a load did not get to run";
+}
+
+static enum outcome decide(const struct judgement *judgement,
+			   const char **reason)
+{
+	double surely_wrong = MOST_SHARE_ERROR + 2 * judgement->doubt;
+	struct spread billed = judgement->billed;
+
+	if (!(fabs(billed.mean - 100) <=
+	      MOST_BILLED_ERROR + billed.deviation)) {
+		*reason = "the loads were not billed what they drew above idle";
+		return OUTCOME_FAILED;
+	}
+	if (!(judgement->etop_error.mean <= surely_wrong)) {
+		*reason = "etop's shares are not those of the solo runs";
+		return OUTCOME_FAILED;
+	}
+	if (judgement->doubt > MOST_SHARE_ERROR ||
+	    judgement->etop_error.mean > MOST_SHARE_ERROR) {
+		*reason = "the solo runs are too unsure: try a longer run";
+		return OUTCOME_INCONCLUSIVE;
+	}
+	if (judgement->cpu_time_error.mean <= surely_wrong) {
+		*reason = "the loads do not differ enough in power";
+		return OUTCOME_INCONCLUSIVE;
+	}
+	*reason = "etop's shares are those of the solo runs";
+	return OUTCOME_PASSED;
+}
+
+struct judgement judge(const struct experiment *experiment)
+{
+	const struct repeat *repeats = experiment->repeats;
+	struct judgement judgement = { .outcome = OUTCOME_INCONCLUSIVE };
+	struct figures watts;
+
+	for (int id = 0; id < LOADS; id++) {
+		struct spread *spread = &judgement.loads[id].alone_watts;
+
+		for (int i = 0; i < REPEATS; i++)
+			add(spread, alone_watts(&repeats[i]).of[id]);
+		finish(spread);
+		watts.of[id] = spread->mean;
+	}
+
+	for (int i = 0; i < REPEATS; i++)
+		compare(&judgement, &repeats[i], watts);
+	for (int id = 0; id < LOADS; id++) {
+		finish(&judgement.loads[id].speed);
+		for (int i = 0; i < SHARE_SOURCES; i++)
+			finish(&judgement.loads[id].shares[i]);
+	}
+	finish(&judgement.etop_error);
+	finish(&judgement.cpu_time_error);
+	finish(&judgement.billed);
+
+	judgement.reason = flaw(&judgement, experiment);
+	if (!judgement.reason)
+		judgement.outcome = decide(&judgement, &judgement.reason);
+	return judgement;
+}
