@@ -10,6 +10,7 @@
 #include "sim.h"
 
 #define PJ_PER_UJ 1000000
+#define MAX_SPEED_PERCENT 400
 
 static const char *const domain_names[SIM_DOMAINS] = {
 	[SIM_PACKAGE] = "package", [SIM_CORES] = "cores", [SIM_GPU] = "gpu",
@@ -59,6 +60,12 @@ static int set_default(const char *args)
 	return 0;
 }
 
+/* The caller is in an RCU read section. */
+static struct task_struct *find_task(int tid)
+{
+	return tid ? pid_task(find_vpid(tid), PIDTYPE_PID) : current;
+}
+
 static int set_task(const char *args)
 {
 	struct sim_power power;
@@ -67,8 +74,7 @@ static int set_task(const char *args)
 	if (sscanf(args, "%d %u %u", &tid, &power.cpu_mw, &power.dram_mw) != 3)
 		return -EINVAL;
 	rcu_read_lock();
-	err = sim_set_task_power(
-		tid ? pid_task(find_vpid(tid), PIDTYPE_PID) : current, power);
+	err = sim_set_task_power(find_task(tid), power);
 	rcu_read_unlock();
 	return err;
 }
@@ -93,14 +99,56 @@ static int set_update(const char *args)
 	return 0;
 }
 
-static int set_noise(const char *args)
+static int set_speed(const char *args)
 {
+	int id, err = 0;
+	char whose[8];
 	u32 percent;
 
-	if (kstrtou32(args, 0, &percent) || percent > 100)
+	if (sscanf(args, "%7s %d %u", whose, &id, &percent) != 3 || !percent ||
+	    percent > MAX_SPEED_PERCENT)
 		return -EINVAL;
-	sim_settings.noise_percent = percent;
-	return 0;
+
+	if (!strcmp(whose, "task")) {
+		rcu_read_lock();
+		err = sim_set_task_speed(find_task(id), percent);
+		rcu_read_unlock();
+	} else if (strcmp(whose, "cpu")) {
+		err = -EINVAL;
+	} else if (id < 0 || id >= nr_cpu_ids) {
+		err = -ENXIO;
+	} else {
+		per_cpu(sim_cpus, id).speed_percent = percent;
+	}
+	return err;
+}
+
+static int set_number(const char *verb, const char *args)
+{
+	static const struct {
+		const char *verb;
+		u32 *number;
+		u32 max;
+	} numbers[] = {
+		{ "noise", &sim_settings.noise_percent, 100 },
+		{ "awake", &sim_laws.awake_mw, U32_MAX },
+		{ "tail", &sim_laws.tail_us, U32_MAX },
+		{ "sibling", &sim_laws.sibling_percent, 100 },
+		{ "efficient", &sim_laws.efficient_percent, 100 },
+		{ "outside", &sim_laws.outside_percent, 100 },
+		{ "cap", &sim_laws.cap_mw, U32_MAX },
+	};
+	u32 value;
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		if (strcmp(verb, numbers[i].verb))
+			continue;
+		if (kstrtou32(args, 0, &value) || value > numbers[i].max)
+			break;
+		*numbers[i].number = value;
+		return 0;
+	}
+	return -EINVAL;
 }
 
 static int flip_switch(const char *verb)
@@ -141,15 +189,15 @@ static int run_command(char *args)
 		return set_name(args);
 	if (!strcmp(verb, "update"))
 		return set_update(args);
-	if (!strcmp(verb, "noise"))
-		return set_noise(args);
+	if (!strcmp(verb, "speed"))
+		return set_speed(args);
 	if (!strcmp(verb, "floor"))
 		return set_counters(args, set_floor);
 	if (!strcmp(verb, "raw"))
 		return set_counters(args, sim_set_raw);
 	if (!strcmp(verb, "fault"))
 		return set_counters(args, set_faults);
-	return -EINVAL;
+	return set_number(verb, args);
 }
 
 static ssize_t control_write(struct file *file, const char __user *text,
@@ -197,6 +245,24 @@ static int domains_show(struct seq_file *file, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(domains);
 
+static int cpus_show(struct seq_file *file, void *unused)
+{
+	unsigned long flags = sim_enter();
+	unsigned int id;
+
+	seq_puts(file, "cpu tasks_uj core_uj reads\n");
+	for_each_present_cpu(id) {
+		const struct sim_cpu *cpu = per_cpu_ptr(&sim_cpus, id);
+
+		seq_printf(file, "%u %llu %llu %llu\n", id,
+			   cpu->tasks_pj / PJ_PER_UJ,
+			   cpu->core->core_pj / PJ_PER_UJ, cpu->reads);
+	}
+	sim_leave(flags);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(cpus);
+
 /* Takes the lock for one row at a time, so as not to hold up any timer. */
 static bool read_process(unsigned int n, struct sim_process *copy)
 {
@@ -228,6 +294,7 @@ void sim_control_init(void)
 	folder = debugfs_create_dir("etop_sim", NULL);
 	debugfs_create_file("control", 0200, folder, NULL, &control_fops);
 	debugfs_create_file("domains", 0400, folder, NULL, &domains_fops);
+	debugfs_create_file("cpus", 0400, folder, NULL, &cpus_fops);
 	debugfs_create_file("processes", 0400, folder, NULL, &processes_fops);
 }
 

@@ -5,8 +5,6 @@
 
 #include "sim.h"
 
-#define PJ_PER_JOULE 1000000000000ULL
-
 struct sim_counter sim_counters[SIM_MAX_PACKAGES][SIM_DOMAINS];
 struct sim_settings sim_settings = { .update_ns = 976000 };
 
@@ -66,6 +64,11 @@ void sim_draw_task(unsigned int package, struct sim_power power, u64 ns)
 	draw(package, SIM_DRAM, power.dram_mw * ns, true);
 }
 
+void sim_draw_awake(unsigned int package, u64 pj)
+{
+	draw(package, SIM_PACKAGE, pj, true);
+}
+
 static s64 noise(u64 update_pj)
 {
 	s64 limit = update_pj / 100 * sim_settings.noise_percent;
@@ -83,10 +86,14 @@ static s64 noise(u64 update_pj)
  */
 void sim_update_counters(u64 updates)
 {
-	unsigned int package, domain;
+	unsigned int package, domain, cpu;
 
 	if (sim_settings.stalled)
 		return;
+
+	for_each_present_cpu(cpu)
+		per_cpu(sim_cpus, cpu).core_shown_pj =
+			per_cpu(sim_cpus, cpu).core_pj;
 
 	for_each_counter(package, domain) {
 		struct sim_counter *counter = &sim_counters[package][domain];

@@ -170,17 +170,23 @@ static int __init sim_init(void)
 	if (err)
 		goto exit_model;
 	sim_counters_init();
+	sim_power_init();
 	present_ns = ktime_get_mono_fast_ns();
 	err = attach_hooks();
 	if (err)
 		goto exit_tasks;
 	add_existing_tasks();
-	err = sim_msr_init();
+	err = sim_signals_init();
 	if (err)
 		goto detach;
+	err = sim_msr_init();
+	if (err)
+		goto exit_signals;
 	sim_control_init();
 	return 0;
 
+exit_signals:
+	sim_signals_exit();
 detach:
 	detach_hooks(ARRAY_SIZE(hooks));
 exit_tasks:
@@ -195,6 +201,7 @@ static void __exit sim_exit(void)
 {
 	sim_control_exit();
 	sim_msr_exit();
+	sim_signals_exit();
 	detach_hooks(ARRAY_SIZE(hooks));
 	sim_tasks_exit();
 	sim_model_exit();

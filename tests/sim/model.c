@@ -109,6 +109,13 @@ bool sim_has_domain(unsigned int package, enum sim_domain domain)
 	return sim_model->counts_per_joule[domain];
 }
 
+/* For CPUID bits that QEMU cannot offer. */
+void sim_set_feature(unsigned int feature, bool present)
+{
+	assign_bit(feature, (unsigned long *)boot_cpu_data.x86_capability,
+		   present);
+}
+
 int sim_model_init(void)
 {
 	unsigned int cpu;
@@ -127,16 +134,12 @@ int sim_model_init(void)
 		return -E2BIG;
 	}
 
-	/* QEMU cannot offer this CPUID bit. */
-	if (sim_model == &zen)
-		set_bit(X86_FEATURE_RAPL,
-			(unsigned long *)boot_cpu_data.x86_capability);
+	sim_set_feature(X86_FEATURE_RAPL, sim_model == &zen);
 	return 0;
 }
 
 void sim_model_exit(void)
 {
-	clear_bit(X86_FEATURE_RAPL,
-		  (unsigned long *)boot_cpu_data.x86_capability);
+	sim_set_feature(X86_FEATURE_RAPL, false);
 	swap_identity();
 }

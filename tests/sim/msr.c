@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Diverts the kernel's reads of the energy MSRs to the simulated counters. */
+/* Diverts the kernel's reads of MSRs to the simulated registers. */
 #include <linux/kprobes.h>
 #include <linux/rcupdate.h>
 #include <asm/msr.h>
@@ -28,6 +28,8 @@ static int read_register(unsigned int package, u32 msr, u64 *value)
 {
 	if (sim_settings.hidden)
 		return -EIO;
+	if (sim_is_signal_msr(msr))
+		return sim_read_signal(msr, value);
 	if (msr == sim_model->unit_msr) {
 		*value = sim_model->unit;
 		return 0;
@@ -78,7 +80,7 @@ static u64 read_unchecked(u32 msr)
 
 static int divert(struct pt_regs *regs, void *function)
 {
-	if (!is_energy_msr(regs->di))
+	if (!is_energy_msr(regs->di) && !sim_is_signal_msr(regs->di))
 		return 0;
 	instruction_pointer_set(regs, (unsigned long)function);
 	return 1;
@@ -97,18 +99,18 @@ static int before_safe_read(struct kprobe *probe, struct pt_regs *regs)
 }
 
 /* A probe without this would be optimised into a jump, which cannot divert. */
-static void after_read(struct kprobe *probe, struct pt_regs *regs,
-		       unsigned long flags)
+void sim_after_probe(struct kprobe *probe, struct pt_regs *regs,
+		     unsigned long flags)
 {
 }
 
 static struct kprobe *probes[] = {
 	&(struct kprobe){ .symbol_name = "native_read_msr",
 			  .pre_handler = before_read,
-			  .post_handler = after_read },
+			  .post_handler = sim_after_probe },
 	&(struct kprobe){ .symbol_name = "native_read_msr_safe",
 			  .pre_handler = before_safe_read,
-			  .post_handler = after_read },
+			  .post_handler = sim_after_probe },
 };
 
 int sim_msr_init(void)

@@ -20,6 +20,7 @@ struct thread {
 	struct sim_process *process;
 	struct sim_power power;
 	bool has_power; /* or else it draws the default */
+	u32 speed_percent;
 };
 
 struct name {
@@ -86,6 +87,7 @@ void sim_task_add(struct task_struct *task, struct task_struct *parent)
 	if (creator) {
 		thread->power = creator->power;
 		thread->has_power = creator->has_power;
+		thread->speed_percent = creator->speed_percent;
 	}
 	thread->process->threads++;
 	thread_count++;
@@ -111,22 +113,17 @@ void sim_task_run(struct task_struct *task)
 	__this_cpu_write(running, find_thread(task));
 }
 
-void sim_draw_tasks(u64 ns)
+struct sim_load sim_load_of(unsigned int cpu)
 {
-	unsigned int cpu;
+	const struct thread *thread = per_cpu(running, cpu);
 
-	for_each_online_cpu(cpu) {
-		const struct thread *thread = per_cpu(running, cpu);
-		struct sim_power power;
-
-		if (!thread)
-			continue;
-		power = thread->has_power ? thread->power : sim_default_power;
-		thread->process->cpu_pj += power.cpu_mw * ns;
-		thread->process->dram_pj += power.dram_mw * ns;
-		thread->process->runtime_ns += ns;
-		sim_draw_task(sim_package_of(cpu), power, ns);
-	}
+	if (!thread || !cpu_online(cpu))
+		return (struct sim_load){};
+	return (struct sim_load){
+		.process = thread->process,
+		.power = thread->has_power ? thread->power : sim_default_power,
+		.speed_percent = thread->speed_percent,
+	};
 }
 
 int sim_set_task_power(struct task_struct *task, struct sim_power power)
@@ -137,6 +134,16 @@ int sim_set_task_power(struct task_struct *task, struct sim_power power)
 		return -ESRCH;
 	thread->power = power;
 	thread->has_power = true;
+	return 0;
+}
+
+int sim_set_task_speed(struct task_struct *task, u32 percent)
+{
+	struct thread *thread = find_thread(task);
+
+	if (!thread)
+		return -ESRCH;
+	thread->speed_percent = percent;
 	return 0;
 }
 
