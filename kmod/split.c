@@ -20,6 +20,11 @@
 #define CALM_TAIL_PARTS 8
 #define CALM_MAX_SURPRISE 4
 
+/* How long a sign of the power cap holds, and how long it is remembered. */
+#define THROTTLE_NS (500 * ETOP_US)
+#define THROTTLE_MEMORY_NS (64 * ETOP_MS)
+#define MOSTLY_THROTTLED ETOP_PERCENT(75)
+
 /* A DRAM counter that is still for longer has stalled on its own. */
 #define MAX_STILL_NS (32 * ETOP_MS)
 
@@ -90,20 +95,35 @@ static u64 above_floor(struct etop_split *split, unsigned int class, s64 span)
 	return uj;
 }
 
+/*
+ * At the power cap, the total is the same whoever runs. Where that is the rule,
+ * the windows that escape it are too few and too odd to learn from.
+ */
+static bool is_capped(struct etop_split *split, s64 span)
+{
+	bool throttled = split->throttled_until > split->window.start;
+
+	split->throttling += etop_scale(
+		throttled * ETOP_ONE - split->throttling,
+		etop_ratio(span, span + THROTTLE_MEMORY_NS, ETOP_ONE));
+	return throttled || split->throttling > MOSTLY_THROTTLED;
+}
+
 static u64 busy_bill(struct etop_split *split, unsigned int class, s64 span)
 {
 	s64 energy = unbooked_nj(&split->ledgers[class]);
 	const struct etop_model *model = &split->models[class];
-	/* At the power cap, the total is the same whoever runs. */
-	bool capped = class == ETOP_CLASS_CPU &&
-		      split->throttled_until > split->window.start;
+	bool telling = !split->cadence.suspect && !split->cadence.changed;
+	bool learning;
 
-	etop_model_busy(split, class, energy, span);
+	if (class == ETOP_CLASS_CPU && is_capped(split, span))
+		telling = false;
+	learning = etop_model_busy(split, class, energy, span, telling);
 	if (class == ETOP_CLASS_CPU && split->setup.core_shift)
 		etop_cores_learn(split,
 				 energy - etop_energy(model->floor.value, span),
 				 span);
-	if (split->setup.learn && !capped)
+	if (learning)
 		etop_model_learn(split, class, energy, span);
 	return above_floor(split, class, span);
 }
@@ -191,7 +211,7 @@ static void close_window(struct etop_split *split, s64 span)
 		split->cadence.slack = 0;
 	if (split->cadence.changed)
 		for_each_class(class)
-			etop_model_forget_calm(&split->models[class]);
+			etop_model_forget_means(&split->models[class]);
 }
 
 /* In what time the window's tasks and the floor would draw its energy. */
@@ -235,7 +255,7 @@ void etop_split_sample(struct etop_split *split, s64 now,
 
 	now = etop_max(now, cadence->read);
 	if (throttled)
-		split->throttled_until = now + 500 * ETOP_US;
+		split->throttled_until = now + THROTTLE_NS;
 	for_each_class(class) {
 		split->ledgers[class].read_uj = uj[class];
 		unbillable |= unbooked_uj(&split->ledgers[class]) >

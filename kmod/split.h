@@ -49,6 +49,7 @@ struct etop_split {
 	struct etop_cadence cadence;
 	struct etop_core_meter cores;
 	s64 throttled_until; /* the power cap may have been in force till then */
+	s64 throttling; /* the part of the recent time in which it was */
 	bool stale; /* the counter has stood still for too long */
 	u64 stalls;
 	struct etop_window window;

@@ -12,7 +12,7 @@
 #include "split_cadence.h"
 
 #define RAPL_PERIOD (ETOP_SECOND / 1024)
-#define MIN_PERIOD (500 * ETOP_US)
+#define MIN_PERIOD (950 * ETOP_US)
 #define MAX_PERIOD (2 * ETOP_SECOND)
 
 /* For how many updates a first guess of the period stands, and its memory. */

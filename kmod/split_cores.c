@@ -27,22 +27,26 @@
 #define BLOCK_NS (32 * ETOP_MS)
 #define BLOCK_NOISE 32
 
+/* Blocks are alike within this part, and pooled for this long. */
+#define LEVEL_PARTS 8
+#define LEVEL_MEMORY_NS (2 * ETOP_SECOND)
+
 /* With nothing else to go by, most of what is outside the cores is fixed. */
-#define GAIN_DEVIATION ETOP_PERCENT(20)
-#define AWAKE_WATTS 10
+#define GAIN_DEVIATION ETOP_PERCENT(50)
+#define AWAKE_WATTS 25
 #define MAX_WATTS (4096 * ETOP_ONE)
 
 void etop_cores_init(struct etop_split *split)
 {
-	struct etop_core_meter *meter = &split->cores;
-	u32 *random = &split->setup.silicon->random;
+	struct etop_outside *outside = &split->cores.with_level;
+	unsigned int trial;
 
-	meter->coverage = ETOP_ONE;
-	meter->gain.value = ETOP_ONE;
-	meter->gain_variance = etop_scale(GAIN_DEVIATION, GAIN_DEVIATION);
-	meter->awake_variance = AWAKE_WATTS * AWAKE_WATTS * ETOP_ONE;
-	etop_estimate_blur(&meter->gain, 2 * GAIN_DEVIATION, random);
-	etop_estimate_blur(&meter->awake, AWAKE_WATTS * ETOP_WATT, random);
+	split->cores.coverage = ETOP_ONE;
+	outside->gain.value = ETOP_ONE;
+	outside->gain_variance = etop_scale(GAIN_DEVIATION, GAIN_DEVIATION);
+	outside->awake_variance = AWAKE_WATTS * AWAKE_WATTS * ETOP_ONE;
+	for_each_trial(trial)
+		outside->gain.errors[trial] = GAIN_DEVIATION * ((int)trial - 1);
 }
 
 static void compare(struct etop_split *split, struct etop_core *core,
@@ -50,9 +54,8 @@ static void compare(struct etop_split *split, struct etop_core *core,
 {
 	struct etop_core_meter *meter = &split->cores;
 	/* One update more or less must not sway a core that has hardly run. */
-	s64 ballast = etop_energy(split->models[ETOP_CLASS_CPU].typical,
-				  1 * ETOP_MS) +
-		      1;
+	s64 ballast =
+		etop_energy(split->models[ETOP_CLASS_CPU].typical, ETOP_MS) + 1;
 	s64 ratio;
 
 	if (core->expected) {
@@ -164,20 +167,22 @@ static void step_estimate(struct etop_estimate *estimate,
 }
 
 /*
- * package = gain * cores + awake * busy. A steady load fits a whole line of
- * answers, so this filter keeps its covariance, and with it what others taught.
+ * A steady load fits a whole line of answers, so this filter keeps its
+ * covariance, and with it what other loads taught.
  */
-static void solve_block(struct etop_core_meter *meter)
+static void solve(struct etop_outside *outside, const struct etop_block *level)
 {
 	const s64 to_watts = ETOP_ONE / ETOP_WATT;
-	s64 package = in_watts(meter->block.package, meter->block.span);
-	s64 cores = in_watts(meter->block.cores, meter->block.span);
-	s64 busy = etop_ratio(meter->block.busy, meter->block.span, ETOP_ONE);
-	s64 noise = (package + ETOP_ONE) / BLOCK_NOISE + (ETOP_ONE - busy) * 1;
-	s64 by_gain = etop_scale(meter->gain_variance, cores) +
-		      etop_scale(meter->covariance, busy);
-	s64 by_awake = etop_scale(meter->covariance, cores) +
-		       etop_scale(meter->awake_variance, busy);
+	s64 package = in_watts(level->package, level->span);
+	s64 cores = in_watts(level->cores, level->span);
+	s64 busy = etop_ratio(level->busy, level->span, ETOP_ONE);
+	s64 noise = etop_scale(
+		(package + ETOP_ONE) / BLOCK_NOISE + ETOP_ONE - busy,
+		etop_sqrt(etop_ratio(BLOCK_NS, level->span, ETOP_ONE)));
+	s64 by_gain = etop_scale(outside->gain_variance, cores) +
+		      etop_scale(outside->covariance, busy);
+	s64 by_awake = etop_scale(outside->covariance, cores) +
+		       etop_scale(outside->awake_variance, busy);
 	s64 expected = etop_max(etop_scale(by_gain, cores) +
 					etop_scale(by_awake, busy),
 				0) +
@@ -188,30 +193,62 @@ static void solve_block(struct etop_core_meter *meter)
 	unsigned int trial;
 	s64 bound;
 
-	lesson.surprise = package - etop_scale(meter->gain.value, cores) -
-			  etop_scale(meter->awake.value * to_watts, busy);
+	lesson.surprise = package - etop_scale(outside->gain.value, cores) -
+			  etop_scale(outside->awake.value * to_watts, busy);
 	for_each_trial(trial)
 		lesson.trials[trial] =
-			-etop_scale(meter->gain.errors[trial], cores) -
-			etop_scale(meter->awake.errors[trial] * to_watts, busy);
-	step_estimate(&meter->gain, &lesson, gain_step, ETOP_ONE / 2,
+			-etop_scale(outside->gain.errors[trial], cores) -
+			etop_scale(outside->awake.errors[trial] * to_watts,
+				   busy);
+	step_estimate(&outside->gain, &lesson, gain_step, ETOP_ONE / 2,
 		      4 * ETOP_ONE);
-	step_estimate(&meter->awake, &lesson, awake_step / to_watts, 0,
+	step_estimate(&outside->awake, &lesson, awake_step / to_watts, 0,
 		      ETOP_MAX_WEIGHT);
 
 	/* Each drifts a little, and rounding must not leave them impossible. */
-	meter->gain_variance = etop_clamp(
-		meter->gain_variance - etop_scale(by_gain, gain_step) + 4, 4,
+	outside->gain_variance = etop_clamp(
+		outside->gain_variance - etop_scale(by_gain, gain_step) + 4, 4,
 		ETOP_ONE);
-	meter->awake_variance = etop_clamp(
-		meter->awake_variance - etop_scale(by_awake, awake_step) +
+	outside->awake_variance = etop_clamp(
+		outside->awake_variance - etop_scale(by_awake, awake_step) +
 			ETOP_ONE / 4096,
 		1, AWAKE_WATTS * AWAKE_WATTS * ETOP_ONE);
-	bound = etop_scale(etop_sqrt(meter->gain_variance),
-			   etop_sqrt(meter->awake_variance));
-	meter->covariance =
-		etop_clamp(meter->covariance - etop_scale(by_gain, awake_step),
-			   -bound, bound);
+	bound = etop_scale(etop_sqrt(outside->gain_variance),
+			   etop_sqrt(outside->awake_variance));
+	outside->covariance = etop_clamp(
+		outside->covariance - etop_scale(by_gain, awake_step), -bound,
+		bound);
+}
+
+static bool is_near(s64 a, s64 b)
+{
+	return etop_abs(a - b) <= b / LEVEL_PARTS;
+}
+
+/*
+ * Blocks of one load differ only by noise, which would pass for evidence if each
+ * were an equation. So they are pooled until the load changes.
+ */
+static void add_to_level(struct etop_core_meter *meter)
+{
+	const struct etop_block *block = &meter->block;
+	struct etop_block *level = &meter->level;
+
+	if (!level->span || level->span > LEVEL_MEMORY_NS ||
+	    !is_near(in_watts(block->cores, block->span),
+		     in_watts(level->cores, level->span)) ||
+	    !is_near(in_watts(block->busy, block->span),
+		     in_watts(level->busy, level->span))) {
+		meter->before_level = meter->with_level;
+		*level = (struct etop_block){};
+	}
+	level->span += block->span;
+	level->busy += block->busy;
+	level->package += block->package;
+	level->cores += block->cores;
+
+	meter->with_level = meter->before_level;
+	solve(&meter->with_level, level);
 }
 
 /* The open window, of @span, drew @energy above the floor. */
@@ -239,11 +276,9 @@ void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
 
 	if (meter->block.span > 0 && meter->block.cores > 0 &&
 	    meter->block.package > 0)
-		solve_block(meter);
-	meter->block.span = etop_min(meter->block.span, 0);
-	meter->block.busy = 0;
-	meter->block.package = 0;
-	meter->block.cores = 0;
-	if (meter->gain_variance < etop_scale(GAIN_DEVIATION, GAIN_DEVIATION))
-		model->awake[0] = meter->awake;
+		add_to_level(meter);
+	meter->block =
+		(struct etop_block){ .span = etop_min(meter->block.span, 0) };
+	if (meter->level.span)
+		model->awake[0] = meter->with_level.awake;
 }

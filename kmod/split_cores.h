@@ -4,6 +4,17 @@
 
 #include "split_lane.h"
 
+/* What was drawn above the floors in @span, of which @busy was awake. */
+struct etop_block {
+	s64 span, busy, package, cores;
+};
+
+/* package = @gain * cores + @awake * busy */
+struct etop_outside {
+	struct etop_estimate gain, awake;
+	s64 gain_variance, awake_variance, covariance;
+};
+
 /* What a package's per-core counters say together. */
 struct etop_core_meter {
 	s64 floor; /* of one core */
@@ -14,14 +25,9 @@ struct etop_core_meter {
 	s64 recent_expected;
 	s64 recent_measured;
 
-	/* The sums for the next equation in @gain and the cost of being awake. */
-	struct {
-		s64 span, busy, package, cores;
-	} block;
-	struct etop_estimate
-		gain; /* the package's watts for each of a core's */
-	struct etop_estimate awake;
-	s64 gain_variance, awake_variance, covariance;
+	struct etop_block block; /* still being summed */
+	struct etop_block level; /* the latest blocks that were much alike */
+	struct etop_outside before_level, with_level;
 };
 
 struct etop_split;

@@ -26,7 +26,6 @@ struct division {
 	struct claim all;
 	struct claim awake; /* what is shared by time */
 	s64 floor_errors[ETOP_TRIALS];
-	s64 noise[ETOP_TRIALS];
 };
 
 static void add_claim(struct claim *claim, const struct etop_estimate *power,

@@ -28,7 +28,6 @@ typedef int64_t s64;
 
 #define etop_count_bits __builtin_popcountll
 #define etop_read_once(variable) (variable)
-
 #endif
 
 #define ETOP_US 1000LL

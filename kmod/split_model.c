@@ -16,7 +16,11 @@
 #define CALM_MEMORY_NS (4 * ETOP_SECOND)
 #define BUSY_MEMORY_NS (256 * ETOP_MS)
 
-#define AWAKE_BLUR_NS (8 * ETOP_MS)
+/* Surprises are judged by a typical task, which takes this long to measure. */
+#define WARM_UP_NS (8 * ETOP_MS)
+
+/* Later than this after a sleep, being awake looks like any steady task. */
+#define WAKING_NS ETOP_MS
 
 /* By what part a measured floor is taken to be off. */
 #define SEEN_FLOOR_ERROR 128
@@ -50,7 +54,7 @@ void etop_model_init(struct etop_model *model, u64 floor_uw)
 
 	for_each_stage(stage)
 		model->awake[stage].variance = AWAKE_VARIANCE;
-	model->noise = ETOP_ONE / 1;
+	model->noise = ETOP_ONE;
 	if (floor_uw) {
 		model->floor.value = etop_min(etop_power(floor_uw, ETOP_MS),
 					      ETOP_MAX_WEIGHT);
@@ -59,9 +63,10 @@ void etop_model_init(struct etop_model *model, u64 floor_uw)
 }
 
 /* The floor stays as it is until new idleness has been measured. */
-void etop_model_forget_calm(struct etop_model *model)
+void etop_model_forget_means(struct etop_model *model)
 {
 	model->calm = (struct etop_mean){};
+	model->busy = (struct etop_mean){};
 }
 
 /* Whether it is told apart from the weights, to a tenth of a typical one. */
@@ -142,7 +147,7 @@ static void guess_floor(struct etop_split *split, unsigned int class, s64 power)
 }
 
 /* Gives weights to the tasks that have none, and keeps the others in range. */
-static void admit(struct etop_split *split, unsigned int class)
+static void admit(struct etop_split *split, unsigned int class, bool learning)
 {
 	s64 typical = split->models[class].typical;
 	s64 high = etop_min(typical * WEIGHT_RANGE, ETOP_MAX_WEIGHT);
@@ -155,52 +160,63 @@ static void admit(struct etop_split *split, unsigned int class)
 			continue;
 		weight = &share->payer->weights[class];
 		if (!weight->value) {
-			*weight = (struct etop_estimate){ typical,
-							  ETOP_STRANGER,
-							  {} };
+			*weight = (struct etop_estimate){
+				.value = typical,
+				.variance = ETOP_STRANGER,
+			};
 			etop_estimate_blur(weight, typical,
 					   &split->setup.silicon->random);
 		}
 		if (share->payer->known & 1U << class)
 			weight->value = etop_clamp(
 				weight->value, typical / WEIGHT_RANGE, high);
-		else
+		else if (!learning || weight->variance == ETOP_STRANGER)
 			weight->value = typical;
 	}
 }
 
-/* @energy was drawn in the open window, of @span. Readies it for billing. */
-void etop_model_busy(struct etop_split *split, unsigned int class, s64 energy,
-		     s64 span)
+static void measure_typical(struct etop_model *model, s64 energy, s64 work)
+{
+	s64 power = etop_mean_add(&model->busy, energy, work, BUSY_MEMORY_NS);
+	unsigned int trial;
+
+	model->typical = etop_clamp(
+		power, etop_max(model->floor.value / 256, MIN_TYPICAL),
+		ETOP_MAX_WEIGHT);
+
+	/* Until being awake is learned, its errors keep the weights' scale. */
+	if (model->busy.time < WARM_UP_NS)
+		for_each_trial(trial)
+			model->awake[0].errors[trial] =
+				model->typical * (3 * (int)trial - 2) / 4;
+}
+
+/*
+ * @energy was drawn in the open window, of @span, and is @telling of the tasks
+ * that ran. Readies the window for billing, and returns whether to learn.
+ */
+bool etop_model_busy(struct etop_split *split, unsigned int class, s64 energy,
+		     s64 span, bool telling)
 {
 	struct etop_model *model = &split->models[class];
 	const struct etop_window *window = &split->window;
 	s64 work = class == ETOP_CLASS_CPU ? window->work : window->time;
-	unsigned int trial;
-	s64 power;
+	bool learning;
 
 	if (model->floor_source == ETOP_FLOOR_UNKNOWN ||
 	    (model->floor_source == ETOP_FLOOR_GUESSED && !split->setup.learn))
 		guess_floor(split, class,
 			    etop_power(energy, span + window->time));
-	if (!work)
-		return;
+	if (work && (telling || model->busy.time < WARM_UP_NS))
+		measure_typical(model,
+				energy - etop_energy(model->floor.value, span) -
+					etop_model_awake(split, class),
+				work);
 
-	energy -= etop_energy(model->floor.value, span) +
-		  etop_model_awake(split, class);
-	power = etop_mean_add(&model->busy, energy, work, BUSY_MEMORY_NS);
-	model->typical = etop_clamp(
-		power, etop_max(model->floor.value / 256, MIN_TYPICAL),
-		ETOP_MAX_WEIGHT);
-
-	/* Until it is learned, its errors must keep the scale of the weights. */
-	if (model->busy.time < AWAKE_BLUR_NS) {
-		for_each_trial(trial)
-			model->awake[0].errors[trial] =
-				model->typical * (3 * (int)trial - 2) / 4;
-	}
-
-	admit(split, class);
+	learning = split->setup.learn && telling &&
+		   model->busy.time >= WARM_UP_NS;
+	admit(split, class, learning);
+	return learning;
 }
 
 /* One window's equation, in watts, while its terms are being added up. */
@@ -331,6 +347,17 @@ static void learn_power(struct etop_estimate *estimate,
 			ETOP_MAX_WEIGHT);
 }
 
+static void learn_weight(struct etop_model *model, struct etop_payer *payer,
+			 unsigned int class, const struct etop_lesson *lesson,
+			 s64 factor)
+{
+	struct etop_estimate *weight = &payer->weights[class];
+
+	learn_power(weight, lesson, factor, model->typical / WEIGHT_RANGE);
+	if (weight->variance < ETOP_STRANGER / 2)
+		payer->known |= 1U << class;
+}
+
 /* @energy was drawn in the open window, of @span. */
 void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 		      s64 span)
@@ -348,7 +375,7 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 	unsigned int i;
 
 	/* What ran without an account would be learned by those beside it. */
-	if (!model->typical || window->shares[0].time)
+	if (window->shares[0].time)
 		return;
 
 	if (model->floor_source == ETOP_FLOOR_GUESSED)
@@ -371,6 +398,11 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 			 factor_of(&equation, etop_share_work(share, class)));
 	}
 	if (class == ETOP_CLASS_CPU) {
+		/* Core counters fix the weights whatever being awake costs. */
+		if (split->cores.level.span)
+			for_each_trial(i)
+				equation.lesson.trials[i] += etop_scale(
+					model->awake[0].errors[i], awake[0]);
 		find_law_factors(split, span, laws);
 		for_each_trait(i)
 			if (laws[i])
@@ -381,23 +413,22 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 
 	weigh(split, model, &equation);
 
-	if (1 && awake[0] > ETOP_PERCENT(99))
+	if (window->start > window->slept_at + WAKING_NS)
 		awake[0] = 0;
 	learn_power(&model->floor, &equation.lesson, ETOP_ONE, 0);
 	for_each_stage(i)
 		learn_power(&model->awake[i], &equation.lesson, awake[i], 0);
-	for_each_share(share, window) {
-		if (!share->time)
-			continue;
-		learn_power(&share->payer->weights[class], &equation.lesson,
-			    factor_of(&equation, etop_share_work(share, class)),
-			    model->typical / WEIGHT_RANGE);
-		share->payer->known |= 1U << class;
-	}
+	for_each_share(share, window)
+		if (share->time)
+			learn_weight(model, share->payer, class,
+				     &equation.lesson,
+				     factor_of(&equation,
+					       etop_share_work(share, class)));
 	learn_laws(split, &equation.lesson, laws);
-	if (1)
-		model->awake[0].value =
-			etop_max(model->awake[0].value, model->awake[1].value);
+
+	/* A package that is busy draws no less than one that just was. */
+	model->awake[0].value =
+		etop_max(model->awake[0].value, model->awake[1].value);
 }
 
 /* Passes on what the window's tasks have learned to their programs. */

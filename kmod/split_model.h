@@ -33,15 +33,15 @@ static inline s64 etop_share_work(const struct etop_share *share,
 }
 
 void etop_model_init(struct etop_model *model, u64 floor_uw);
-void etop_model_forget_calm(struct etop_model *model);
+void etop_model_forget_means(struct etop_model *model);
 bool etop_model_knows_awake(const struct etop_model *model);
 s64 etop_model_weight(struct etop_split *split, struct etop_payer *payer,
 		      unsigned int class);
 s64 etop_model_awake(const struct etop_split *split, unsigned int class);
 void etop_model_calm(struct etop_split *split, unsigned int class, s64 energy,
 		     s64 span);
-void etop_model_busy(struct etop_split *split, unsigned int class, s64 energy,
-		     s64 span);
+bool etop_model_busy(struct etop_split *split, unsigned int class, s64 energy,
+		     s64 span, bool telling);
 void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 		      s64 span);
 void etop_model_share(struct etop_split *split);

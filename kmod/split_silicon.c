@@ -10,8 +10,8 @@
 /* A program's mean follows this much of its tasks' running time. */
 #define PROGRAM_MEMORY_NS (128 * ETOP_MS)
 
-/* A new task may always be this much unlike its program. */
-#define MIN_SPREAD ETOP_PERCENT(1)
+/* A new task may always be a twentieth unlike its program. */
+#define MIN_SPREAD (ETOP_ONE / 400)
 
 #define MAX_LOG_SCALE (5 * ETOP_ONE)
 #define MIN_LOG_SCALE (-8 * ETOP_ONE)
@@ -111,11 +111,11 @@ void etop_program_inherit(struct etop_silicon *silicon,
 			continue;
 		*weight = program->weights[class];
 		payer->known |= 1U << class;
-		weight->variance = etop_max(weight->variance, MIN_SPREAD);
 		etop_estimate_blur(weight,
 				   etop_scale(weight->value,
 					      etop_sqrt(weight->variance)),
 				   &silicon->random);
+		weight->variance = etop_max(weight->variance, MIN_SPREAD);
 	}
 	payer->unshared = 0;
 }

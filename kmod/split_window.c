@@ -309,6 +309,8 @@ void etop_window_gather(struct etop_split *split, s64 until)
 	for (lane = window->lanes; lane; lane = lane->link)
 		gather_lane(split, lane, &stretch);
 	unlink_finished_lanes(window);
+	if (~busy)
+		window->slept_at = until;
 	if (!busy)
 		return;
 

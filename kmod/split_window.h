@@ -48,6 +48,7 @@ struct etop_window {
 	u32 last_slot;
 	struct etop_core *last_core;
 
+	s64 slept_at; /* when all CPUs last were idle */
 	u64 lost_runs;
 	u32 nr_shares;
 	/* The first is for runs without a payer, and those that do not fit. */

@@ -21,6 +21,7 @@
 #define MANY(n) BURSTY(n, 4, 12, 20 * MS, 20 * MS)
 #define I5_TASKS BURSTY(6, 1.7, 3.2, 5 * MS, 5 * MS)
 #define I5_EQUALS BURSTY(3, 2.5, 2.5, 5 * MS, 15 * MS)
+#define HOGS_IN_TURN { STEADY(1, 12, 12) }, { STEADY(1, 4, 4), .late = 200 * MS }
 #define LAPTOP_TASKS BURSTY(2, 3, 6, 10 * MS, 240 * MS)
 
 #define EASY .share = 2.5, .tenth_of_formulas = true
@@ -177,11 +178,11 @@ const struct scene scenes[] = {
 	{ "cores-awake",
 	  "Core counters, 2 hogs, a third for being awake",
 	  { CORE_COUNTERS(4), .awake = 8 },
-	  .groups = { { STEADY(2, 4, 12) } } },
+	  .groups = { HOGS_IN_TURN } },
 	{ "cores-scaled",
 	  "Core counters, 2 hogs, a third in proportion",
 	  { CORE_COUNTERS(4), .outside = 0.5 },
-	  .groups = { { STEADY(2, 4, 12) } } },
+	  .groups = { HOGS_IN_TURN } },
 	{ "cores-mixed",
 	  "Core counters, hogs and bursts, both kinds",
 	  { CORE_COUNTERS(8), .awake = 10, .outside = 0.25 },
@@ -224,6 +225,16 @@ const struct scene scenes[] = {
 	  "A steady hog from the start, equal tasks",
 	  { I5(6), .leakage = 0.1 },
 	  .groups = { { STEADY(1, 2.5, 2.5) }, { I5_EQUALS } },
+	  .unsolvable = true },
+	{ "steady-awake",
+	  "Core counters, 2 hogs from the start, a third for being awake",
+	  { CORE_COUNTERS(4), .awake = 8 },
+	  .groups = { { STEADY(2, 4, 12) } },
+	  .unsolvable = true },
+	{ "steady-scaled",
+	  "Core counters, 2 hogs from the start, a third in proportion",
+	  { CORE_COUNTERS(4), .outside = 0.5 },
+	  .groups = { { STEADY(2, 4, 12) } },
 	  .unsolvable = true },
 	{ "never-idle",
 	  "Never idle, a hog, 60 W floor",

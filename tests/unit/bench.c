@@ -103,7 +103,7 @@ TEST(a_seed_decides_everything)
 TEST(share_error_is_the_sum_of_the_differences)
 {
 	for (int id = CPU_TIME; id < METHODS; id++)
-		EXPECT_EQ(50, lround(share_error("cores-scaled", SEED, id)));
+		EXPECT_EQ(50, lround(share_error("steady-scaled", SEED, id)));
 }
 
 /* CPU time hands out all that the counters show above the true floor. */
