@@ -24,18 +24,18 @@ void etop_split_offer(struct etop_split *split, struct etop_lane *lane)
 	split->window.lanes = lane;
 }
 
+static s64 slot_at(const struct stretch *stretch, s64 time)
+{
+	if (time >= stretch->end)
+		return SLOTS;
+	return etop_mul(time - stretch->start, stretch->slots_per_ns, 32);
+}
+
 static u64 mask_of(const struct stretch *stretch, const struct etop_run *run)
 {
-	s64 first, last;
+	s64 first = etop_clamp(slot_at(stretch, run->start), 0, SLOTS - 1);
+	s64 last = etop_clamp(slot_at(stretch, run->end) - 1, first, SLOTS - 1);
 
-	if (run->start <= stretch->start && run->end >= stretch->end)
-		return ~0ULL;
-	first = etop_mul(run->start - stretch->start, stretch->slots_per_ns,
-			 32);
-	last = etop_mul(etop_min(run->end, stretch->end) - stretch->start,
-			stretch->slots_per_ns, 32);
-	first = etop_clamp(first, 0, SLOTS - 1);
-	last = etop_clamp(last - 1, first, SLOTS - 1);
 	return ~0ULL << first & ~0ULL >> (SLOTS - 1 - last);
 }
 
