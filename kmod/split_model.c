@@ -31,8 +31,8 @@
 
 /* How much each variance starts with, and gains in a second of use. */
 #define TASK_DRIFT ETOP_PERCENT(5)
-#define AWAKE_VARIANCE ETOP_PERCENT(10)
-#define AWAKE_DRIFT (ETOP_ONE / 1000)
+#define AWAKE_VARIANCE ETOP_PERCENT(20)
+#define AWAKE_DRIFT ETOP_PERCENT(2)
 #define FLOOR_VARIANCE ETOP_ONE
 #define FLOOR_DRIFT (ETOP_ONE / 10000)
 
