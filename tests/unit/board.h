@@ -185,6 +185,14 @@ static inline void run_bursts(struct task *task, int count, s64 time)
 	}
 }
 
+/* From nothing to 2^@bits, with every magnitude as likely as any other. */
+static inline s64 any_size(int bits)
+{
+	u64 value = (u64)lrand48() << 31 | (u64)lrand48();
+
+	return (s64)(value & ((1ULL << lrand48() % (bits + 1)) - 1));
+}
+
 static inline bool books_balance(void)
 {
 	unsigned int class;

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module's split, on the host: what it learns, and when it must not. */
+#define _GNU_SOURCE
+#include <kselftest_harness.h>
+
+#include "board.h"
+
+static void start(void)
+{
+	power_on();
+	pass(SECOND);
+}
+
+/* Each task has a CPU, and runs on it for about half of @time. */
+static void interleave(struct task *tasks, int count, s64 time)
+{
+	for (s64 end = board.now + time; board.now < end;) {
+		int cpu = (int)(lrand48() % count);
+
+		board.running[cpu] = lrand48() % 2 ? &tasks[cpu] : NULL;
+		pass(MS / 2 + lrand48() % (2 * MS));
+	}
+	for (int cpu = 0; cpu < count; cpu++)
+		board.running[cpu] = NULL;
+	pass(10 * MS);
+}
+
+static void overlap(struct task *first, struct task *second, s64 time)
+{
+	board.running[1] = second;
+	run(first, time);
+	board.running[1] = NULL;
+	pass(10 * MS);
+}
+
+static double uncertain_percent(const struct task *task)
+{
+	u64 uj = task->uj[ETOP_CLASS_CPU] + task->uj[ETOP_CLASS_DRAM];
+
+	return 100. * (double)etop_uncertainty_uj(task->error, uj) / (double)uj;
+}
+
+TEST(hot_and_cool_tasks_pay_what_they_draw)
+{
+	struct task tasks[] = { { .watts = 3 },
+				{ .watts = 9 },
+				{ .watts = 24 } };
+
+	start();
+	interleave(tasks, ARRAY_SIZE(tasks), 5 * SECOND);
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		EXPECT_TRUE_JOULES(tasks[i], 5);
+		EXPECT_NEAR(tasks[i].true_uj / 8, tasks[i].uj[ETOP_CLASS_DRAM],
+			    5);
+	}
+	EXPECT_LT(uncertain_percent(&tasks[2]), 10);
+}
+
+TEST(a_task_that_heats_up_is_followed)
+{
+	struct task tasks[] = { { .watts = 5 }, { .watts = 5 } };
+
+	start();
+	interleave(tasks, 2, 20 * SECOND);
+	tasks[0].watts = 15;
+	tasks[0].true_uj = 0;
+	tasks[0].uj[ETOP_CLASS_CPU] = 0;
+	interleave(tasks, 2, 2 * SECOND);
+	EXPECT_TRUE_JOULES(tasks[0], 3);
+}
+
+TEST(tasks_that_only_run_together_are_uncertain)
+{
+	struct task hot = { .watts = 12 }, cool = { .watts = 4 };
+
+	start();
+	for (int i = 0; i < 200; i++)
+		overlap(&hot, &cool, 5 * MS);
+	EXPECT_NEAR(hot.uj[ETOP_CLASS_CPU], cool.uj[ETOP_CLASS_CPU], 1);
+	EXPECT_GT(uncertain_percent(&hot), 10);
+	EXPECT_GT(uncertain_percent(&cool), 10);
+}
+
+TEST(a_new_task_starts_from_its_program)
+{
+	struct task old[] = { { .watts = 12 }, { .watts = 4 } };
+	struct task hot = { .watts = 12 }, cool = { .watts = 4 };
+
+	start();
+	interleave(old, 2, 3 * SECOND);
+	hot.payer.program = old[0].payer.program;
+	cool.payer.program = old[1].payer.program;
+	overlap(&hot, &cool, 50 * MS);
+	EXPECT_TRUE_JOULES(hot, 3);
+	EXPECT_TRUE_JOULES(cool, 5);
+}
+
+TEST(a_program_in_use_outlasts_a_crowd_of_others)
+{
+	static struct task crowd[4 * ETOP_PROGRAMS];
+	struct task old[] = { { .watts = 12 }, { .watts = 4 } };
+	struct task hot = { .watts = 12 }, cool = { .watts = 4 };
+
+	start();
+	for (size_t i = 0; i < ARRAY_SIZE(crowd); i++) {
+		if (i % 128 == 0)
+			interleave(old, 2, SECOND / 2);
+		crowd[i].watts = 8;
+		crowd[i].payer.program = lrand48() | 1 << 30;
+		run(&crowd[i], 4 * MS);
+	}
+	pass(10 * MS);
+	hot.payer.program = old[0].payer.program;
+	cool.payer.program = old[1].payer.program;
+	overlap(&hot, &cool, 50 * MS);
+	EXPECT_TRUE_JOULES(hot, 5);
+}
+
+TEST(without_learning_all_tasks_weigh_the_same)
+{
+	struct task hot = { .watts = 12 }, cool = { .watts = 4 };
+	u64 before;
+
+	setup.learn = false;
+	start();
+	run_bursts(&hot, 50, 5 * MS);
+	run_bursts(&cool, 50, 5 * MS);
+	EXPECT_TRUE_JOULES(hot, 2);
+	before = hot.uj[ETOP_CLASS_CPU];
+	overlap(&hot, &cool, SECOND);
+	EXPECT_NEAR(8e6, hot.uj[ETOP_CLASS_CPU] - before, 1);
+}
+
+TEST(nothing_is_learned_at_the_power_cap)
+{
+	struct task tasks[] = { { .watts = 12 }, { .watts = 4 } };
+
+	start();
+	board.throttled = true;
+	interleave(tasks, 2, 2 * SECOND);
+	EXPECT_EQ(tasks[0].payer.weights[ETOP_CLASS_CPU].variance,
+		  ETOP_STRANGER);
+	board.throttled = false;
+	interleave(tasks, 2, 2 * SECOND);
+	EXPECT_NEAR(12 * ETOP_WATT,
+		    tasks[0].payer.weights[ETOP_CLASS_CPU].value, 5);
+}
+
+TEST(a_fixed_floor_serves_a_package_that_never_idles)
+{
+	struct task task = { .watts = 12 };
+
+	board.floor_watts = 60;
+	setup.floor_uw[ETOP_CLASS_CPU] = 60000000;
+	power_on();
+	run(&task, 2 * SECOND);
+	EXPECT_TRUE_JOULES(task, 1);
+}
+
+static void log_reading(struct etop_lane *lane, int bits)
+{
+	if (lane->end_reading - lane->next_reading < ETOP_LANE_READINGS)
+		*etop_reading_at(lane, lane->end_reading++) =
+			(struct etop_reading){
+				.time = board.now,
+				.speed = any_size(bits > 21 ? 32 : 11),
+				.counts = lane->core->raw +
+					  any_size(bits > 21 ? 32 : 10),
+			};
+}
+
+FIXTURE(extremes){};
+
+FIXTURE_VARIANT(extremes)
+{
+	u32 core_shift;
+	u64 floor_uw;
+	bool learn;
+};
+
+FIXTURE_VARIANT_ADD(extremes, plain){ 0, 0, true };
+FIXTURE_VARIANT_ADD(extremes, not_learning){ 16, 0, false };
+FIXTURE_VARIANT_ADD(extremes, core_counters){ 16, 0, true };
+FIXTURE_VARIANT_ADD(extremes, coarsest_core_counters){ 1, 1, true };
+FIXTURE_VARIANT_ADD(extremes, highest_floor){ 31, 1000000000, true };
+
+FIXTURE_SETUP(extremes)
+{
+	setup.core_shift = variant->core_shift;
+	setup.floor_uw[ETOP_CLASS_CPU] = variant->floor_uw;
+	setup.learn = variant->learn;
+	power_on();
+	board.lanes[1].core = board.lanes[0].core;
+	board.lanes[1].sibling = &board.lanes[0];
+	board.lanes[0].sibling = &board.lanes[1];
+	board.cores[3].efficient = true;
+}
+
+FIXTURE_TEARDOWN(extremes)
+{
+}
+
+/* The sanitizers catch any overflow or division by zero. */
+TEST_F(extremes, no_input_breaks_the_books)
+{
+	static struct task tasks[16];
+	const struct etop_ledger *cpu = &split.ledgers[ETOP_CLASS_CPU];
+	u64 cpu_uj = 0, dram_uj = 0;
+
+	for (int round = 0; round < 200000; round++) {
+		int wildness = round / 1000 % 2 ? 44 : 21;
+		s64 time = any_size(wildness);
+		struct etop_ledger before = *cpu;
+
+		for (int lane = 0; lane < CPUS; lane++)
+			if (time && lrand48() % 2)
+				log_run(lane, &tasks[lrand48() % 16], board.now,
+					board.now + time,
+					1 + any_size(44) % time);
+		board.now += time;
+		log_reading(&board.lanes[lrand48() % CPUS], wildness);
+		cpu_uj += any_size(wildness);
+		dram_uj += any_size(wildness);
+		board.throttled = lrand48() % 16 == 0;
+		if (lrand48() % 100 == 0)
+			tasks[lrand48() % 16].payer.program = 1 + any_size(12);
+		if (lrand48() % 500 == 0)
+			etop_split_restart(&split, board.now);
+		sample(cpu_uj, dram_uj);
+
+		ASSERT_TRUE(books_balance());
+		ASSERT_LE(cpu->total_uj, cpu_uj);
+		ASSERT_LE(cpu->idle_uj - before.idle_uj,
+			  cpu->total_uj - before.total_uj);
+		ASSERT_LE(cpu->unattributed_uj - before.unattributed_uj,
+			  cpu->total_uj - before.total_uj);
+	}
+
+	board.now += 10 * SECOND;
+	sample(cpu_uj, dram_uj);
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		EXPECT_LE(tasks[i].uj[ETOP_CLASS_CPU], cpu_uj);
+		EXPECT_GE(tasks[i].payer.weights[ETOP_CLASS_CPU].value, 0);
+		EXPECT_FALSE(etop_payer_owes(&tasks[i].payer));
+	}
+}
+
+TEST_HARNESS_MAIN
