@@ -38,6 +38,7 @@ clean:
 	rm -rf $(BUILD)
 
 include kmod/build.mk
+include bpf/build.mk
 include user/build.mk
 include tests/build.mk
 include tests/bench/build.mk

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-SOURCE_DIRS := .ci include kmod packaging tests user
+SOURCE_DIRS := .ci bpf include kmod packaging tests user
 sources = $(shell find $(SOURCE_DIRS) -name '$1')
 scripts = $(shell grep -rlIE '^#!\S*/($1)\b' $(SOURCE_DIRS))
 
 C_SOURCES = $(call sources,*.[ch])
-USER_C_SOURCES = $(filter-out kmod/% tests/sim/%,$(call sources,*.c))
+USER_C_SOURCES = $(filter-out kmod/% tests/sim/% %.bpf.c,$(call sources,*.c))
 PYTHON_SOURCES = $(sort $(call sources,*.py) $(call scripts,python3))
 TYPED_SOURCES = $(filter-out tests/unit/% tests/selftests/%,$(PYTHON_SOURCES))
 
@@ -35,7 +35,9 @@ lint-python:
 lint-shell:
 	shellcheck $(call scripts,sh|bash|busybox sh)
 
-lint-tidy: | $(HARNESS)
+lint-tidy: | $(HARNESS) $(SKELETONS)
 	echo $(USER_C_SOURCES) | xargs -n1 | xargs -P$(shell nproc) -I{} \
 		clang-tidy-14 --quiet {} -- -fno-caret-diagnostics \
 		$(TEST_CPPFLAGS) $(USER_CPPFLAGS)
+	clang-tidy-14 --quiet $(call sources,*.bpf.c) -- -fno-caret-diagnostics \
+		$(BPF_CFLAGS)

@@ -8,10 +8,10 @@ PKG_CONFIG ?= pkg-config
 
 # Expanded only when used, so that make works before the packages are there.
 LIBETOP_PACKAGES := libnl-genl-3.0
-COMMAND_PACKAGES := ncursesw json-c libkmod
+COMMAND_PACKAGES := ncursesw json-c libkmod libbpf
 LIBETOP_CFLAGS = -D_GNU_SOURCE -DETOP_VERSION='"$(VERSION)"' \
 	-Iinclude -Iinclude/uapi $(call system_includes,$(LIBETOP_PACKAGES))
-COMMAND_CFLAGS = -D_GNU_SOURCE -Iinclude \
+COMMAND_CFLAGS = -D_GNU_SOURCE -Iinclude -iquote bpf -isystem $(BUILD)/bpf \
 	$(call system_includes,$(COMMAND_PACKAGES))
 USER_CPPFLAGS = $(LIBETOP_CFLAGS) $(COMMAND_CFLAGS)
 LIBETOP_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBETOP_PACKAGES))
@@ -32,11 +32,12 @@ user: $(addprefix $(BUILD)/,etop libetop.so libetop.a libetop.pc) $(EXAMPLES)
 
 $(LIBETOP_OBJECTS): OWN_CFLAGS = -fPIC $(LIBETOP_CFLAGS)
 $(COMMAND_OBJECTS): OWN_CFLAGS = $(COMMAND_CFLAGS)
+$(COMMAND_OBJECTS): | $(SKELETONS)
 $(EXAMPLE_OBJECTS): OWN_CFLAGS = -Iinclude
 $(USER_OBJECTS): $(BUILD)/%.o: %.c user/build.mk
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 $(WARNINGS) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
-		-MMD -MP -c $< -o $@
+		-MD -MP -c $< -o $@
 -include $(USER_OBJECTS:.o=.d)
 
 # command.a is the command without main(), for the unit tests too.

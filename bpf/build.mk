@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Each NAME.bpf.c becomes NAME.skel.h, which carries the program in it.
+
+CLANG ?= clang
+BPFTOOL ?= PATH=$$PATH:/usr/sbin:/sbin bpftool
+
+# For the BPF target, clang does not know where Debian keeps <asm/types.h>.
+BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Iinclude/uapi -iquote bpf \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+
+SKELETONS := $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))
+
+.PRECIOUS: $(BUILD)/%.bpf.o
+$(BUILD)/%.bpf.o: %.bpf.c
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_CFLAGS) -MMD -MP -c $< -o $@
+
+# Linking leaves out the DWARF, which is most of the size.
+$(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
+	$(BPFTOOL) gen object $(<:.o=.linked.o) $<
+	$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name $(notdir $*)_bpf >$@
+
+-include $(wildcard $(BUILD)/bpf/*.d)
