@@ -61,4 +61,21 @@ TEST(an_isolated_socket_is_seldom_read)
 		  4 * (now_ns() - began) / SECOND + 2);
 }
 
+TEST(isolated_cpus_get_no_reading_of_their_own)
+{
+	pid_t pid;
+
+	start_sim("vendor=2 family=0x17 aperf=1 core_counters=1");
+	start_etop("");
+	for (int cpu = 0; cpu < 2; cpu++) {
+		uint64_t reads = true_cpu(cpu).reads;
+
+		pid = run_job((struct job){ .cpu = cpu, .busy_ms = 300 });
+		EXPECT_EQ(cpu == 0, true_cpu(cpu).reads > reads);
+		EXPECT_EQ(cpu == 0, core(cpu).measured);
+	}
+	EXPECT_TRUE_JOULES(pid, tolerance());
+	EXPECT_NEAR(true_cpu(1).tasks_uj, core(1).uj, tolerance());
+}
+
 TEST_HARNESS_MAIN

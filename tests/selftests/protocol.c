@@ -133,6 +133,25 @@ TEST(bad_arguments_have_exact_errors)
 	EXPECT_REFUSED(ENXIO, with_u32(of_samples, ETOP_A_INDEX, UINT32_MAX));
 }
 
+TEST(the_dump_of_cores_ends_at_any_cursor)
+{
+	static const uint64_t beyond[] = { 1, UINT64_C(1) << 32, UINT64_MAX };
+	struct request request;
+	struct reply reply;
+
+	start_raw();
+	request = bare_request(ETOP_CMD_DUMP_CORES);
+	reply = ask(request);
+	EXPECT_EQ(0, nested_number(find(&reply, ETOP_A_CORE, NULL),
+				   ETOP_A_CORE_CPU));
+	for (size_t i = 0; i < ARRAY_SIZE(beyond); i++) {
+		reply = ask(with_u64(request, ETOP_A_CURSOR, beyond[i]));
+		ASSERT_EQ(0, reply.error);
+		EXPECT_EQ(NULL, find(&reply, ETOP_A_CORE, NULL));
+		EXPECT_EQ(NULL, find(&reply, ETOP_A_MORE, NULL));
+	}
+}
+
 /* A handler that slept would hold up generic netlink for everyone. */
 TEST(no_request_waits_for_a_stalled_counter)
 {

@@ -35,21 +35,25 @@ TEST(each_task_gets_its_own_sockets_energy)
 			    tolerance());
 }
 
-/* Its socket is never seen idle, so its bill can only be a guess. */
+/* Its socket is never seen idle, so the floor would only be a guess. */
 TEST(a_task_that_is_running_at_loading)
 {
+	struct etop_task task;
 	uint64_t began, runtime;
 	pid_t pid;
 
 	start_sim("");
 	pid = start_job((struct job){ .cpu = 3, .busy_ms = FOREVER });
-	rest_ms(100);
-	MUST(load_etop(""));
+	while (true_process(pid).runtime_ns < 50 * MILLISECOND)
+		rest_ms(50);
+	MUST(load_etop("floor_cpu_mw=4000"));
 	began = true_process(pid).runtime_ns;
 	rest_ms(500);
 	runtime = true_process(pid).runtime_ns - began;
-	EXPECT_GT(process(pid).runtime_ns, runtime * 9 / 10);
-	EXPECT_GT(process(pid).energy.uj, JOULE);
+	task = process(pid);
+	EXPECT_GT(task.runtime_ns, runtime * 9 / 10);
+	EXPECT_NEAR(10 * WATT * task.runtime_ns / SECOND,
+		    task.energy.class_uj[ETOP_CLASS_CPU], tolerance());
 }
 
 TEST(a_task_that_migrates)
@@ -92,6 +96,21 @@ TEST(psys_on_the_second_socket)
 	spin_everywhere_ms(100);
 	audit_domains();
 	EXPECT_STREQ("psys", domain(1, ETOP_DOMAIN_PSYS).name);
+}
+
+TEST(each_socket_can_be_given_its_floor)
+{
+	start_sim("");
+	start_etop("floor_cpu_mw=0,3000");
+	EXPECT_NEAR(4 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], tolerance());
+	EXPECT_NEAR(3 * WATT, package(1).floor_uw[ETOP_CLASS_CPU], 0.01);
+
+	/* The last value stands for the rest. */
+	unload_etop();
+	MUST(load_etop("floor_cpu_mw=2000"));
+	for (int i = 0; i < 2; i++)
+		EXPECT_NEAR(2 * WATT, package(i).floor_uw[ETOP_CLASS_CPU],
+			    0.01);
 }
 
 TEST_HARNESS_MAIN

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,6 +78,28 @@ struct etop_package package(int index)
 		if (row.index == index)
 			return row;
 	fail("etop has no package %d", index);
+}
+
+int core_count(void)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_core row;
+	int count = 0;
+
+	while (MUST(etop_next_core(etop, &cursor, &row, sizeof(row))))
+		count++;
+	return count;
+}
+
+struct etop_core core(int first_cpu)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_core row;
+
+	while (MUST(etop_next_core(etop, &cursor, &row, sizeof(row))))
+		if (row.cpu == first_cpu)
+			return row;
+	fail("etop has no core that begins at CPU %d", first_cpu);
 }
 
 static int read_domains(struct etop_domain domains[SIM_MAX_DOMAINS])
@@ -173,6 +197,32 @@ struct etop_task thread(pid_t tid)
 	settle();
 	MUST(etop_get_thread(etop, tid, &task, sizeof(task)));
 	return task;
+}
+
+struct errors errors_of(const pid_t *pids, int count)
+{
+	double billed[count], drawn[count], all_billed = 0, all_drawn = 0;
+	struct errors errors = { 0 };
+
+	for (int i = 0; i < count; i++) {
+		struct etop_task task = process(pids[i]);
+
+		billed[i] = (double)task.energy.uj;
+		drawn[i] = (double)true_process(pids[i]).uj;
+		all_billed += billed[i];
+		all_drawn += drawn[i];
+		printf("# %s drew %.0f uJ, was billed %.0f +- %" PRIu64 "\n",
+		       task.comm, drawn[i], billed[i], task.uncertainty_uj);
+	}
+	for (int i = 0; i < count; i++) {
+		errors.share += 100 * fabs(billed[i] / all_billed -
+					   drawn[i] / all_drawn);
+		errors.joules += 100 * fabs(billed[i] - drawn[i]) / all_drawn;
+	}
+	printf("# share error %.2f%%, joule error %.2f%%\n", errors.share,
+	       errors.joules);
+	fflush(stdout);
+	return errors;
 }
 
 /* Returns false if rows were lost. */

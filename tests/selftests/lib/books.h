@@ -21,6 +21,9 @@ struct etop_package package(int index);
 int domain_count(void);
 struct etop_domain domain(int package, enum etop_domain_kind kind);
 
+int core_count(void);
+struct etop_core core(int first_cpu);
+
 /* The sum over all packages, or ETOP_ABSENT if none has such a domain. */
 uint64_t domains_uj(enum etop_domain_kind kind);
 
@@ -28,6 +31,14 @@ uint64_t domains_uj(enum etop_domain_kind kind);
 struct etop_totals totals(void);
 struct etop_task process(pid_t pid);
 struct etop_task thread(pid_t tid);
+
+/* How far the bills of ended processes are from the truth, in percent. */
+struct errors {
+	double share; /* the sum of the differences between shares */
+	double joules; /* the sum of the differences, over the true sum */
+};
+
+struct errors errors_of(const pid_t *pids, int count);
 
 /*
  * Stops the simulator, and checks to the microjoule that the domains add up to

@@ -38,6 +38,9 @@
 		EXPECT_TRUE(fabs(error_) <= (percent));                       \
 	} while (0)
 
+/* The harness's own comparisons are for integers. */
+#define EXPECT_AT_MOST(limit, seen) EXPECT_TRUE((seen) <= (limit))
+
 /* Without -icount, ticks come late whenever the host is busy. */
 static inline double tolerance(void)
 {

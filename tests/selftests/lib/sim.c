@@ -70,6 +70,21 @@ struct true_domain true_domain(int package, enum etop_domain_kind kind)
 	return found;
 }
 
+struct true_cpu true_cpu(int cpu)
+{
+	FILE *file = open_table(SIM_FOLDER "cpus");
+	struct true_cpu row;
+	int id;
+
+	do
+		if (fscanf(file, "%d %" SCNu64 "%" SCNu64 "%" SCNu64, &id,
+			   &row.tasks_uj, &row.core_uj, &row.reads) != 4)
+			fail("the simulator has no CPU %d", cpu);
+	while (id != cpu);
+	fclose(file);
+	return row;
+}
+
 static struct true_process read_processes(pid_t first, pid_t last, bool add_up)
 {
 	FILE *file = open_table(SIM_FOLDER "processes");

@@ -33,6 +33,14 @@ struct true_process {
 	uint64_t runtime_ns;
 };
 
+struct true_cpu {
+	uint64_t tasks_uj;
+	uint64_t core_uj;
+	uint64_t reads;
+};
+
+struct true_cpu true_cpu(int cpu);
+
 /* Returns how many there are. */
 int true_domains(struct true_domain domains[SIM_MAX_DOMAINS]);
 struct true_domain true_domain(int package, enum etop_domain_kind kind);

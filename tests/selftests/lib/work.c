@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -33,9 +34,9 @@ void rest_ms(unsigned int ms)
 		;
 }
 
-void spin_ms(unsigned int ms)
+static void spin_ns(uint64_t ns)
 {
-	uint64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ms * MILLISECOND;
+	uint64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ns;
 
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end) {
 		/* -icount counts a NOP as 1 ns, but QEMU need not run it. */
@@ -44,6 +45,11 @@ void spin_ms(unsigned int ms)
 		/* QEMU's CPUs take turns, and this ends the present one's. */
 		__builtin_ia32_pause();
 	}
+}
+
+void spin_ms(unsigned int ms)
+{
+	spin_ns(ms * MILLISECOND);
 }
 
 static int try_cpu(int cpu)
@@ -103,15 +109,26 @@ pthread_t start_thread(void *(*function)(void *), void *argument)
 	return thread;
 }
 
+void take_on(const struct job *job)
+{
+	move_to_cpu(job->cpu);
+	if (job->name)
+		MUST(prctl(PR_SET_NAME, job->name));
+	if (job->cpu_mw)
+		sim("task 0 %u %u", job->cpu_mw, job->dram_mw);
+	if (job->speed_percent)
+		sim("speed task 0 %u", job->speed_percent);
+}
+
 pid_t start_job(struct job job)
 {
 	pid_t pid = fork_child();
 
 	if (pid)
 		return pid;
-	move_to_cpu(job.cpu);
-	if (job.cpu_mw)
-		sim("task 0 %u %u", job.cpu_mw, job.dram_mw);
+	take_on(&job);
+	if (job.delay_ms)
+		rest_ms(job.delay_ms);
 	for (unsigned int i = 0; i < (job.bursts ?: 1); i++) {
 		spin_ms(job.busy_ms);
 		if (job.rest_ms)
@@ -131,6 +148,47 @@ pid_t run_job(struct job job)
 	else
 		reap(pid);
 	return pid;
+}
+
+void run_together(const struct job *jobs, int count, unsigned int ms,
+		  pid_t *pids)
+{
+	for (int i = 0; i < count; i++)
+		pids[i] = start_job(jobs[i]);
+	rest_ms(ms);
+	for (int i = 0; i < count; i++)
+		MUST(kill(pids[i], SIGKILL));
+	for (int i = 0; i < count; i++)
+		reap(pids[i]);
+}
+
+void take_turns(int mine, int theirs)
+{
+	eventfd_t token;
+
+	for (int turn = 0; turn < 1000; turn++) {
+		MUST(eventfd_read(mine, &token));
+		spin_ns(MILLISECOND / 25);
+		MUST(eventfd_write(theirs, 1));
+	}
+}
+
+void run_in_lockstep(const struct job jobs[2], pid_t pids[2])
+{
+	int turns[2] = { MUST(eventfd(1, 0)), MUST(eventfd(0, 0)) };
+
+	for (int i = 0; i < 2; i++) {
+		pids[i] = fork_child();
+		if (pids[i])
+			continue;
+		take_on(&jobs[i]);
+		take_turns(turns[i], turns[!i]);
+		_exit(0);
+	}
+	for (int i = 0; i < 2; i++) {
+		reap(pids[i]);
+		close(turns[i]);
+	}
 }
 
 void spin_everywhere_ms(unsigned int ms)

@@ -32,9 +32,12 @@ pthread_t start_thread(void *(*function)(void *), void *argument);
 #define FOREVER UINT32_MAX
 
 struct job {
+	const char *name; /* with NULL, it is inherited */
 	int cpu;
+	unsigned int speed_percent; /* with 0, that of its CPU */
 	unsigned int cpu_mw; /* with 0, both powers are inherited */
 	unsigned int dram_mw;
+	unsigned int delay_ms; /* before the first burst */
 	unsigned int busy_ms;
 	unsigned int rest_ms; /* after each burst */
 	unsigned int bursts; /* 0 is taken as 1 */
@@ -45,6 +48,22 @@ pid_t start_job(struct job job);
 
 /* Also waits until the job has stopped, or else reaps it. */
 pid_t run_job(struct job job);
+
+/* Runs jobs of FOREVER side by side for so long, then ends them. */
+void run_together(const struct job *jobs, int count, unsigned int ms,
+		  pid_t *pids);
+
+/*
+ * Two processes take turns, each far shorter than a counter's update, so that
+ * no reading tells them apart. Only the jobs' names, speeds and powers count.
+ */
+void run_in_lockstep(const struct job jobs[2], pid_t pids[2]);
+
+/* Gives the calling thread the CPU, name, speed and power of a job. */
+void take_on(const struct job *job);
+
+/* One side of the lockstep: waits on one eventfd, and signals the other. */
+void take_turns(int mine, int theirs);
 
 /* Keeps every online CPU busy at once. */
 void spin_everywhere_ms(unsigned int ms);
