@@ -3,7 +3,7 @@
 obj-m := etop.o
 etop-y := $(addprefix kmod/, \
 	main.o counters.o signals.o package.o tick.o hotplug.o \
-	hooks.o runs.o accounts.o pool.o books.o billing.o \
+	hooks.o runs.o accounts.o pool.o books.o billing.o tracing.o \
 	split.o split_cadence.o split_window.o split_model.o \
 	split_silicon.o split_cores.o split_divide.o \
 	netlink.o report.o report_machine.o report_tasks.o)
@@ -12,7 +12,7 @@ etop-y := $(addprefix kmod/, \
 # $(call etop-has,HEADER,TEXT,MACRO)
 etop-has = $(if $(shell grep -slF '$(2)' $(srctree)/$(1)),-DHAVE_$(3))
 
-ccflags-y := -I$(src)/include/uapi -include $(src)/kmod/compat.h \
+ccflags-y := -I$(src) -I$(src)/include/uapi -include $(src)/kmod/compat.h \
   $(call etop-has,include/linux/hrtimer.h,void hrtimer_setup,HRTIMER_SETUP) \
   $(call etop-has,include/trace/events/task.h,u64 clone_flags,U64_CLONE_FLAGS) \
   $(call etop-has,include/trace/events/sched.h,bool group_dead,EXIT_GROUP_DEAD) \

@@ -10,8 +10,9 @@ BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Iinclude/uapi -iquote bpf 
 
 SKELETONS := $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))
 
-.PRECIOUS: $(BUILD)/%.bpf.o
-$(BUILD)/%.bpf.o: %.bpf.c
+BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(shell find bpf tests -name '*.bpf.c'))
+
+$(BPF_OBJECTS): $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_CFLAGS) -MMD -MP -c $< -o $@
 
@@ -20,4 +21,4 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(BPFTOOL) gen object $(<:.o=.linked.o) $<
 	$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name $(notdir $*)_bpf >$@
 
--include $(wildcard $(BUILD)/bpf/*.d)
+-include $(BPF_OBJECTS:.o=.d)

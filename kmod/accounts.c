@@ -4,9 +4,11 @@
  * a task, never to a PID number. When the task ends, its account leaves the
  * tables here and is handed to the books, which close and free it.
  */
+#include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -82,11 +84,34 @@ static struct etop_process *open_process(struct task_struct *task,
 	return process;
 }
 
-/* The user counts too, so that nobody can mislead another's program. */
-static u32 program_of(struct task_struct *task, const char *name)
+/*
+ * An exec may give a thread the TID and birth of its leader, and then renames
+ * it. The name's last byte stays NUL for whoever reads it meanwhile.
+ */
+static void identify(struct etop_thread *thread, struct task_struct *task,
+		     const char *name)
 {
-	return jhash(name, strnlen(name, TASK_COMM_LEN - 1), __kuid_val(task_uid(task))) ?:
-		       1;
+	char comm[TASK_COMM_LEN];
+	u32 program;
+
+	strscpy_pad(comm, name, sizeof(comm));
+	memcpy(thread->who.comm, comm, sizeof(thread->who.comm));
+	WRITE_ONCE(thread->who.pid, task->tgid);
+	WRITE_ONCE(thread->who.tid, task->pid);
+	WRITE_ONCE(thread->who.birth_ns, task->start_time);
+
+	/* No user or container may mislead another's program. */
+	program = jhash(comm, sizeof(comm),
+			__kuid_val(task_uid(task)) ^
+				hash32_ptr(task_active_pid_ns(task)));
+	WRITE_ONCE(thread->payer.program, program ?: 1);
+}
+
+static void locate(struct etop_thread *thread, struct task_struct *task)
+{
+	rcu_read_lock();
+	WRITE_ONCE(thread->payer.cgroup, cgroup_id(task_dfl_cgroup(task)));
+	rcu_read_unlock();
 }
 
 static void open_thread(struct task_struct *task, struct etop_process *process)
@@ -94,7 +119,8 @@ static void open_thread(struct task_struct *task, struct etop_process *process)
 	struct etop_thread *thread = etop_pool_take(&thread_pool);
 
 	thread->task = task;
-	thread->payer.program = program_of(task, task->comm);
+	identify(thread, task, task->comm);
+	locate(thread, task);
 	thread->process = process;
 	thread->id = ++last_id;
 	atomic_inc(&process->nr_threads);
@@ -147,8 +173,21 @@ void etop_accounts_task_named(struct task_struct *task, const char *name)
 	rcu_read_lock();
 	thread = etop_thread_of(task);
 	if (thread)
-		WRITE_ONCE(thread->payer.program, program_of(task, name));
+		identify(thread, task, name);
 	rcu_read_unlock();
+}
+
+/* The lock orders this against the opening of @task's account. */
+void etop_accounts_task_moved(struct task_struct *task)
+{
+	struct etop_thread *thread;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&accounts_lock, flags);
+	thread = etop_thread_of(task);
+	if (thread)
+		locate(thread, task);
+	raw_spin_unlock_irqrestore(&accounts_lock, flags);
 }
 
 /* Several threads may each think that they are the last. The first counts. */

@@ -3,6 +3,7 @@
 #define _ETOP_ACCOUNTS_H
 
 #include <linux/etop.h>
+#include <linux/etop_trace.h>
 #include <linux/list.h>
 #include <linux/sched.h>
 
@@ -22,6 +23,7 @@ struct etop_thread {
 	struct etop_payer payer;
 
 	struct etop_process *process;
+	struct etop_who who;
 	u64 id;
 	struct etop_usage usage;
 
@@ -75,6 +77,7 @@ struct etop_events {
 void etop_accounts_task_born(struct task_struct *task,
 			     struct task_struct *creator);
 void etop_accounts_task_named(struct task_struct *task, const char *name);
+void etop_accounts_task_moved(struct task_struct *task);
 void etop_accounts_process_exited(struct task_struct *last_thread);
 void etop_accounts_thread_died(const struct task_struct *task);
 struct etop_payer *etop_payer_of(const struct task_struct *task);

@@ -12,6 +12,7 @@
 #include "package.h"
 #include "runs.h"
 #include "tick.h"
+#include "tracing.h"
 
 #define BUSY_INTERVAL_NS (50 * NSEC_PER_MSEC)
 #define REST_INTERVAL_NS NSEC_PER_SEC
@@ -126,8 +127,10 @@ static u64 bill_package(struct etop_package *package)
 	end = etop_package_nr_samples(package);
 	for_each_cpu(id, &package->members) {
 		struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, id);
+		u32 first_new = cpu->lane.end;
 
 		etop_runs_seal(cpu);
+		etop_trace_runs(cpu, first_new);
 		etop_split_offer(split, &cpu->lane);
 	}
 
@@ -136,6 +139,7 @@ static u64 bill_package(struct etop_package *package)
 				   &package->billed)) {
 		bill_sample(package, &package->billed);
 		package->next_sample++;
+		cond_resched();
 	}
 	/* No sample will come for what runs during a pause. */
 	if (package->paused)

@@ -9,6 +9,7 @@
 #include "billing.h"
 #include "books.h"
 #include "ring.h"
+#include "tracing.h"
 
 u64 etop_live_uj[ETOP_BILLED_CLASSES];
 u64 etop_exited_uj[ETOP_BILLED_CLASSES];
@@ -45,6 +46,7 @@ void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 	add_bill(&process->usage, bill);
 	for_each_class(class)
 		sum[class] += bill->uj[class];
+	etop_trace_charge(thread, bill);
 }
 
 static void set_parent(struct etop_process *process,

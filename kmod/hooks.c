@@ -5,6 +5,7 @@
  */
 #include <linux/sched/signal.h>
 #include <linux/tracepoint.h>
+#include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -49,6 +50,30 @@ static void on_rename(void *data, struct task_struct *task, const char *name)
 	etop_accounts_task_named(task, name);
 }
 
+static void note_move(struct task_struct *task)
+{
+	etop_accounts_task_moved(task);
+	etop_runs_cut(task);
+}
+
+/* Called with interrupts off, once for a whole process, after the move. */
+static void on_attach(void *data, struct cgroup *cgroup, const char *path,
+		      struct task_struct *task, bool whole_process)
+{
+	struct task_struct *thread;
+
+	if (cgroup->root != &cgrp_dfl_root)
+		return;
+	if (!whole_process) {
+		note_move(task);
+		return;
+	}
+	rcu_read_lock();
+	for_each_thread(task, thread)
+		note_move(thread);
+	rcu_read_unlock();
+}
+
 /* This comes before the parent can reap the process. */
 static void on_exit(void *data, ETOP_EXIT_PROTO(task))
 {
@@ -64,9 +89,8 @@ struct hook {
 
 /* An account may be opened only once the hooks that close it are in place. */
 static struct hook hooks[] = {
-	{ "sched_switch", on_switch },
-	{ "sched_process_exit", on_exit },
-	{ "task_newtask", on_new_task },
+	{ "sched_switch", on_switch },	     { "sched_process_exit", on_exit },
+	{ "cgroup_attach_task", on_attach }, { "task_newtask", on_new_task },
 	{ "task_rename", on_rename },
 };
 
@@ -105,6 +129,7 @@ int __init etop_hooks_init(void)
 	/* Registering a probe checks no types. */
 	check_trace_callback_type_sched_switch(on_switch);
 	check_trace_callback_type_sched_process_exit(on_exit);
+	check_trace_callback_type_cgroup_attach_task(on_attach);
 	check_trace_callback_type_task_newtask(on_new_task);
 	check_trace_callback_type_task_rename(on_rename);
 

@@ -53,6 +53,12 @@ static void find_core(struct etop_cpu *cpu)
 /* Physical hotplug can give a CPU's number to another socket. */
 static void become_member(struct etop_cpu *cpu, struct etop_package *package)
 {
+	struct etop_lane *sibling = cpu->lane.sibling;
+
+	if (sibling) {
+		sibling->sibling = NULL;
+		sibling->core = &etop_cpu_of(sibling)->core;
+	}
 	if (cpu->package)
 		cpumask_clear_cpu(cpu->id, &cpu->package->members);
 	cpu->package = package;

@@ -22,13 +22,12 @@ int etop_put_energy(struct sk_buff *skb, int type, const u64 *uj,
 		    unsigned int classes)
 {
 	struct nlattr *nest = nla_nest_start(skb, type);
-	unsigned int class;
+	unsigned long mask = classes, class;
 
 	if (!nest)
 		return -EMSGSIZE;
-	for (class = 0; classes; class ++, classes >>= 1)
-		if (classes & 1 &&
-		    etop_put_u64(skb, ETOP_A_ENERGY_CPU + class, uj[class]))
+	for_each_set_bit(class, &mask, ETOP_CLASSES)
+		if (etop_put_u64(skb, ETOP_A_ENERGY_CPU + class, uj[class]))
 			return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;

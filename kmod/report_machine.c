@@ -243,7 +243,9 @@ static int put_core(struct sk_buff *skb, const struct etop_cpu *cpu)
 	const struct etop_package *package = cpu->package;
 	struct nlattr *nest = nla_nest_start(skb, ETOP_A_CORE);
 	bool measured = package->signals & ETOP_SIGNAL_CORE_ENERGY &&
-			!cpu->isolated;
+			!cpu->isolated &&
+			!(cpu->lane.sibling &&
+			  etop_cpu_of(cpu->lane.sibling)->isolated);
 	u64 uj = cpu->core.inferred_uj;
 
 	if (measured)

@@ -40,6 +40,7 @@ static void append(struct etop_cpu *cpu, struct etop_payer *payer, u64 end)
 {
 	*etop_run_at(&cpu->lane, cpu->head++) = (struct etop_run){
 		.payer = payer,
+		.cgroup = cpu->cgroup,
 		.start = cpu->since,
 		.end = end,
 		.time = end - cpu->since,
@@ -69,7 +70,7 @@ static __always_inline void log_run(struct etop_cpu *cpu, u64 now)
 	u32 used;
 
 	run = payer ? unsealed_run(cpu, payer->last_run, payer) : NULL;
-	if (run && now - run->start < MERGE_NS) {
+	if (run && now - run->start < MERGE_NS && run->cgroup == cpu->cgroup) {
 		extend(run, cpu->since, now);
 		return;
 	}
@@ -100,13 +101,35 @@ static __always_inline u64 end_run(struct etop_cpu *cpu)
 	return now;
 }
 
+static __always_inline void open_run(struct etop_cpu *cpu)
+{
+	cpu->payer = cpu->task ? etop_payer_of(cpu->task) : NULL;
+	if (cpu->payer)
+		cpu->cgroup = READ_ONCE(cpu->payer->cgroup);
+}
+
 void etop_runs_switch(struct etop_cpu *cpu, const struct task_struct *next)
 {
 	lockdep_assert_held(&cpu->lock);
 
 	cpu->since = end_run(cpu);
 	cpu->task = is_idle_task(next) ? NULL : next;
-	cpu->payer = cpu->task ? etop_payer_of(next) : NULL;
+	open_run(cpu);
+}
+
+/*
+ * @task is in another cgroup from now on. Should it be changing CPU just now,
+ * the next seal notices instead.
+ */
+void etop_runs_cut(const struct task_struct *task)
+{
+	struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, task_cpu(task));
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&cpu->lock, flags);
+	if (cpu->task == task)
+		etop_runs_switch(cpu, task);
+	raw_spin_unlock_irqrestore(&cpu->lock, flags);
 }
 
 /*
@@ -145,8 +168,10 @@ void etop_runs_seal(struct etop_cpu *cpu)
 	if (cpu->task) {
 		/* It may have got its account only since it was switched in. */
 		if (!cpu->payer)
-			cpu->payer = etop_payer_of(cpu->task);
+			open_run(cpu);
 		cpu->since = end_run(cpu);
+		if (cpu->payer)
+			cpu->cgroup = READ_ONCE(cpu->payer->cgroup);
 	}
 	cpu->sealed = cpu->head;
 	cpu->lane.end = cpu->head;

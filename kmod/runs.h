@@ -22,6 +22,7 @@ struct etop_cpu {
 	bool checked_in; /* the next task need not call etop_tick_wake() */
 	const struct task_struct *task; /* a key only; NULL while idle */
 	struct etop_payer *payer; /* NULL if @task has no account */
+	u64 cgroup; /* of the open run */
 	u64 since; /* when its open run, or idleness, began */
 	u32 head; /* the next run to write */
 	u32 sealed; /* runs before this one belong to billing */
@@ -50,11 +51,17 @@ struct etop_cpu {
 
 DECLARE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 
+static inline struct etop_cpu *etop_cpu_of(struct etop_lane *lane)
+{
+	return container_of(lane, struct etop_cpu, lane);
+}
+
 void etop_runs_init(void);
 void etop_runs_free(void);
 int etop_runs_start(struct etop_cpu *cpu);
 void etop_runs_stop(struct etop_cpu *cpu);
 void etop_runs_switch(struct etop_cpu *cpu, const struct task_struct *next);
+void etop_runs_cut(const struct task_struct *task);
 void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken);
 void etop_runs_seal(struct etop_cpu *cpu);
 void etop_runs_release(struct etop_cpu *cpu);

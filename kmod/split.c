@@ -138,11 +138,11 @@ static u64 calm_bill(struct etop_split *split, unsigned int class, s64 span)
 	const struct etop_model *model = &split->models[class];
 	s64 energy = unbooked_nj(ledger);
 	s64 above = energy - etop_energy(model->floor.value, span);
-	s64 expected =
-		etop_model_awake(split, class) +
-		(class == ETOP_CLASS_CPU ?
-			 split->window.energy :
-			 etop_energy(model->typical, split->window.time));
+	s64 expected = etop_model_awake(split, class) +
+		       (class == ETOP_CLASS_CPU ?
+				split->window.energy :
+				etop_energy(model->typical,
+					    split->window.work[class]));
 
 	/* A debt says little of the next task if it is old, or from a guess. */
 	if (model->floor_source < ETOP_FLOOR_SEEN)

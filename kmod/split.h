@@ -57,6 +57,8 @@ struct etop_split {
 
 /* What one payer owes for one window. */
 struct etop_bill {
+	u64 cgroup;
+	u64 start, end; /* of the window */
 	u64 time;
 	u64 uj[ETOP_BILLED_CLASSES];
 	s64 error[ETOP_TRIALS]; /* to be summed, for etop_uncertainty_uj() */

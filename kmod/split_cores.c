@@ -17,6 +17,7 @@
 
 /* The last update of a run is lost in a rest as long as this. */
 #define LONG_REST_NS (256 * ETOP_MS)
+#define REST_PARTS 64
 #define IDLE_MEMORY_NS (64 * ETOP_SECOND)
 
 #define CORE_MEMORY 16 /* readings */
@@ -77,6 +78,16 @@ static void compare(struct etop_split *split, struct etop_core *core,
 	core->bias = etop_max(ratio, ETOP_ONE / MAX_BIAS) - ETOP_ONE;
 }
 
+/* What a core draws at rest, as for interrupts, says nothing of its tasks. */
+static bool has_rested(const struct etop_split *split,
+		       const struct etop_core *core, s64 time)
+{
+	return time >= LONG_REST_NS &&
+	       core->expected <=
+		       etop_energy(split->models[ETOP_CLASS_CPU].typical,
+				   time / REST_PARTS);
+}
+
 void etop_core_read(struct etop_split *split, struct etop_core *core,
 		    const struct etop_reading *reading)
 {
@@ -92,7 +103,7 @@ void etop_core_read(struct etop_split *split, struct etop_core *core,
 	if (core->read_at &&
 	    energy <= etop_energy(MAX_CORE_POWER, time + 8 * ETOP_MS)) {
 		core->counts += step;
-		if (time < LONG_REST_NS || core->expected)
+		if (!has_rested(split, core, time))
 			compare(split, core,
 				energy - etop_energy(meter->floor,
 						     etop_min(time,
@@ -130,9 +141,10 @@ static void adopt(struct etop_payer *payer, s64 bias, s64 time)
 s64 etop_core_correct(struct etop_split *split, struct etop_core *core,
 		      struct etop_payer *payer, s64 time, s64 scale, s64 weight)
 {
-	/* An isolated core is never read. */
+	/* No core is read for etop's own brief runs, and an isolated one never. */
 	if (split->window.end - core->read_at > 2 * ETOP_SECOND) {
-		split->cores.block.span = -BLOCK_NS;
+		if (time > ETOP_MS / 2)
+			split->cores.block.span = -BLOCK_NS;
 		return scale;
 	}
 

@@ -43,7 +43,7 @@ static struct claim claim_of(const struct etop_split *split,
 			     const struct claim *awake, s64 time_part)
 {
 	const struct etop_window *window = &split->window;
-	s64 work = etop_share_work(share, class);
+	s64 work = share->work[class];
 	struct claim claim;
 	unsigned int trial;
 
@@ -52,7 +52,7 @@ static struct claim claim_of(const struct etop_split *split,
 		claim.errors[trial] =
 			etop_scale(awake->errors[trial], time_part);
 
-	if (share->payer)
+	if (share->payer && share->payer->weights[class].value)
 		add_claim(&claim, &share->payer->weights[class], work);
 	else
 		claim.energy += etop_energy(split->models[class].typical, work);
@@ -169,7 +169,12 @@ void etop_split_divide(struct etop_split *split,
 
 	for_each_share(share, window) {
 		s64 time_part = time_part_of(window, share->time);
-		struct etop_bill bill = { .time = share->time };
+		struct etop_bill bill = {
+			.cgroup = share->cgroup,
+			.start = window->start,
+			.end = window->end,
+			.time = share->time,
+		};
 
 		for_each_class(class) {
 			struct division *division = &divisions[class];

@@ -17,6 +17,7 @@ struct etop_payer {
 	u32 last_run; /* where in a lane it may have one to extend */
 	u32 logged;
 	u32 program; /* the same for tasks of one name, and never 0 */
+	u64 cgroup; /* where it is now */
 
 	u32 gathered; /* of the runs logged */
 	u32 shares; /* held in windows */
@@ -36,10 +37,28 @@ static inline bool etop_payer_owes(const struct etop_payer *payer)
 /* @time on a CPU, taken to be spread evenly from @start to @end. */
 struct etop_run {
 	struct etop_payer *payer; /* NULL if nobody can be billed */
+	u64 cgroup; /* only handed on to the bill */
 	s64 start;
 	s64 end;
 	s64 time;
+	u32 verdict[ETOP_BILLED_CLASSES]; /* work over time; 0 without one */
 };
+
+/* A policy puts the work of @run, which is yet to be cut, at @work_ns. */
+static inline void etop_run_restate(struct etop_run *run, unsigned int class,
+				    u64 work_ns)
+{
+	s64 work = work_ns < 1ULL << 62 ? (s64)work_ns : 1LL << 62;
+
+	run->verdict[class] =
+		etop_max(etop_ratio(work, run->time, ETOP_MAX_SCALE), 1);
+}
+
+static inline s64 etop_run_verdict(const struct etop_run *run,
+				   unsigned int class)
+{
+	return run->verdict[class] ?: ETOP_ONE;
+}
 
 /* What only a CPU itself can read. */
 struct etop_reading {

@@ -134,9 +134,15 @@ void etop_model_calm(struct etop_split *split, unsigned int class, s64 energy,
 					     ((int)trial - 1);
 }
 
-static void guess_floor(struct etop_split *split, unsigned int class, s64 power)
+/* Takes the floor for one more task, beside those in the open window. */
+static void guess_floor(struct etop_split *split, unsigned int class, s64 all)
 {
+	const struct etop_window *window = &split->window;
 	struct etop_model *model = &split->models[class];
+	s64 tasks = etop_ratio(window->time,
+			       etop_max(window->end - window->start, 1),
+			       MAX_FACTOR);
+	s64 power = etop_div(all, ETOP_ONE + tasks, ETOP_RATIO_SHIFT);
 
 	model->floor = (struct etop_estimate){
 		.value = etop_min(power, ETOP_MAX_WEIGHT),
@@ -200,13 +206,12 @@ bool etop_model_busy(struct etop_split *split, unsigned int class, s64 energy,
 {
 	struct etop_model *model = &split->models[class];
 	const struct etop_window *window = &split->window;
-	s64 work = class == ETOP_CLASS_CPU ? window->work : window->time;
+	s64 work = window->work[class];
 	bool learning;
 
 	if (model->floor_source == ETOP_FLOOR_UNKNOWN ||
 	    (model->floor_source == ETOP_FLOOR_GUESSED && !split->setup.learn))
-		guess_floor(split, class,
-			    etop_power(energy, span + window->time));
+		guess_floor(split, class, etop_power(energy, span));
 	if (work && (telling || model->busy.time < WARM_UP_NS))
 		measure_typical(model,
 				energy - etop_energy(model->floor.value, span) -
@@ -395,7 +400,7 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 		weight = &share->payer->weights[class];
 		drift(weight, TASK_DRIFT, share->time, ETOP_STRANGER);
 		add_term(&equation, weight,
-			 factor_of(&equation, etop_share_work(share, class)));
+			 factor_of(&equation, share->work[class]));
 	}
 	if (class == ETOP_CLASS_CPU) {
 		/* Core counters fix the weights whatever being awake costs. */
@@ -422,8 +427,7 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 		if (share->time)
 			learn_weight(model, share->payer, class,
 				     &equation.lesson,
-				     factor_of(&equation,
-					       etop_share_work(share, class)));
+				     factor_of(&equation, share->work[class]));
 	learn_laws(split, &equation.lesson, laws);
 
 	/* A package that is busy draws no less than one that just was. */

@@ -25,13 +25,6 @@ struct etop_model {
 	struct etop_mean busy;
 };
 
-/* DRAM does not follow the CPU's clock. */
-static inline s64 etop_share_work(const struct etop_share *share,
-				  unsigned int class)
-{
-	return class == ETOP_CLASS_CPU ? share->work : share->time;
-}
-
 void etop_model_init(struct etop_model *model, u64 floor_uw);
 void etop_model_forget_means(struct etop_model *model);
 bool etop_model_knows_awake(const struct etop_model *model);

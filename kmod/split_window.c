@@ -63,12 +63,14 @@ static u64 mark_busy(struct etop_lane *lane, const struct stretch *stretch)
 	return lane->busy;
 }
 
-static u32 slot_of(struct etop_window *window, struct etop_payer *payer)
+static u32 slot_of(struct etop_window *window, struct etop_payer *payer,
+		   u64 cgroup)
 {
 	if (!payer)
 		return 0;
 	if (payer->slot < window->nr_shares &&
-	    window->shares[payer->slot].payer == payer)
+	    window->shares[payer->slot].payer == payer &&
+	    window->shares[payer->slot].cgroup == cgroup)
 		return payer->slot;
 	if (window->nr_shares == ETOP_WINDOW_SHARES) {
 		window->lost_runs++;
@@ -77,7 +79,8 @@ static u32 slot_of(struct etop_window *window, struct etop_payer *payer)
 
 	payer->slot = window->nr_shares++;
 	payer->shares++;
-	window->shares[payer->slot] = (struct etop_share){ .payer = payer };
+	window->shares[payer->slot] =
+		(struct etop_share){ .payer = payer, .cgroup = cgroup };
 	return payer->slot;
 }
 
@@ -99,13 +102,16 @@ static u32 take_readings(struct etop_split *split, struct etop_lane *lane,
 {
 	const struct etop_reading *next;
 	u32 speed = lane->reading.speed;
+	bool woken = false;
 
 	for (; lane->next_reading != lane->end_reading; lane->next_reading++) {
 		next = etop_reading_at(lane, lane->next_reading);
-		/* A reading speaks of the time before it. */
+		/* A reading speaks of the time since the last, or since waking. */
 		if (next->speed &&
-		    lane->reading.time < (stretch->start + stretch->end) / 2)
+		    (woken ||
+		     lane->reading.time < (stretch->start + stretch->end) / 2))
 			speed = next->speed;
+		woken = !next->speed;
 		if (next->time > stretch->end)
 			break;
 		if (split->setup.core_shift)
@@ -117,10 +123,17 @@ static u32 take_readings(struct etop_split *split, struct etop_lane *lane,
 }
 
 static void add_work(struct etop_split *split, struct etop_share *share,
-		     struct etop_core *core, s64 time, const s64 *traits)
+		     struct etop_core *core, const struct etop_run *run,
+		     s64 time, const s64 *traits)
 {
 	struct etop_window *window = &split->window;
-	s64 scale = etop_silicon_scale(split->setup.silicon, traits);
+	s64 scale = etop_min(
+		etop_scale(etop_silicon_scale(split->setup.silicon, traits),
+			   etop_run_verdict(run, ETOP_CLASS_CPU)),
+		ETOP_MAX_SCALE);
+	/* DRAM does not follow the CPU's clock. */
+	s64 dram_work =
+		etop_scale(time, etop_run_verdict(run, ETOP_CLASS_DRAM));
 	s64 weight, work, energy;
 	unsigned int trait;
 
@@ -132,9 +145,11 @@ static void add_work(struct etop_split *split, struct etop_share *share,
 	energy = etop_energy(weight, work);
 
 	share->time += time;
-	share->work += work;
+	share->work[ETOP_CLASS_CPU] += work;
+	share->work[ETOP_CLASS_DRAM] += dram_work;
 	window->time += time;
-	window->work += work;
+	window->work[ETOP_CLASS_CPU] += work;
+	window->work[ETOP_CLASS_DRAM] += dram_work;
 	window->energy += energy;
 	for_each_trait(trait)
 		window->traits[trait] += etop_scale(energy / 16, traits[trait]);
@@ -205,8 +220,8 @@ static void gather_lane(struct etop_split *split, struct etop_lane *lane,
 		traits[ETOP_TRAIT_SIBLING] = overlap(lane, stretch, run);
 		start = run->start;
 		time = cut(run, stretch->end);
-		slot = slot_of(window, run->payer);
-		add_work(split, &window->shares[slot], lane->core, time,
+		slot = slot_of(window, run->payer, run->cgroup);
+		add_work(split, &window->shares[slot], lane->core, run, time,
 			 traits);
 
 		if (!window->nr_runs++ || start < window->first_run)
@@ -323,7 +338,7 @@ void etop_window_gather(struct etop_split *split, s64 until)
 /* Opens the next window. The latest run's share stays, to pay for the tail. */
 void etop_window_next(struct etop_window *window)
 {
-	struct etop_payer *last = window->shares[window->last_slot].payer;
+	struct etop_share last = window->shares[window->last_slot];
 	struct etop_core *core;
 	unsigned int i;
 
@@ -342,9 +357,10 @@ void etop_window_next(struct etop_window *window)
 	window->start = window->end;
 	window->nr_runs = 0;
 	window->time = 0;
-	window->work = 0;
 	window->tail = 0;
 	window->energy = 0;
+	for_each_class(i)
+		window->work[i] = 0;
 	for_each_stage(i)
 		window->awake[i] = 0;
 	for_each_trait(i)
@@ -355,7 +371,7 @@ void etop_window_next(struct etop_window *window)
 	if (etop_window_has_tail(window)) {
 		window->disturbed =
 			window->ran_until + ETOP_TAIL_NS - window->start;
-		window->last_slot = slot_of(window, last);
+		window->last_slot = slot_of(window, last.payer, last.cgroup);
 	}
 }
 

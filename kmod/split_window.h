@@ -16,11 +16,12 @@
 #define for_each_stage(stage) \
 	for ((stage) = 0; (stage) < ETOP_AWAKE_STAGES; (stage)++)
 
-/* All that one payer ran in a window. */
+/* All that one payer ran in a window, in one cgroup. */
 struct etop_share {
 	struct etop_payer *payer;
+	u64 cgroup;
 	s64 time;
-	s64 work;
+	s64 work[ETOP_BILLED_CLASSES];
 	s64 tail; /* the energy expected of the tails that it left */
 };
 
@@ -35,7 +36,7 @@ struct etop_window {
 
 	/* The sums of the shares. */
 	s64 time;
-	s64 work;
+	s64 work[ETOP_BILLED_CLASSES];
 	s64 tail;
 
 	s64 awake[ETOP_AWAKE_STAGES]; /* the time in each */

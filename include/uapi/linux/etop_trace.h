@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * The module's tracepoints, as BPF programs see them. Each has one argument, a
- * pointer to its struct, which may grow at its end.
+ * The module's tracepoints, as BPF programs see them. The first argument of each
+ * points to its struct, which may grow at its end.
  *
  * Both fire in whichever process does the billing, some 50 ms after the task
  * ran and perhaps after it has ended. So the current task and CPU mean nothing.
