@@ -103,13 +103,8 @@ TEST(a_task_alone_is_billed_with_confidence)
 
 TEST(strangers_in_lockstep_are_not)
 {
-	pid_t pids[2];
-
 	start();
-	run_in_lockstep(pair, pids);
-	errors_of(pids, 2);
-	for (int i = 0; i < 2; i++)
-		EXPECT_NE(ETOP_CONFIDENCE_HIGH, process(pids[i]).confidence);
+	EXPECT_LE(sure_of_strangers(pair, run_in_lockstep), 2);
 }
 
 TEST(new_processes_inherit_from_their_program)

@@ -9,16 +9,21 @@ class Machine:
     cpu: str  # QEMU's -cpu
     smp: str = "1"  # QEMU's -smp
     cmdline: str = ""  # for the kernel
-    # A nanosecond is an instruction, whatever the host's load. One CPU only.
+    # A nanosecond is an instruction, whatever the host's load. Several CPUs
+    # keep time only while each yields often, as spin_ms() does.
     icount: bool = False
     # Without it, the programs to run are copied into the initramfs.
     host_root: bool = True
+    cannot_boot: tuple[str, ...] = ()  # kernels
 
 
 MACHINES = {
     "client": Machine("Skylake-Client", icount=True),
     "server": Machine("Skylake-Server", "4,sockets=2,cores=1,threads=2"),
     "amd": Machine("EPYC-Rome", "4,sockets=2,cores=2,threads=1"),
+    # To start a CPU, 6.1 waits for it without ever yielding.
+    "ryzen": Machine("EPYC-Rome", "2,sockets=1,cores=2,threads=1",
+                     icount=True, cannot_boot=("6.1",)),
     "dies": Machine("Cascadelake-Server",
                     "2,sockets=1,dies=2,cores=1,threads=1"),
     "isolated": Machine("Skylake-Server", "4,sockets=2,cores=2,threads=1",

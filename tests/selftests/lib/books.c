@@ -225,6 +225,29 @@ struct errors errors_of(const pid_t *pids, int count)
 	return errors;
 }
 
+int sure_of_strangers(const struct job jobs[2],
+		      void (*run)(const struct job jobs[2], pid_t pids[2]))
+{
+	struct job pair[2] = { jobs[0], jobs[1] };
+	char names[2][16];
+	pid_t pids[2];
+	int sure = 0;
+
+	for (char round = '1'; round <= '4'; round++) {
+		for (int i = 0; i < 2; i++) {
+			snprintf(names[i], sizeof(names[i]), "%c %s", round,
+				 jobs[i].name);
+			pair[i].name = names[i];
+		}
+		run(pair, pids);
+		errors_of(pids, 2);
+		for (int i = 0; i < 2; i++)
+			sure += process(pids[i]).confidence ==
+				ETOP_CONFIDENCE_HIGH;
+	}
+	return sure;
+}
+
 /* Returns false if rows were lost. */
 static bool add_up(typeof(etop_next_process) next, uint64_t sums[ETOP_CLASSES])
 {

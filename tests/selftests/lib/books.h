@@ -7,6 +7,8 @@
 
 #include <etop.h>
 
+#include "work.h"
+
 void settle(void);
 
 /* Rests until etop has seen the idle floor of every package. */
@@ -39,6 +41,13 @@ struct errors {
 };
 
 struct errors errors_of(const pid_t *pids, int count);
+
+/*
+ * Confidence is right nine times in ten, so one pair proves nothing. This runs
+ * four, each under new names, and counts the processes of high confidence.
+ */
+int sure_of_strangers(const struct job jobs[2],
+		      void (*run)(const struct job jobs[2], pid_t pids[2]));
 
 /*
  * Stops the simulator, and checks to the microjoule that the domains add up to

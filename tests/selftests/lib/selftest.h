@@ -44,7 +44,7 @@
 /* Without -icount, ticks come late whenever the host is busy. */
 static inline double tolerance(void)
 {
-	return on_machine("client") ? 3 : 15;
+	return on_machine("client") || on_machine("ryzen") ? 3 : 15;
 }
 
 /* For a process that has ended or stopped. */
