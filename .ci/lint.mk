@@ -35,7 +35,7 @@ lint-python:
 lint-shell:
 	shellcheck $(call scripts,sh|bash|busybox sh)
 
-lint-tidy: | $(HARNESS) $(SKELETONS)
+lint-tidy: | $(HARNESS) $(SKELETONS) $(TEST_SKELETONS)
 	echo $(USER_C_SOURCES) | xargs -n1 | xargs -P$(shell nproc) -I{} \
 		clang-tidy-14 --quiet {} -- -fno-caret-diagnostics \
 		$(TEST_CPPFLAGS) $(USER_CPPFLAGS)

@@ -27,7 +27,7 @@ SPLIT_PROGRAMS := $(filter $(BUILD)/tests/unit/split%,$(UNIT_PROGRAMS))
 SPLIT_OBJECTS := $(patsubst %.c,$(BUILD)/tests/%.o,$(wildcard kmod/split*.c))
 SELFTEST_PROGRAMS := $(call programs,$(SELFTESTS))
 SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,\
-			       $(wildcard tests/selftests/lib/*.c))
+			       $(filter-out %.bpf.c,$(wildcard tests/selftests/lib/*.c)))
 
 HARNESS := $(BUILD)/tests/kselftest
 TEST_CPPFLAGS := -isystem $(HARNESS) -Iinclude -Iinclude/uapi \
@@ -60,6 +60,12 @@ $(filter-out $(SPLIT_PROGRAMS),$(UNIT_PROGRAMS)): %: %.o \
 $(SELFTEST_PROGRAMS): %: %.o $(SELFTEST_OBJECTS) $(BUILD)/libetop.a
 	$(TEST_CC) -o $@ $^ $(LIBETOP_LIBS) -lm
 
+TEST_SKELETONS := $(BUILD)/bpf/examples/by_name.skel.h \
+		  $(BUILD)/tests/selftests/lib/wild.skel.h
+TEST_CPPFLAGS += $(addprefix -isystem ,$(dir $(TEST_SKELETONS)))
+$(BUILD)/tests/selftests/tracing.o: $(TEST_SKELETONS)
+$(BUILD)/tests/selftests/tracing: private LIBETOP_LIBS += -lbpf
+
 -include $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)
 
 # make test
@@ -72,6 +78,7 @@ CHOSEN_KERNELS := $(if $(CHOSEN_SELFTESTS),$(or $(KERNEL),6.1 6.12))
 
 .PHONY: test test-programs
 test-programs: $(CHOSEN_KERNELS:%=module-%) $(CHOSEN_KERNELS:%=sim-%) user \
+	       $(TEST_SKELETONS) \
 	       $(if $(CHOSEN_KERNELS),busybox) $(call programs,$(CHOSEN_TESTS))
 
 test:

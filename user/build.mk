@@ -73,6 +73,8 @@ $(EXAMPLES): %: %.o $(BUILD)/libetop.a
 install-user: user
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/etop
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" include/etop.h
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/linux" \
+		include/uapi/linux/*.h
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/$(SONAME) \
 		$(BUILD)/libetop.a
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libetop.so"

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The policy hook and the charge tracepoint.
+ *
+ * Machines: client
+ */
+#include "lib/selftest.h"
+
+#include <sys/stat.h>
+
+#include <bpf/libbpf.h>
+
+#include "by_name.skel.h"
+#include "wild.skel.h"
+
+#define TRACEFS "/sys/kernel/tracing/"
+#define CHARGE TRACEFS "events/etop/etop_charge/"
+#define CGROUP "/sys/fs/cgroup/tracing"
+
+TEST(a_policy_tells_apart_what_timing_cannot)
+{
+	const struct job jobs[] = { { .name = "avx", .cpu_mw = 18000 },
+				    { .name = "plain", .cpu_mw = 6000 } };
+	struct by_name_bpf *policy;
+	pid_t pids[2];
+
+	start();
+	policy = by_name_bpf__open_and_load();
+	ASSERT_NE(NULL, policy);
+	ASSERT_EQ(0, by_name_bpf__attach(policy));
+	run_in_lockstep(jobs, pids);
+	EXPECT_TRUE_JOULES(pids[0], 10);
+	EXPECT_TRUE_JOULES(pids[1], 10);
+	by_name_bpf__destroy(policy);
+}
+
+TEST(the_books_add_up_whatever_a_policy_writes)
+{
+	const struct job jobs[] = { { .cpu_mw = 18000 }, { .cpu_mw = 6000 } };
+	struct wild_bpf *policy;
+	pid_t pids[2], alone;
+
+	start();
+	policy = wild_bpf__open_and_load();
+	ASSERT_NE(NULL, policy);
+	ASSERT_EQ(0, wild_bpf__attach(policy));
+	run_in_lockstep(jobs, pids);
+	run_short_processes(50, 1);
+	rest_ms(20);
+	alone = run_job((struct job){ .busy_ms = 100 });
+	EXPECT_NEAR(true_process(alone).runtime_ns, process(alone).runtime_ns,
+		    1);
+	EXPECT_TRUE_JOULES(alone, 10);
+	audit();
+	wild_bpf__destroy(policy);
+}
+
+/* Sums the traced bills of a thread in one cgroup. */
+static struct etop_energy traced(pid_t tid, const char *comm,
+				 const char *cgroup)
+{
+	FILE *trace = fopen(TRACEFS "trace", "re");
+	struct etop_energy sum = {};
+	char line[256], wanted[128];
+	struct stat folder;
+
+	if (!trace || stat(cgroup, &folder))
+		fail("cannot read the trace: %m");
+	snprintf(wanted, sizeof(wanted), "comm=%s pid=%d tid=%d cgroup_id=%lu ",
+		 comm, tid, tid, folder.st_ino);
+	while (fgets(line, sizeof(line), trace)) {
+		if (!strstr(line, wanted))
+			continue;
+		sum.class_uj[ETOP_CLASS_CPU] += strtoull(
+			strstr(line, "cpu_uj=") + strlen("cpu_uj="), NULL, 10);
+		sum.class_uj[ETOP_CLASS_DRAM] +=
+			strtoull(strstr(line, "dram_uj=") + strlen("dram_uj="),
+				 NULL, 10);
+	}
+	fclose(trace);
+	sum.uj = sum.class_uj[ETOP_CLASS_CPU] + sum.class_uj[ETOP_CLASS_DRAM];
+	return sum;
+}
+
+TEST(every_bill_is_traced_in_the_cgroup_where_it_ran)
+{
+	struct etop_energy before, after, all;
+	pid_t pid;
+
+	start();
+	write_file(TRACEFS "trace", "\n");
+	MUST(mkdir(CGROUP, 0755));
+	write_file(CHARGE "enable", "1");
+	pid = fork_child();
+	if (!pid) {
+		take_on(&(struct job){
+			.name = "mover", .cpu_mw = 10000, .dram_mw = 2000 });
+		spin_ms(130);
+		write_file(CGROUP "/cgroup.procs", "0");
+		spin_ms(70);
+		_exit(0);
+	}
+	reap(pid);
+	all = process(pid).energy;
+	write_file(CHARGE "enable", "0");
+
+	before = traced(pid, "mover", "/sys/fs/cgroup");
+	after = traced(pid, "mover", CGROUP);
+	rmdir(CGROUP);
+	EXPECT_NEAR(130 * 12000, before.uj, 3);
+	EXPECT_NEAR(70 * 12000, after.uj, 3);
+	for (int class = ETOP_CLASS_CPU; class <= ETOP_CLASS_DRAM; class ++)
+		EXPECT_EQ(all.class_uj[class],
+			  before.class_uj[class] + after.class_uj[class]);
+}
+
+TEST_HARNESS_MAIN
