@@ -13,6 +13,7 @@
 #include <etop.h>
 
 #include "text.h"
+#include "util.h"
 
 #define LAST_CODE_POINT 0x10ffff
 
@@ -73,6 +74,25 @@ struct text text_printable(const char *bytes)
 			snprintf(escape, sizeof(escape), "\\x%02x",
 				 (unsigned char)*bytes++);
 			room = append(&text, escape, strlen(escape));
+		}
+	}
+	return text;
+}
+
+char *text_escaped(const char *bytes, const char *reserved)
+{
+	char *text = allocated(calloc(strlen(bytes) + 1, strlen("\\xff")));
+	char *end = text;
+
+	while (*bytes) {
+		wchar_t c;
+		size_t length = printable_length(bytes, &c);
+
+		if (length && !strchr(reserved, *bytes)) {
+			end = mempcpy(end, bytes, length);
+			bytes += length;
+		} else {
+			end += sprintf(end, "\\x%02x", (unsigned char)*bytes++);
 		}
 	}
 	return text;

@@ -19,6 +19,12 @@ struct text text_format(const char *format, ...)
 /* Bytes that the locale's terminal would not simply show become \xNN. */
 struct text text_printable(const char *bytes);
 
+/*
+ * The same at any length, and for the reserved ASCII characters too. The caller
+ * frees it.
+ */
+char *text_escaped(const char *bytes, const char *reserved);
+
 /* Bytes that are not UTF-8 become U+FFFD. */
 struct text text_utf8(const char *bytes);
 
