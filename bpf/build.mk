@@ -5,7 +5,9 @@ CLANG ?= clang
 BPFTOOL ?= PATH=$$PATH:/usr/sbin:/sbin bpftool
 
 # For the BPF target, clang does not know where Debian keeps <asm/types.h>.
-BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Iinclude/uapi -iquote bpf \
+# libbpf's macros, and the callbacks of helpers, have parameters to spare.
+BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter \
+	-Iinclude/uapi -iquote bpf \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 SKELETONS := $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))

@@ -8,21 +8,22 @@ PKG_CONFIG ?= pkg-config
 
 # Expanded only when used, so that make works before the packages are there.
 LIBETOP_PACKAGES := libnl-genl-3.0
-COMMAND_PACKAGES := ncursesw json-c libkmod libbpf
+COMMAND_PACKAGES := ncursesw json-c libkmod libbpf libdw
 LIBETOP_CFLAGS = -D_GNU_SOURCE -DETOP_VERSION='"$(VERSION)"' \
 	-Iinclude -Iinclude/uapi $(call system_includes,$(LIBETOP_PACKAGES))
-COMMAND_CFLAGS = -D_GNU_SOURCE -Iinclude -iquote bpf -isystem $(BUILD)/bpf \
+COMMAND_CFLAGS = -D_GNU_SOURCE -Iinclude -iquote user/etop -iquote bpf \
+	-isystem $(BUILD)/bpf -idirafter /usr/include/libiberty \
 	$(call system_includes,$(COMMAND_PACKAGES))
 USER_CPPFLAGS = $(LIBETOP_CFLAGS) $(COMMAND_CFLAGS)
 LIBETOP_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBETOP_PACKAGES))
-COMMAND_LIBS = $(shell $(PKG_CONFIG) --libs $(COMMAND_PACKAGES)) -lm \
+COMMAND_LIBS = $(shell $(PKG_CONFIG) --libs $(COMMAND_PACKAGES)) -liberty -lm \
 	$(LIBETOP_LIBS)
 system_includes = $(patsubst -I%,-isystem %,\
 	$(shell $(PKG_CONFIG) --cflags-only-I $1))
 
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $1/*.c))
 LIBETOP_OBJECTS := $(call objects_in,user/lib)
-COMMAND_OBJECTS := $(call objects_in,user/etop)
+COMMAND_OBJECTS := $(call objects_in,user/etop) $(call objects_in,user/etop/*)
 EXAMPLE_OBJECTS := $(call objects_in,user/examples)
 USER_OBJECTS := $(LIBETOP_OBJECTS) $(COMMAND_OBJECTS) $(EXAMPLE_OBJECTS)
 EXAMPLES := $(EXAMPLE_OBJECTS:.o=)
@@ -39,6 +40,9 @@ $(USER_OBJECTS): $(BUILD)/%.o: %.c user/build.mk
 	$(CC) -std=gnu11 $(WARNINGS) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
 		-MD -MP -c $< -o $@
 -include $(USER_OBJECTS:.o=.d)
+
+# The assembler includes these, unseen by the compiler.
+$(BUILD)/user/etop/record/flame.o: $(addprefix user/etop/record/flame.,css js)
 
 # command.a is the command without main(), for the unit tests too.
 $(BUILD)/libetop.a: $(LIBETOP_OBJECTS)

@@ -8,6 +8,7 @@
 int load_main(int argc, char **argv);
 int unload_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
+int record_main(int argc, char **argv);
 
 /* A line of the doctor's starts with its subject. */
 #define FACT "%-14s"

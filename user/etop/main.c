@@ -26,6 +26,17 @@ static const struct command {
 	  "Tell what this machine offers and, if etop cannot run, what to do.\n"
 	  "      With --verify, also test etop's figures on it, which takes a minute.",
 	  doctor_main },
+	{ "record",
+	  " [-a | -p PID] [-d SECONDS] [-o FILE]... [[--] COMMAND...]",
+	  "Tell which functions spent the joules, in a command and its children.\n"
+	  "      -a, --all               profile the whole machine instead\n"
+	  "      -p, --pid=PID           or this process, and what it starts\n"
+	  "      -d, --duration=SECONDS  stop after this long; Ctrl-C stops it too\n"
+	  "      -o, --output=FILE       write a flame graph (.svg), folded stacks in\n"
+	  "                              microjoules (.folded) or the whole table (.txt)\n"
+	  "      -F, --frequency=HZ      samples a second (default 997; 97 with -a)\n"
+	  "      -n, --rows=COUNT        functions to print (default 20)",
+	  record_main },
 };
 
 static const char options_help[] =
