@@ -11,6 +11,7 @@
 
 #include "commands.h"
 #include "diagnosis.h"
+#include "policy.h"
 #include "util.h"
 
 #define VERIFY "--verify"
@@ -89,6 +90,9 @@ static int print_health(struct etop *etop)
 	       count_text(info.jumps).chars, count_text(info.stalls).chars,
 	       count_text(info.lost_runs).chars,
 	       count_text(info.late_tasks).chars);
+	printf(FACT "changed too fast to follow %s times\n", "Cgroups",
+	       count_text(info.lost_cgroups).chars);
+	policy_print_state();
 	return 0;
 }
 
@@ -98,14 +102,15 @@ static int print_packages(struct etop *etop)
 	struct etop_package row;
 	int got;
 
-	printf("\n%7s %6s %4s %12s %12s %12s %5s\n", "PACKAGE", "SOCKET",
-	       "CPUS", "UPDATE_NS", "CPU_FLOOR_W", "DRAM_FLOOR_W", "STALE");
+	printf("\n%7s %6s %4s %12s %12s %12s %5s %8s\n", "PACKAGE", "SOCKET",
+	       "CPUS", "UPDATE_NS", "CPU_FLOOR_W", "DRAM_FLOOR_W", "STALE",
+	       "FILTERED");
 	while ((got = etop_next_package(etop, &cursor, &row, sizeof(row))) > 0)
-		printf("%7d %6d %4d %12s %12s %12s %5s\n", row.index,
+		printf("%7d %6d %4d %12s %12s %12s %5s %8s\n", row.index,
 		       row.socket, row.cpus, count_text(row.update_ns).chars,
 		       text_joules(row.floor_uw[ETOP_CLASS_CPU], 3).chars,
 		       text_joules(row.floor_uw[ETOP_CLASS_DRAM], 3).chars,
-		       yes_no(row.stale));
+		       yes_no(row.stale), yes_no(row.filtered));
 	return got;
 }
 

@@ -10,9 +10,23 @@
 #include "commands.h"
 #include "diagnosis.h"
 #include "module.h"
+#include "policy.h"
 #include "util.h"
 
 #define LONGEST_PARAMETERS 1024
+
+#define NO_BPF "--no-bpf"
+#define EVENTS "--events"
+
+/* The kernel releases a detached program after a grace period. */
+#define RELEASE_S 5
+#define RELEASE_POLL_S 0.01
+
+struct request {
+	bool no_bpf;
+	bool has_events;
+	struct pmu_events events;
+};
 
 static int refused(int error)
 {
@@ -117,7 +131,7 @@ static int load(struct kmod_module *module, int count, char **arguments)
 	}
 }
 
-int load_main(int argc, char **argv)
+static int load_module(int argc, char **argv)
 {
 	/* A file's name may have "=" in it after a slash. */
 	bool named = argc > 1 && argv[1][strcspn(argv[1], "/=")] != '=';
@@ -141,13 +155,121 @@ int load_main(int argc, char **argv)
 	return status;
 }
 
+/* Takes the flags out of @argv, wherever they stand. */
+static int parse_flags(struct request *request, int *argc, char **argv)
+{
+	int kept = 1;
+
+	for (int i = 1; i < *argc; i++) {
+		const char *events = NULL;
+
+		if (argv[i][0] != '-')
+			argv[kept++] = argv[i];
+		else if (!strcmp(argv[i], NO_BPF))
+			request->no_bpf = true;
+		else if (!strncmp(argv[i], EVENTS "=", strlen(EVENTS "=")))
+			events = argv[i] + strlen(EVENTS "=");
+		else if (!strcmp(argv[i], EVENTS))
+			events = i + 1 < *argc ? argv[++i] : "";
+		else
+			return misused("load takes " NO_BPF " and " EVENTS
+				       ", not '%s'",
+				       text_printable(argv[i]).chars);
+		if (!events)
+			continue;
+		if (request->has_events)
+			return misused("give " EVENTS " once, with commas");
+		request->has_events = true;
+		if (pmu_parse(&request->events, events))
+			return EXIT_USAGE;
+	}
+	*argc = kept;
+	if (request->no_bpf && request->has_events)
+		return misused(NO_BPF " and " EVENTS " do not go together");
+	return 0;
+}
+
+static int detach_failed(int error)
+{
+	return fail("cannot detach the policy in " POLICY_PINS ": %s.%s",
+		    strerror(-error), geteuid() ? "\nTry sudo." : "");
+}
+
+static int set_policy(const struct request *request)
+{
+	struct policy_obstacle obstacle;
+
+	if (request->no_bpf) {
+		int result = policy_detach();
+
+		return result < 0 ? detach_failed(result) : 0;
+	}
+
+	obstacle = policy_attach(request->has_events ? request->events :
+						       policy_last_events());
+	if (!obstacle.text[0] || obstacle.no_pmu)
+		return 0;
+	if (request->has_events)
+		return fail("%s.\nThe module is loaded, without these events.",
+			    obstacle.text);
+	fail("the module works, but the policy could not be attached: %s",
+	     obstacle.text);
+	return 0;
+}
+
+int load_main(int argc, char **argv)
+{
+	struct request request = {};
+	int status = parse_flags(&request, &argc, argv);
+
+	if (!status && request.has_events) {
+		struct policy_obstacle obstacle = policy_check(&request.events);
+
+		if (obstacle.text[0])
+			return fail("%s.\n%s", obstacle.text,
+				    geteuid() ? "Try sudo." :
+						"Without " EVENTS
+						", etop uses what there is.");
+	}
+	if (!status)
+		status = load_module(argc, argv);
+	flush_output();
+	return status ?: set_policy(&request);
+}
+
+static int still_held(bool detached)
+{
+	struct text holder = policy_module_holder();
+
+	return fail(
+		"the module is still in use, by %s.\nEnd that, and run 'etop unload' again.%s",
+		holder.chars[0] ?
+			holder.chars :
+			"perf, a tracer or another reader of its tracepoints",
+		detached ? " Until then, the policy is detached." : "");
+}
+
 int unload_main(int argc __attribute__((unused)),
 		char **argv __attribute__((unused)))
 {
 	struct kmod_module *module = module_in_kernel();
-	int err = kmod_module_remove_module(module, 0);
+	double deadline = clock_s(CLOCK_MONOTONIC) + RELEASE_S;
+	int err = kmod_module_remove_module(module, 0), detached = 0;
 
+	/* The policy holds the module, like any program on its tracepoints. */
+	if (err != -EPERM)
+		detached = policy_detach();
+	while (err == -EAGAIN && detached >= 0 &&
+	       clock_s(CLOCK_MONOTONIC) < deadline) {
+		sleep_s(RELEASE_POLL_S);
+		err = kmod_module_remove_module(module, 0);
+	}
 	kmod_module_unref(module);
+
+	if (detached < 0)
+		return detach_failed(detached);
+	if (err == -EAGAIN)
+		return still_held(detached);
 	if (err == -ENOENT) {
 		puts("The module is not loaded.");
 		return 0;

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Counts what each thread does on the PMU, and restates its runs by that. */
+#include "kernel.h"
+#include "policy_maps.h"
+
+char LICENSE[] SEC("license") = "GPL";
+
+const volatile struct policy_settings settings;
+
+/* Only offers touch this, and no two of them overlap. */
+struct policy_verdict usual = { POLICY_ONE, POLICY_ONE };
+
+struct thread_key {
+	__u64 tid;
+	__u64 birth_ns;
+};
+
+/* The loader sets the size of this map and the next. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(map_flags, BPF_F_PRESERVE_ELEMS);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} events SEC(".maps");
+
+/* Runs are offered after their thread has ended, so its entry must age out. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__type(key, struct thread_key);
+	__type(value, struct policy_thread);
+} threads SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct policy_cpu);
+} cpus SEC(".maps");
+
+static __always_inline struct policy_cpu *this_cpu(void)
+{
+	__u32 only = 0;
+
+	return bpf_map_lookup_elem(&cpus, &only);
+}
+
+/* Negative if this CPU was given no events. */
+static __always_inline __s64 read_event(__u32 event)
+{
+	__u32 index = policy_event_index(bpf_get_smp_processor_id(), event);
+
+	return (__s64)bpf_perf_event_read(&events, index);
+}
+
+/* Returns false, and leaves @counts alone, if the group has not run since. */
+static __always_inline bool read_group(struct policy_counts *counts)
+{
+	__s64 clock = read_event(POLICY_GROUP_CLOCK);
+
+	if (clock <= (__s64)counts->time)
+		return false;
+	counts->time = clock;
+	for (int role = 0; role < POLICY_ROLES; role++)
+		if (settings.factors[role])
+			counts->events[role] = read_event(role);
+	return true;
+}
+
+/* Tells a group that has ended from one that waits for its turn on the PMU. */
+static __always_inline bool is_blind(struct policy_cpu *cpu)
+{
+	__s64 before = cpu->lone_clock;
+
+	cpu->lone_clock = read_event(POLICY_LONE_CLOCK);
+	return cpu->lone_clock <= before;
+}
+
+static __always_inline struct policy_thread *
+thread_of(struct policy_cpu *cpu, const struct task_struct *task)
+{
+	struct thread_key key = { task->pid, task->start_time };
+	struct policy_thread *thread = bpf_map_lookup_elem(&threads, &key);
+
+	if (!thread) {
+		struct policy_thread blank = {};
+
+		bpf_map_update_elem(&threads, &key, &blank, BPF_NOEXIST);
+		thread = bpf_map_lookup_elem(&threads, &key);
+		cpu->lost += !thread;
+	}
+	return thread;
+}
+
+static __always_inline void count(struct policy_cpu *cpu,
+				  const struct task_struct *task, __u64 now)
+{
+	struct policy_reader *reader = &cpu->reader;
+	struct policy_counts counts = reader->last;
+	struct policy_thread *thread = NULL;
+	bool ran = read_group(&counts);
+
+	cpu->blind = !ran && is_blind(cpu);
+	if (reader->read_at) {
+		cpu->elapsed_ns += now - reader->read_at;
+		cpu->counting_ns += counts.time - reader->last.time;
+	}
+	if (ran && reader->unbroken && task->pid)
+		thread = thread_of(cpu, task);
+	policy_count(reader, thread, &counts, now);
+}
+
+struct switch_arguments {
+	__u64 preempt;
+	struct task_struct *prev;
+};
+
+SEC("tp_btf/sched_switch")
+int etop_pmu_switch(struct switch_arguments *arguments)
+{
+	struct policy_cpu *cpu = this_cpu();
+	__u64 now = bpf_ktime_get_ns();
+
+	if (cpu && policy_reads_switch(&cpu->reader, now))
+		count(cpu, arguments->prev, now);
+	return 0;
+}
+
+/* For tasks that keep their CPU. It rides on interrupts that come anyway. */
+SEC("tp_btf/hrtimer_expire_entry")
+int etop_pmu_timer(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct policy_cpu *cpu;
+	__u64 now;
+
+	if (!task->pid)
+		return 0;
+	cpu = this_cpu();
+	now = bpf_ktime_get_ns();
+	if (cpu && policy_reads_timer(&cpu->reader, now))
+		count(cpu, task, now);
+	return 0;
+}
+
+SEC("raw_tp.w/etop_offer")
+int etop_pmu_offer(struct etop_offer **arguments)
+{
+	struct etop_offer *offer = arguments[0];
+	struct thread_key key = { offer->who.tid, offer->who.birth_ns };
+	struct policy_thread *thread = bpf_map_lookup_elem(&threads, &key);
+	struct policy_cpu *cpu = this_cpu();
+	struct policy_verdict verdict;
+	__u32 factors[POLICY_ROLES];
+
+	for (int role = 0; role < POLICY_ROLES; role++)
+		factors[role] = settings.factors[role];
+	verdict = policy_judge(thread, &usual, factors, offer->end_ns,
+			       bpf_ktime_get_ns());
+	offer->cpu_work_ns = policy_work(offer->runtime_ns, verdict.cpu);
+	offer->dram_work_ns = policy_work(offer->runtime_ns, verdict.dram);
+	if (cpu) {
+		cpu->offered++;
+		cpu->guessed += !thread || !thread->judged_at;
+	}
+	return 0;
+}

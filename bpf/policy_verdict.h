@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The policy's reasoning: when to read the counters, and what they say of a
+ * thread. It calls nothing, so the accuracy benchmark runs the same code.
+ */
+#ifndef ETOP_POLICY_VERDICT_H
+#define ETOP_POLICY_VERDICT_H
+
+#include <stdbool.h>
+
+#include <linux/types.h>
+
+/* What an event stands for. */
+enum policy_role {
+	POLICY_CYCLES,
+	POLICY_INSTRUCTIONS,
+	POLICY_MISSES,
+	POLICY_ROLES
+};
+
+/* An event's count is multiplied by its factor, which is 0 for no event. */
+#define POLICY_FACTOR_ONE 1000
+
+/* A verdict is the ratio of work to time. */
+#define POLICY_SHIFT 16
+#define POLICY_ONE (1U << POLICY_SHIFT)
+
+/*
+ * Much of a core's power is its clock's, whatever it retires. Instructions are
+ * taken by the cycle, because the split allows for frequency itself.
+ */
+#define POLICY_CLOCK_WORK (POLICY_ONE * 7 / 10)
+#define POLICY_CYCLES_PER_WORK 5
+#define POLICY_MAX_IPC (8 * POLICY_ONE)
+
+/* No work at all would leave nobody to pay for traffic that no miss shows. */
+#define POLICY_QUIET_WORK (POLICY_ONE / 16)
+#define POLICY_MISS_NS 100
+#define POLICY_MAX_MISSES_PER_NS (POLICY_ONE * 3 / 10)
+
+/*
+ * A verdict rests on rates, for which some of a thread's runs will do. So the
+ * cost of a CPU that switches without end is bounded.
+ */
+#define POLICY_SLOT_NS 1000000
+#define POLICY_READINGS_PER_SLOT 8
+
+/* How often a thread that keeps its CPU is read. */
+#define POLICY_STEADY_NS 4000000
+
+struct policy_counts {
+	__u64 time; /* for which the events were really on the PMU */
+	__u64 events[POLICY_ROLES];
+};
+
+struct policy_verdict {
+	__u32 cpu;
+	__u32 dram;
+};
+
+struct policy_thread {
+	struct policy_counts counted; /* written by the CPU that runs it */
+
+	/* Written while a run is on offer. */
+	struct policy_counts judged;
+	__u64 judged_at; /* 0 until it has a verdict */
+	struct policy_verdict verdict;
+};
+
+/* One CPU's readings. */
+struct policy_reader {
+	struct policy_counts last;
+	__u64 read_at;
+	__u64 slot_start;
+	__u32 slot_readings;
+	bool unbroken; /* only the current task has run since @last */
+};
+
+/* Whether to read at a switch. If not, the next run has no baseline. */
+static inline bool policy_reads_switch(struct policy_reader *reader, __u64 now)
+{
+	if (now - reader->slot_start >= POLICY_SLOT_NS) {
+		reader->slot_start = now;
+		reader->slot_readings = 0;
+	}
+	if (reader->slot_readings == POLICY_READINGS_PER_SLOT) {
+		reader->unbroken = false;
+		return false;
+	}
+	reader->slot_readings++;
+	return true;
+}
+
+/* Whether to read when a timer interrupts a task. */
+static inline bool policy_reads_timer(const struct policy_reader *reader,
+				      __u64 now)
+{
+	return now - reader->read_at >=
+	       (reader->unbroken ? POLICY_STEADY_NS : POLICY_SLOT_NS);
+}
+
+/* @thread, if any, is the one that has been running. */
+static inline void policy_count(struct policy_reader *reader,
+				struct policy_thread *thread,
+				const struct policy_counts *counts, __u64 now)
+{
+	if (thread && reader->unbroken) {
+		for (int role = 0; role < POLICY_ROLES; role++)
+			thread->counted.events[role] +=
+				counts->events[role] -
+				reader->last.events[role];
+		thread->counted.time += counts->time - reader->last.time;
+	}
+	reader->last = *counts;
+	reader->read_at = now;
+	reader->unbroken = true;
+}
+
+/* Saturates, which takes hours of counts or an absurd factor. */
+static inline __u64 policy_scaled(__u64 count, __u32 factor)
+{
+	__u64 most = ~0ULL / POLICY_ONE / factor;
+
+	if (count > most * POLICY_FACTOR_ONE)
+		return ~0ULL / POLICY_ONE;
+	return count * factor / POLICY_FACTOR_ONE;
+}
+
+/* @part over @whole, and no more than @most. Both have POLICY_SHIFT places. */
+static inline __u32 policy_ratio(__u64 part, __u64 whole, __u32 most)
+{
+	__u64 ratio = (part << POLICY_SHIFT) / (whole ?: 1);
+
+	return ratio < most ? ratio : most;
+}
+
+/* A class whose events are missing is left as it was. */
+static inline struct policy_verdict
+policy_verdict(const struct policy_counts *counts,
+	       const __u32 factors[POLICY_ROLES])
+{
+	struct policy_verdict verdict = { POLICY_ONE, POLICY_ONE };
+	__u64 events[POLICY_ROLES] = {};
+
+	for (int role = 0; role < POLICY_ROLES; role++)
+		if (factors[role])
+			events[role] = policy_scaled(counts->events[role],
+						     factors[role]);
+
+	if (factors[POLICY_CYCLES] && factors[POLICY_INSTRUCTIONS])
+		verdict.cpu = POLICY_CLOCK_WORK +
+			      policy_ratio(events[POLICY_INSTRUCTIONS],
+					   events[POLICY_CYCLES],
+					   POLICY_MAX_IPC) /
+				      POLICY_CYCLES_PER_WORK;
+	if (factors[POLICY_MISSES])
+		verdict.dram = POLICY_QUIET_WORK +
+			       policy_ratio(events[POLICY_MISSES], counts->time,
+					    POLICY_MAX_MISSES_PER_NS) *
+				       POLICY_MISS_NS;
+	return verdict;
+}
+
+/* Moves a sixteenth of the way. */
+static inline __u32 policy_follow(__u32 usual, __u32 latest)
+{
+	return usual - usual / 16 + latest / 16;
+}
+
+/*
+ * The verdict on a run that ended at @end. Runs come in rounds: a thread's first
+ * in each is judged on all that was counted since the round before, and the
+ * others get the same. Without new counts, a thread keeps its verdict. One that
+ * never had any gets the machine's @usual, which is on the same scale.
+ *
+ * The thread may be running. At worst, a part of one reading counts a round late.
+ */
+static inline struct policy_verdict
+policy_judge(struct policy_thread *thread, struct policy_verdict *usual,
+	     const __u32 factors[POLICY_ROLES], __u64 end, __u64 now)
+{
+	struct policy_counts counted, fresh;
+
+	if (!thread)
+		return *usual;
+	counted = thread->counted;
+	fresh.time = counted.time - thread->judged.time;
+	if (!fresh.time || end < thread->judged_at + POLICY_SLOT_NS)
+		return thread->judged_at ? thread->verdict : *usual;
+
+	for (int role = 0; role < POLICY_ROLES; role++)
+		fresh.events[role] =
+			counted.events[role] - thread->judged.events[role];
+	thread->judged = counted;
+	thread->judged_at = now;
+	thread->verdict = policy_verdict(&fresh, factors);
+	usual->cpu = policy_follow(usual->cpu, thread->verdict.cpu);
+	usual->dram = policy_follow(usual->dram, thread->verdict.dram);
+	return thread->verdict;
+}
+
+static inline __u64 policy_work(__u64 time, __u32 verdict)
+{
+	return time * verdict >> POLICY_SHIFT;
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The bundled policy. Pins keep it attached, so no process has to stay. */
+#ifndef ETOP_POLICY_H
+#define ETOP_POLICY_H
+
+#include "pmu.h"
+
+#define POLICY_BPFFS "/sys/fs/bpf"
+#define POLICY_PINS POLICY_BPFFS "/etop"
+#define POLICY_SETTINGS_PIN POLICY_PINS "/settings"
+#define POLICY_CPUS_PIN POLICY_PINS "/cpus"
+
+/* Why the policy cannot be attached: a clause for people, or else empty. */
+struct policy_obstacle {
+	char text[160];
+	bool no_pmu;
+};
+
+/* policy.c */
+
+/* Changes nothing, but drops from @events the defaults that the PMU lacks. */
+struct policy_obstacle policy_check(struct pmu_events *events);
+
+/* Replaces any earlier attachment, with new events on every online CPU. */
+struct policy_obstacle policy_attach(struct pmu_events events);
+
+/*
+ * Returns 1, 0 if it was not attached, or a negative errno value. The kernel
+ * lets go of the module and the PMU a moment later.
+ */
+int policy_detach(void);
+
+/* policy_state.c */
+
+/* The events that the attached policy was asked for, or else the defaults. */
+struct pmu_events policy_last_events(void);
+
+/* Names a BPF program that is on one of the module's tracepoints, or is empty. */
+struct text policy_module_holder(void);
+
+/* The doctor's lines. */
+void policy_print_state(void);
+
+#endif
