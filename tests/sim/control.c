@@ -137,6 +137,7 @@ static int set_number(const char *verb, const char *args)
 		{ "efficient", &sim_laws.efficient_percent, 100 },
 		{ "outside", &sim_laws.outside_percent, 100 },
 		{ "cap", &sim_laws.cap_mw, U32_MAX },
+		{ "pagefault", &sim_laws.page_fault_nj, U32_MAX },
 	};
 	u32 value;
 

@@ -79,6 +79,19 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 	sim_leave(flags);
 }
 
+static void on_page_fault(void *data, unsigned long address,
+			  struct pt_regs *regs, unsigned long error_code)
+{
+	unsigned long flags;
+
+	if (!READ_ONCE(sim_laws.page_fault_nj))
+		return;
+	flags = sim_enter();
+	if (!sim_settings.stopped)
+		sim_draw_page_fault();
+	sim_leave(flags);
+}
+
 static void on_suspend_step(void *data, const char *step, int value, bool start)
 {
 	unsigned int package, domain;
@@ -101,6 +114,7 @@ static struct hook {
 	{ "sched_switch", on_switch },
 	{ "task_newtask", on_new_task },
 	{ "task_rename", on_rename },
+	{ "page_fault_user", on_page_fault },
 	{ "suspend_resume", on_suspend_step },
 };
 

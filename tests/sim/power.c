@@ -147,3 +147,16 @@ void sim_draw_tasks(u64 ns)
 			draw_load(cpu, ns);
 	}
 }
+
+/* A nanojoule is a milliwatt for a microsecond. */
+void sim_draw_page_fault(void)
+{
+	struct sim_power power = { .dram_mw = sim_laws.page_fault_nj };
+	unsigned int id = smp_processor_id();
+	struct sim_process *process = sim_load_of(id).process;
+
+	if (!process)
+		return;
+	sim_draw_task(per_cpu(sim_cpus, id).package, power, NSEC_PER_USEC);
+	process->dram_pj += (u64)power.dram_mw * NSEC_PER_USEC;
+}

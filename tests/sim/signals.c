@@ -10,8 +10,10 @@
 
 #include "sim.h"
 
+#define PACKAGE_CONTROLS 0xbc
 #define MPERF 0xe7
 #define APERF 0xe8
+#define CAPABILITIES 0x10a
 #define THROTTLE_STATUS 0x1b1
 #define THROTTLE_TIME 0x613
 #define CORE_ENERGY 0xc001029a
@@ -26,7 +28,7 @@
 /* Registers have run since power-on, and those of 32 bits are soon to wrap. */
 #define HEAD_START 0xffffff00U
 
-static bool aperf, throttle_time, throttle_status, core_counters;
+static bool aperf, throttle_time, throttle_status, core_counters, filtering;
 module_param(aperf, bool, 0444);
 MODULE_PARM_DESC(aperf, "Have APERF and MPERF");
 module_param(throttle_time, bool, 0444);
@@ -35,6 +37,8 @@ module_param(throttle_status, bool, 0444);
 MODULE_PARM_DESC(throttle_status, "Show whether the power cap is in force");
 module_param(core_counters, bool, 0444);
 MODULE_PARM_DESC(core_counters, "Have AMD's energy counter on each core");
+module_param(filtering, bool, 0444);
+MODULE_PARM_DESC(filtering, "Say that energy filtering is on");
 
 static unsigned long e_cores;
 module_param(e_cores, ulong, 0444);
@@ -56,6 +60,9 @@ bool sim_is_signal_msr(u32 msr)
 		return throttle_time || throttle_status;
 	case CORE_ENERGY:
 		return core_counters;
+	case CAPABILITIES:
+	case PACKAGE_CONTROLS:
+		return filtering;
 	default:
 		return false;
 	}
@@ -75,6 +82,12 @@ int sim_read_signal(u32 msr, u64 *value)
 	const struct sim_package *package = &sim_package_states[cpu->package];
 
 	switch (msr) {
+	case CAPABILITIES:
+		*value = BIT(10) | BIT(11);
+		return 0;
+	case PACKAGE_CONTROLS:
+		*value = BIT(0);
+		return 0;
 	case THROTTLE_STATUS:
 		*value = package->allowed_mw < package->wanted_mw ? BIT(10) : 0;
 		return throttle_status ? 0 : -EIO;

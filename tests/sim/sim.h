@@ -124,6 +124,7 @@ struct sim_laws {
 	u32 efficient_percent;
 	u32 outside_percent;
 	u32 cap_mw; /* 0 if there is none */
+	u32 page_fault_nj;
 };
 
 struct sim_cpu {
@@ -157,6 +158,7 @@ DECLARE_PER_CPU(struct sim_cpu, sim_cpus);
 
 void sim_power_init(void);
 void sim_draw_tasks(u64 ns);
+void sim_draw_page_fault(void);
 
 /* signals.c: what a CPU tells of itself, besides the energy of its package. */
 int sim_signals_init(void);

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#define _GNU_SOURCE
+#include <math.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "books.h"
+#include "fail.h"
+#include "policy_rig.h"
+#include "sim.h"
+#include "work.h"
+
+#define PAGE 4096
+#define JOULE 1e6
+
+char said[8192];
+
+int run_etop(const char *arguments[])
+{
+	int output = MUST(memfd_create("output", 0)), status;
+	pid_t pid = fork_child();
+
+	if (!pid) {
+		MUST(dup2(output, STDOUT_FILENO));
+		MUST(dup2(output, STDERR_FILENO));
+		MUST(execvp("etop", (char **)arguments));
+	}
+	MUST(waitpid(pid, &status, 0));
+	said[MUST(pread(output, said, sizeof(said) - 1, 0))] = '\0';
+	close(output);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+bool exists(const char *path)
+{
+	return !access(path, F_OK);
+}
+
+void leave_no_policy(void)
+{
+	if (exists(PINS) && etop_command("unload"))
+		fail("%s", said);
+}
+
+void attach(const char *events)
+{
+	if (etop_load(events))
+		fail("%s", said);
+}
+
+void start_without_policy(void)
+{
+	leave_no_policy();
+	start_sim("");
+	/* Without -icount, a page fault takes far longer. */
+	sim("pagefault %d", on_machine("client") ? 30000 : 200000);
+	start_etop("floor_cpu_mw=4000 floor_dram_mw=1000");
+}
+
+/* Takes so many page faults, then spins for the rest of the time. */
+static void fault_and_spin(int faults, uint64_t ns)
+{
+	static char pages[8][PAGE] __attribute__((aligned(PAGE)));
+	uint64_t end = now_ns() + ns;
+
+	MUST(madvise(pages, sizeof(pages), MADV_DONTNEED));
+	for (int i = 0; i < faults; i++)
+		(void)*(volatile char *)pages[i];
+	do {
+		__asm__ volatile(".rept 2000; nop; .endr");
+		__builtin_ia32_pause();
+	} while (now_ns() < end);
+}
+
+struct worker {
+	int faults; /* in each turn */
+	unsigned int cpu_mw;
+};
+
+/*
+ * On one CPU the two take short turns. On more, each keeps a CPU of the last
+ * package to itself.
+ */
+static void run_pair(const struct worker workers[2], pid_t pids[2])
+{
+	int turns[2] = { MUST(eventfd(1, 0)), MUST(eventfd(0, 0)) };
+	bool shared = cpu_count() == 1;
+	uint64_t start = now_ns() + SECOND / 4;
+	uint64_t end = start + (shared ? SECOND / 4 : SECOND);
+	eventfd_t token;
+
+	/* A new process takes many faults, so it should draw as the first does. */
+	sim("task 0 %u 0", workers[0].cpu_mw);
+	for (int i = 0; i < 2; i++) {
+		pids[i] = fork_child();
+		if (pids[i])
+			continue;
+		take_on(&(struct job){ .cpu = shared ? 0 :
+						       cpu_count() - 1 - i });
+		fault_and_spin(1, 0);
+		sim("task 0 %u 0", workers[i].cpu_mw);
+		while (now_ns() < start)
+			rest_ms(1);
+		for (bool more = true; more;) {
+			if (shared)
+				MUST(eventfd_read(turns[i], &token));
+			more = now_ns() < end;
+			fault_and_spin(workers[i].faults, shared ? 50000 : 0);
+			if (shared)
+				MUST(eventfd_write(turns[!i], 1));
+		}
+		_exit(0);
+	}
+	for (int i = 0; i < 2; i++) {
+		reap(pids[i]);
+		close(turns[i]);
+	}
+}
+
+static double pair_error(const struct worker workers[2], enum etop_class class)
+{
+	double worst = 0;
+	pid_t pids[2];
+
+	run_pair(workers, pids);
+	for (int i = 0; i < 2; i++) {
+		struct true_process truth = true_process(pids[i]);
+		double billed = (double)process(pids[i]).energy.class_uj[class];
+		double drawn = (double)(class == ETOP_CLASS_CPU ?
+						truth.cpu_uj :
+						truth.dram_uj);
+
+		printf("# %.3f s: billed %.3f J of %.3f J\n",
+		       (double)truth.runtime_ns / SECOND, billed / JOULE,
+		       drawn / JOULE);
+		worst = fmax(worst, fabs(100 * (billed / drawn - 1)));
+	}
+	fflush(stdout);
+	return worst;
+}
+
+double dram_error(void)
+{
+	static const struct worker workers[2] = { { 8, 10000 }, { 2, 10000 } };
+
+	return pair_error(workers, ETOP_CLASS_DRAM);
+}
+
+double cpu_error(void)
+{
+	/* The verdicts for the highest IPC that counts, and for none. */
+	static const struct worker workers[2] = { { 8, 23000 }, { 0, 7000 } };
+
+	return pair_error(workers, ETOP_CLASS_CPU);
+}
