@@ -9,7 +9,7 @@ BENCH_SOURCES := $(wildcard tests/bench/*.c)
 BENCH_OBJECTS := $(BENCH_SOURCES:tests/%.c=$(BUILD)/%.o) \
 	$(patsubst $(SPLIT_DIR)/%.c,$(BUILD)/bench/%.o,\
 		   $(wildcard $(SPLIT_DIR)/split*.c))
-BENCH_CC = $(CC) -iquote $(SPLIT_DIR) $(CFLAGS) $(WARNINGS) -MMD -MP
+BENCH_CC = $(CC) -iquote $(SPLIT_DIR) -iquote bpf $(CFLAGS) $(WARNINGS) -MMD -MP
 
 $(BUILD)/bench/%.o: tests/bench/%.c
 	@mkdir -p $(@D)

@@ -9,7 +9,8 @@
 enum stream {
 	FOR_LAWS = 1,
 	FOR_SCHEDULE,
-	FOR_POWER
+	FOR_POWER,
+	FOR_ACTIVITY
 };
 
 struct dice {

@@ -41,6 +41,7 @@ static json_object *describe_score(const struct score *score)
 	add_text(object, "name", score->scene->name);
 	add_text(object, "title", score->scene->title);
 	add_flag(object, "unsolvable", score->scene->unsolvable);
+	add_flag(object, "pmu", score->scene->hardware.pmu);
 	add_number(object, "processes", score->confidence.processes);
 	add_number(object, "marked", score->confidence.marked);
 	add_number(object, "right", score->confidence.right);

@@ -141,7 +141,7 @@ int main(int argc, char **argv)
 		run_scene(&scores[i], &options);
 		judge_scene(&verdicts, &scores[i]);
 		if (!options.json)
-			print_score(&scores[i]);
+			print_score(&scores[i], options.methods);
 	}
 	judge_confidence(&verdicts, scores, count);
 	if (options.json)

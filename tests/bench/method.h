@@ -22,6 +22,7 @@ struct briefing {
 	const struct silicon *silicon;
 	const struct topology *topology;
 	bool has_dram;
+	bool has_pmu; /* and the method uses it */
 	const double *floor; /* of a package, by domain; only if @told_floor */
 	int nr_tasks;
 	const int64_t *exits;
@@ -51,6 +52,7 @@ struct method {
 	const struct meter_ops *ops;
 	bool told_floor;
 	bool learns;
+	bool uses_pmu;
 
 	/* Of another tool. */
 	void (*formula)(const struct interval *interval);
@@ -61,6 +63,7 @@ struct method {
 enum {
 	ETOP,
 	ETOP_UNLEARNED,
+	ETOP_NO_BPF,
 	CPU_TIME,
 	SCAPHANDRE,
 	KEPLER,

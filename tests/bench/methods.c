@@ -7,8 +7,9 @@
 	&scanner_ops, .formula = (function), .period = (s)*SECOND
 
 const struct method methods[METHODS] = {
-	[ETOP] = { "etop", &module_ops, .learns = true },
-	[ETOP_UNLEARNED] = { "unlearned", &module_ops },
+	[ETOP] = { "etop", &module_ops, .learns = true, .uses_pmu = true },
+	[ETOP_UNLEARNED] = { "unlearned", &module_ops, .uses_pmu = true },
+	[ETOP_NO_BPF] = { "no-bpf", &module_ops, .learns = true },
 	[CPU_TIME] = { "cpu-time", &cpu_time_ops, .told_floor = true },
 	[SCAPHANDRE] = { "scaphandre", FORMULA(scaphandre, 2) },
 	[KEPLER] = { "kepler", FORMULA(kepler, 5) },

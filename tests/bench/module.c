@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Stands in for the module around its own split: the switch hook, the ticks and
- * the billing worker, at the times at which they would run.
+ * Stands in for the module around its own split, and for the BPF programs around
+ * the policy's verdict: the switch hook, the ticks and the billing worker, at the
+ * times at which they would run.
  */
 #include "method.h"
+#include "policy_verdict.h"
 #include "split.h"
 
 /* As in kmod/tick.c, runs.c and billing.c. */
@@ -16,6 +18,7 @@ struct account {
 	struct etop_payer payer;
 	u64 uj[ETOP_BILLED_CLASSES];
 	s64 error[ETOP_TRIALS];
+	struct policy_thread thread;
 };
 
 struct cpu {
@@ -29,6 +32,7 @@ struct cpu {
 	bool ticking;
 	s64 tick_at;
 	struct cycles cycles;
+	struct policy_reader reader;
 };
 
 struct sample {
@@ -49,6 +53,7 @@ struct module {
 	struct meter meter;
 	const struct topology *topology;
 	struct etop_silicon learned;
+	struct policy_verdict usual;
 	struct package packages[MAX_PACKAGES];
 	struct cpu *cpus;
 	struct account *accounts;
@@ -98,6 +103,41 @@ static void end_run(struct module *m, struct cpu *cpu, s64 now)
 	};
 }
 
+static void count_events(struct module *m, int id, s64 now)
+{
+	struct events events = read_events(m->meter.told.silicon, id, now);
+	struct cpu *cpu = &m->cpus[id];
+	struct account *account = (struct account *)cpu->payer;
+	struct policy_counts counts = {
+		.time = (u64)events.time,
+		.events[POLICY_CYCLES] = (u64)events.cycles,
+		.events[POLICY_INSTRUCTIONS] = (u64)events.instructions,
+		.events[POLICY_MISSES] = (u64)events.misses,
+	};
+
+	policy_count(&cpu->reader, account ? &account->thread : NULL, &counts,
+		     now);
+}
+
+static void restate_runs(struct module *m, struct cpu *cpu, s64 now)
+{
+	static const __u32 factors[POLICY_ROLES] = { POLICY_FACTOR_ONE,
+						     POLICY_FACTOR_ONE,
+						     POLICY_FACTOR_ONE };
+
+	for (u32 i = cpu->sealed; i != cpu->head; i++) {
+		struct etop_run *run = etop_run_at(&cpu->lane, i);
+		struct account *account = (struct account *)run->payer;
+		struct policy_verdict verdict = policy_judge(
+			&account->thread, &m->usual, factors, run->end, now);
+
+		etop_run_restate(run, ETOP_CLASS_CPU,
+				 policy_work(run->time, verdict.cpu));
+		etop_run_restate(run, ETOP_CLASS_DRAM,
+				 policy_work(run->time, verdict.dram));
+	}
+}
+
 static void read_cpu(struct module *m, int id, s64 now)
 {
 	const struct silicon *silicon = m->meter.told.silicon;
@@ -112,6 +152,9 @@ static void read_cpu(struct module *m, int id, s64 now)
 	if (m->topology->core_counters)
 		reading.counts = read_core_counter(silicon, id);
 	cpu->cycles = cycles;
+	if (m->meter.told.has_pmu && cpu->ticking && cpu->payer &&
+	    policy_reads_timer(&cpu->reader, now))
+		count_events(m, id, now);
 
 	if (cpu->nr_readings - cpu->lane.next_reading >= ETOP_LANE_READINGS)
 		errx(2, "the split left a lane's readings to overflow");
@@ -145,6 +188,8 @@ static void bill_package(struct module *m, int id, s64 now)
 		struct cpu *cpu = &m->cpus[id * m->topology->cpus + i];
 
 		end_run(m, cpu, now);
+		if (m->meter.told.has_pmu)
+			restate_runs(m, cpu, now);
 		cpu->sealed = cpu->head;
 		cpu->lane.end = cpu->head;
 		cpu->lane.end_reading = cpu->nr_readings;
@@ -223,6 +268,8 @@ static void switched(struct meter *meter, int64_t now, int id, int task,
 	struct package *package = &m->packages[package_of(m->topology, id)];
 	struct cpu *cpu = &m->cpus[id];
 
+	if (meter->told.has_pmu && policy_reads_switch(&cpu->reader, now))
+		count_events(m, id, now);
 	end_run(m, cpu, now);
 	if (cpu->payer) {
 		cpu->payer = NULL;
@@ -269,6 +316,7 @@ static void start(struct meter *meter)
 	};
 
 	etop_silicon_init(&m->learned);
+	m->usual = (struct policy_verdict){ POLICY_ONE, POLICY_ONE };
 	m->topology = meter->told.topology;
 	m->accounts = new_array(struct account, meter->told.nr_tasks);
 	m->cpus = new_array(struct cpu, nr_cpus(m->topology));

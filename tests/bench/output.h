@@ -6,7 +6,7 @@
 
 void print_heading(unsigned int chosen);
 void print_tasks(const struct trial *trial);
-void print_score(const struct score *score);
+void print_score(const struct score *score, unsigned int chosen);
 void print_verdicts(const struct verdicts *verdicts);
 
 void print_json(const struct score *scores, int nr_scores,

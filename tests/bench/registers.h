@@ -15,10 +15,16 @@ struct cycles {
 	double actual, reference;
 };
 
+/* A group of events on a CPU's PMU, and for how long it was there. */
+struct events {
+	double time, cycles, instructions, misses;
+};
+
 uint64_t read_uj(const struct silicon *silicon, int package,
 		 enum domain domain);
 uint32_t read_core_counter(const struct silicon *silicon, int cpu);
 struct cycles read_cycles(const struct silicon *silicon, int cpu, int64_t now);
+struct events read_events(const struct silicon *silicon, int cpu, int64_t now);
 bool read_throttled(const struct silicon *silicon, int package);
 
 #endif /* BENCH_REGISTERS_H */

@@ -84,7 +84,7 @@ void replay_schedule(struct schedule *schedule, const struct scene *scene,
 	char path[PATH_MAX], line[128];
 	gzFile file;
 
-	snprintf(path, sizeof(path), RECORDINGS "/%s.gz", scene->name);
+	snprintf(path, sizeof(path), RECORDINGS "/%s.gz", scene->recording);
 	file = gzopen(path, "r");
 	if (!file)
 		err(2, "run this at the top of the checkout: %s", path);

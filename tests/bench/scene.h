@@ -29,6 +29,13 @@ enum dvfs {
 	CORE_DVFS
 };
 
+/* In a misleading one, the programs that draw most have the lowest IPC. */
+enum pmu {
+	NO_PMU,
+	TELLING_PMU,
+	MISLEADING_PMU
+};
+
 struct topology {
 	int packages;
 	int cpus; /* of each package */
@@ -50,6 +57,8 @@ struct hardware {
 	double noise; /* the part of an update that may come early or late */
 	int update_ms; /* roughly; 0 is 1 */
 	int64_t lag; /* from measuring an update to showing it */
+	enum pmu pmu;
+	bool multiplexed;
 };
 
 /* Errors are in percent. Zero sets no target. */
@@ -57,6 +66,7 @@ struct goal {
 	double share;
 	double joules;
 	double behind_cpu_time; /* in points of share error */
+	double part_of_no_bpf; /* of the share error without the policy */
 	bool tenth_of_formulas;
 	bool waker_first; /* the first task draws most, and is seen to */
 };
@@ -67,7 +77,8 @@ struct scene {
 	struct hardware hardware;
 
 	struct group groups[MAX_GROUPS];
-	struct range replay_watts; /* if given, a recording runs instead */
+	const char *recording; /* runs instead of any groups */
+	struct range replay_watts;
 	int64_t phase; /* the mean time for which a task keeps its power */
 	int seconds; /* of work; 0 is 20 */
 	bool migrate; /* a task wakes on any idle CPU, not on its last one */

@@ -13,6 +13,10 @@
 #define CORE_COUNTERS(n)                                                   \
 	.topology = { .packages = 1, .cpus = (n), .core_counters = true }, \
 	.floor = { 10 }
+#define HYBRID                                                         \
+	.topology = { .packages = 1, .cpus = 8, .efficient_cpus = 4 }, \
+	.floor = { 10 }
+#define DRAM_HOGS_MACHINE CPUS(4), .floor = { 10, 4 }, .pmu = TELLING_PMU
 
 #define STEADY(n, low, high) .tasks = (n), .watts = { low, high }
 #define BURSTY(n, low, high, on, off) \
@@ -21,8 +25,19 @@
 #define MANY(n) BURSTY(n, 4, 12, 20 * MS, 20 * MS)
 #define I5_TASKS BURSTY(6, 1.7, 3.2, 5 * MS, 5 * MS)
 #define I5_EQUALS BURSTY(3, 2.5, 2.5, 5 * MS, 15 * MS)
-#define HOGS_IN_TURN { STEADY(1, 12, 12) }, { STEADY(1, 4, 4), .late = 200 * MS }
+#define HOGS_IN_TURN                              \
+	{ STEADY(1, 12, 12) },                    \
+	{                                         \
+		STEADY(1, 4, 4), .late = 200 * MS \
+	}
 #define LAPTOP_TASKS BURSTY(2, 3, 6, 10 * MS, 240 * MS)
+#define RECORDED(name) .recording = (name), .replay_watts = { 1.7, 3.2 }
+#define LOCKSTEP                                                \
+	{ BURSTY(1, 4, 12, 5 * MS, 5 * MS), .lockstep = true }, \
+	{                                                       \
+		BURSTY(2, 8, 8, 5 * MS, 5 * MS)                 \
+	}
+#define DRAM_HOGS STEADY(4, 8, 8), .dram_watts = { 0.2, 3 }
 
 #define EASY .share = 2.5, .tenth_of_formulas = true
 #define ADDITIVE EASY, .joules = 5
@@ -93,8 +108,7 @@ const struct scene scenes[] = {
 	  .goal = { HARD } },
 	{ "hybrid",
 	  "4 P and 4 E cores, tasks migrating",
-	  { .topology = { .packages = 1, .cpus = 8, .efficient_cpus = 4 },
-	    .floor = { 10 } },
+	  { HYBRID },
 	  .groups = { { EIGHT } },
 	  .migrate = true,
 	  .goal = { .share = 8 } },
@@ -193,18 +207,15 @@ const struct scene scenes[] = {
 	  { I5(6), .leakage = 0.1 },
 	  .groups = { { STEADY(1, 2.5, 2.5), .late = 2 * SECOND },
 		      { I5_EQUALS } } },
-	{ "build",
-	  "Recorded: a parallel build",
-	  { I5(4) },
-	  .replay_watts = { 1.7, 3.2 } },
+	{ "build", "Recorded: a parallel build", { I5(4) }, RECORDED("build") },
 	{ "web",
 	  "Recorded: a web server under load",
 	  { I5(4) },
-	  .replay_watts = { 1.7, 3.2 } },
+	  RECORDED("web") },
 	{ "pipeline",
 	  "Recorded: a shell pipeline",
 	  { I5(4) },
-	  .replay_watts = { 1.7, 3.2 } },
+	  RECORDED("pipeline") },
 	{ "1s",
 	  "1 s updates",
 	  { PLAIN(8), .update_ms = 1000 },
@@ -213,8 +224,7 @@ const struct scene scenes[] = {
 	{ "lockstep",
 	  "Client and server in lockstep",
 	  { PLAIN(4) },
-	  .groups = { { BURSTY(1, 4, 12, 5 * MS, 5 * MS), .lockstep = true },
-		      { BURSTY(2, 8, 8, 5 * MS, 5 * MS) } },
+	  .groups = { LOCKSTEP },
 	  .unsolvable = true },
 	{ "cap-always",
 	  "Always at the cap",
@@ -242,6 +252,57 @@ const struct scene scenes[] = {
 	  .groups = { { STEADY(1, 12, 12) },
 		      { BURSTY(3, 4, 8, 5 * MS, 15 * MS) } },
 	  .never_idle = true,
+	  .unsolvable = true },
+	{ "pmu-hogs",
+	  "4 hogs from the start",
+	  { PLAIN(4), .pmu = TELLING_PMU },
+	  .groups = { { STEADY(4, 4, 12) } },
+	  .unsolvable = true,
+	  .goal = { .part_of_no_bpf = 0.75 } },
+	{ "pmu-lockstep",
+	  "Client and server in lockstep",
+	  { PLAIN(4), .pmu = TELLING_PMU },
+	  .groups = { LOCKSTEP },
+	  .unsolvable = true,
+	  .goal = { .part_of_no_bpf = 0.75 } },
+	{ "pmu-dram",
+	  "DRAM, 4 hogs from the start",
+	  { DRAM_HOGS_MACHINE },
+	  .groups = { { DRAM_HOGS } },
+	  .scored = DRAM,
+	  .unsolvable = true,
+	  .goal = { .part_of_no_bpf = 0.5 } },
+	{ "pmu-shared",
+	  "The same, counting a third of the time",
+	  { DRAM_HOGS_MACHINE, .multiplexed = true },
+	  .groups = { { DRAM_HOGS } },
+	  .scored = DRAM,
+	  .unsolvable = true,
+	  .goal = { .part_of_no_bpf = 0.5 } },
+	{ "pmu-bursts",
+	  "5 ms bursts, DVFS and SMT",
+	  { SMT(8), .floor = { 10 }, .dvfs = PACKAGE_DVFS, .pmu = TELLING_PMU },
+	  .groups = { { EIGHT } },
+	  .goal = { EASY } },
+	{ "pmu-hybrid",
+	  "4 P and 4 E cores, tasks migrating",
+	  { HYBRID, .pmu = TELLING_PMU },
+	  .groups = { { EIGHT } },
+	  .migrate = true,
+	  .goal = { .share = 8 } },
+	{ "pmu-web",
+	  "Recorded: a web server under load",
+	  { I5(4), .pmu = TELLING_PMU },
+	  RECORDED("web") },
+	{ "pmu-lies",
+	  "Misleading counts, 5 ms bursts",
+	  { PLAIN(8), .pmu = MISLEADING_PMU },
+	  .groups = { { EIGHT } },
+	  .goal = { EASY } },
+	{ "pmu-lies-hogs",
+	  "Misleading counts, 4 hogs from the start",
+	  { PLAIN(4), .pmu = MISLEADING_PMU },
+	  .groups = { { STEADY(4, 4, 12) } },
 	  .unsolvable = true },
 };
 

@@ -4,6 +4,7 @@
  * to its counters and to the truth, and its power is worked out anew.
  */
 #include "silicon.h"
+#include "activity.h"
 
 #define PACKAGE_SHIFT 14
 #define DRAM_SHIFT 16
@@ -41,6 +42,8 @@ struct cpu {
 	double speed;
 	double watts; /* in the core */
 	struct cycles cycles;
+	struct events events, rates;
+	double ipc_left;
 	struct counter counter; /* of the core that has its number */
 };
 
@@ -61,6 +64,7 @@ struct silicon {
 	const struct topology *topology;
 	const struct load *loads;
 	struct mood *moods;
+	struct activity *activity; /* NULL without a PMU */
 	struct truth *truth;
 	struct laws laws;
 	struct dice dice;
@@ -85,6 +89,18 @@ struct laws draw_laws(unsigned int seed)
 	laws.tail = (int64_t)between(&dice, 500 * US, 3 * MS);
 	laws.update = (int64_t)between(&dice, 970 * US, 1010 * US);
 	return laws;
+}
+
+static struct events events_after(const struct cpu *cpu, double time)
+{
+	struct events events = cpu->events;
+
+	events.time += cpu->rates.time * time;
+	events.cycles += cpu->rates.cycles * cpu->speed * time;
+	events.instructions +=
+		cpu->rates.instructions * cpu->ipc_left * cpu->speed * time;
+	events.misses += cpu->rates.misses * time;
+	return events;
 }
 
 static void settle(struct silicon *s, struct package *package, int64_t now)
@@ -112,6 +128,7 @@ static void settle(struct silicon *s, struct package *package, int64_t now)
 		s->cpus[core].counter.joules += cpu->watts * span;
 		cpu->cycles.actual += cpu->speed * (double)time;
 		cpu->cycles.reference += (double)time;
+		cpu->events = events_after(cpu, (double)time);
 	}
 	if (!package->busy && package->tail_ends > package->settled) {
 		above = hardware->awake *
@@ -149,15 +166,18 @@ static void set_power(struct silicon *s, struct package *package)
 	for (int i = 0; i < s->topology->cpus; i++) {
 		struct cpu *cpu = &package->cpus[i];
 		int sibling = sibling_of(s->topology, i);
+		bool shared = sibling != i && package->cpus[sibling].load;
 
 		if (!cpu->load)
 			continue;
 		cpu->watts = cpu->load->watts[PACKAGE] * cpu->mood->phase *
 			     cpu->jitter * cpu->governed_power;
-		if (sibling != i && package->cpus[sibling].load)
+		if (shared)
 			cpu->watts *= s->laws.smt;
 		if (is_efficient(s->topology, i))
 			cpu->watts *= cpu->mood->efficient;
+		if (s->activity)
+			cpu->ipc_left = ipc_left(s->activity, i, shared);
 		watts += cpu->watts;
 	}
 
@@ -206,6 +226,10 @@ static void govern(struct silicon *s, struct package *package)
 static void vary(struct silicon *s, struct cpu *cpu, int64_t now)
 {
 	cpu->jitter = about_one(&s->dice, POWER_JITTER);
+	if (s->activity)
+		cpu->rates = draw_activity(s->activity,
+					   (int)(cpu->load - s->loads),
+					   (int)(cpu - s->cpus), now);
 	if (now < cpu->mood->phase_ends)
 		return;
 	cpu->mood->phase = about_one(&s->dice, PHASE_SPREAD);
@@ -347,6 +371,8 @@ struct silicon *new_silicon(const struct scene *scene,
 	s->dice = dice_for(seed, FOR_POWER);
 	s->period = s->laws.update * (s->hardware->update_ms ?: 1);
 	draw_moods(s, schedule, seed);
+	if (s->hardware->pmu)
+		s->activity = new_activity(scene, schedule, seed);
 
 	for (int cpu = 0; cpu < nr_cpus(s->topology); cpu++)
 		set_speed(s, cpu, 1);
@@ -370,6 +396,7 @@ struct silicon *new_silicon(const struct scene *scene,
 
 void free_silicon(struct silicon *s)
 {
+	free_activity(s->activity);
 	free(s->moods);
 	free(s);
 }
@@ -396,6 +423,16 @@ struct cycles read_cycles(const struct silicon *s, int id, int64_t now)
 
 	return (struct cycles){ cpu->cycles.actual + cpu->speed * time,
 				cpu->cycles.reference + time };
+}
+
+struct events read_events(const struct silicon *s, int id, int64_t now)
+{
+	const struct package *package =
+		&s->packages[package_of(s->topology, id)];
+	const struct cpu *cpu = &s->cpus[id];
+
+	return events_after(cpu,
+			    cpu->load ? (double)(now - package->settled) : 0);
 }
 
 bool read_throttled(const struct silicon *s, int package)

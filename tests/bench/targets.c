@@ -39,6 +39,12 @@ void judge_scene(struct verdicts *verdicts, const struct score *score)
 			"share error, to CPU time's and a margin", share,
 			mean(&score->errors[CPU_TIME].share) +
 				goal->behind_cpu_time);
+	if (goal->part_of_no_bpf > 0)
+		at_most(verdicts, name,
+			"share error, to a part of that without the policy",
+			share,
+			mean(&score->errors[ETOP_NO_BPF].share) *
+				goal->part_of_no_bpf);
 	if (goal->waker_first) {
 		at_most(verdicts, name, "worst rank of the waking task",
 			score->waker_rank.worst, 1);

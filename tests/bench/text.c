@@ -42,11 +42,11 @@ static void print_etop(const struct score *score)
 	print_number(6, 100.0 * confidence->right / confidence->marked);
 }
 
-void print_score(const struct score *score)
+void print_score(const struct score *score, unsigned int chosen)
 {
 	printf("%-13s", score->scene->name);
 	for (int id = 0; id < METHODS; id++) {
-		if (!score->errors[id].share.count)
+		if (!(chosen & 1U << id))
 			continue;
 		print_number((int)strlen(methods[id].name),
 			     mean(&score->errors[id].share));

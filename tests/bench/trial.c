@@ -23,6 +23,7 @@ static void add_meter(struct stage *stage, struct trial *trial, int id)
 		.silicon = stage->silicon,
 		.topology = &hardware->topology,
 		.has_dram = hardware->floor[DRAM] > 0,
+		.has_pmu = hardware->pmu && method->uses_pmu,
 		.floor = method->told_floor ? hardware->floor : NULL,
 		.nr_tasks = trial->nr_tasks,
 		.exits = stage->schedule.exits,
@@ -73,16 +74,17 @@ static void play(struct stage *stage, const struct step *step)
 struct trial run_trial(const struct scene *scene, unsigned int seed,
 		       unsigned int chosen)
 {
-	struct trial trial = { .scene = scene,
-			       .seed = seed,
-			       .methods = chosen };
+	struct trial trial = { .scene = scene, .seed = seed };
 	struct dice dice = dice_for(seed, FOR_SCHEDULE);
 	struct stage stage = {};
 	struct schedule *schedule = &stage.schedule;
 	int64_t last;
 
+	/* Without a PMU, that one would repeat etop. */
+	trial.methods = scene->hardware.pmu ? chosen :
+					      chosen & ~(1U << ETOP_NO_BPF);
 	trial.start = scene->never_idle ? 0 : SECOND;
-	if (scene->replay_watts.high > 0)
+	if (scene->recording)
 		replay_schedule(schedule, scene, trial.start, &dice);
 	else
 		generate_schedule(schedule, scene, trial.start, &dice);
@@ -91,7 +93,7 @@ struct trial run_trial(const struct scene *scene, unsigned int seed,
 	trial.truth = new_array(struct truth, trial.nr_tasks);
 	stage.silicon = new_silicon(scene, schedule, seed, trial.truth);
 	for (int id = 0; id < METHODS; id++)
-		if (chosen & 1U << id)
+		if (trial.methods & 1U << id)
 			add_meter(&stage, &trial, id);
 
 	for (int i = 0; i < schedule->nr_steps; i++)
