@@ -45,6 +45,7 @@ static void run_four_bursty_tasks(pid_t pids[4])
 				    bursty("15 W", 15, 2, 11),
 				    bursty("24 W", 24, 1, 7) };
 
+	rest_ms(1000);
 	run_together(jobs, 4, 3000, pids);
 }
 

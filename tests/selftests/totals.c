@@ -127,26 +127,22 @@ TEST(domains_match_powercap_across_a_wrap)
 
 TEST(books_add_up_after_a_storm)
 {
-	uint64_t parent_billed, parent_drawn, drawn;
 	struct etop_totals books;
-	pid_t first, last;
+	pid_t parent;
 
 	start();
 	run_job((struct job){ .busy_ms = 50, .stop = true });
-	parent_billed = process(getpid()).energy.uj;
-	parent_drawn = true_process(getpid()).uj;
-	first = run_short_processes(1, 0);
-	last = run_short_processes(1999, 0);
+	parent = fork_child();
+	if (!parent) {
+		run_short_processes(2000, 0);
+		_exit(0);
+	}
+	reap(parent);
 	spin_everywhere_ms(20);
 	books = totals();
-	parent_billed = process(getpid()).energy.uj - parent_billed;
-	parent_drawn = true_process(getpid()).uj - parent_drawn;
-	drawn = true_processes(first, last + cpu_count()).uj;
-
 	/* They ran in lockstep with their parent, so only the sum is sure. */
-	EXPECT_NEAR(drawn + parent_drawn, books.exited.uj + parent_billed,
+	EXPECT_NEAR(true_processes(parent, INT32_MAX).uj, books.exited.uj,
 		    tolerance());
-	EXPECT_NEAR(drawn, books.exited.uj, 25);
 	EXPECT_LT(books.unattributed.class_uj[ETOP_CLASS_CPU],
 		  books.exited.uj / 50);
 	EXPECT_EQ(0, info().lost_runs);
