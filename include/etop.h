@@ -140,6 +140,9 @@ struct etop_task {
 	 * estimate, and is meant to hold nine times in ten.
 	 */
 	uint64_t uncertainty_uj;
+	uint64_t wakeups; /* how often it slept and so was woken */
+	uint64_t cgroup_id; /* where it is, or last was */
+	uint64_t heir_id; /* once ended: the account whose children took it */
 };
 
 /*
@@ -166,6 +169,51 @@ int etop_get_pidfd(struct etop *etop, int pidfd, unsigned int flags,
 /* A thread that has not ended. Errors: ESRCH and ENODATA. */
 int etop_get_thread(struct etop *etop, pid_t tid, struct etop_task *thread,
 		    size_t size);
+
+/* Cgroups (v2), as seen from the caller's cgroup namespace */
+
+#define ETOP_PATH_MAX 1024
+
+/*
+ * A cgroup, since it was made or the module loaded. It is billed for what tasks
+ * ran in it and below it, wherever they went afterwards.
+ */
+struct etop_cgroup {
+	uint64_t id; /* the inode number of its folder */
+	uint64_t parent_id; /* absent for "/" */
+	int32_t phase; /* enum etop_phase; ETOP_ENDING once it is removed */
+	int32_t confidence; /* this and the next five: as for a task */
+	uint64_t end_ns;
+	uint64_t runtime_ns;
+	uint64_t wakeups;
+	uint64_t uncertainty_uj;
+	struct etop_energy energy;
+	struct etop_energy own; /* the part that is not from below it */
+	char path[ETOP_PATH_MAX]; /* any bytes; cut off if it is longer */
+};
+
+/*
+ * The path is as in /proc/PID/cgroup: "/system.slice", without the mount point.
+ * One that was removed is still found while it is among the last 1024 to be, and
+ * the call waits until its figures are final, unless the flag is ETOP_NO_WAIT.
+ * Error: ESRCH, no such cgroup.
+ */
+int etop_get_cgroup(struct etop *etop, const char *path, unsigned int flags,
+		    struct etop_cgroup *cgroup, size_t size);
+
+/* What people call what runs in a cgroup. What does not apply is "". */
+struct etop_workload {
+	char unit[256]; /* systemd's, such as "ssh.service" */
+	char container_id[65];
+	/* "docker", "containerd", "crio", "podman", or else "kubernetes" */
+	char runtime[16];
+	char pod_uid[37];
+	char vm[256]; /* libvirt's name for it */
+};
+
+/* Goes by the path alone, in which the innermost of each kind counts. */
+int etop_name_workload(const char *path, struct etop_workload *workload,
+		       size_t size);
 
 /* The machine */
 
@@ -198,6 +246,7 @@ struct etop_info {
 	uint64_t stalls; /* times that a counter stood still for 3 s */
 	uint64_t lost_runs; /* runs that overflowed, or met a stall */
 	uint64_t late_tasks; /* tasks born when no account was ready */
+	uint64_t lost_cgroups; /* times that they changed too fast to follow */
 	int32_t learning; /* 1 if it learns the power of each task, else 0 */
 	int32_t reserved;
 };
@@ -220,6 +269,8 @@ struct etop_package {
 	uint64_t update_ns; /* how often its counter seems to move */
 	uint64_t floor_uw[ETOP_CLASSES]; /* absent until it was seen idle */
 	uint64_t awake_uw[ETOP_CLASSES]; /* what being busy at all adds */
+	int32_t filtered; /* 1 if the CPU adds noise to its counters, else 0 */
+	int32_t reserved;
 };
 
 /* The types of core in a hybrid CPU. More may come. */
@@ -321,16 +372,22 @@ int etop_next_process(struct etop *etop, struct etop_cursor *cursor,
 int etop_next_thread(struct etop *etop, struct etop_cursor *cursor,
 		     struct etop_task *thread, size_t size);
 
+/* Those that have not ended, by rising id: a parent before its children. */
+int etop_next_cgroup(struct etop *etop, struct etop_cursor *cursor,
+		     struct etop_cgroup *cgroup, size_t size);
+
 /*
- * Histories: the last 4096 processes to end, and the last 4096 samples of the
- * package with this index (ENXIO if there is none), oldest first. Keep the
- * cursor, and call again later for what is new. To skip the past, start with
- * cursor->next at ETOP_CURSOR_END: that call returns 0.
+ * Histories, oldest first: the last 4096 processes to end, the last 1024 cgroups
+ * to end, and the last 4096 samples of the package with this index (ENXIO if
+ * there is none). Keep the cursor, and call again later for what is new. To skip
+ * the past, start with cursor->next at ETOP_CURSOR_END: that call returns 0.
  */
 #define ETOP_CURSOR_END UINT64_MAX
 
 int etop_next_exit(struct etop *etop, struct etop_cursor *cursor,
 		   struct etop_task *process, size_t size);
+int etop_next_removal(struct etop *etop, struct etop_cursor *cursor,
+		      struct etop_cgroup *cgroup, size_t size);
 int etop_next_sample(struct etop *etop, int package, struct etop_cursor *cursor,
 		     struct etop_sample *sample, size_t size);
 

@@ -107,11 +107,14 @@ static void identify(struct etop_thread *thread, struct task_struct *task,
 	WRITE_ONCE(thread->payer.program, program ?: 1);
 }
 
-static void locate(struct etop_thread *thread, struct task_struct *task)
+u64 etop_cgroup_id_of(struct task_struct *task)
 {
+	u64 id;
+
 	rcu_read_lock();
-	WRITE_ONCE(thread->payer.cgroup, cgroup_id(task_dfl_cgroup(task)));
+	id = cgroup_id(task_dfl_cgroup(task));
 	rcu_read_unlock();
+	return id;
 }
 
 static void open_thread(struct task_struct *task, struct etop_process *process)
@@ -120,7 +123,7 @@ static void open_thread(struct task_struct *task, struct etop_process *process)
 
 	thread->task = task;
 	identify(thread, task, task->comm);
-	locate(thread, task);
+	thread->payer.cgroup = etop_cgroup_id_of(task);
 	thread->process = process;
 	thread->id = ++last_id;
 	atomic_inc(&process->nr_threads);
@@ -186,7 +189,7 @@ void etop_accounts_task_moved(struct task_struct *task)
 	raw_spin_lock_irqsave(&accounts_lock, flags);
 	thread = etop_thread_of(task);
 	if (thread)
-		locate(thread, task);
+		WRITE_ONCE(thread->payer.cgroup, etop_cgroup_id_of(task));
 	raw_spin_unlock_irqrestore(&accounts_lock, flags);
 }
 
@@ -202,6 +205,7 @@ void etop_accounts_process_exited(struct task_struct *last_thread)
 		strscpy(process->comm, last_thread->group_leader->comm,
 			sizeof(process->comm));
 		process->uid = current_euid();
+		process->cgroup = etop_cgroup_id_of(last_thread);
 		hash_del_rcu(&process->hash_node);
 		list_add_tail(&process->exit_node, &pending.exits);
 	}

@@ -7,14 +7,7 @@
 #include <linux/list.h>
 #include <linux/sched.h>
 
-#include "split.h"
-
-/* What a thread or process has been billed. Under etop_mutex. */
-struct etop_usage {
-	u64 runtime;
-	u64 uj[ETOP_BILLED_CLASSES];
-	s64 error[ETOP_TRIALS];
-};
+#include "usage.h"
 
 struct etop_thread {
 	/* Hashed by @task from its birth to its last context switch. */
@@ -43,6 +36,7 @@ struct etop_process {
 	/* Noted as it exits. Until then, ask the task. */
 	kuid_t uid;
 	char comm[TASK_COMM_LEN];
+	u64 cgroup;
 	struct list_head exit_node;
 
 	/*
@@ -51,6 +45,7 @@ struct etop_process {
 	 */
 	enum etop_task_phase phase;
 	struct etop_process *parent; /* the heir of its energy, or NULL */
+	u64 heir_id; /* stays once it has been closed */
 	struct list_head children;
 	struct list_head sibling;
 	struct etop_usage usage;
@@ -85,6 +80,8 @@ struct etop_payer *etop_payer_of(const struct task_struct *task);
 /* Under RCU and etop_mutex, which keeps the result from being freed. */
 struct etop_thread *etop_thread_of(const struct task_struct *task);
 struct etop_process *etop_process_of(const struct pid *pid);
+
+u64 etop_cgroup_id_of(struct task_struct *task);
 
 void etop_accounts_collect(struct etop_events *events);
 u64 etop_accounts_late_tasks(void);

@@ -9,6 +9,7 @@
 
 #include "billing.h"
 #include "books.h"
+#include "cgroups.h"
 #include "package.h"
 #include "runs.h"
 #include "tick.h"
@@ -162,21 +163,25 @@ static void bill(u64 max_age)
 
 	last_billing = billed;
 	etop_books_collect();
+	etop_cgroups_collect();
 	for_each_package(package) {
 		etop_package_poll(package, max_age);
 		billed = min(billed, bill_package(package));
 	}
 	etop_books_close_paid();
 	etop_billed_until = max(etop_billed_until, billed);
+	etop_cgroups_post();
 }
 
 /* Brings the books up to the newest samples, for a reader. */
 void etop_billing_catch_up(void)
 {
-	if (etop_now() >= last_billing + MIN_INTERVAL_NS)
+	if (etop_now() >= last_billing + MIN_INTERVAL_NS) {
 		bill(etop_tick_ns);
-	else
+	} else {
 		etop_books_collect();
+		etop_cgroups_collect();
+	}
 }
 
 /* Whether logs may be filling up with no tick, or a slow one, to say so. */

@@ -8,6 +8,7 @@
 
 #include "billing.h"
 #include "books.h"
+#include "cgroups.h"
 #include "ring.h"
 #include "tracing.h"
 
@@ -22,17 +23,6 @@ static LIST_HEAD(ending_processes);
 static struct etop_process *history[ETOP_EXITS_KEPT];
 static u64 nr_exits;
 
-static void add_bill(struct etop_usage *usage, const struct etop_bill *bill)
-{
-	unsigned int i;
-
-	usage->runtime += bill->time;
-	for_each_class(i)
-		usage->uj[i] += bill->uj[i];
-	for_each_trial(i)
-		usage->error[i] += bill->error[i];
-}
-
 void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 {
 	struct etop_thread *thread =
@@ -40,10 +30,18 @@ void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 	struct etop_process *process = thread->process;
 	u64 *sum = process->phase == ETOP_TASK_ALIVE ? etop_live_uj :
 						       etop_exited_uj;
+	struct etop_usage usage = {
+		.runtime = bill->time,
+		.wakeups =
+			(u32)(READ_ONCE(payer->sleeps) - thread->usage.wakeups),
+	};
 	unsigned int class;
 
-	add_bill(&thread->usage, bill);
-	add_bill(&process->usage, bill);
+	memcpy(usage.uj, bill->uj, sizeof(usage.uj));
+	memcpy(usage.error, bill->error, sizeof(usage.error));
+	etop_usage_add(&thread->usage, &usage);
+	etop_usage_add(&process->usage, &usage);
+	etop_cgroups_charge(bill->cgroup, &usage);
 	for_each_class(class)
 		sum[class] += bill->uj[class];
 	etop_trace_charge(thread, bill);
@@ -65,6 +63,7 @@ static void close_process(struct etop_process *process)
 	unsigned int class;
 
 	if (process->parent) {
+		process->heir_id = process->parent->id;
 		for_each_class(class)
 			process->parent->children_uj[class] +=
 				process->usage.uj[class] +

@@ -11,6 +11,7 @@
 
 #include "accounts.h"
 #include "billing.h"
+#include "cgroups.h"
 #include "hooks.h"
 #include "runs.h"
 #include "tick.h"
@@ -23,6 +24,10 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 
 	raw_spin_lock(&cpu->lock);
 	if (likely(cpu->recording)) {
+		/* Each sleep ends in a wake-up, which has no need of a hook then. */
+		if (cpu->payer && prev_state && !preempt &&
+		    !(prev_state & TASK_DEAD))
+			WRITE_ONCE(cpu->payer->sleeps, cpu->payer->sleeps + 1);
 		etop_runs_switch(cpu, next);
 		/* Our own worker must not end a package's rest. */
 		if (unlikely(!cpu->checked_in) && cpu->task &&
@@ -74,6 +79,14 @@ static void on_attach(void *data, struct cgroup *cgroup, const char *path,
 	rcu_read_unlock();
 }
 
+/* After a mkdir or rmdir, with interrupts off. */
+static void on_cgroup_change(void *data, struct cgroup *cgroup,
+			     const char *path)
+{
+	if (cgroup->root == &cgrp_dfl_root)
+		etop_cgroups_changed(cgroup);
+}
+
 /* This comes before the parent can reap the process. */
 static void on_exit(void *data, ETOP_EXIT_PROTO(task))
 {
@@ -89,8 +102,12 @@ struct hook {
 
 /* An account may be opened only once the hooks that close it are in place. */
 static struct hook hooks[] = {
-	{ "sched_switch", on_switch },	     { "sched_process_exit", on_exit },
-	{ "cgroup_attach_task", on_attach }, { "task_newtask", on_new_task },
+	{ "sched_switch", on_switch },
+	{ "sched_process_exit", on_exit },
+	{ "cgroup_rmdir", on_cgroup_change },
+	{ "cgroup_mkdir", on_cgroup_change },
+	{ "cgroup_attach_task", on_attach },
+	{ "task_newtask", on_new_task },
 	{ "task_rename", on_rename },
 };
 
@@ -129,6 +146,8 @@ int __init etop_hooks_init(void)
 	/* Registering a probe checks no types. */
 	check_trace_callback_type_sched_switch(on_switch);
 	check_trace_callback_type_sched_process_exit(on_exit);
+	check_trace_callback_type_cgroup_rmdir(on_cgroup_change);
+	check_trace_callback_type_cgroup_mkdir(on_cgroup_change);
 	check_trace_callback_type_cgroup_attach_task(on_attach);
 	check_trace_callback_type_task_newtask(on_new_task);
 	check_trace_callback_type_task_rename(on_rename);

@@ -13,6 +13,7 @@
 
 #include "billing.h"
 #include "books.h"
+#include "cgroups.h"
 #include "hooks.h"
 #include "hotplug.h"
 #include "netlink.h"
@@ -24,6 +25,7 @@ static void free_all(void)
 {
 	etop_books_free();
 	etop_accounts_free();
+	etop_cgroups_free();
 	etop_runs_free();
 	etop_packages_free();
 }
@@ -46,6 +48,9 @@ static int __init etop_init(void)
 	if (err)
 		goto err_free;
 	etop_accounts_adopt();
+	err = etop_cgroups_init();
+	if (err)
+		goto err_hooks;
 
 	err = etop_billing_init();
 	if (err)

@@ -79,6 +79,9 @@ static int (*const reports[])(struct sk_buff *, struct genl_info *) = {
 	[ETOP_CMD_DUMP_EXITS] = etop_report_exits,
 	[ETOP_CMD_DUMP_SAMPLES] = etop_report_samples,
 	[ETOP_CMD_DUMP_CORES] = etop_report_cores,
+	[ETOP_CMD_GET_CGROUP] = etop_report_cgroup,
+	[ETOP_CMD_DUMP_CGROUPS] = etop_report_cgroups,
+	[ETOP_CMD_DUMP_REMOVALS] = etop_report_removals,
 };
 
 static int fill_reply(struct sk_buff *reply, struct genl_info *info)
@@ -136,6 +139,12 @@ static const struct nla_policy process_policy[] = {
 	[ETOP_A_PIDFD] = { .type = NLA_U32 },
 };
 
+static const struct nla_policy cgroup_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_PATH] = { .type = NLA_NUL_STRING,
+			  .len = ETOP_CGROUP_PATH_MAX - 1 },
+};
+
 static const struct nla_policy dump_policy[] = {
 	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
 	[ETOP_A_CURSOR] = { .type = NLA_U64 },
@@ -163,6 +172,9 @@ static const struct genl_ops ops[] = {
 	OP(ETOP_CMD_DUMP_EXITS, dump_policy),
 	OP(ETOP_CMD_DUMP_SAMPLES, samples_policy),
 	OP(ETOP_CMD_DUMP_CORES, dump_policy),
+	OP(ETOP_CMD_GET_CGROUP, cgroup_policy),
+	OP(ETOP_CMD_DUMP_CGROUPS, dump_policy),
+	OP(ETOP_CMD_DUMP_REMOVALS, dump_policy),
 };
 
 static struct genl_family family __ro_after_init = {

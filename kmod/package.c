@@ -51,6 +51,7 @@ static struct etop_package *create(struct etop_place place, unsigned int index)
 	package->paused = true;
 	raw_spin_lock_init(&package->lock);
 	package->signals = etop_signals_probe(&package->throttle);
+	package->filtered = etop_signals_filtered();
 	etop_billing_set_up(package);
 	list_add_tail(&package->node, &etop_packages);
 	return package;

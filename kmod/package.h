@@ -44,6 +44,7 @@ struct etop_package {
 	unsigned int counters; /* mask of enum etop_counter */
 	struct etop_register regs[ETOP_COUNTERS];
 	unsigned int signals; /* mask of enum etop_signal */
+	bool filtered; /* the CPU adds noise to its counters */
 
 	/*
 	 * Guards the fields down to @samples. Taken with interrupts off, by

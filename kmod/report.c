@@ -3,9 +3,6 @@
 #include "package.h"
 #include "report.h"
 
-/* More than any row and the attributes that end a page. */
-#define ROW_ROOM 512
-
 /* The mask of enum etop_class for which any package has a counter. */
 unsigned int etop_measured_classes(void)
 {
@@ -15,6 +12,19 @@ unsigned int etop_measured_classes(void)
 	for_each_package(package)
 		classes |= etop_package_classes(package);
 	return classes;
+}
+
+unsigned int etop_billed_classes(void)
+{
+	return etop_measured_classes() & ETOP_BILLED_MASK;
+}
+
+int etop_put_uncertainty(struct sk_buff *skb, int type,
+			 const struct etop_usage *usage)
+{
+	u64 uj = usage->uj[ETOP_CLASS_CPU] + usage->uj[ETOP_CLASS_DRAM];
+
+	return etop_put_u64(skb, type, etop_uncertainty_uj(usage->error, uj));
 }
 
 /* Puts a nest with @uj[class] for each class in the mask @classes. */
@@ -42,7 +52,7 @@ u64 etop_page_cursor(const struct genl_info *info)
 
 bool etop_page_has_room(const struct sk_buff *skb)
 {
-	return skb_tailroom(skb) >= ROW_ROOM;
+	return skb_tailroom(skb) >= ETOP_ROW_ROOM;
 }
 
 int etop_page_end(struct sk_buff *skb, u64 cursor, bool more)

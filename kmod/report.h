@@ -5,6 +5,11 @@
 #include <linux/etop.h>
 #include <net/genetlink.h>
 
+#include "usage.h"
+
+/* More than any row without a path, and the attributes that end a page. */
+#define ETOP_ROW_ROOM 512
+
 /*
  * Each of these fills in the reply to one command, under etop_mutex and in the
  * context of the sender. It returns 0 or a negative errno.
@@ -18,6 +23,9 @@ int etop_report_thread(struct sk_buff *skb, struct genl_info *info);
 int etop_report_processes(struct sk_buff *skb, struct genl_info *info);
 int etop_report_threads(struct sk_buff *skb, struct genl_info *info);
 int etop_report_exits(struct sk_buff *skb, struct genl_info *info);
+int etop_report_cgroup(struct sk_buff *skb, struct genl_info *info);
+int etop_report_cgroups(struct sk_buff *skb, struct genl_info *info);
+int etop_report_removals(struct sk_buff *skb, struct genl_info *info);
 
 /* The padding attribute has the same number in every set. */
 static inline int etop_put_u64(struct sk_buff *skb, int type, u64 value)
@@ -25,7 +33,12 @@ static inline int etop_put_u64(struct sk_buff *skb, int type, u64 value)
 	return nla_put_u64_64bit(skb, type, value, ETOP_A_PAD);
 }
 
+bool etop_sender_sees_cgroup(u64 id);
+
 unsigned int etop_measured_classes(void);
+unsigned int etop_billed_classes(void);
+int etop_put_uncertainty(struct sk_buff *skb, int type,
+			 const struct etop_usage *usage);
 int etop_put_energy(struct sk_buff *skb, int type, const u64 *uj,
 		    unsigned int classes);
 

@@ -2,6 +2,7 @@
 /* The replies about the machine: info, totals, samples and cores. */
 #include "billing.h"
 #include "books.h"
+#include "cgroups.h"
 #include "package.h"
 #include "report.h"
 #include "runs.h"
@@ -84,6 +85,7 @@ static int put_package(struct sk_buff *skb, const struct etop_package *package)
 	    nla_put_u32(skb, ETOP_A_PACKAGE_CPUS,
 			cpumask_weight(&package->online)) ||
 	    (split->stale && nla_put_flag(skb, ETOP_A_PACKAGE_STALE)) ||
+	    (package->filtered && nla_put_flag(skb, ETOP_A_PACKAGE_FILTERED)) ||
 	    (split->cadence.observed &&
 	     etop_put_u64(skb, ETOP_A_PACKAGE_UPDATE_NS,
 			  split->cadence.period)) ||
@@ -128,6 +130,7 @@ static int put_health(struct sk_buff *skb)
 	for_each_package(package)
 		add_health(counts, package);
 	counts[ETOP_A_HEALTH_LATE_TASKS] = etop_accounts_late_tasks();
+	counts[ETOP_A_HEALTH_LOST_CGROUPS] = etop_lost_cgroups;
 
 	for (type = ETOP_A_HEALTH_SAMPLES; type <= ETOP_A_HEALTH_MAX; type++)
 		if (etop_put_u64(skb, type, counts[type]))

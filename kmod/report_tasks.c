@@ -23,25 +23,15 @@ struct row {
 	kuid_t uid;
 	char comm[TASK_COMM_LEN];
 	u64 start_time;
+	u64 cgroup;
 	const struct etop_usage *usage;
 };
-
-static unsigned int billed_classes(void)
-{
-	return etop_measured_classes() & ETOP_BILLED_MASK;
-}
-
-static u64 uncertainty_uj(const struct etop_usage *usage)
-{
-	return etop_uncertainty_uj(usage->error,
-				   usage->uj[ETOP_CLASS_CPU] +
-					   usage->uj[ETOP_CLASS_DRAM]);
-}
 
 static void describe_task(struct row *row, struct task_struct *task)
 {
 	row->ppid = task_ppid_nr_ns(task, task_active_pid_ns(current));
 	row->uid = task_euid(task);
+	row->cgroup = etop_cgroup_id_of(task);
 	strscpy(row->comm, task->comm, sizeof(row->comm));
 }
 
@@ -60,9 +50,11 @@ static struct nlattr *start_row(struct sk_buff *skb, const struct row *row)
 	    etop_put_u64(skb, ETOP_A_TASK_START_NS, row->start_time) ||
 	    etop_put_u64(skb, ETOP_A_TASK_RUNTIME_NS, row->usage->runtime) ||
 	    etop_put_energy(skb, ETOP_A_TASK_ENERGY, row->usage->uj,
-			    billed_classes()) ||
-	    etop_put_u64(skb, ETOP_A_TASK_UNCERTAINTY_UJ,
-			 uncertainty_uj(row->usage)))
+			    etop_billed_classes()) ||
+	    etop_put_uncertainty(skb, ETOP_A_TASK_UNCERTAINTY_UJ, row->usage) ||
+	    etop_put_u64(skb, ETOP_A_TASK_WAKEUPS, row->usage->wakeups) ||
+	    (etop_sender_sees_cgroup(row->cgroup) &&
+	     etop_put_u64(skb, ETOP_A_TASK_CGROUP_ID, row->cgroup)))
 		return NULL;
 	return nest;
 }
@@ -85,15 +77,18 @@ static int put_process(struct sk_buff *skb, const struct etop_process *process,
 		describe_task(&row, leader);
 	} else {
 		row.uid = process->uid;
+		row.cgroup = process->cgroup;
 		memcpy(row.comm, process->comm, sizeof(row.comm));
 	}
 
 	nest = start_row(skb, &row);
 	if (!nest ||
 	    etop_put_energy(skb, ETOP_A_TASK_CHILDREN, process->children_uj,
-			    billed_classes()) ||
+			    etop_billed_classes()) ||
 	    (ended &&
 	     etop_put_u64(skb, ETOP_A_TASK_END_NS, process->end_time)) ||
+	    (process->heir_id &&
+	     etop_put_u64(skb, ETOP_A_TASK_HEIR_ID, process->heir_id)) ||
 	    (ended && etop_put_u64(skb, ETOP_A_TASK_SEQ, process->exit_seq)))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);

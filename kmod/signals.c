@@ -14,6 +14,10 @@
 #define INTEL_CORE_TYPE GENMASK(31, 24)
 #define INTEL_CORE_TYPE_ATOM 0x20
 
+#define INTEL_HAS_FILTERING BIT(11)
+#define INTEL_MSR_PACKAGE_CONTROLS 0xbc
+#define INTEL_FILTERING BIT(0)
+
 #define LEAF_EXTENDED_MAX 0x80000000
 #define AMD_LEAF_TOPOLOGY 0x80000026
 #define AMD_HETEROGENEOUS BIT(30)
@@ -54,6 +58,20 @@ unsigned int etop_signals_probe(struct etop_throttle *throttle)
 	if (throttle->has_status || throttle->has_time)
 		signals |= ETOP_SIGNAL_THROTTLE;
 	return signals;
+}
+
+/* Intel blurs its counters against side channels: with SGX, or on request. */
+bool etop_signals_filtered(void)
+{
+	u64 value;
+
+	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL)
+		return false;
+	return boot_cpu_has(X86_FEATURE_SGX) ||
+	       (read_msr(MSR_IA32_ARCH_CAPABILITIES, &value) &&
+		value & INTEL_HAS_FILTERING &&
+		read_msr(INTEL_MSR_PACKAGE_CONTROLS, &value) &&
+		value & INTEL_FILTERING);
 }
 
 /* Returns an enum etop_hybrid_type, or -1 if all cores are alike. */

@@ -25,6 +25,7 @@ struct etop_cpu_signals {
 
 /* All of these read the CPU that calls them, or its package. */
 unsigned int etop_signals_probe(struct etop_throttle *throttle);
+bool etop_signals_filtered(void);
 int etop_signals_core_type(void);
 bool etop_signals_throttled(struct etop_throttle *throttle);
 void etop_signals_read(unsigned int signals, struct etop_cpu_signals *last,

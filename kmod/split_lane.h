@@ -17,6 +17,7 @@ struct etop_payer {
 	u32 last_run; /* where in a lane it may have one to extend */
 	u32 logged;
 	u32 program; /* the same for tasks of one name, and never 0 */
+	u32 sleeps;
 	u64 cgroup; /* where it is now */
 
 	u32 gathered; /* of the runs logged */

@@ -73,7 +73,8 @@ TEST(attributes_are_checked_strictly)
 	start_raw();
 	for (int command = FIRST_COMMAND; command <= LAST_COMMAND; command++) {
 		struct request request = valid_request(command);
-		bool is_dump = command >= ETOP_CMD_DUMP_PROCESSES;
+		bool is_dump = command >= ETOP_CMD_DUMP_PROCESSES &&
+			       command != ETOP_CMD_GET_CGROUP;
 
 		/* Unknown, for replies only, and too short. */
 		EXPECT_REFUSED(EINVAL, with_u32(request, ETOP_A_MAX + 1, 0));
@@ -131,6 +132,24 @@ TEST(bad_arguments_have_exact_errors)
 	EXPECT_REFUSED(EINVAL, of_samples);
 	EXPECT_REFUSED(ENXIO, with_u32(of_samples, ETOP_A_INDEX, 1));
 	EXPECT_REFUSED(ENXIO, with_u32(of_samples, ETOP_A_INDEX, UINT32_MAX));
+}
+
+TEST(a_path_must_be_whole_and_absolute)
+{
+	struct request bare, request;
+
+	start_raw();
+	bare = bare_request(ETOP_CMD_GET_CGROUP);
+	EXPECT_REFUSED(EINVAL, bare);
+	request = bare;
+	put(&request, ETOP_A_PATH, "/a", 2);
+	EXPECT_REFUSED(EINVAL, request);
+	request = bare;
+	put(&request, ETOP_A_PATH, "a", 2);
+	EXPECT_REFUSED(EINVAL, request);
+	request = bare;
+	put(&request, ETOP_A_PATH, "/a", 3);
+	EXPECT_REFUSED(ESRCH, request);
 }
 
 TEST(the_dump_of_cores_ends_at_any_cursor)

@@ -33,8 +33,20 @@ TEST(a_speed_that_is_not_there_is_not_claimed)
 	EXPECT_FALSE(package(0).signals & ETOP_HAS_CORE_ENERGY);
 }
 
-/* Weights wander by up to 10% in lockstep. A false lesson costs 40% or more. */
-#define MISLED 20
+TEST(energy_filtering_is_reported)
+{
+	start();
+	EXPECT_EQ(0, package(0).filtered);
+	start_sim("filtering=1");
+	start_etop("");
+	EXPECT_EQ(1, package(0).filtered);
+}
+
+/*
+ * A whole run's false lesson costs 45% or more. The first window at the cap can
+ * cost 20%, since the time spent there is counted a millisecond late.
+ */
+#define MISLED 30
 
 /*
  * Two equal programs run alone, one of them in other conditions. If that were

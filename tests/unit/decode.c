@@ -65,6 +65,7 @@ TEST(health_counts_reach_their_fields)
 	EXPECT_EQ(ETOP_A_HEALTH_STALLS, row.info.stalls);
 	EXPECT_EQ(ETOP_A_HEALTH_LOST_RUNS, row.info.lost_runs);
 	EXPECT_EQ(ETOP_A_HEALTH_LATE_TASKS, row.info.late_tasks);
+	EXPECT_EQ(ETOP_A_HEALTH_LOST_CGROUPS, row.info.lost_cgroups);
 }
 
 static int confidence_with(uint64_t uj, uint64_t uncertainty_uj)

@@ -12,6 +12,7 @@ enum field_type {
 	FIELD_WIDENED, /* a u32 attribute in a 64-bit field */
 	FIELD_FLAG,
 	FIELD_COMM,
+	FIELD_PATH,
 	FIELD_CLASSES, /* a nest of ETOP_A_ENERGY_*, as an array */
 	FIELD_ENERGY, /* the same, as a struct etop_energy */
 	FIELD_HEALTH, /* a nest of ETOP_A_HEALTH_*, as fields in that order */
@@ -29,10 +30,9 @@ struct layout {
 	void (*finish)(struct row *row); /* adds what is not sent */
 };
 
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define AT(member) offsetof(struct row, member)
 #define HEALTH_COUNTS \
-	((AT(info.late_tasks) - AT(info.samples)) / sizeof(uint64_t) + 1)
+	((AT(info.lost_cgroups) - AT(info.samples)) / sizeof(uint64_t) + 1)
 #define COMM_SIZE sizeof(((struct etop_task *)0)->comm)
 
 static const struct field envelope_fields[] = {
@@ -73,6 +73,7 @@ static const struct field package_fields[] = {
 	[ETOP_A_PACKAGE_FLOOR_UW] = { FIELD_CLASSES, AT(package.floor_uw) },
 	[ETOP_A_PACKAGE_AWAKE_UW] = { FIELD_CLASSES, AT(package.awake_uw) },
 	[ETOP_A_PACKAGE_SIGNALS] = { FIELD_U32, AT(package.signals) },
+	[ETOP_A_PACKAGE_FILTERED] = { FIELD_FLAG, AT(package.filtered) },
 };
 
 static const struct field domain_fields[] = {
@@ -110,6 +111,24 @@ static const struct field task_fields[] = {
 	[ETOP_A_TASK_CHILDREN] = { FIELD_ENERGY, AT(task.children) },
 	[ETOP_A_TASK_SEQ] = { FIELD_U64, AT(sequence) },
 	[ETOP_A_TASK_UNCERTAINTY_UJ] = { FIELD_U64, AT(task.uncertainty_uj) },
+	[ETOP_A_TASK_WAKEUPS] = { FIELD_U64, AT(task.wakeups) },
+	[ETOP_A_TASK_CGROUP_ID] = { FIELD_U64, AT(task.cgroup_id) },
+	[ETOP_A_TASK_HEIR_ID] = { FIELD_U64, AT(task.heir_id) },
+};
+
+static const struct field cgroup_fields[] = {
+	[ETOP_A_CGROUP_ID] = { FIELD_U64, AT(cgroup.id) },
+	[ETOP_A_CGROUP_PARENT_ID] = { FIELD_U64, AT(cgroup.parent_id) },
+	[ETOP_A_CGROUP_PATH] = { FIELD_PATH, AT(cgroup.path) },
+	[ETOP_A_CGROUP_PHASE] = { FIELD_U32, AT(cgroup.phase) },
+	[ETOP_A_CGROUP_END_NS] = { FIELD_U64, AT(cgroup.end_ns) },
+	[ETOP_A_CGROUP_SEQ] = { FIELD_U64, AT(sequence) },
+	[ETOP_A_CGROUP_RUNTIME_NS] = { FIELD_U64, AT(cgroup.runtime_ns) },
+	[ETOP_A_CGROUP_WAKEUPS] = { FIELD_U64, AT(cgroup.wakeups) },
+	[ETOP_A_CGROUP_ENERGY] = { FIELD_ENERGY, AT(cgroup.energy) },
+	[ETOP_A_CGROUP_UNCERTAINTY_UJ] = { FIELD_U64,
+					   AT(cgroup.uncertainty_uj) },
+	[ETOP_A_CGROUP_OWN] = { FIELD_ENERGY, AT(cgroup.own) },
 };
 
 static const struct field sample_fields[] = {
@@ -124,6 +143,7 @@ static const struct field sample_fields[] = {
 
 /* These are copied from the module as they are. */
 _Static_assert((int)ETOP_DOMAIN_PSYS == (int)ETOP_COUNTER_PSYS, "kinds differ");
+_Static_assert(ETOP_PATH_MAX == ETOP_CGROUP_PATH_MAX, "paths differ");
 _Static_assert((int)ETOP_ENDED == (int)ETOP_TASK_ENDED, "phases differ");
 _Static_assert((int)ETOP_CORE_EFFICIENCY == (int)ETOP_HYBRID_EFFICIENCY,
 	       "types differ");
@@ -147,6 +167,7 @@ static void finish_info(struct row *row)
 static void finish_package(struct row *row)
 {
 	row->package.stale = row->package.stale == 1;
+	row->package.filtered = row->package.filtered == 1;
 }
 
 static void finish_domain(struct row *row)
@@ -197,6 +218,14 @@ static void finish_task(struct row *row)
 		memset(row->task.comm, 0, COMM_SIZE);
 }
 
+static void finish_cgroup(struct row *row)
+{
+	row->cgroup.confidence = confidence_of(row->cgroup.energy.uj,
+					       row->cgroup.uncertainty_uj);
+	if (row->cgroup.path[ETOP_PATH_MAX - 1])
+		memset(row->cgroup.path, 0, ETOP_PATH_MAX);
+}
+
 #define DEFINE_LAYOUT(name, finisher)                    \
 	const struct layout libetop_##name = {           \
 		.fields = name##_fields,                 \
@@ -212,6 +241,7 @@ DEFINE_LAYOUT(package, finish_package);
 DEFINE_LAYOUT(domain, finish_domain);
 DEFINE_LAYOUT(core, finish_core);
 DEFINE_LAYOUT(task, finish_task);
+DEFINE_LAYOUT(cgroup, finish_cgroup);
 DEFINE_LAYOUT(sample, NULL);
 
 struct attrs libetop_nested(const struct nlattr *nest)
@@ -279,6 +309,9 @@ static int decode_field(enum field_type type, const struct nlattr *attr,
 	case FIELD_COMM:
 		nla_strlcpy(field, attr, COMM_SIZE);
 		return 0;
+	case FIELD_PATH:
+		nla_strlcpy(field, attr, ETOP_PATH_MAX);
+		return 0;
 	case FIELD_CLASSES:
 		return decode_array(attr, field, ETOP_CLASSES);
 	case FIELD_ENERGY:
@@ -297,7 +330,7 @@ int libetop_decode(const struct layout *layout, struct attrs attrs,
 	struct nlattr *attr;
 	int left;
 
-	memset(row, 0xff, sizeof(*row));
+	memset(row, 0xff, AT(envelope) + layout->size);
 	nla_for_each_attr(attr, attrs.first, attrs.length, left) {
 		size_t type = attr->nla_type & NLA_TYPE_MASK;
 
@@ -325,5 +358,5 @@ void libetop_copy(const void *row, size_t row_size, void *result, size_t size)
 void libetop_deliver(const struct layout *layout, const struct row *row,
 		     void *result, size_t size)
 {
-	libetop_copy(row, layout->size, result, size);
+	libetop_copy(&row->envelope, layout->size, result, size);
 }

@@ -74,7 +74,7 @@ const char *etop_strerror(int error)
 	case ESTALE:
 		return "the etop module was reloaded, and its figures have started again from zero: reconnect";
 	case ESRCH:
-		return "no such process or thread: check the PID, and ask soon after a process ends";
+		return "no such process, thread or cgroup: check the PID or path, and ask soon after it ends";
 	case ENODATA:
 		return "the task has no energy account yet: try again shortly";
 	case EBADF:

@@ -13,6 +13,8 @@
 #include <linux/etop.h>
 #include <netlink/attr.h>
 
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
 #define NS_PER_MS 1000000LL
 #define NS_PER_S 1000000000LL
 
@@ -22,6 +24,7 @@ struct request {
 	enum etop_attr subject_type; /* PID, PIDFD, INDEX, or 0 for none */
 	uint32_t subject;
 	uint64_t cursor; /* dumps only */
+	const char *path; /* or NULL */
 };
 
 /* A run of netlink attributes. */
@@ -66,8 +69,11 @@ struct etop {
 	struct page page;
 };
 
-/* A decoded row: the public struct first, then what only the library needs. */
+/* A decoded row: what only the library needs, then the public struct. */
 struct row {
+	uint64_t sequence;
+	int32_t socket;
+	int32_t die;
 	union {
 		struct envelope envelope;
 		struct etop_info info;
@@ -76,11 +82,9 @@ struct row {
 		struct etop_domain domain;
 		struct etop_core core;
 		struct etop_task task;
+		struct etop_cgroup cgroup;
 		struct etop_sample sample;
 	};
-	uint64_t sequence;
-	int32_t socket;
-	int32_t die;
 };
 
 /* The last step of a public call. */
@@ -106,7 +110,7 @@ int libetop_ask(struct etop *etop, const struct request *request,
 struct layout;
 extern const struct layout libetop_envelope, libetop_info, libetop_totals,
 	libetop_package, libetop_domain, libetop_core, libetop_task,
-	libetop_sample;
+	libetop_cgroup, libetop_sample;
 
 struct attrs libetop_nested(const struct nlattr *nest);
 int libetop_decode(const struct layout *layout, struct attrs attrs,

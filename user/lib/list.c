@@ -10,6 +10,7 @@ enum key {
 	KEY_CPU,
 	KEY_PID,
 	KEY_TID,
+	KEY_CGROUP,
 	KEY_SEQUENCE,
 };
 
@@ -114,6 +115,8 @@ static uint64_t key_of(const struct list *list, const struct row *row,
 		return row->task.pid;
 	case KEY_TID:
 		return row->task.tid;
+	case KEY_CGROUP:
+		return row->cgroup.id;
 	case KEY_SEQUENCE:
 		return row->sequence;
 	default:
@@ -231,6 +234,24 @@ int etop_next_exit(struct etop *etop, struct etop_cursor *cursor,
 					  &libetop_task, KEY_SEQUENCE, 0 };
 
 	return next(etop, &list, 0, cursor, process, size);
+}
+
+int etop_next_cgroup(struct etop *etop, struct etop_cursor *cursor,
+		     struct etop_cgroup *cgroup, size_t size)
+{
+	static const struct list list = { ETOP_CMD_DUMP_CGROUPS, ETOP_A_CGROUP,
+					  &libetop_cgroup, KEY_CGROUP, 0 };
+
+	return next(etop, &list, 0, cursor, cgroup, size);
+}
+
+int etop_next_removal(struct etop *etop, struct etop_cursor *cursor,
+		      struct etop_cgroup *cgroup, size_t size)
+{
+	static const struct list list = { ETOP_CMD_DUMP_REMOVALS, ETOP_A_CGROUP,
+					  &libetop_cgroup, KEY_SEQUENCE, 0 };
+
+	return next(etop, &list, 0, cursor, cgroup, size);
 }
 
 int etop_next_sample(struct etop *etop, int package, struct etop_cursor *cursor,

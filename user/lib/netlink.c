@@ -187,6 +187,8 @@ int libetop_ask(struct etop *etop, const struct request *request,
 	nla_put_u64(message, ETOP_A_INSTANCE, etop->instance);
 	if (request->subject_type)
 		nla_put_u32(message, request->subject_type, request->subject);
+	if (request->path)
+		nla_put_string(message, ETOP_A_PATH, request->path);
 	if (request->cursor)
 		nla_put_u64(message, ETOP_A_CURSOR, request->cursor);
 

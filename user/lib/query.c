@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 /* The calls that have one answer. */
+#include <string.h>
+
 #include "internal.h"
 
 /* Asks, and decodes the top level of the reply. */
@@ -62,86 +64,105 @@ int etop_settle(struct etop *etop)
 	return with_errno(err);
 }
 
-static int ask_task(struct etop *etop, const struct request *request,
-		    struct row *row)
+/* Asks about a task or, with a path, about a cgroup. */
+static int ask_account(struct etop *etop, const struct request *request,
+		       const struct layout *layout, struct row *row)
 {
 	int err = libetop_ask(etop, request, &etop->reply);
-	struct nlattr *task;
+	struct nlattr *nest;
 
 	if (err)
 		return err;
-	task = nla_find(etop->reply.attrs.first, etop->reply.attrs.length,
-			ETOP_A_TASK);
-	if (!task)
+	nest = nla_find(etop->reply.attrs.first, etop->reply.attrs.length,
+			request->path ? ETOP_A_CGROUP : ETOP_A_TASK);
+	if (!nest)
 		return -EPROTO;
-	return libetop_decode(&libetop_task, libetop_nested(task), row);
+	return libetop_decode(layout, libetop_nested(nest), row);
 }
 
 static int await_final(struct etop *etop, const struct request *request,
-		       struct row *row)
+		       const struct layout *layout, struct row *row)
 {
-	uint64_t id = row->task.id;
+	const int32_t *phase = request->path ? &row->cgroup.phase :
+					       &row->task.phase;
+	const uint64_t *id = request->path ? &row->cgroup.id : &row->task.id;
+	uint64_t first_id = *id;
 
-	while (row->task.phase == ETOP_ENDING) {
+	while (*phase == ETOP_ENDING) {
 		int err = libetop_pause(etop);
 
 		if (!err)
-			err = ask_task(etop, request, row);
+			err = ask_account(etop, request, layout, row);
 		if (err)
 			return err;
-		/* Another process has taken the PID meanwhile. */
-		if (row->task.id != id)
+		/* Another has taken the PID or the path meanwhile. */
+		if (*id != first_id)
 			return -ESRCH;
 	}
 	return 0;
 }
 
-static int get_task(struct etop *etop, const struct request *request,
-		    unsigned int flags, struct etop_task *task, size_t size)
+static int get_account(struct etop *etop, const struct request *request,
+		       unsigned int flags, void *result, size_t size)
 {
+	const struct layout *layout = request->path ? &libetop_cgroup :
+						      &libetop_task;
 	struct row row;
 	int err;
 
-	if (!etop || !task || !size || (flags & ~ETOP_NO_WAIT))
+	if (!etop || !result || !size || (flags & ~ETOP_NO_WAIT))
 		return with_errno(-EINVAL);
 	libetop_start_call(etop);
-	err = ask_task(etop, request, &row);
+	err = ask_account(etop, request, layout, &row);
 	if (!err && !(flags & ETOP_NO_WAIT))
-		err = await_final(etop, request, &row);
+		err = await_final(etop, request, layout, &row);
 	if (!err)
-		libetop_deliver(&libetop_task, &row, task, size);
+		libetop_deliver(layout, &row, result, size);
 	return with_errno(err);
 }
 
 int etop_get_process(struct etop *etop, pid_t pid, unsigned int flags,
 		     struct etop_task *process, size_t size)
 {
-	struct request request = { ETOP_CMD_GET_PROCESS, ETOP_A_PID, pid, 0 };
+	struct request request = { ETOP_CMD_GET_PROCESS, ETOP_A_PID, pid, 0,
+				   NULL };
 
 	if (pid <= 0)
 		return with_errno(-ESRCH);
-	return get_task(etop, &request, flags, process, size);
+	return get_account(etop, &request, flags, process, size);
 }
 
 int etop_get_pidfd(struct etop *etop, int pidfd, unsigned int flags,
 		   struct etop_task *process, size_t size)
 {
-	struct request request = { ETOP_CMD_GET_PROCESS, ETOP_A_PIDFD, pidfd,
-				   0 };
+	struct request request = { ETOP_CMD_GET_PROCESS, ETOP_A_PIDFD, pidfd, 0,
+				   NULL };
 
 	if (pidfd < 0)
 		return with_errno(-EBADF);
-	return get_task(etop, &request, flags, process, size);
+	return get_account(etop, &request, flags, process, size);
 }
 
 int etop_get_thread(struct etop *etop, pid_t tid, struct etop_task *thread,
 		    size_t size)
 {
-	struct request request = { ETOP_CMD_GET_THREAD, ETOP_A_PID, tid, 0 };
+	struct request request = { ETOP_CMD_GET_THREAD, ETOP_A_PID, tid, 0,
+				   NULL };
 
 	if (tid <= 0)
 		return with_errno(-ESRCH);
-	return get_task(etop, &request, ETOP_NO_WAIT, thread, size);
+	return get_account(etop, &request, ETOP_NO_WAIT, thread, size);
+}
+
+int etop_get_cgroup(struct etop *etop, const char *path, unsigned int flags,
+		    struct etop_cgroup *cgroup, size_t size)
+{
+	struct request request = { .command = ETOP_CMD_GET_CGROUP,
+				   .path = path };
+
+	if (!path || strlen(path) >= ETOP_PATH_MAX)
+		return with_errno(-EINVAL);
+	return get_account(etop, &request, flags, cgroup, size);
 }
 
 static int get_joules(struct etop *etop, typeof(etop_get_pidfd) *get,

@@ -18,7 +18,8 @@
  * Fine-grained energy is a side channel. Every request needs CAP_PERFMON or
  * CAP_SYS_ADMIN in the initial user namespace, or membership of the group in
  * the module parameter "gid", and fails with EPERM otherwise. PIDs are those of
- * the sender's PID namespace, and tasks outside it are not shown.
+ * the sender's PID namespace, and tasks outside it are not shown. The same goes
+ * for paths and the sender's cgroup namespace.
  *
  * In every request and reply
  * --------------------------
@@ -99,6 +100,22 @@
  * -------------------
  * Rows: ETOP_A_CORE, a nest of ETOP_A_CORE_*, for each physical core that has
  * been online since the module loaded. The key is ETOP_A_CORE_CPU.
+ *
+ * ETOP_CMD_GET_CGROUP
+ * -------------------
+ * Request: ETOP_A_PATH, a string as in /proc/PID/cgroup. If no cgroup has this
+ * path, the last that had it, among the last ETOP_REMOVALS_KEPT to be removed.
+ * Reply: one ETOP_A_CGROUP, a nest of ETOP_A_CGROUP_*. Error: ESRCH.
+ *
+ * ETOP_CMD_DUMP_CGROUPS
+ * ---------------------
+ * Rows: ETOP_A_CGROUP, for each that has not reached ETOP_TASK_ENDED. The key
+ * is ETOP_A_CGROUP_ID, so a parent comes before its children.
+ *
+ * ETOP_CMD_DUMP_REMOVALS
+ * ----------------------
+ * Rows: ETOP_A_CGROUP, for the last ETOP_REMOVALS_KEPT to reach
+ * ETOP_TASK_ENDED. The key is ETOP_A_CGROUP_SEQ.
  */
 #ifndef _UAPI_LINUX_ETOP_H
 #define _UAPI_LINUX_ETOP_H
@@ -109,6 +126,8 @@
 #define ETOP_REPLY_MAX 32768
 #define ETOP_EXITS_KEPT 4096
 #define ETOP_SAMPLES_KEPT 4096
+#define ETOP_REMOVALS_KEPT 1024
+#define ETOP_CGROUP_PATH_MAX 1024 /* with its NUL */
 
 enum etop_cmd {
 	ETOP_CMD_UNSPEC,
@@ -121,6 +140,9 @@ enum etop_cmd {
 	ETOP_CMD_DUMP_EXITS,
 	ETOP_CMD_DUMP_SAMPLES,
 	ETOP_CMD_DUMP_CORES,
+	ETOP_CMD_GET_CGROUP,
+	ETOP_CMD_DUMP_CGROUPS,
+	ETOP_CMD_DUMP_REMOVALS,
 };
 
 /* In this and every other set of attributes, 1 is padding. */
@@ -148,6 +170,8 @@ enum etop_attr {
 	ETOP_A_SAMPLE,
 	ETOP_A_LEARNING,
 	ETOP_A_CORE,
+	ETOP_A_CGROUP,
+	ETOP_A_PATH,
 	__ETOP_A_END
 };
 #define ETOP_A_MAX (__ETOP_A_END - 1)
@@ -173,6 +197,7 @@ enum etop_health_attr {
 	ETOP_A_HEALTH_STALLS, /* times that a counter stood still for 3 s */
 	ETOP_A_HEALTH_LOST_RUNS, /* runs that overflowed, or met a stall */
 	ETOP_A_HEALTH_LATE_TASKS, /* tasks born when no account was ready */
+	ETOP_A_HEALTH_LOST_CGROUPS, /* times that they changed too fast to follow */
 	__ETOP_A_HEALTH_END
 };
 #define ETOP_A_HEALTH_MAX (__ETOP_A_HEALTH_END - 1)
@@ -197,6 +222,7 @@ enum etop_package_attr {
 	/* Nest of ETOP_A_ENERGY_*: what being busy at all adds, as learned. */
 	ETOP_A_PACKAGE_AWAKE_UW,
 	ETOP_A_PACKAGE_SIGNALS, /* u32, a mask of enum etop_signal */
+	ETOP_A_PACKAGE_FILTERED, /* flag, the CPU adds noise to its counters */
 	__ETOP_A_PACKAGE_END
 };
 #define ETOP_A_PACKAGE_MAX (__ETOP_A_PACKAGE_END - 1)
@@ -261,9 +287,35 @@ enum etop_task_attr {
 	 * module's own estimate, and is meant to hold nine times in ten.
 	 */
 	ETOP_A_TASK_UNCERTAINTY_UJ,
+	ETOP_A_TASK_WAKEUPS, /* u64, how often it slept and so was woken */
+	ETOP_A_TASK_CGROUP_ID, /* u64, where it is or last was, if that is visible */
+	ETOP_A_TASK_HEIR_ID, /* u64, if ENDED: the account whose CHILDREN took it */
 	__ETOP_A_TASK_END
 };
 #define ETOP_A_TASK_MAX (__ETOP_A_TASK_END - 1)
+
+/*
+ * A cgroup of the v2 hierarchy, since it was made or the module loaded. It is
+ * billed for what tasks ran in it and below it, wherever they went afterwards.
+ */
+enum etop_cgroup_attr {
+	ETOP_A_CGROUP_PAD = 1,
+	ETOP_A_CGROUP_ID, /* u64, the inode number of its folder */
+	ETOP_A_CGROUP_PARENT_ID, /* u64, unless its path is "/" */
+	/* String in no known encoding, cut off at ETOP_CGROUP_PATH_MAX. */
+	ETOP_A_CGROUP_PATH,
+	ETOP_A_CGROUP_PHASE, /* u32, enum etop_task_phase */
+	ETOP_A_CGROUP_END_NS, /* u64, if ENDED: soon after it was removed */
+	ETOP_A_CGROUP_SEQ, /* u64, if ENDED: its place among the removals */
+	/* As for a task. */
+	ETOP_A_CGROUP_RUNTIME_NS,
+	ETOP_A_CGROUP_WAKEUPS,
+	ETOP_A_CGROUP_ENERGY,
+	ETOP_A_CGROUP_UNCERTAINTY_UJ,
+	ETOP_A_CGROUP_OWN, /* the part of ENERGY that is not from below it */
+	__ETOP_A_CGROUP_END
+};
+#define ETOP_A_CGROUP_MAX (__ETOP_A_CGROUP_END - 1)
 
 enum etop_sample_attr {
 	ETOP_A_SAMPLE_PAD = 1,

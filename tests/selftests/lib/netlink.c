@@ -78,6 +78,8 @@ struct request valid_request(uint8_t command)
 		put_u32(&request, ETOP_A_PID, getpid());
 	if (command == ETOP_CMD_DUMP_SAMPLES)
 		put_u32(&request, ETOP_A_INDEX, 0);
+	if (command == ETOP_CMD_GET_CGROUP)
+		put(&request, ETOP_A_PATH, "/", 2);
 	return request;
 }
 

@@ -10,7 +10,7 @@
 #include <linux/genetlink.h>
 
 #define FIRST_COMMAND ETOP_CMD_GET_INFO
-#define LAST_COMMAND ETOP_CMD_DUMP_CORES
+#define LAST_COMMAND ETOP_CMD_DUMP_REMOVALS
 
 struct request {
 	struct nlmsghdr header;

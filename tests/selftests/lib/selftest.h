@@ -13,6 +13,7 @@
 #include <kselftest_harness.h>
 
 #include "books.h"
+#include "cgroups.h"
 #include "fail.h"
 #include "machine.h"
 #include "netlink.h"

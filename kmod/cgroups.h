@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_CGROUPS_H
+#define _ETOP_CGROUPS_H
+
+#include <linux/etop.h>
+#include <linux/list.h>
+
+#include "usage.h"
+
+struct cgroup;
+
+/* The account of a cgroup. It points neither to that nor to another account. */
+struct etop_cgroup {
+	u64 id;
+	u64 parent_id; /* 0 for the root */
+	enum etop_task_phase phase;
+	u64 end_time;
+	u64 exit_seq;
+	struct etop_usage own;
+	struct etop_usage all; /* with all that is or was below it */
+
+	struct etop_usage
+		unposted; /* in neither of those until the round ends */
+	struct list_head unposted_node;
+	struct list_head ending_node;
+	char path[]; /* in the initial namespace; empty for the root */
+};
+
+/* For the hooks. */
+void etop_cgroups_changed(struct cgroup *cgroup);
+
+/* The rest is under etop_mutex. */
+extern u64 etop_lost_cgroups;
+
+int etop_cgroups_init(void);
+void etop_cgroups_free(void);
+void etop_cgroups_collect(void);
+void etop_cgroups_charge(u64 id, const struct etop_usage *usage);
+void etop_cgroups_post(void);
+
+struct etop_cgroup *etop_cgroup_find(u64 id);
+struct etop_cgroup *etop_cgroup_from(u64 id);
+struct etop_cgroup *etop_cgroup_exit_at(u64 *seq);
+bool etop_cgroup_is_within(const struct etop_cgroup *account,
+			   const struct etop_cgroup *top);
+
+#endif /* _ETOP_CGROUPS_H */
