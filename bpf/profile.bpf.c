@@ -104,7 +104,7 @@ static __u64 sent[PROFILE_SLOTS];
 
 static struct thread_key graves[GRAVES];
 static __u64 burials, samples_taken;
-static __u32 namespace_level;
+static __u64 namespace_level;
 
 /* Whom to profile */
 
@@ -223,14 +223,12 @@ static __u64 introduce(struct profile_stack *stack, __u64 size, __u64 id)
 
 static __u32 visible_pid(const struct task_struct *task)
 {
-	struct upid *numbers = task->group_leader->thread_pid->numbers;
+	struct pid *ids = BPF_CORE_READ(task, group_leader, thread_pid);
+	char *number = (char *)ids->numbers +
+		       namespace_level * bpf_core_type_size(struct upid);
 	__u32 pid = 0;
 
-	bpf_core_read(&pid, sizeof(pid),
-		      (char *)numbers +
-			      namespace_level *
-				      bpf_core_type_size(struct upid) +
-			      bpf_core_field_offset(struct upid, nr));
+	bpf_core_read(&pid, sizeof(pid), &((struct upid *)number)->nr);
 	return pid;
 }
 
