@@ -42,11 +42,8 @@ TEST(energy_filtering_is_reported)
 	EXPECT_EQ(1, package(0).filtered);
 }
 
-/*
- * A whole run's false lesson costs 45% or more. The first window at the cap can
- * cost 20%, since the time spent there is counted a millisecond late.
- */
-#define MISLED 30
+/* Weights wander by up to 10% in lockstep. A false lesson costs 45% or more. */
+#define MISLED 20
 
 /*
  * Two equal programs run alone, one of them in other conditions. If that were
@@ -64,6 +61,8 @@ static double error_after(const char *conditions, const char *usual)
 	run_job(equals[0]);
 	rest_ms(50);
 	sim("%s", conditions);
+	/* Time at the cap is counted in whole milliseconds, so it shows late. */
+	spin_ms(5);
 	run_job(equals[1]);
 	rest_ms(50);
 	sim("%s", usual);
