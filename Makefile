@@ -42,4 +42,5 @@ include bpf/build.mk
 include user/build.mk
 include tests/build.mk
 include tests/bench/build.mk
+include tests/subject/build.mk
 include .ci/lint.mk

@@ -1,0 +1,138 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""`etop record` as a user meets it. Its figures are tested in record_joules.
+
+Machines: dies
+"""
+
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from lib.command import KO, SIM_KO
+from lib.harness import PATIENCE, main, run, until
+
+NOBODY = 65534
+SUDO = {**os.environ, "SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
+RECORD = ["etop", "record", "-F", "251"]
+FILES = ["-o", "out.folded", "-o", "out.svg", "-o", "out.txt"]
+
+
+def stacks():
+    """Each is checked for the form that flame-graph tools read."""
+    lines = Path("out.folded").read_text().splitlines()
+    for line in lines:
+        assert re.fullmatch(r"[^;]+(;[^;]+)* [1-9]\d*", line), line
+    return [line.rpartition(" ")[0] + ";" for line in lines]
+
+
+def assert_stack(pattern):
+    assert any(re.search(pattern, stack) for stack in stacks()), stacks()
+
+
+def cpu_ticks(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return int(fields[11]) + int(fields[12])
+
+
+def await_work(pid):
+    before = cpu_ticks(pid)
+    until(lambda: cpu_ticks(pid) > before + 10)
+
+
+def test_without_the_module_nothing_runs():
+    error = run(*RECORD, "touch", "ran", status=125).stderr
+    assert "etop load" in error and not Path("ran").exists(), error
+    run("insmod", KO, "floor_cpu_mw=4000", "floor_dram_mw=1000")
+
+
+def test_refusals_name_their_cause():
+    Path("out.svg").write_text("precious")
+    for words, status, cause, options in [
+        (["-p", "4194303"], 1, "there is no process 4194303", {}),
+        (["-o", "no/a.svg", "true"], 125, "cannot write 'no/a.svg'", {}),
+        (["-o", "/etc/a.svg", "true"], 125, "as the user who ran sudo",
+         {"env": SUDO}),
+        (["-a"], 1, "sudo", {"user": NOBODY}),
+        (["-o", "out.svg", "./none\033"], 127, r"cannot run './none\x1b'", {}),
+    ]:
+        error = run(*RECORD, *words, status=status, **options).stderr
+        assert error.startswith("etop: ") and cause in error, error
+    assert Path("out.svg").read_text() == "precious"
+    Path("out.svg").unlink()
+
+
+def test_under_sudo_the_user_runs_the_command_and_owns_the_files():
+    script = "id -u; id -G; echo $USER; ./subject library thread; exit 7"
+    result = run(*RECORD, *FILES, "sh", "-c", script, status=7, env=SUDO,
+                 extra_groups=[0, 6])
+    assert result.stdout.split() == [str(NOBODY), str(NOBODY), "nobody"]
+    assert "SELF_J" in result.stderr and "\033" not in result.stderr
+    for name in FILES[1::2]:
+        owner = Path(name).stat()
+        assert (owner.st_uid, owner.st_gid) == (NOBODY, NOBODY), name
+
+
+def test_that_profile_names_the_functions_of_a_child_that_has_exited():
+    for function in ["exported", "only_in_debug_file",
+                     "physics::Solver<double, 3>::step",
+                     r"</text><script>a\x3bb&]]>"]:
+        assert_stack(f"^subject;.*;main;call_library;{re.escape(function)};")
+    assert_stack(re.escape(r"\x1b[2J\x0a<b>\x3b\xff;") + ".*in_thread;")
+    assert_stack(r";call_library;.*;do_syscall_64_\[k\];")
+
+
+def test_ctrl_c_ends_the_command_and_writes_the_profile():
+    terminal, line = pty.openpty()
+    recorder = subprocess.Popen(
+        ["setsid", "-c", *RECORD, *FILES, "./subject", "pid", "forever"],
+        stdin=line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    await_work(int(recorder.stdout.readline()))
+    os.write(terminal, b"\x03")
+    table = recorder.communicate(timeout=PATIENCE)[1]
+    assert recorder.returncode == 128 + signal.SIGINT and "SELF_J" in table
+    assert_stack(";main;forever;work;")
+
+
+def test_an_interrupt_writes_the_profile_of_a_deleted_program_that_lives_on():
+    shutil.copy("subject", "gone")
+    with subprocess.Popen(["./gone", "pid", "forever"],
+                          stdout=subprocess.PIPE) as subject:
+        try:
+            pid = int(subject.stdout.readline())
+            os.unlink("gone")
+            recorder = subprocess.Popen(
+                [*RECORD, *FILES, "-p", str(pid)], text=True,
+                stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            assert "until Ctrl-C" in recorder.stderr.readline()
+            await_work(pid)
+            recorder.send_signal(signal.SIGINT)
+            table = recorder.communicate(timeout=PATIENCE)[0]
+            assert recorder.returncode == 0 and subject.poll() is None
+        finally:
+            subject.kill()
+    assert f"gone (PID {pid})" in table and "frame pointers" not in table
+    assert_stack("^gone;.*;main;forever;work;")
+
+
+def test_in_a_pid_namespace_it_suggests_frame_pointers():
+    table = run("unshare", "--pid", "--fork", "--mount-proc", *RECORD, *FILES,
+                "./subject", "frameless").stderr
+    assert "-fno-omit-frame-pointer" in table, table
+    assert_stack("^subject;frameless;")
+
+
+os.chdir(tempfile.mkdtemp())
+os.chmod(".", 0o777)
+for file in Path(os.environ["ETOP_BUILD"], "tests/subject").glob("*subject*"):
+    os.chmod(shutil.copy(file, "."), 0o755)
+run("insmod", SIM_KO)
+try:
+    main(globals())
+finally:
+    run("rmmod", "etop", "etop_sim")

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# What the tests of `etop record` profile. Unoptimised, it keeps every frame.
+
+SUBJECT := $(BUILD)/tests/subject
+SUBJECT_FLAGS := -O0 -g $(WARNINGS)
+SUBJECT_HEADERS := $(wildcard tests/subject/*.h)
+
+$(SUBJECT)/libsubject.so: tests/subject/library.cc $(SUBJECT_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(SUBJECT_FLAGS) -fno-exceptions -fPIC -shared -Wl,--build-id \
+		-o $@ $<
+	objcopy --only-keep-debug $@ $(@:.so=.debug)
+	objcopy --strip-all --add-gnu-debuglink=$(@:.so=.debug) $@
+
+$(SUBJECT)/subject: tests/subject/subject.c $(SUBJECT)/libsubject.so
+	$(CC) $(SUBJECT_FLAGS) -fPIE -pie -pthread -o $@ $< \
+		-L$(@D) -lsubject -Wl,-rpath,'$$ORIGIN'
+
+$(SUBJECT)/draw: $(SUBJECT)/draw.o $(BUILD)/user/command.a $(BUILD)/libetop.a
+	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS)
+
+test-programs: $(SUBJECT)/subject $(SUBJECT)/draw

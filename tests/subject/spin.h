@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Spends time without calling anything, so that the caller is on top. */
+#ifndef SUBJECT_SPIN_H
+#define SUBJECT_SPIN_H
+
+#include <sys/syscall.h>
+#include <time.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE long cpu_time_us(void)
+{
+	struct timespec now = { 0, 0 };
+	long number = SYS_clock_gettime;
+
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"((long)CLOCK_THREAD_CPUTIME_ID), "S"(&now)
+			 : "rcx", "r11", "memory");
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+INLINE void spin_us(long us)
+{
+	long end = cpu_time_us() + us;
+
+	/* -icount counts a NOP as 1 ns, but QEMU need not run it. */
+	while (cpu_time_us() < end)
+		for (int i = 0; i < 128; i++)
+			__asm__ volatile(".rept 400; nop; .endr");
+}
+
+#endif

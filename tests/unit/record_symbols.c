@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From addresses to names, in this process and in imagined ones. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <sys/sendfile.h>
+
+#include <kselftest_harness.h>
+
+#include "../subject/library.h"
+#include "record/replay.h"
+#include "record/writers.h"
+#include "util.h"
+
+#define GONE INT_MAX /* no process has such a PID */
+#define ELSEWHERE 0x10000000
+
+int main(int argc, char **argv);
+
+static const char *name_in_kernel(void *context, uint64_t address)
+{
+	(void)context;
+	return address == 1 ? "nf_hook [netfilter]" : "0xffffffffc0001000";
+}
+
+static struct profile profile;
+static struct stacks stacks = { .profile = &profile,
+				.name_in_kernel = name_in_kernel };
+
+static uint64_t functions[LIBRARY_FUNCTIONS], library_base;
+static char library[PATH_MAX];
+
+static void load_library(void)
+{
+	char self[PATH_MAX];
+	const uint64_t *table;
+	Dl_info info;
+
+	snprintf(library, sizeof(library), "%s/../subject/libsubject.so",
+		 dirname(realpath("/proc/self/exe", self)));
+	table = dlsym(dlopen(library, RTLD_NOW), "library_functions");
+	if (!table || !dladdr(table, &info))
+		exit(fail("cannot load %s", library));
+	memcpy(functions, table, sizeof(functions));
+	library_base = (uint64_t)info.dli_fbase;
+}
+
+struct sent {
+	struct profile_stack head;
+	uint64_t frames[4];
+};
+
+/* Its frames are the innermost first, and end at a 0. */
+static struct sent stack_of(pid_t pid, const uint64_t frames[4])
+{
+	static uint64_t ids;
+	struct sent sent = {
+		.head = { .message.id = ++ids, .comm = "app", .pid = pid }
+	};
+
+	memcpy(sent.frames, frames, sizeof(sent.frames));
+	while (sent.head.user_depth < 4 && frames[sent.head.user_depth])
+		sent.head.user_depth++;
+	return sent;
+}
+
+#define STACK(pid, ...) stack_of(pid, (uint64_t[4]){ __VA_ARGS__ })
+
+static void charge(struct sent sent)
+{
+	stacks_charge(&stacks, sent.head.message.id,
+		      &(struct profile_cost){ .uj = 1, .samples = 1 });
+}
+
+static void sample(struct sent sent)
+{
+	stacks_define(&stacks, &sent.head);
+	charge(sent);
+}
+
+static const char *folded(void)
+{
+	static char text[4096];
+	FILE *stream = fmemopen(text, sizeof(text), "w");
+
+	profile_finish(&profile);
+	write_folded(stream, &profile);
+	fclose(stream);
+	return text;
+}
+
+/* Maps a whole file, as if a process that has gone had done so. */
+static void map(pid_t pid, const char *path)
+{
+	struct stat file;
+
+	if (stat(path, &file))
+		exit(fail("there is no %s", path));
+	spaces_map(&stacks.spaces, pid,
+		   &(struct region){ .start = ELSEWHERE,
+				     .end = ELSEWHERE + (1 << 20),
+				     .inode = file.st_ino,
+				     .path = path });
+}
+
+static uint64_t moved(int function)
+{
+	return functions[function] - library_base + ELSEWHERE;
+}
+
+/* Copies the library's first bytes to where its debug file is not. */
+static char *copy_library(size_t size)
+{
+	static char path[] = "/tmp/etop-library-XXXXXX";
+	int from = open(library, O_RDONLY), to = mkstemp(path);
+
+	if (sendfile(to, from, NULL, size) <= 0)
+		exit(fail("cannot copy %s", library));
+	close(from);
+	close(to);
+	return path;
+}
+
+TEST(pie_libraries_debug_files_and_cxx)
+{
+	load_library();
+	for (int i = EXPORTED; i <= TEMPLATE; i++)
+		sample(STACK(getpid(), functions[i], (uint64_t)main + 1));
+	EXPECT_STREQ("app;main;exported 1\n"
+		     "app;main;only_in_debug_file 1\n"
+		     "app;main;physics::Solver<double, 3>::step 1\n",
+		     folded());
+	EXPECT_EQ(6, profile.flaws.frames);
+	EXPECT_EQ(0, profile.flaws.unknown_frames + profile.flaws.cut_uj);
+}
+
+TEST(a_return_address_belongs_to_the_call_before_it)
+{
+	load_library();
+	sample(STACK(getpid(), functions[STATIC], functions[STATIC]));
+	EXPECT_STREQ("app;exported;only_in_debug_file 1\n", folded());
+}
+
+TEST(a_stack_that_runs_into_data_is_cut_there)
+{
+	load_library();
+	sample(STACK(getpid(), functions[EXPORTED], 42, (uint64_t)main + 1));
+	EXPECT_STREQ("app;exported 1\n", folded());
+	EXPECT_EQ(1, profile.flaws.cut_uj);
+}
+
+TEST(a_deleted_and_stripped_file_gives_what_names_it_has)
+{
+	char *path, expected[128];
+
+	load_library();
+	path = copy_library(INT_MAX);
+	spaces_get(&stacks.spaces, GONE);
+	map(GONE, path);
+	unlink(path);
+	sample(STACK(GONE, moved(EXPORTED)));
+	sample(STACK(GONE, moved(STATIC)));
+
+	snprintf(expected, sizeof(expected), "app;[%s] 1\napp;exported 1\n",
+		 basename(path));
+	EXPECT_STREQ(expected, folded());
+	EXPECT_EQ(1, profile.flaws.unknown_frames);
+	EXPECT_EQ(1, profile.flaws.unknown_uj);
+}
+
+TEST(a_broken_file_gives_none)
+{
+	char *path;
+
+	load_library();
+	path = copy_library(200);
+	spaces_get(&stacks.spaces, GONE);
+	map(GONE, path);
+	unlink(path);
+	sample(STACK(GONE, moved(EXPORTED)));
+	EXPECT_EQ(1, profile.flaws.unknown_frames);
+}
+
+TEST(a_file_that_took_over_the_path_lends_no_names)
+{
+	load_library();
+	spaces_get(&stacks.spaces, GONE);
+	spaces_map(&stacks.spaces, GONE,
+		   &(struct region){ .start = ELSEWHERE,
+				     .end = ELSEWHERE + (1 << 20),
+				     .inode = UINT64_MAX,
+				     .path = library });
+	sample(STACK(GONE, moved(EXPORTED)));
+	EXPECT_STREQ("app;[libsubject.so] 1\n", folded());
+}
+
+TEST(mappings_pass_through_fork_and_end_at_exec)
+{
+	load_library();
+	spaces_get(&stacks.spaces, GONE);
+	map(GONE, library);
+	spaces_fork(&stacks.spaces, GONE, GONE - 1);
+	spaces_exit(&stacks.spaces, GONE);
+	sample(STACK(GONE - 1, moved(STATIC)));
+	spaces_exec(&stacks.spaces, GONE - 1);
+	sample(STACK(GONE - 1, moved(STATIC)));
+	EXPECT_STREQ("app;[unknown] 1\napp;only_in_debug_file 1\n", folded());
+}
+
+TEST(a_stack_is_named_before_an_exit_that_was_read_first)
+{
+	struct replay replay = { .stacks = &stacks };
+	const struct {
+		struct perf_event_header header;
+		uint32_t pid, parent_pid;
+		uint64_t time_ns;
+	} end = { { PERF_RECORD_EXIT, 0, sizeof(end) }, GONE, 1, 200 };
+	struct sent sent;
+
+	load_library();
+	spaces_get(&stacks.spaces, GONE);
+	map(GONE, library);
+	sent = STACK(GONE, moved(EXPORTED));
+	sent.head.message.time_ns = 100;
+
+	replay_add_record(&replay, &end.header);
+	replay_add_message(&replay, (void *)&sent, sizeof(sent));
+	replay_until(&replay, UINT64_MAX);
+	replay_free(&replay);
+	charge(sent);
+	EXPECT_STREQ("app;exported 1\n", folded());
+}
+
+TEST(kernel_frames_and_gaps)
+{
+	struct sent kernel = STACK(GONE, 1, 99);
+
+	kernel.head.kernel_depth = 2;
+	kernel.head.user_depth = 0;
+	sample(kernel);
+	sample(STACK(GONE, 0));
+	charge(STACK(GONE, 1));
+	EXPECT_STREQ("[lost] 1\n"
+		     "app;[kernel];nf_hook_[k] 1\n"
+		     "app;[not sampled] 1\n",
+		     folded());
+	EXPECT_EQ(1, profile.flaws.lost_samples);
+	EXPECT_EQ(1, profile.flaws.unsampled_uj);
+}
+
+TEST_HARNESS_MAIN
