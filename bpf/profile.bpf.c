@@ -206,14 +206,14 @@ static bool send(struct profile_message *message, __u64 size)
 }
 
 /* Returns the id, once the recorder is sure to learn what it stands for. */
-static __u64 introduce(struct profile_stack *stack, __u64 size, __u64 id)
+static __u64 introduce(struct profile_stack *stack, __u64 size)
 {
+	__u64 id = stack->message.id;
 	__u64 *slot = &sent[id % PROFILE_SLOTS];
 
 	if (*slot == id)
 		return id;
 	stack->message.time_ns = bpf_ktime_get_ns();
-	stack->message.id = id;
 	stack->message.kind = PROFILE_STACK;
 	if (!send(&stack->message, size))
 		return PROFILE_LOST;
@@ -241,6 +241,18 @@ static __u64 read_frames(void *context, __u64 *frames, __u64 flags)
 							size / sizeof(*frames);
 }
 
+/* A plain loop would make the verifier take most of the time to start. */
+static long hash_frame(__u32 step, struct whole_stack **stack)
+{
+	__u64 *id = &(*stack)->head.message.id, index = step;
+
+	barrier_var(index);
+	if (index >= 2 * PROFILE_DEPTH)
+		return 1;
+	*id = mix(*id, (*stack)->frames[index]);
+	return 0;
+}
+
 static __u64 identify_stack(void *context, const struct task_struct *task)
 {
 	__u32 zero = 0;
@@ -263,11 +275,10 @@ static __u64 identify_stack(void *context, const struct task_struct *task)
 	id = mix(hash_name(&stack->head), epoch);
 	id = mix(id, task->tgid);
 	id = mix(id, task->group_leader->start_time);
-	id = mix(id, task->self_exec_id);
-	for (__u64 i = 0; i < depth; i++)
-		id = mix(id, stack->frames[i]);
+	stack->head.message.id = mix(id, task->self_exec_id);
+	bpf_loop(depth, hash_frame, &stack, 0);
 	return introduce(&stack->head,
-			 sizeof(stack->head) + depth * sizeof(__u64), id);
+			 sizeof(stack->head) + depth * sizeof(__u64));
 }
 
 /* Samples */
@@ -420,7 +431,8 @@ static __u64 unsampled_stack(const struct etop_who *who)
 	struct profile_stack stack = {};
 
 	__builtin_memcpy(stack.comm, who->comm, sizeof(stack.comm));
-	return introduce(&stack, sizeof(stack), hash_name(&stack));
+	stack.message.id = hash_name(&stack);
+	return introduce(&stack, sizeof(stack));
 }
 
 /* Takes the part of a charge that falls within the recording, if any does. */

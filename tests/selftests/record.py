@@ -21,6 +21,7 @@ NOBODY = 65534
 SUDO = {**os.environ, "SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
 RECORD = ["etop", "record", "-F", "251"]
 FILES = ["-o", "out.folded", "-o", "out.svg", "-o", "out.txt"]
+DEBUG_FILE = "/usr/lib/debug/.build-id/e7/09e709e709e709.debug"
 
 
 def stacks():
@@ -131,6 +132,9 @@ os.chdir(tempfile.mkdtemp())
 os.chmod(".", 0o777)
 for file in Path(os.environ["ETOP_BUILD"], "tests/subject").glob("*subject*"):
     os.chmod(shutil.copy(file, "."), 0o755)
+# A package would install it so. The unit tests find it by its link.
+Path(DEBUG_FILE).parent.mkdir(parents=True, exist_ok=True)
+shutil.move("libsubject.debug", DEBUG_FILE)
 run("insmod", SIM_KO)
 try:
     main(globals())

@@ -98,7 +98,7 @@ TEST(functions_are_weighed_by_energy_and_not_by_time)
 	EXPECT_AT_MOST(5, fabs(in_table(" cool\n", TIME_SHARE) - 50));
 	EXPECT_NEAR(30, in_table(" hot\n", WATTS), 5);
 	EXPECT_NEAR(10, in_table(" cool\n", WATTS), 5);
-	EXPECT_EQ(0, in_table(" samples, ", 1));
+	EXPECT_EQ(0, in_table("Samples: ", 1));
 }
 
 TEST(children_count_however_short_and_bystanders_do_not)
@@ -164,14 +164,16 @@ TEST(the_whole_machine_or_one_process_of_it)
 TEST(lost_samples_are_counted_and_keep_their_joules)
 {
 	prepare();
-	shell(RECORD "-F 10000 sh -c 'kill -STOP $PPID;"
+	shell(RECORD "-F 10000 sh -c 'echo $$ >shell; kill -STOP $PPID;"
 		     " ./subject pid wander >pid; kill -CONT $PPID'");
-	EXPECT_NEAR(process(read_pid("pid")).energy.uj, folded_uj(""), 5);
+	EXPECT_NEAR(process(read_pid("pid")).energy.uj +
+			    process(read_pid("shell")).energy.uj,
+		    folded_uj(""), 0.3);
 	EXPECT_AT_MOST(share("subject;[too deep];descend;descend;"), 20);
 	EXPECT_AT_MOST(share("[lost] "), 10);
 	EXPECT_NEAR(share("[lost] "), in_table("is [lost]", 0), 1);
-	EXPECT_NEAR(share("[lost] ") / 100 * in_table(" samples, ", 0),
-		    in_table(" samples, ", 1), 10);
+	EXPECT_NEAR(share("[lost] ") / 100 * in_table("Samples: ", 0),
+		    in_table("Samples: ", 1), 10);
 }
 
 TEST_HARNESS_MAIN

@@ -7,8 +7,8 @@ SUBJECT_HEADERS := $(wildcard tests/subject/*.h)
 
 $(SUBJECT)/libsubject.so: tests/subject/library.cc $(SUBJECT_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(SUBJECT_FLAGS) -fno-exceptions -fPIC -shared -Wl,--build-id \
-		-o $@ $<
+	$(CC) $(SUBJECT_FLAGS) -fno-exceptions -fPIC -shared \
+		-Wl,--build-id=0xe709e709e709e709 -o $@ $<
 	objcopy --only-keep-debug $@ $(@:.so=.debug)
 	objcopy --strip-all --add-gnu-debuglink=$(@:.so=.debug) $@
 

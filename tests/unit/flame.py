@@ -108,9 +108,16 @@ def draw(name, stacks):
 
 
 def box(name):
-    return ("[...document.querySelectorAll('.frame')].find(frame =>"
-            f" frame.querySelector('tspan').textContent == {json.dumps(name)})"
-            ".querySelector('rect')")
+    return ("[...document.querySelectorAll('.frame title')].find(title =>"
+            f" title.textContent.split('\\n')[0] == {json.dumps(name)})"
+            ".parentNode.querySelector('rect')")
+
+
+def label(name):
+    return browser.value(
+        f"[...{box(name)}.parentNode.querySelectorAll('tspan')]"
+        ".filter(part => part.getComputedTextLength())"
+        ".map(part => part.textContent)")
 
 
 def widths(*names):
@@ -170,6 +177,13 @@ def test_names_stay_text():
     assert browser.value("document.title").endswith(HOSTILE)
     assert browser.value("document.querySelectorAll('script').length") == 1
     assert browser.value("window.hacked") is None
+
+
+def test_a_label_is_shortened_to_fit():
+    assert label(HOSTILE) == [HOSTILE, "10.0 J"]
+    browser.press("Escape")
+    [short] = label(HOSTILE)
+    assert short.endswith("…") and HOSTILE.startswith(short[:-1]), short
 
 
 def test_an_empty_profile_opens_too():

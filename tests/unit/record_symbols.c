@@ -92,17 +92,17 @@ static const char *folded(void)
 }
 
 /* Maps a whole file, as if a process that has gone had done so. */
-static void map(pid_t pid, const char *path)
+static bool map(pid_t pid, const char *path)
 {
 	struct stat file;
 
 	if (stat(path, &file))
 		exit(fail("there is no %s", path));
-	spaces_map(&stacks.spaces, pid,
-		   &(struct region){ .start = ELSEWHERE,
-				     .end = ELSEWHERE + (1 << 20),
-				     .inode = file.st_ino,
-				     .path = path });
+	return spaces_map(&stacks.spaces, pid,
+			  &(struct region){ .start = ELSEWHERE,
+					    .end = ELSEWHERE + (1 << 20),
+					    .inode = file.st_ino,
+					    .path = path });
 }
 
 static uint64_t moved(int function)
@@ -207,6 +207,17 @@ TEST(mappings_pass_through_fork_and_end_at_exec)
 	spaces_exec(&stacks.spaces, GONE - 1);
 	sample(STACK(GONE - 1, moved(STATIC)));
 	EXPECT_STREQ("app;[unknown] 1\napp;only_in_debug_file 1\n", folded());
+}
+
+TEST(another_file_at_the_same_address_is_noticed)
+{
+	load_library();
+	spaces_get(&stacks.spaces, GONE);
+	EXPECT_FALSE(map(GONE, "/proc/self/exe"));
+	EXPECT_TRUE(map(GONE, library));
+	EXPECT_FALSE(map(GONE, library));
+	sample(STACK(GONE, moved(EXPORTED)));
+	EXPECT_STREQ("app;exported 1\n", folded());
 }
 
 TEST(a_stack_is_named_before_an_exit_that_was_read_first)

@@ -69,9 +69,9 @@ TEST(the_table_ranks_by_energy_and_counts_recursion_once)
 {
 	spend_the_usual();
 	profile.simulated = true;
-	profile.flaws = (struct flaws){ .samples = 9,
+	profile.flaws = (struct flaws){ .samples = 900,
 					.lost_samples = 1,
-					.frames = 30,
+					.frames = 3000,
 					.unknown_frames = 2 };
 	EXPECT_STREQ(
 		"Energy profile of app --fast\n"
@@ -81,7 +81,7 @@ TEST(the_table_ranks_by_energy_and_counts_recursion_once)
 		"     5.000   12.5     10.000   25.0   25.0    10.0  app                cool\n"
 		"     5.000   12.5      5.000   12.5   25.0    10.0  kernel             sys_read\n"
 		"     0.000    0.0     40.000  100.0    0.0       -  app                main\n"
-		"\n9 samples, 1 lost; 30 frames, 2 unknown.\n",
+		"\nSamples: 900 (1 lost). Frames: 3000 (2 unknown).\n",
 		written(write_whole_table));
 }
 
@@ -110,6 +110,7 @@ TEST(each_flaw_comes_with_its_remedy)
 	EXPECT_HOLDS(output, "25% of the energy is in code without symbols");
 	EXPECT_HOLDS(output, "10% of the energy is [not sampled]");
 	EXPECT_HOLDS(output, "0.5% of the energy is [lost]");
+	EXPECT_HOLDS(output, "So few samples");
 	EXPECT_HOLDS(output, "7 threads could not be followed");
 }
 

@@ -2,7 +2,9 @@
 // Zoom and search. Names are only ever read and written as text.
 "use strict";
 
-const NARROWEST_LABELLED_PX = 28;
+const NARROWEST_LABELLED_PX = 32;
+const PADDING_PX = 10;
+const FIGURE_GAP_PX = 8;
 
 const page = document.documentElement;
 const [graph, header, title, details, matched, reset, search] =
@@ -31,13 +33,40 @@ function energyText(uj) {
 	return `${uj.toFixed(unit ? (uj < 99.95) + (uj < 9.995) : 0)} ${units[unit]}`;
 }
 
+// Measures text without laying out the page each time.
+const ruler = document.createElementNS("http://www.w3.org/1999/xhtml", "canvas")
+	.getContext("2d");
+ruler.font = getComputedStyle(page).font;
+
+// A figure is shown whole or not at all, since part of one is another figure.
+function fitLabel({element, name}, pixels) {
+	const [label, figure] = element.querySelectorAll("tspan");
+	const room = pixels - PADDING_PX;
+	const needed = ruler.measureText(name).width;
+	const figureRoom = room - needed - FIGURE_GAP_PX;
+	let text = name;
+
+	figure.style.display =
+		ruler.measureText(figure.textContent).width > figureRoom ? "none" : "";
+	if (needed > room) {
+		const letters = [...name];
+
+		letters.length = Math.floor(letters.length * room / needed);
+		do
+			text = letters.join("") + "\u2026";
+		while (ruler.measureText(text).width > room && letters.pop());
+	}
+	label.textContent = text;
+}
+
 function zoom(target) {
 	const span = target.end - target.start;
 	const pixels = graph.width.baseVal.value;
 
 	focus = target;
 	reset.hidden = target === root;
-	for (const {element, depth, start, end} of frames.values()) {
+	for (const frame of frames.values()) {
+		const {element, depth, start, end} = frame;
 		const from = Math.max(start, target.start);
 		const width = (Math.min(end, target.end) - from) / span;
 
@@ -45,8 +74,9 @@ function zoom(target) {
 		if (width <= 0)
 			continue;
 		element.classList.toggle("caller", depth < target.depth);
-		element.classList.toggle("narrow",
-			width * pixels < NARROWEST_LABELLED_PX);
+		if (!element.classList.toggle("narrow",
+			width * pixels < NARROWEST_LABELLED_PX))
+			fitLabel(frame, width * pixels);
 		element.setAttribute("x", `${100 * (from - target.start) / span}%`);
 		element.setAttribute("width", `${100 * width}%`);
 	}

@@ -42,7 +42,7 @@ static int refuse(const char *step)
 
 	if (error == EPERM || error == EACCES)
 		remedy =
-			"\nRecording needs sudo, or CAP_BPF and CAP_PERFMON, and a kernel that is not locked down for confidentiality.";
+			"\nRecording needs sudo, and a kernel that is not locked down for confidentiality.";
 	else if (error == EMFILE)
 		remedy =
 			"\nEach thread takes an open file: raise 'ulimit -Hn', or use -a.";

@@ -11,6 +11,9 @@
 #define NOTABLE_SHARE 5
 #define NOTABLE_CUT_SHARE 20
 
+/* With this many, chance alone moves a share by up to 10 points. */
+#define FEW_SAMPLES 100
+
 #define TITLE_BYTES 72
 #define OBJECT_WIDTH 18
 #define ROW_FORMAT "%10s %6s %10s %6s %6s %7s  %s %s\n"
@@ -66,12 +69,15 @@ char *profile_notes(const struct profile *profile)
 	FILE *stream = allocated(open_memstream(&notes, &size));
 
 	fprintf(stream,
-		"%" PRIu64 " samples, %" PRIu64 " lost; %" PRIu64
-		" frames, %" PRIu64 " unknown.\n",
+		"Samples: %" PRIu64 " (%" PRIu64 " lost). Frames: %" PRIu64
+		" (%" PRIu64 " unknown).\n",
 		flaws->samples, flaws->lost_samples, flaws->frames,
 		flaws->unknown_frames);
 	if (!profile->root.total.uj)
 		fputs("No energy was billed: nothing ran, or it drew no more than the idle floor.\n",
+		      stream);
+	else if (flaws->samples < FEW_SAMPLES)
+		fputs("So few samples give only rough shares: record for longer, or raise -F.\n",
 		      stream);
 	note_shares(stream, profile);
 	if (flaws->lost_mappings)

@@ -145,7 +145,9 @@ static void call_user_frames(struct stacks *stacks, struct stack *stack,
 		struct frame *frame =
 			user_frame(stacks, space, address_at(frames, i));
 
-		if (i == depth - 1 && !stack->deep && space->count)
+		/* In the midst of exec, the registers are the old program's. */
+		if (i == depth - 1 && !stack->deep &&
+		    space_find(space, frames[0]))
 			stack->cut = !starts_threads(frame, depth);
 		call(stacks, stack, frame);
 	}
