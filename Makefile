@@ -5,7 +5,7 @@
 #   make run       the viewer: on this machine's counters, or else simulated
 #   make demo      the simulated guest; CMD=... runs that there instead
 #   make test      all tests; KERNEL=, MACHINE= and TEST= choose some
-#   make bench     the accuracy benchmark; ARGS=--help for its options
+#   make bench     accuracy and cost; bench-accuracy and bench-cost run one
 #   make lint      the linters; make format applies the C style
 #
 # Everything is built under BUILD. docs/testing.md has the details.

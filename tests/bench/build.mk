@@ -33,14 +33,42 @@ $(BUILD)/tests/unit/bench: $(SPLIT_OBJECTS) \
 $(BUILD)/tests/unit/formulas: private COMMAND_LIBS += -lm
 $(BUILD)/tests/unit/formulas: $(BUILD)/tests/bench/formulas.o
 
-.PHONY: bench bench-program bench-report
-bench-program:
+COST_LOAD := $(BUILD)/bench/cost/load
+COST_KERNELS := $(or $(KERNEL),6.1 6.12)
+COST := tests/bench/cost/run --build=$(BUILD) $(COST_KERNELS:%=--kernel=%)
+
+$(COST_LOAD): tests/bench/cost/load.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(WARNINGS) -fno-omit-frame-pointer -o $@ $<
+
+.PHONY: bench bench-accuracy bench-cost accuracy-program cost-programs \
+	bench-report bench-report-accuracy bench-report-cost
+accuracy-program:
 	@packaging/dependencies build test
 	+@$(QUIET_MAKE) $(BENCH)
 
-bench: bench-program
+cost-programs:
+	@packaging/dependencies build guest
+	+@$(QUIET_MAKE) $(COST_KERNELS:%=module-%) $(COST_KERNELS:%=sim-%) \
+		user busybox $(COST_LOAD)
+
+bench:
+	$(if $(ARGS),$(error ARGS goes with bench-accuracy or bench-cost))
+	+@$(MAKE) bench-accuracy
+	@echo
+	+@$(MAKE) bench-cost
+
+bench-accuracy: accuracy-program
 	@$(BENCH) $(ARGS)
 
-bench-report: bench-program
+bench-cost: cost-programs
+	@$(COST) $(ARGS)
+
+bench-report: bench-report-accuracy bench-report-cost
+
+bench-report-accuracy: accuracy-program
 	@packaging/dependencies report
 	@tests/bench/report $(BENCH) docs/accuracy.md
+
+bench-report-cost: cost-programs
+	@$(COST) --page=docs/cost.md
