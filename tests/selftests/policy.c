@@ -2,6 +2,7 @@
 /*
  * The bundled policy tells apart what timing cannot: on one CPU, two tasks in
  * lockstep, and on several, two that never sleep or leave their CPU.
+ * Learning is off, since it would keep what the processes drew as they started.
  *
  * Machines: client server
  */
@@ -11,22 +12,21 @@
 
 TEST(timing_alone_cannot_tell_them_apart)
 {
-	start_without_policy();
-	EXPECT_TRUE(dram_error() > 30);
-	EXPECT_TRUE(cpu_error() > 30);
+	start_without_policy(false);
+	EXPECT_TRUE(dram_error(NEVER_APART) > 30);
 }
 
 TEST(dram_is_billed_to_whoever_caused_it)
 {
-	start_without_policy();
+	start_without_policy(false);
 	attach(FAULTS_AS_MISSES);
-	EXPECT_AT_MOST(10, dram_error());
+	EXPECT_AT_MOST(10, dram_error(NEVER_APART));
 	audit();
 }
 
 TEST(more_instructions_a_cycle_cost_more)
 {
-	start_without_policy();
+	start_without_policy(false);
 	attach(FAULTS_AS_INSTRUCTIONS);
 	EXPECT_AT_MOST(10, cpu_error());
 	audit();

@@ -13,7 +13,7 @@ TEST(blind_cpus_are_billed_shown_and_armed_again)
 	struct job job = { .cpu = 3, .busy_ms = 300 };
 	pid_t pid;
 
-	start_without_policy();
+	start_without_policy(false);
 	set_cpu_online(2, false);
 	attach(FAULTS_AS_MISSES);
 	set_cpu_online(3, false);
@@ -29,7 +29,7 @@ TEST(blind_cpus_are_billed_shown_and_armed_again)
 	EXPECT_FALSE(strstr(said, " 0 without counts"));
 
 	ASSERT_EQ(0, etop_load());
-	EXPECT_AT_MOST(10, dram_error());
+	EXPECT_AT_MOST(10, dram_error(NEVER_APART));
 	ASSERT_EQ(0, etop_command("doctor"));
 	EXPECT_FALSE(strstr(said, "Blind"));
 	audit();

@@ -6,6 +6,7 @@
  */
 #include "lib/selftest.h"
 
+#include <limits.h>
 #include <stddef.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -18,6 +19,7 @@
 #include "lib/policy_rig.h"
 
 #define LOADED "/sys/module/etop"
+#define EXAMPLE "bpf/examples/by_name.bpf.o"
 
 static void start_unloaded(void)
 {
@@ -108,7 +110,7 @@ TEST(another_program_on_the_hook_is_named)
 {
 	int link;
 
-	start_without_policy();
+	start_without_policy(false);
 	link = attach_a_stranger();
 	ASSERT_EQ(0, etop_command("doctor"));
 	EXPECT_SAID("timing, and the BPF program 'stranger'");
@@ -116,6 +118,37 @@ TEST(another_program_on_the_hook_is_named)
 	EXPECT_SAID("in use, by the BPF program 'stranger'");
 	close(link);
 	EXPECT_EQ(0, etop_command("unload"));
+}
+
+static const char *built(const char *name)
+{
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", getenv("ETOP_BUILD"), name);
+	return path;
+}
+
+TEST(a_policy_from_a_file_takes_the_place_of_the_bundled_one)
+{
+	const struct job jobs[2] = { { .name = "avx", .cpu_mw = 15000 },
+				     { .name = "plain", .cpu_mw = 5000 } };
+	pid_t pids[2];
+
+	start_without_policy(false);
+	attach(FAULTS_AS_MISSES);
+	ASSERT_EQ(0, etop_load("--policy", built(EXAMPLE)));
+	ASSERT_EQ(0, etop_load());
+	rest_ms(2000);
+	ASSERT_EQ(0, etop_command("doctor"));
+	EXPECT_SAID("timing, and the BPF program 'by_name'");
+
+	run_in_lockstep(jobs, pids);
+	for (int i = 0; i < 2; i++)
+		EXPECT_NEAR(true_process(pids[i]).cpu_uj,
+			    process(pids[i]).energy.class_uj[ETOP_CLASS_CPU],
+			    15);
+	EXPECT_EQ(0, etop_command("unload"));
+	EXPECT_FALSE(exists(LOADED) || exists(PINS));
 }
 
 /* For this test's process and its children. */
@@ -169,6 +202,13 @@ TEST(bad_flags_load_nothing)
 	EXPECT_SAID("cannot count r412e (this machine lacks the event)");
 	EXPECT_EQ(1, etop_load("--events=instructions=page-faults"));
 	EXPECT_SAID("cannot count cycles");
+	EXPECT_EQ(2, etop_load("--policy"));
+	EXPECT_EQ(1, etop_load("--policy=/nonesuch.o"));
+	EXPECT_SAID("/nonesuch.o: No such file");
+	EXPECT_EQ(1, etop_load("--policy", getenv("ETOP_KO")));
+	EXPECT_SAID("is not a BPF object");
+	EXPECT_EQ(1, etop_load("--policy", built("bpf/profile.bpf.o")));
+	EXPECT_SAID("has no program in");
 	EXPECT_FALSE(exists(LOADED));
 }
 

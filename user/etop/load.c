@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <bpf/libbpf.h>
+
 #include "commands.h"
 #include "diagnosis.h"
 #include "module.h"
@@ -17,6 +19,7 @@
 
 #define NO_BPF "--no-bpf"
 #define EVENTS "--events"
+#define POLICY "--policy"
 
 /* The kernel releases a detached program after a grace period. */
 #define RELEASE_S 5
@@ -24,8 +27,9 @@
 
 struct request {
 	bool no_bpf;
-	bool has_events;
+	const char *events_text, *policy_path; /* NULL if not given */
 	struct pmu_events events;
+	struct bpf_object *policy;
 };
 
 static int refused(int error)
@@ -155,38 +159,69 @@ static int load_module(int argc, char **argv)
 	return status;
 }
 
+/* Takes FLAG=VALUE or FLAG VALUE at *@index, if it is there. */
+static bool take_value(const char *flag, char **argv, int *index,
+		       const char **value)
+{
+	const char *rest = argv[*index];
+
+	if (strncmp(rest, flag, strlen(flag)) != 0)
+		return false;
+	rest += strlen(flag);
+	if (*rest == '=')
+		*value = rest + 1;
+	else if (!*rest)
+		*value = argv[*index + 1] ? argv[++*index] : "";
+	return *rest == '=' || !*rest;
+}
+
 /* Takes the flags out of @argv, wherever they stand. */
 static int parse_flags(struct request *request, int *argc, char **argv)
 {
-	int kept = 1;
+	int kept = 1, flags = 0;
 
 	for (int i = 1; i < *argc; i++) {
-		const char *events = NULL;
-
-		if (argv[i][0] != '-')
+		if (argv[i][0] != '-') {
 			argv[kept++] = argv[i];
-		else if (!strcmp(argv[i], NO_BPF))
-			request->no_bpf = true;
-		else if (!strncmp(argv[i], EVENTS "=", strlen(EVENTS "=")))
-			events = argv[i] + strlen(EVENTS "=");
-		else if (!strcmp(argv[i], EVENTS))
-			events = i + 1 < *argc ? argv[++i] : "";
-		else
-			return misused("load takes " NO_BPF " and " EVENTS
-				       ", not '%s'",
-				       text_printable(argv[i]).chars);
-		if (!events)
 			continue;
-		if (request->has_events)
-			return misused("give " EVENTS " once, with commas");
-		request->has_events = true;
-		if (pmu_parse(&request->events, events))
-			return EXIT_USAGE;
+		}
+		flags++;
+		if (!strcmp(argv[i], NO_BPF))
+			request->no_bpf = true;
+		else if (!take_value(EVENTS, argv, &i, &request->events_text) &&
+			 !take_value(POLICY, argv, &i, &request->policy_path))
+			return misused("load takes " NO_BPF ", " EVENTS
+				       " or " POLICY ", not '%s'",
+				       text_printable(argv[i]).chars);
 	}
 	*argc = kept;
-	if (request->no_bpf && request->has_events)
-		return misused(NO_BPF " and " EVENTS " do not go together");
-	return 0;
+	if (flags > 1)
+		return misused("give just one of " NO_BPF ", " EVENTS
+			       " and " POLICY);
+	if (request->policy_path && !*request->policy_path)
+		return misused(POLICY " takes a BPF object file");
+	return request->events_text ?
+		       pmu_parse(&request->events, request->events_text) :
+		       0;
+}
+
+/* What was asked for by name must be possible, or nothing is loaded. */
+static int check_policy(struct request *request)
+{
+	struct policy_obstacle obstacle;
+
+	if (request->policy_path) {
+		request->policy = policy_file_load(request->policy_path);
+		return request->policy ? 0 : EXIT_FAILURE;
+	}
+	if (!request->events_text)
+		return 0;
+	obstacle = policy_check(&request->events);
+	if (!obstacle.text[0])
+		return 0;
+	return fail("%s.\n%s", obstacle.text,
+		    geteuid() ? "Try sudo." :
+				"Without " EVENTS ", etop uses what there is.");
 }
 
 static int detach_failed(int error)
@@ -204,12 +239,16 @@ static int set_policy(const struct request *request)
 
 		return result < 0 ? detach_failed(result) : 0;
 	}
+	if (request->policy)
+		return policy_file_attach(request->policy);
+	if (!request->events_text && policy_file_is_attached())
+		return 0;
 
-	obstacle = policy_attach(request->has_events ? request->events :
-						       policy_last_events());
+	obstacle = policy_attach(request->events_text ? request->events :
+							policy_last_events());
 	if (!obstacle.text[0] || obstacle.no_pmu)
 		return 0;
-	if (request->has_events)
+	if (request->events_text)
 		return fail("%s.\nThe module is loaded, without these events.",
 			    obstacle.text);
 	fail("the module works, but the policy could not be attached: %s",
@@ -222,19 +261,15 @@ int load_main(int argc, char **argv)
 	struct request request = {};
 	int status = parse_flags(&request, &argc, argv);
 
-	if (!status && request.has_events) {
-		struct policy_obstacle obstacle = policy_check(&request.events);
-
-		if (obstacle.text[0])
-			return fail("%s.\n%s", obstacle.text,
-				    geteuid() ? "Try sudo." :
-						"Without " EVENTS
-						", etop uses what there is.");
-	}
+	if (!status)
+		status = check_policy(&request);
 	if (!status)
 		status = load_module(argc, argv);
 	flush_output();
-	return status ?: set_policy(&request);
+	if (!status)
+		status = set_policy(&request);
+	bpf_object__close(request.policy);
+	return status;
 }
 
 static int still_held(bool detached)

@@ -16,12 +16,17 @@ static const struct command {
 	const char *summary;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ "load", " [FILE.ko] [PARAMETER=VALUE...]",
+	{ "load", " [FILE.ko] [PARAMETER=VALUE...] [FLAG]",
 	  "Load the kernel module. Its parameters are hz, the samples a second\n"
 	  "      (1 to 1000); gid, a group that may read energy; learn, 0 to bill all\n"
-	  "      tasks alike; and floor_cpu_mw and floor_dram_mw, the idle power.",
+	  "      tasks alike; and floor_cpu_mw and floor_dram_mw, the idle power.\n"
+	  "      Where there is a PMU, also attach the BPF policy that counts on it.\n"
+	  "      --no-bpf                leave the PMU free, and detach any policy\n"
+	  "      --events=ROLE=EVENT,... count other events as cycles, instructions\n"
+	  "                              or misses; EVENT may end in :FACTOR\n"
+	  "      --policy=FILE.o         attach this BPF object instead",
 	  load_main },
-	{ "unload", "", "Unload it.", unload_main },
+	{ "unload", "", "Detach the policy, and unload the module.", unload_main },
 	{ "doctor", " [--verify[=SECONDS]]",
 	  "Tell what this machine offers and, if etop cannot run, what to do.\n"
 	  "      With --verify, also test etop's figures on it, which takes a minute.",

@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Attaches and detaches the bundled policy. */
-#include <dirent.h>
+/* Attaches the bundled policy. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
-
-#include <linux/magic.h>
 
 #include <bpf/bpf.h>
 
@@ -130,84 +122,18 @@ static int arm_cpu(int map, const struct pmu_events *events, int cpu)
 	return err == -ENODEV ? 0 : err;
 }
 
-static bool bpffs_is_mounted(void)
-{
-	struct statfs fs;
-
-	return !statfs(POLICY_BPFFS, &fs) && fs.f_type == BPF_FS_MAGIC;
-}
-
-/* Keeps other etops off the pins until the descriptor is closed. */
-static int lock_pins(void)
-{
-	int fd = open(POLICY_BPFFS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (fd < 0)
-		return -errno;
-	flock(fd, LOCK_EX);
-	return fd;
-}
-
-/* Whatever they are called: another version of etop may have made them. */
-static int unpin(void)
-{
-	DIR *folder = opendir(POLICY_PINS);
-	const struct dirent *pin;
-	int err = 0;
-
-	if (!folder)
-		return errno == ENOENT ? 0 : -errno;
-	while (!err && (pin = readdir(folder)))
-		if (pin->d_name[0] != '.' &&
-		    unlinkat(dirfd(folder), pin->d_name, 0))
-			err = -errno;
-	closedir(folder);
-	if (!err && rmdir(POLICY_PINS))
-		err = -errno;
-	return err ?: 1;
-}
-
 static int pin(const struct policy_bpf *policy)
 {
 	/* The settings come last, as the sign that all is there. */
-	const struct {
-		int fd;
-		const char *path;
-	} pins[] = {
-		{ bpf_link__fd(policy->links.etop_pmu_switch),
-		  POLICY_PINS "/switch" },
-		{ bpf_link__fd(policy->links.etop_pmu_timer),
-		  POLICY_PINS "/timer" },
-		{ bpf_link__fd(policy->links.etop_pmu_offer),
-		  POLICY_PINS "/offer" },
-		{ bpf_map__fd(policy->maps.cpus), POLICY_CPUS_PIN },
-		{ bpf_map__fd(policy->maps.rodata), POLICY_SETTINGS_PIN },
+	const struct policy_pin pins[] = {
+		{ bpf_link__fd(policy->links.etop_pmu_switch), { "switch" } },
+		{ bpf_link__fd(policy->links.etop_pmu_timer), { "timer" } },
+		{ bpf_link__fd(policy->links.etop_pmu_offer), { "offer" } },
+		{ bpf_map__fd(policy->maps.cpus), { POLICY_CPUS_PIN } },
+		{ bpf_map__fd(policy->maps.rodata), { POLICY_SETTINGS_PIN } },
 	};
-	int err = mkdir(POLICY_PINS, 0700) ? -errno : 0;
 
-	for (size_t i = 0; !err && i < ARRAY_SIZE(pins); i++)
-		err = bpf_obj_pin(pins[i].fd, pins[i].path);
-	if (err)
-		unpin();
-	return err;
-}
-
-static int replace_pins(const struct policy_bpf *policy)
-{
-	int lock, err;
-
-	if (!bpffs_is_mounted() &&
-	    mount("bpf", POLICY_BPFFS, "bpf", MS_NOSUID | MS_NODEV | MS_NOEXEC,
-		  "mode=0700"))
-		return -errno;
-	lock = lock_pins();
-	if (lock < 0)
-		return lock;
-	err = unpin();
-	if (err >= 0)
-		err = pin(policy);
-	close(lock);
-	return err;
+	return policy_replace_pins(pins, ARRAY_SIZE(pins));
 }
 
 /* The old policy goes only when the new one works. Side by side, they agree. */
@@ -226,7 +152,7 @@ static struct policy_obstacle start(struct policy_bpf *policy,
 	err = policy_bpf__attach(policy);
 	if (err)
 		return failure("cannot attach the BPF program", err);
-	return failure("cannot pin it in " POLICY_PINS, replace_pins(policy));
+	return failure("cannot pin it in " POLICY_PINS, pin(policy));
 }
 
 struct policy_obstacle policy_attach(struct pmu_events events)
@@ -243,18 +169,4 @@ struct policy_obstacle policy_attach(struct pmu_events events)
 	obstacle = start(policy, &events);
 	policy_bpf__destroy(policy);
 	return obstacle;
-}
-
-int policy_detach(void)
-{
-	int lock, result;
-
-	if (!bpffs_is_mounted())
-		return 0;
-	lock = lock_pins();
-	if (lock < 0)
-		return lock;
-	result = unpin();
-	close(lock);
-	return result;
 }

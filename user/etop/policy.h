@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The bundled policy. Pins keep it attached, so no process has to stay. */
+/* BPF policies. Pins keep them attached, so no process has to stay. */
 #ifndef ETOP_POLICY_H
 #define ETOP_POLICY_H
 
@@ -7,8 +7,12 @@
 
 #define POLICY_BPFFS "/sys/fs/bpf"
 #define POLICY_PINS POLICY_BPFFS "/etop"
-#define POLICY_SETTINGS_PIN POLICY_PINS "/settings"
-#define POLICY_CPUS_PIN POLICY_PINS "/cpus"
+#define POLICY_SETTINGS_PIN "settings"
+#define POLICY_CPUS_PIN "cpus"
+
+#define POLICY_HOOK "etop_offer"
+
+struct bpf_object;
 
 /* Why the policy cannot be attached: a clause for people, or else empty. */
 struct policy_obstacle {
@@ -16,13 +20,35 @@ struct policy_obstacle {
 	bool no_pmu;
 };
 
-/* policy.c */
+/* policy.c: the bundled one. */
 
 /* Changes nothing, but drops from @events the defaults that the PMU lacks. */
 struct policy_obstacle policy_check(struct pmu_events *events);
 
 /* Replaces any earlier attachment, with new events on every online CPU. */
 struct policy_obstacle policy_attach(struct pmu_events events);
+
+/* policy_file.c: a user's own. These two complain if they fail. */
+
+/* Has the kernel verify the file's programs. The caller closes the object. */
+struct bpf_object *policy_file_load(const char *path);
+
+/* Replaces any earlier attachment. Returns an exit status. */
+int policy_file_attach(struct bpf_object *object);
+
+bool policy_file_is_attached(void);
+
+/* policy_pins.c */
+
+struct policy_pin {
+	int fd;
+	struct text name;
+};
+
+struct text policy_pin_path(const char *name);
+
+/* Returns 0 or a negative errno value. */
+int policy_replace_pins(const struct policy_pin *pins, size_t count);
 
 /*
  * Returns 1, 0 if it was not attached, or a negative errno value. The kernel

@@ -14,15 +14,14 @@
 #include "util.h"
 
 #define TRACEPOINT_PREFIX "etop_"
-#define HOOK "etop_offer"
 #define OWN_PROGRAM "etop_pmu_offer"
 
 /* Reads a pinned map's first value. -EPROTO if it is of another size. */
-static int read_pin(const char *path, void *value, size_t size)
+static int read_pin(const char *name, void *value, size_t size)
 {
 	struct bpf_map_info info = {};
 	__u32 length = sizeof(info), first = 0;
-	int fd = bpf_obj_get(path), err;
+	int fd = bpf_obj_get(policy_pin_path(name).chars), err;
 
 	if (fd < 0)
 		return fd;
@@ -184,7 +183,7 @@ static void print_timing_alone(struct pmu_events *events)
 
 void policy_print_state(void)
 {
-	struct text other = find_program(HOOK, OWN_PROGRAM);
+	struct text other = find_program(POLICY_HOOK, OWN_PROGRAM);
 	struct policy_settings settings;
 	struct pmu_events events;
 	int err = read_settings(&settings, &events);
@@ -195,7 +194,7 @@ void policy_print_state(void)
 			printf(FACT "%s\n", "Other policy", other.chars);
 	} else if (other.chars[0]) {
 		printf(FACT "timing, and %s\n", "Mode", other.chars);
-	} else if (find_program(HOOK, NULL).chars[0]) {
+	} else if (find_program(POLICY_HOOK, NULL).chars[0]) {
 		printf(FACT "timing, and the BPF policy of another %s\n",
 		       "Mode",
 		       err == -EPROTO ? "version of etop" : "mount namespace");

@@ -51,13 +51,17 @@ void attach(const char *events)
 		fail("%s", said);
 }
 
-void start_without_policy(void)
+void start_without_policy(bool learn)
 {
+	char parameters[64];
+
 	leave_no_policy();
 	start_sim("");
 	/* Without -icount, a page fault takes far longer. */
-	sim("pagefault %d", on_machine("client") ? 30000 : 200000);
-	start_etop("floor_cpu_mw=4000 floor_dram_mw=1000");
+	sim("pagefault %d", on_machine("client") ? 30000 : 1000000);
+	snprintf(parameters, sizeof(parameters),
+		 "floor_cpu_mw=4000 floor_dram_mw=1000 learn=%d", learn);
+	start_etop(parameters);
 }
 
 /* Takes so many page faults, then spins for the rest of the time. */
@@ -80,19 +84,17 @@ struct worker {
 	unsigned int cpu_mw;
 };
 
-/*
- * On one CPU the two take short turns. On more, each keeps a CPU of the last
- * package to itself.
- */
-static void run_pair(const struct worker workers[2], pid_t pids[2])
+/* With several CPUs, each keeps one of the last package to itself. */
+static void run_pair(const struct worker workers[2], enum pace pace,
+		     pid_t pids[2])
 {
 	int turns[2] = { MUST(eventfd(1, 0)), MUST(eventfd(0, 0)) };
 	bool shared = cpu_count() == 1;
+	bool in_turns = shared && pace == NEVER_APART;
 	uint64_t start = now_ns() + SECOND / 4;
 	uint64_t end = start + (shared ? SECOND / 4 : SECOND);
 	eventfd_t token;
 
-	/* A new process takes many faults, so it should draw as the first does. */
 	sim("task 0 %u 0", workers[0].cpu_mw);
 	for (int i = 0; i < 2; i++) {
 		pids[i] = fork_child();
@@ -105,11 +107,12 @@ static void run_pair(const struct worker workers[2], pid_t pids[2])
 		while (now_ns() < start)
 			rest_ms(1);
 		for (bool more = true; more;) {
-			if (shared)
+			if (in_turns)
 				MUST(eventfd_read(turns[i], &token));
 			more = now_ns() < end;
-			fault_and_spin(workers[i].faults, shared ? 50000 : 0);
-			if (shared)
+			fault_and_spin(workers[i].faults,
+				       shared ? 50000 : 2 * MILLISECOND);
+			if (in_turns)
 				MUST(eventfd_write(turns[!i], 1));
 		}
 		_exit(0);
@@ -120,12 +123,13 @@ static void run_pair(const struct worker workers[2], pid_t pids[2])
 	}
 }
 
-static double pair_error(const struct worker workers[2], enum etop_class class)
+static double pair_error(const struct worker workers[2], enum pace pace,
+			 enum etop_class class)
 {
 	double worst = 0;
 	pid_t pids[2];
 
-	run_pair(workers, pids);
+	run_pair(workers, pace, pids);
 	for (int i = 0; i < 2; i++) {
 		struct true_process truth = true_process(pids[i]);
 		double billed = (double)process(pids[i]).energy.class_uj[class];
@@ -142,11 +146,11 @@ static double pair_error(const struct worker workers[2], enum etop_class class)
 	return worst;
 }
 
-double dram_error(void)
+double dram_error(enum pace pace)
 {
 	static const struct worker workers[2] = { { 8, 10000 }, { 2, 10000 } };
 
-	return pair_error(workers, ETOP_CLASS_DRAM);
+	return pair_error(workers, pace, ETOP_CLASS_DRAM);
 }
 
 double cpu_error(void)
@@ -154,5 +158,5 @@ double cpu_error(void)
 	/* The verdicts for the highest IPC that counts, and for none. */
 	static const struct worker workers[2] = { { 8, 23000 }, { 0, 7000 } };
 
-	return pair_error(workers, ETOP_CLASS_CPU);
+	return pair_error(workers, NEVER_APART, ETOP_CLASS_CPU);
 }

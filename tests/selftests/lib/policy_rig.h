@@ -10,7 +10,7 @@
 
 #define FAULTS_AS_MISSES                                            \
 	(on_machine("client") ? "--events=misses=page-faults:500" : \
-				"--events=misses=page-faults:2000")
+				"--events=misses=page-faults:40000")
 #define FAULTS_AS_INSTRUCTIONS \
 	"--events=cycles=cpu-clock:0.1,instructions=page-faults:1000000"
 
@@ -28,7 +28,7 @@ extern char said[8192];
 bool exists(const char *path);
 
 /* Starts on silicon whose DRAM power follows page faults. */
-void start_without_policy(void);
+void start_without_policy(bool learn);
 void attach(const char *events);
 
 /* reset_machine() cannot unload a module that the policy holds. */
@@ -41,11 +41,17 @@ void leave_no_policy(void);
 		return test_harness_run(argc, argv); \
 	}
 
+/* How two processes share one CPU. On several, they are never apart. */
+enum pace {
+	NEVER_APART, /* in turns far shorter than a counter's update */
+	IN_TIME_SLICES
+};
+
 /*
- * Each runs two processes with equal time that timing cannot tell apart, and
- * returns the worse of their errors, in percent.
+ * Each runs two processes for equal times, and returns the worse of their errors,
+ * in percent.
  */
-double dram_error(void);
+double dram_error(enum pace pace);
 double cpu_error(void);
 
 #endif /* SELFTESTS_POLICY_RIG_H */

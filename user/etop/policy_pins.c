@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The folder in bpffs that keeps one policy attached. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <linux/magic.h>
+
+#include <bpf/bpf.h>
+
+#include "policy.h"
+
+struct text policy_pin_path(const char *name)
+{
+	return text_format(POLICY_PINS "/%s", name);
+}
+
+static bool bpffs_is_mounted(void)
+{
+	struct statfs fs;
+
+	return !statfs(POLICY_BPFFS, &fs) && fs.f_type == BPF_FS_MAGIC;
+}
+
+/* Keeps other etops off the pins until the descriptor is closed. */
+static int lock_pins(void)
+{
+	int fd = open(POLICY_BPFFS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	flock(fd, LOCK_EX);
+	return fd;
+}
+
+/* Whatever they are called: another version of etop may have made them. */
+static int unpin(void)
+{
+	DIR *folder = opendir(POLICY_PINS);
+	const struct dirent *pin;
+	int err = 0;
+
+	if (!folder)
+		return errno == ENOENT ? 0 : -errno;
+	while (!err && (pin = readdir(folder)))
+		if (pin->d_name[0] != '.' &&
+		    unlinkat(dirfd(folder), pin->d_name, 0))
+			err = -errno;
+	closedir(folder);
+	if (!err && rmdir(POLICY_PINS))
+		err = -errno;
+	return err ?: 1;
+}
+
+static int pin(const struct policy_pin *pins, size_t count)
+{
+	int err = mkdir(POLICY_PINS, 0700) ? -errno : 0;
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = bpf_obj_pin(pins[i].fd,
+				  policy_pin_path(pins[i].name.chars).chars);
+	if (err)
+		unpin();
+	return err;
+}
+
+int policy_replace_pins(const struct policy_pin *pins, size_t count)
+{
+	int lock, err;
+
+	if (!bpffs_is_mounted() &&
+	    mount("bpf", POLICY_BPFFS, "bpf", MS_NOSUID | MS_NODEV | MS_NOEXEC,
+		  "mode=0700"))
+		return -errno;
+	lock = lock_pins();
+	if (lock < 0)
+		return lock;
+	err = unpin();
+	if (err >= 0)
+		err = pin(pins, count);
+	close(lock);
+	return err;
+}
+
+int policy_detach(void)
+{
+	int lock, result;
+
+	if (!bpffs_is_mounted())
+		return 0;
+	lock = lock_pins();
+	if (lock < 0)
+		return lock;
+	result = unpin();
+	close(lock);
+	return result;
+}
