@@ -10,10 +10,8 @@ const volatile struct policy_settings settings;
 /* Only offers touch this, and no two of them overlap. */
 struct policy_verdict usual = { POLICY_ONE, POLICY_ONE };
 
-struct thread_key {
-	__u64 tid;
-	__u64 birth_ns;
-};
+/* Every ID is below PID_MAX_LIMIT. */
+#define TID_BITS 22
 
 /* The loader sets the size of this map and the next. */
 struct {
@@ -26,7 +24,7 @@ struct {
 /* Runs are offered after their thread has ended, so its entry must age out. */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__type(key, struct thread_key);
+	__type(key, __u64);
 	__type(value, struct policy_thread);
 } threads SEC(".maps");
 
@@ -36,6 +34,12 @@ struct {
 	__type(key, __u32);
 	__type(value, struct policy_cpu);
 } cpus SEC(".maps");
+
+/* One word, since hashing is most of a look-up. */
+static __always_inline __u64 key_of(__u32 tid, __u64 birth_ns)
+{
+	return birth_ns << TID_BITS | tid;
+}
 
 static __always_inline struct policy_cpu *this_cpu(void)
 {
@@ -78,7 +82,7 @@ static __always_inline bool is_blind(struct policy_cpu *cpu)
 static __always_inline struct policy_thread *
 thread_of(struct policy_cpu *cpu, const struct task_struct *task)
 {
-	struct thread_key key = { task->pid, task->start_time };
+	__u64 key = key_of(task->pid, task->start_time);
 	struct policy_thread *thread = bpf_map_lookup_elem(&threads, &key);
 
 	if (!thread) {
@@ -146,7 +150,7 @@ SEC("raw_tp.w/etop_offer")
 int etop_pmu_offer(struct etop_offer **arguments)
 {
 	struct etop_offer *offer = arguments[0];
-	struct thread_key key = { offer->who.tid, offer->who.birth_ns };
+	__u64 key = key_of(offer->who.tid, offer->who.birth_ns);
 	struct policy_thread *thread = bpf_map_lookup_elem(&threads, &key);
 	struct policy_cpu *cpu = this_cpu();
 	struct policy_verdict verdict;

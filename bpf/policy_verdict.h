@@ -42,11 +42,15 @@ enum policy_role {
  * A verdict rests on rates, for which some of a thread's runs will do. So the
  * cost of a CPU that switches without end is bounded.
  */
-#define POLICY_SLOT_NS 1000000
+#define POLICY_SLOT_NS 4000000
 #define POLICY_READINGS_PER_SLOT 8
 
-/* How often a thread that keeps its CPU is read. */
+/* How often a thread that keeps its CPU is read, and how soon if it was missed. */
 #define POLICY_STEADY_NS 4000000
+#define POLICY_MISSED_NS 1000000
+
+/* The runs of one round of billing end within this of its first offer. */
+#define POLICY_ROUND_END_NS 1000000
 
 struct policy_counts {
 	__u64 time; /* for which the events were really on the PMU */
@@ -96,7 +100,7 @@ static inline bool policy_reads_timer(const struct policy_reader *reader,
 				      __u64 now)
 {
 	return now - reader->read_at >=
-	       (reader->unbroken ? POLICY_STEADY_NS : POLICY_SLOT_NS);
+	       (reader->unbroken ? POLICY_STEADY_NS : POLICY_MISSED_NS);
 }
 
 /* @thread, if any, is the one that has been running. */
@@ -185,7 +189,7 @@ policy_judge(struct policy_thread *thread, struct policy_verdict *usual,
 		return *usual;
 	counted = thread->counted;
 	fresh.time = counted.time - thread->judged.time;
-	if (!fresh.time || end < thread->judged_at + POLICY_SLOT_NS)
+	if (!fresh.time || end < thread->judged_at + POLICY_ROUND_END_NS)
 		return thread->judged_at ? thread->verdict : *usual;
 
 	for (int role = 0; role < POLICY_ROLES; role++)
