@@ -247,7 +247,7 @@ static long hash_frame(__u32 step, struct whole_stack **stack)
 	__u64 *id = &(*stack)->head.message.id, index = step;
 
 	barrier_var(index);
-	if (index >= 2 * PROFILE_DEPTH)
+	if (index >= 2UL * PROFILE_DEPTH)
 		return 1;
 	*id = mix(*id, (*stack)->frames[index]);
 	return 0;
@@ -362,6 +362,8 @@ static struct {
 	struct profile_cost due;
 } bill;
 
+// NOLINTBEGIN(misc-unused-parameters): bpf_loop() passes them.
+
 /*
  * Steps to the thread's last sample up to the bill's end, or else its first.
  * That may be backwards, since each package bills in its own time.
@@ -412,6 +414,8 @@ static long spread(__u32 step, void *unused)
 	bill.at = sample ? sample->earlier : 0;
 	return 0;
 }
+
+// NOLINTEND(misc-unused-parameters)
 
 static __u64 nearest_stack(const struct thread *thread)
 {
@@ -496,7 +500,7 @@ char found_name[PROFILE_NAME_SIZE];
 
 /* The recorder calls this. To list /proc/kallsyms costs more than most runs. */
 SEC("raw_tp")
-int name_address(void *context)
+int name_address(void)
 {
 	__u64 address = asked_address;
 

@@ -21,7 +21,7 @@ NOBODY = 65534
 SUDO = {**os.environ, "SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)}
 RECORD = ["etop", "record", "-F", "251"]
 FILES = ["-o", "out.folded", "-o", "out.svg", "-o", "out.txt"]
-DEBUG_FILE = "/usr/lib/debug/.build-id/e7/09e709e709e709.debug"
+DEBUG_FILE = Path("/usr/lib/debug/.build-id/e7/09e709e709e709.debug")
 
 
 def stacks():
@@ -44,6 +44,17 @@ def cpu_ticks(pid):
 def await_work(pid):
     before = cpu_ticks(pid)
     until(lambda: cpu_ticks(pid) > before + 10)
+
+
+def is_open(path):
+    """By the recorder."""
+    try:
+        return any(fd.samefile(path)
+                   for name in Path("/proc").glob("[0-9]*/comm")
+                   if name.read_bytes() == b"etop\n"
+                   for fd in name.with_name("fd").iterdir())
+    except OSError:  # a process or file came and went
+        return False
 
 
 def test_without_the_module_nothing_runs():
@@ -121,11 +132,24 @@ def test_an_interrupt_writes_the_profile_of_a_deleted_program_that_lives_on():
     assert_stack("^gone;.*;main;forever;work;")
 
 
-def test_in_a_pid_namespace_it_suggests_frame_pointers():
-    table = run("unshare", "--pid", "--fork", "--mount-proc", *RECORD, *FILES,
-                "./subject", "frameless").stderr
+def test_in_a_container_it_finds_symbols_and_suggests_frame_pointers():
+    for folder, file in [("lib64", "/lib64/ld-linux-x86-64.so.2"),
+                         ("lib", "/lib/x86_64-linux-gnu/libc.so.6"),
+                         ("lib", "libsubject.so"), (".", "subject")]:
+        Path("root", folder).mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, Path("root", folder))
+    shutil.move(DEBUG_FILE, "root/lib/libsubject.debug")
+
+    unshare = subprocess.Popen(
+        ["unshare", "--pid", "--fork", "--mount-proc", *RECORD, *FILES,
+         "chroot", "root", "/subject", "wait", "library", "frameless"],
+        stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    # Only a live process leads to the files of its container.
+    until(lambda: is_open("root/lib/libc.so.6"))
+    table = unshare.communicate(timeout=PATIENCE)[1]
     assert "-fno-omit-frame-pointer" in table, table
     assert_stack("^subject;frameless;")
+    assert_stack(";call_library;only_in_debug_file;")
 
 
 os.chdir(tempfile.mkdtemp())
@@ -133,7 +157,7 @@ os.chmod(".", 0o777)
 for file in Path(os.environ["ETOP_BUILD"], "tests/subject").glob("*subject*"):
     os.chmod(shutil.copy(file, "."), 0o755)
 # A package would install it so. The unit tests find it by its link.
-Path(DEBUG_FILE).parent.mkdir(parents=True, exist_ok=True)
+DEBUG_FILE.parent.mkdir(parents=True, exist_ok=True)
 shutil.move("libsubject.debug", DEBUG_FILE)
 run("insmod", SIM_KO)
 try:

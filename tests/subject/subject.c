@@ -16,12 +16,17 @@
 #include "library.h"
 #include "spin.h"
 
-#define STRETCH_US 50000
+#define STRETCH_US 50000L
 
 static void say_pid(void)
 {
 	printf("%d\n", getpid());
 	fflush(stdout);
+}
+
+static void await_input(void)
+{
+	getchar();
 }
 
 static void draw(int watts)
@@ -99,8 +104,8 @@ static void descend(int depth, unsigned int path) // NOLINT(misc-no-recursion)
 {
 	if (!depth)
 		spin_us(50);
-	else if (path >> (depth % 16) & 1) // NOLINT(bugprone-branch-clone)
-		descend(depth - 1, path);
+	else if (path >> (depth % 16) & 1)
+		descend(depth - 1, path); // NOLINT(bugprone-branch-clone)
 	else
 		descend(depth - 1, path);
 }
@@ -123,6 +128,7 @@ static const struct step {
 	{ "thread", start_thread },
 	{ "frameless", frameless },
 	{ "wander", wander },
+	{ "wait", await_input },
 	{ NULL, NULL },
 };
 

@@ -71,8 +71,20 @@ static void open_binary(struct binary *binary, pid_t pid,
 	}
 	if (binary->fd < 0)
 		binary->fd = open_same(binary->path, region, false);
+	if (binary->fd < 0)
+		return;
+	fstat(binary->fd, &binary->opened);
+	binary->root = open(text_format("/proc/%d/root", pid).chars,
+			    O_PATH | O_CLOEXEC);
+}
+
+static void close_binary(struct binary *binary)
+{
 	if (binary->fd >= 0)
-		fstat(binary->fd, &binary->opened);
+		close(binary->fd);
+	if (binary->root >= 0)
+		close(binary->root);
+	binary->fd = binary->root = -1;
 }
 
 static bool is_rewritten(const struct binary *binary)
@@ -110,7 +122,8 @@ struct binary *binaries_get(struct binaries *binaries, pid_t pid,
 	struct binary key = { .device = region->device,
 			      .inode = region->inode,
 			      .path = without_deleted(region->path),
-			      .fd = -1 };
+			      .fd = -1,
+			      .root = -1 };
 	struct binary *binary =
 		index_find(&binaries->index, &key, compare_binaries);
 
@@ -119,8 +132,7 @@ struct binary *binaries_get(struct binaries *binaries, pid_t pid,
 	} else {
 		if (binary) {
 			tdelete(binary, &binaries->index, compare_binaries);
-			close(binary->fd);
-			binary->fd = -1;
+			close_binary(binary);
 		}
 		key.older = binary;
 		key.name = basename(key.path);
@@ -132,13 +144,13 @@ struct binary *binaries_get(struct binaries *binaries, pid_t pid,
 	return binary;
 }
 
-struct symbol *binary_symbol(struct binary *binary, uint64_t offset, pid_t pid)
+struct symbol *binary_symbol(struct binary *binary, uint64_t offset)
 {
 	if (!binary->read && binary->fd >= 0) {
 		binary->read = true;
 		if (!is_rewritten(binary))
 			symbols_read(&binary->symbols, binary->fd, binary->path,
-				     pid);
+				     binary->root);
 	}
 	return symbols_find(&binary->symbols, offset);
 }
@@ -149,8 +161,7 @@ static void free_binary(void *item)
 
 	for (binary = item; binary; binary = older) {
 		older = binary->older;
-		if (binary->fd >= 0)
-			close(binary->fd);
+		close_binary(binary);
 		symbols_free(&binary->symbols);
 		free(binary->path);
 		free(binary);

@@ -26,6 +26,7 @@ struct binary {
 	char *path;
 	const char *name; /* the end of the path */
 	int fd; /* -1 if it was not found */
+	int root; /* of a process that mapped it, for its debug file; or -1 */
 	struct stat opened;
 	bool read;
 	struct symbols symbols;
@@ -40,8 +41,8 @@ struct binaries {
 struct binary *binaries_get(struct binaries *binaries, pid_t pid,
 			    const struct region *region);
 
-/* The function at an offset in the file, or NULL. This process runs it. */
-struct symbol *binary_symbol(struct binary *binary, uint64_t offset, pid_t pid);
+/* The function at an offset in the file, or NULL. */
+struct symbol *binary_symbol(struct binary *binary, uint64_t offset);
 
 void binaries_free(struct binaries *binaries);
 

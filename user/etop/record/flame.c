@@ -29,7 +29,7 @@
 #define EMBED(name, path)                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path \
 		"\"\n.byte 0\n.popsection");                       \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(flame_style, "user/etop/record/flame.css");
 EMBED(flame_script, "user/etop/record/flame.js");

@@ -15,6 +15,9 @@
 #include "replay.h"
 #include "text.h"
 
+/* Or the analyzer assumes that this, being in a system header, frees nothing. */
+void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
+
 #include "profile.skel.h"
 
 /* Samples are kept for longer than the 3 s after which a counter is stale. */

@@ -75,8 +75,7 @@ static struct frame *user_frame(struct stacks *stacks,
 		return profile_frame(stacks->profile, FRAME_USER, "[vdso]", "");
 
 	symbol = binary_symbol(mapping->binary,
-			       address - mapping->start + mapping->offset,
-			       space->pid);
+			       address - mapping->start + mapping->offset);
 	if (!symbol)
 		return unknown(stacks, mapping->binary->name);
 	if (!symbol->frame) {

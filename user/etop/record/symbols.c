@@ -100,10 +100,11 @@ static int compare_symbols(const void *left, const void *right)
 	return order ? order : strcmp(b->name, a->name);
 }
 
-void symbols_read(struct symbols *symbols, int fd, const char *path, pid_t pid)
+void symbols_read(struct symbols *symbols, int fd, const char *path, int root)
 {
 	struct text folders = text_format(
-		":.debug:/usr/lib/debug:/proc/%d/root/usr/lib/debug", pid);
+		":.debug:/usr/lib/debug:/dev/fd/%d:/dev/fd/%d/usr/lib/debug",
+		root, root);
 	char *search_path = folders.chars;
 	const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = dwfl_standard_find_debuginfo,
