@@ -78,6 +78,17 @@ TEST(whoever_keeps_a_laptop_awake_pays_for_it)
 	EXPECT_TRUE(meets_targets("laptop"));
 }
 
+TEST(the_pmu_tells_apart_tasks_that_never_sleep)
+{
+	EXPECT_TRUE(meets_targets("pmu-hogs"));
+	EXPECT_TRUE(meets_targets("pmu-shared"));
+}
+
+TEST(learning_overrules_counts_that_mislead)
+{
+	EXPECT_TRUE(meets_targets("pmu-lies"));
+}
+
 TEST(confidence_is_high_only_where_it_is_earned)
 {
 	const struct score scores[] = {

@@ -26,7 +26,8 @@ static const struct command {
 	  "                              or misses; EVENT may end in :FACTOR\n"
 	  "      --policy=FILE.o         attach this BPF object instead",
 	  load_main },
-	{ "unload", "", "Detach the policy, and unload the module.", unload_main },
+	{ "unload", "", "Detach the policy, and unload the module.",
+	  unload_main },
 	{ "doctor", " [--verify[=SECONDS]]",
 	  "Tell what this machine offers and, if etop cannot run, what to do.\n"
 	  "      With --verify, also test etop's figures on it, which takes a minute.",

@@ -21,6 +21,7 @@
 #define STACK_DEPTH 12
 
 #define WARM_UP_SHARE 4
+#define HOG_SECONDS 5
 
 static long now(void)
 {
@@ -51,15 +52,25 @@ static __attribute__((noinline)) void spin_below(int depth, long instructions)
 	__asm__ volatile("");
 }
 
-/* The part of all instructions that a busy task does not get. */
+/*
+ * The part of all instructions that a busy task does not get. The worst second is
+ * left out, and with it what is done only once.
+ */
 static double taken_from_a_hog(void)
 {
-	long start;
+	long all = 0, worst = 0;
 
 	spin_below(STACK_DEPTH, SECOND / WARM_UP_SHARE);
-	start = now();
-	spin_below(STACK_DEPTH, SECOND);
-	return 1 - SECOND / (double)(now() - start);
+	for (int i = 0; i <= HOG_SECONDS; i++) {
+		long start = now(), elapsed;
+
+		spin_below(STACK_DEPTH, SECOND);
+		elapsed = now() - start;
+		all += elapsed;
+		if (elapsed > worst)
+			worst = elapsed;
+	}
+	return 1 - HOG_SECONDS * SECOND / (double)(all - worst);
 }
 
 static void take_turns(int mine, int theirs, long turns, long work)
@@ -114,12 +125,12 @@ static double fast_switch(void)
 
 static double usual_switch(void)
 {
-	return each_switch(2500, SECOND / 10000);
+	return each_switch(10000, SECOND / 10000);
 }
 
 static double slow_switch(void)
 {
-	return each_switch(500, SECOND / 1000);
+	return each_switch(2500, SECOND / 1000);
 }
 
 static const struct load {

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What no guest can show of the policy: hybrid PMUs, and events that take turns. */
+#define _GNU_SOURCE
+#include <kselftest_harness.h>
+
+#include "pmu.h"
+
+#define MS 1000000ULL
+
+static const __u32 ones[POLICY_ROLES] = { POLICY_FACTOR_ONE, POLICY_FACTOR_ONE,
+					  POLICY_FACTOR_ONE };
+
+FIXTURE(hybrid)
+{
+	char devices[32];
+};
+
+static int shell_in(const char *folder, const char *command)
+{
+	char line[256];
+
+	snprintf(line, sizeof(line), "cd %s && %s", folder, command);
+	return system(line); /* NOLINT(cert-env33-c) */
+}
+
+FIXTURE_SETUP(hybrid)
+{
+	snprintf(self->devices, sizeof(self->devices), "/tmp/etop-pmu-XXXXXX");
+	ASSERT_NE(NULL, mkdtemp(self->devices));
+	ASSERT_EQ(
+		0,
+		shell_in(
+			self->devices,
+			"mkdir cpu_core cpu_atom && "
+			"echo 4 >cpu_core/type && echo 0-3,12 >cpu_core/cpus && "
+			"echo 10 >cpu_atom/type && echo 4-11 >cpu_atom/cpus"));
+}
+
+FIXTURE_TEARDOWN(hybrid)
+{
+	shell_in(self->devices, "rm -r cpu_core cpu_atom");
+	rmdir(self->devices);
+}
+
+TEST_F(hybrid, each_cpu_counts_on_its_own_pmu)
+{
+	struct pmu_events events;
+	const struct pmu_event *roles = events.roles;
+
+	ASSERT_EQ(0, pmu_parse(&events, "cycles=cpu-clock,misses=r412e"));
+	for (int cpu = 0; cpu <= 12; cpu++) {
+		__u64 pmu = cpu >= 4 && cpu <= 11 ? 10 : 4;
+		struct perf_event_attr made[POLICY_ROLES];
+
+		for (int role = 0; role < POLICY_ROLES; role++)
+			made[role] = pmu_attributes(&roles[role], self->devices,
+						    cpu);
+		EXPECT_EQ(PERF_TYPE_SOFTWARE, made[POLICY_CYCLES].type);
+		EXPECT_EQ(PERF_COUNT_SW_CPU_CLOCK, made[POLICY_CYCLES].config);
+		EXPECT_EQ(PERF_TYPE_HARDWARE, made[POLICY_INSTRUCTIONS].type);
+		EXPECT_EQ(pmu << 32 | PERF_COUNT_HW_INSTRUCTIONS,
+			  made[POLICY_INSTRUCTIONS].config);
+		EXPECT_EQ(pmu, made[POLICY_MISSES].type);
+		EXPECT_EQ(0x412e, made[POLICY_MISSES].config);
+	}
+}
+
+TEST(other_cpus_need_no_pmu_named)
+{
+	struct pmu_events events = pmu_default_events();
+
+	EXPECT_EQ(PERF_COUNT_HW_CACHE_MISSES,
+		  pmu_attributes(&events.roles[POLICY_MISSES], "/nonesuch", 0)
+			  .config);
+}
+
+TEST(bad_events_are_refused)
+{
+	static const char *const bad[] = {
+		"",
+		"misses",
+		"misses=",
+		"hits=cycles",
+		"misses=r",
+		"misses=r12345678901234567",
+		"misses=cycles:0",
+		"misses=cycles:nan",
+		"misses=cycles:2x",
+		"misses=cycles,misses=cycles",
+		"cycles=none,instructions=branches",
+		"cycles=none,misses=none",
+	};
+	struct pmu_events events;
+
+	ASSERT_NE(NULL, freopen("/dev/null", "w", stderr));
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		EXPECT_EQ(2, pmu_parse(&events, bad[i]));
+}
+
+/* A round of 48 ms, with the events on the PMU for so much of it. */
+static struct policy_verdict judge_round(struct policy_thread *thread,
+					 __u64 round, __u64 counted_ms)
+{
+	struct policy_verdict usual = { POLICY_ONE, POLICY_ONE };
+	struct policy_reader reader = { .unbroken = true };
+	__u64 ns = counted_ms * MS, end = round * 48 * MS;
+	struct policy_counts counts = { ns, { 2 * ns, 5 * ns, ns / 64 } };
+
+	policy_count(&reader, thread, &counts, end);
+	return policy_judge(thread, &usual, ones, end, end);
+}
+
+TEST(a_verdict_is_the_same_however_long_the_events_counted)
+{
+	static const __u64 counted_ms[] = { 48, 16, 0, 1 };
+	struct policy_thread thread = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(counted_ms); i++) {
+		struct policy_verdict verdict =
+			judge_round(&thread, i + 1, counted_ms[i]);
+
+		EXPECT_EQ(POLICY_ONE * 12 / 10, verdict.cpu);
+		EXPECT_EQ(POLICY_ONE * 13 / 8, verdict.dram);
+	}
+}
+
+TEST_HARNESS_MAIN
