@@ -5,6 +5,8 @@
  */
 #define _GNU_SOURCE
 #include <err.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +22,8 @@
 /* What a profiler finds on the stack, beyond the program's own few frames. */
 #define STACK_DEPTH 12
 
-#define WARM_UP_SHARE 4
-#define HOG_SECONDS 5
+#define WARM_UP (SECOND / 4)
+#define PIECES 6
 
 static long now(void)
 {
@@ -53,35 +55,52 @@ static __attribute__((noinline)) void spin_below(int depth, long instructions)
 }
 
 /*
- * The part of all instructions that a busy task does not get. The worst second is
- * left out, and with it what is done only once.
+ * The mean time of a piece of work. The worst is left out, and with it what the
+ * kernel or a recorder does only now and then.
  */
-static double taken_from_a_hog(void)
+static double time_of(void (*piece)(const void *), const void *argument)
 {
 	long all = 0, worst = 0;
 
-	spin_below(STACK_DEPTH, SECOND / WARM_UP_SHARE);
-	for (int i = 0; i <= HOG_SECONDS; i++) {
+	for (int i = 0; i < PIECES; i++) {
 		long start = now(), elapsed;
 
-		spin_below(STACK_DEPTH, SECOND);
+		piece(argument);
 		elapsed = now() - start;
 		all += elapsed;
 		if (elapsed > worst)
 			worst = elapsed;
 	}
-	return 1 - HOG_SECONDS * SECOND / (double)(all - worst);
+	return (double)(all - worst) / (PIECES - 1);
 }
 
-static void take_turns(int mine, int theirs, long turns, long work)
+static void hog(const void *unused __attribute__((unused)))
 {
+	spin_below(STACK_DEPTH, SECOND);
+}
+
+/* The part of all instructions that a busy task does not get. */
+static double taken_from_a_hog(void)
+{
+	spin(WARM_UP);
+	return 1 - SECOND / time_of(hog, NULL);
+}
+
+struct player {
+	int mine, theirs;
+	long turns, work;
+};
+
+static void take_turns(const void *argument)
+{
+	const struct player *player = argument;
 	char token;
 
-	while (turns--) {
-		if (read(mine, &token, 1) != 1)
+	for (long turn = 0; turn < player->turns; turn++) {
+		if (read(player->mine, &token, 1) != 1)
 			err(1, "read");
-		spin(work);
-		if (write(theirs, &token, 1) != 1)
+		spin(player->work);
+		if (write(player->theirs, &token, 1) != 1)
 			err(1, "write");
 	}
 }
@@ -89,9 +108,9 @@ static void take_turns(int mine, int theirs, long turns, long work)
 /* Two processes pass a byte to and fro, and do @work in each of their turns. */
 static double each_switch(long turns, long work)
 {
-	double left = 1 - taken_from_a_hog();
-	long warm_up = turns / WARM_UP_SHARE, start, elapsed;
-	int ping[2], pong[2], status;
+	double left = 1 - taken_from_a_hog(), elapsed;
+	int ping[2], pong[2];
+	struct player first;
 	pid_t pid;
 
 	if (pipe(ping) || pipe(pong) || write(ping[1], "", 1) != 1)
@@ -100,17 +119,16 @@ static double each_switch(long turns, long work)
 	if (pid < 0)
 		err(1, "fork");
 	if (!pid) {
-		take_turns(pong[0], ping[1], warm_up + turns + 1, work);
+		take_turns(
+			&(struct player){ pong[0], ping[1], LONG_MAX, work });
 		_exit(0);
 	}
-	take_turns(ping[0], pong[1], warm_up, work);
-	start = now();
-	take_turns(ping[0], pong[1], turns, work);
-	elapsed = now() - start;
-	take_turns(ping[0], pong[1], 1, work);
-	if (waitpid(pid, &status, 0) < 0 || status)
-		errx(1, "the other process failed");
-	return (double)elapsed * left / (double)(2 * turns) - (double)work;
+	first = (struct player){ ping[0], pong[1], turns, work };
+	take_turns(&first);
+	elapsed = time_of(take_turns, &first);
+	kill(pid, SIGKILL);
+	waitpid(pid, NULL, 0);
+	return elapsed * left / (double)(2 * turns) - (double)work;
 }
 
 static double busy_second(void)
@@ -120,17 +138,17 @@ static double busy_second(void)
 
 static double fast_switch(void)
 {
-	return each_switch(15000, 0);
+	return each_switch(3500, 0);
 }
 
 static double usual_switch(void)
 {
-	return each_switch(10000, SECOND / 10000);
+	return each_switch(2000, SECOND / 10000);
 }
 
 static double slow_switch(void)
 {
-	return each_switch(2500, SECOND / 1000);
+	return each_switch(500, SECOND / 1000);
 }
 
 static const struct load {
