@@ -28,7 +28,7 @@ TEST(blind_cpus_are_billed_shown_and_armed_again)
 	EXPECT_SAID("Blind CPUs    2,3; ");
 	EXPECT_FALSE(strstr(said, " 0 without counts"));
 
-	ASSERT_EQ(0, etop_load());
+	ASSERT_EQ(0, etop_command("load"));
 	EXPECT_AT_MOST(10, dram_error(NEVER_APART));
 	ASSERT_EQ(0, etop_command("doctor"));
 	EXPECT_FALSE(strstr(said, "Blind"));

@@ -92,6 +92,15 @@ static int wrong_kernel(const char *path)
 		path, machine.release.chars);
 }
 
+static int already_loaded(int parameters)
+{
+	if (parameters)
+		return fail(
+			"the module is already loaded: run 'etop unload' first to change its parameters");
+	puts("The module is already loaded.");
+	return 0;
+}
+
 static int load(struct kmod_module *module, int count, char **arguments)
 {
 	const char *path = kmod_module_get_path(module);
@@ -118,11 +127,7 @@ static int load(struct kmod_module *module, int count, char **arguments)
 	case 0:
 		return 0;
 	case -EEXIST:
-		if (count)
-			return fail(
-				"the module is already loaded: run 'etop unload' first to change its parameters");
-		puts("The module is already loaded.");
-		return 0;
+		return already_loaded(count);
 	case -ENOEXEC:
 		return wrong_kernel(path);
 	case -EINVAL:
@@ -145,6 +150,8 @@ static int load_module(int argc, char **argv)
 	module = named ? module_from_file(argv[1]) : module_installed();
 	if (!module && named)
 		return fail("%s: %s", argv[1], strerror(errno));
+	if (!module && !access("/sys/module/" MODULE_NAME, F_OK))
+		return already_loaded(argc - 1);
 	if (!module) {
 		/* Without counters, building it would be wasted work. */
 		struct machine machine = machine_examine(-ENODEV);

@@ -9,8 +9,13 @@
 #include <bpf/bpf.h>
 
 #include "policy.h"
-#include "policy.skel.h"
 #include "util.h"
+
+/* Or the analyzer assumes that this, being in a system header, frees nothing. */
+struct bpf_object_skeleton;
+void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
+
+#include "policy.skel.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
