@@ -15,6 +15,8 @@
 
 #define PAGE 4096
 #define JOULE 1e6
+#define FAST_FAULT_NJ 30000
+#define SLOW_FAULT_NJ 1000000
 
 char said[8192];
 
@@ -57,8 +59,6 @@ void start_without_policy(bool learn)
 
 	leave_no_policy();
 	start_sim("");
-	/* Without -icount, a page fault takes far longer. */
-	sim("pagefault %d", on_machine("client") ? 30000 : 1000000);
 	snprintf(parameters, sizeof(parameters),
 		 "floor_cpu_mw=4000 floor_dram_mw=1000 learn=%d", learn);
 	start_etop(parameters);
@@ -95,6 +95,8 @@ static void run_pair(const struct worker workers[2], enum pace pace,
 	uint64_t end = start + (shared ? SECOND / 4 : SECOND);
 	eventfd_t token;
 
+	/* Where faults are slow and few, those of starting up would be many. */
+	sim("pagefault %d", shared ? FAST_FAULT_NJ : 0);
 	sim("task 0 %u 0", workers[0].cpu_mw);
 	for (int i = 0; i < 2; i++) {
 		pids[i] = fork_child();
@@ -106,6 +108,8 @@ static void run_pair(const struct worker workers[2], enum pace pace,
 		sim("task 0 %u 0", workers[i].cpu_mw);
 		while (now_ns() < start)
 			rest_ms(1);
+		if (!shared)
+			sim("pagefault %d", SLOW_FAULT_NJ);
 		for (bool more = true; more;) {
 			if (in_turns)
 				MUST(eventfd_read(turns[i], &token));

@@ -27,7 +27,6 @@ extern char said[8192];
 
 bool exists(const char *path);
 
-/* Starts on silicon whose DRAM power follows page faults. */
 void start_without_policy(bool learn);
 void attach(const char *events);
 
@@ -48,8 +47,8 @@ enum pace {
 };
 
 /*
- * Each runs two processes for equal times, and returns the worse of their errors,
- * in percent.
+ * Each runs two processes for equal times, on silicon whose DRAM power follows
+ * page faults. It returns the worse of their errors, in percent.
  */
 double dram_error(enum pace pace);
 double cpu_error(void);
