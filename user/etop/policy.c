@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 
 #include "policy.h"
 #include "util.h"
 
 /* Or the analyzer assumes that this, being in a system header, frees nothing. */
-struct bpf_object_skeleton;
 void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 
 #include "policy.skel.h"
