@@ -4,7 +4,6 @@
  * a task, never to a PID number. When the task ends, its account leaves the
  * tables here and is handed to the books, which close and free it.
  */
-#include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
@@ -14,6 +13,7 @@
 
 #include "accounts.h"
 #include "billing.h"
+#include "cgroups.h"
 #include "package.h"
 #include "pool.h"
 
@@ -105,16 +105,6 @@ static void identify(struct etop_thread *thread, struct task_struct *task,
 			__kuid_val(task_uid(task)) ^
 				hash32_ptr(task_active_pid_ns(task)));
 	WRITE_ONCE(thread->payer.program, program ?: 1);
-}
-
-u64 etop_cgroup_id_of(struct task_struct *task)
-{
-	u64 id;
-
-	rcu_read_lock();
-	id = cgroup_id(task_dfl_cgroup(task));
-	rcu_read_unlock();
-	return id;
 }
 
 static void open_thread(struct task_struct *task, struct etop_process *process)
@@ -299,6 +289,7 @@ void etop_accounts_replenish(void)
 void etop_process_free(struct etop_process *process)
 {
 	put_pid(process->pid);
+	kfree(process->orphans);
 	kfree(process);
 }
 

@@ -49,7 +49,8 @@ struct etop_process {
 	struct list_head children;
 	struct list_head sibling;
 	struct etop_usage usage;
-	u64 children_uj[ETOP_BILLED_CLASSES];
+	struct etop_usage inherited; /* from descendants that have ended */
+	struct etop_usage *orphans; /* see etop_books_sum_family() */
 	u64 end_time; /* of the last thread to have been closed */
 	u64 exit_seq;
 };
@@ -80,8 +81,6 @@ struct etop_payer *etop_payer_of(const struct task_struct *task);
 /* Under RCU and etop_mutex, which keeps the result from being freed. */
 struct etop_thread *etop_thread_of(const struct task_struct *task);
 struct etop_process *etop_process_of(const struct pid *pid);
-
-u64 etop_cgroup_id_of(struct task_struct *task);
 
 void etop_accounts_collect(struct etop_events *events);
 u64 etop_accounts_late_tasks(void);

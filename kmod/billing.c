@@ -10,7 +10,9 @@
 #include "billing.h"
 #include "books.h"
 #include "cgroups.h"
+#include "external.h"
 #include "package.h"
+#include "probes.h"
 #include "runs.h"
 #include "tick.h"
 #include "tracing.h"
@@ -42,6 +44,7 @@ MODULE_PARM_DESC(floor_dram_mw, "The same for each package's DRAM");
 
 DEFINE_MUTEX(etop_mutex);
 u64 etop_billed_until;
+u64 etop_metered_until;
 struct task_struct *etop_worker __read_mostly;
 
 /* Under etop_mutex. */
@@ -72,7 +75,9 @@ void etop_billing_set_up(struct etop_package *package)
 	struct etop_split_setup setup = {
 		.silicon = &silicon,
 		.learn = etop_learning,
-		.has_dram = package->counters & BIT(ETOP_COUNTER_DRAM),
+		.has_dram = etop_external ||
+			    package->counters & BIT(ETOP_COUNTER_DRAM),
+		.exact = etop_external,
 	};
 	unsigned int class, index;
 
@@ -85,6 +90,8 @@ void etop_billing_set_up(struct etop_package *package)
 
 	etop_split_init(&package->split, &setup);
 	etop_split_restart(&package->split, etop_now());
+	/* Nobody should wait for a provider that may never come. */
+	package->split.stale = etop_external;
 	package->linger = etop_split_linger(&package->split);
 }
 
@@ -142,8 +149,10 @@ static u64 bill_package(struct etop_package *package)
 		package->next_sample++;
 		cond_resched();
 	}
+	if (etop_external)
+		etop_external_sample(split, now);
 	/* No sample will come for what runs during a pause. */
-	if (package->paused)
+	if (package->paused && !split->stale)
 		etop_split_restart(split, now);
 	billed = etop_split_finish(split, now);
 
@@ -157,29 +166,40 @@ static u64 bill_package(struct etop_package *package)
 static void bill(u64 max_age)
 {
 	struct etop_package *package;
-	u64 billed = etop_now();
+	u64 billed = etop_now(), metered = billed;
 
 	lockdep_assert_held(&etop_mutex);
 
 	last_billing = billed;
 	etop_books_collect();
 	etop_cgroups_collect();
+	etop_probes_check(billed);
 	for_each_package(package) {
 		etop_package_poll(package, max_age);
 		billed = min(billed, bill_package(package));
+		metered = min_t(u64, metered, package->split.window.start);
+		etop_probes_count(package);
 	}
+	etop_books_note_exits();
 	etop_books_close_paid();
+	etop_metered_until = max(etop_metered_until, metered);
 	etop_billed_until = max(etop_billed_until, billed);
 	etop_cgroups_post();
+}
+
+void etop_billing_now(void)
+{
+	bill(etop_tick_ns);
 }
 
 /* Brings the books up to the newest samples, for a reader. */
 void etop_billing_catch_up(void)
 {
 	if (etop_now() >= last_billing + MIN_INTERVAL_NS) {
-		bill(etop_tick_ns);
+		etop_billing_now();
 	} else {
 		etop_books_collect();
+		etop_books_note_exits();
 		etop_cgroups_collect();
 	}
 }
@@ -243,6 +263,9 @@ int __init etop_billing_init(void)
 		}
 	}
 	etop_silicon_init(&silicon);
+	/* A provider's samples are too far apart to learn from. */
+	if (etop_external)
+		etop_learning = false;
 
 	worker = kthread_run(work, NULL, "ketopd");
 	if (IS_ERR(worker))

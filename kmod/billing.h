@@ -12,8 +12,14 @@
  */
 extern struct mutex etop_mutex;
 
+/* Billing must not wait long for memory, and can try again in the next round. */
+#define ETOP_BILLING_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
+
 /* Under etop_mutex. Whatever ran before this time has been billed in full. */
 extern u64 etop_billed_until;
+
+/* Under etop_mutex. The books hold what was drawn until about this time. */
+extern u64 etop_metered_until;
 
 extern struct task_struct *etop_worker;
 
@@ -25,6 +31,7 @@ struct etop_package;
 int etop_billing_init(void);
 void etop_billing_exit(void);
 void etop_billing_set_up(struct etop_package *package);
+void etop_billing_now(void);
 void etop_billing_catch_up(void);
 void etop_billing_hurry(void);
 void etop_billing_tick(u64 now);

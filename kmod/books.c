@@ -12,8 +12,11 @@
 #include "ring.h"
 #include "tracing.h"
 
-u64 etop_live_uj[ETOP_BILLED_CLASSES];
-u64 etop_exited_uj[ETOP_BILLED_CLASSES];
+struct etop_usage etop_all_tasks;
+u64 etop_exited_uj[ETOP_CLASSES];
+
+/* Collected from the hooks, in order, but still ETOP_TASK_ALIVE. */
+static LIST_HEAD(exits);
 
 /* Ended, but still waiting for bills or for children that ended before them. */
 static LIST_HEAD(dead_threads);
@@ -23,28 +26,88 @@ static LIST_HEAD(ending_processes);
 static struct etop_process *history[ETOP_EXITS_KEPT];
 static u64 nr_exits;
 
+static void add_to_exited(const struct etop_usage *usage)
+{
+	unsigned int class;
+
+	for (class = 0; class < ETOP_CLASSES; class ++)
+		etop_exited_uj[class] += usage->uj[class];
+}
+
+void etop_books_charge(struct etop_thread *thread,
+		       const struct etop_stint *stint,
+		       const struct etop_usage *usage)
+{
+	etop_usage_add(&thread->usage, usage);
+	etop_usage_add(&thread->process->usage, usage);
+	etop_usage_add(&etop_all_tasks, usage);
+	etop_cgroups_charge(stint->cgroup, usage);
+	if (thread->process->phase != ETOP_TASK_ALIVE)
+		add_to_exited(usage);
+	etop_trace_charge(thread, stint, usage);
+}
+
 void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 {
 	struct etop_thread *thread =
 		container_of(payer, typeof(*thread), payer);
-	struct etop_process *process = thread->process;
-	u64 *sum = process->phase == ETOP_TASK_ALIVE ? etop_live_uj :
-						       etop_exited_uj;
+	struct etop_stint stint = { bill->cgroup, bill->start, bill->end };
 	struct etop_usage usage = {
 		.runtime = bill->time,
+		.clocked = bill->clocked,
+		.at_base = bill->at_base,
 		.wakeups =
 			(u32)(READ_ONCE(payer->sleeps) - thread->usage.wakeups),
 	};
-	unsigned int class;
 
-	memcpy(usage.uj, bill->uj, sizeof(usage.uj));
-	memcpy(usage.error, bill->error, sizeof(usage.error));
-	etop_usage_add(&thread->usage, &usage);
-	etop_usage_add(&process->usage, &usage);
-	etop_cgroups_charge(bill->cgroup, &usage);
-	for_each_class(class)
-		sum[class] += bill->uj[class];
-	etop_trace_charge(thread, bill);
+	memcpy(usage.uj, bill->uj, sizeof(bill->uj));
+	memcpy(usage.error, bill->error, sizeof(bill->error));
+	etop_books_charge(thread, &stint, &usage);
+}
+
+/* Visits @top and all below it, without the stack that recursion would take. */
+static struct etop_process *next_in_family(struct etop_process *process,
+					   const struct etop_process *top)
+{
+	if (!list_empty(&process->children))
+		return list_first_entry(&process->children, typeof(*process),
+					sibling);
+	for (; process != top; process = process->parent)
+		if (!list_is_last(&process->sibling,
+				  &process->parent->children))
+			return list_next_entry(process, sibling);
+	return NULL;
+}
+
+static void add_family(struct etop_usage *sum, struct etop_process *top)
+{
+	struct etop_process *process;
+
+	for (process = top; process; process = next_in_family(process, top)) {
+		etop_usage_add(sum, &process->usage);
+		etop_usage_add(sum, &process->inherited);
+		cond_resched();
+	}
+}
+
+/*
+ * Sums @process and its descendants, living or ended. Those that outlive it
+ * pass to another, so the sum would fall when it exits. Noting theirs at that
+ * moment takes a walk, which is made only for a process that was asked about.
+ */
+int etop_books_sum_family(struct etop_process *process, struct etop_usage *sum)
+{
+	lockdep_assert_held(&etop_mutex);
+
+	if (!process->orphans && process->phase == ETOP_TASK_ALIVE) {
+		process->orphans =
+			kzalloc(sizeof(*process->orphans), ETOP_BILLING_GFP);
+		if (!process->orphans)
+			return -ENOMEM;
+	}
+	*sum = process->orphans ? *process->orphans : (struct etop_usage){};
+	add_family(sum, process);
+	return 0;
 }
 
 static void set_parent(struct etop_process *process,
@@ -60,14 +123,12 @@ static void set_parent(struct etop_process *process,
 static void close_process(struct etop_process *process)
 {
 	struct etop_process **slot = &history[nr_exits % ETOP_EXITS_KEPT];
-	unsigned int class;
 
 	if (process->parent) {
 		process->heir_id = process->parent->id;
-		for_each_class(class)
-			process->parent->children_uj[class] +=
-				process->usage.uj[class] +
-				process->children_uj[class];
+		etop_usage_add(&process->parent->inherited, &process->usage);
+		etop_usage_add(&process->parent->inherited,
+			       &process->inherited);
 	}
 	set_parent(process, NULL);
 	list_del(&process->exit_node);
@@ -99,22 +160,22 @@ static void close_if_final(struct etop_process *process)
 static void note_exit(struct etop_process *process)
 {
 	struct etop_process *child, *next;
-	unsigned int class;
 
-	list_for_each_entry_safe(child, next, &process->children, sibling)
-		if (child->phase == ETOP_TASK_ALIVE)
-			set_parent(child, process->parent);
-
-	for_each_class(class) {
-		etop_live_uj[class] -= process->usage.uj[class];
-		etop_exited_uj[class] += process->usage.uj[class];
+	list_for_each_entry_safe(child, next, &process->children, sibling) {
+		if (child->phase != ETOP_TASK_ALIVE)
+			continue;
+		if (process->orphans)
+			add_family(process->orphans, child);
+		set_parent(child, process->parent);
 	}
+
+	add_to_exited(&process->usage);
 	process->phase = ETOP_TASK_ENDING;
 	list_move(&process->exit_node, &ending_processes);
 	close_if_final(process);
 }
 
-/* Enters the births and ends that the hooks have seen. */
+/* Takes the births and ends that the hooks have seen. */
 void etop_books_collect(void)
 {
 	struct etop_events events = ETOP_EVENTS_INIT(events);
@@ -123,9 +184,17 @@ void etop_books_collect(void)
 	etop_accounts_collect(&events);
 	list_for_each_entry_safe(process, next, &events.births, sibling)
 		set_parent(process, process->parent);
-	list_for_each_entry_safe(process, next, &events.exits, exit_node)
-		note_exit(process);
+	list_splice_tail(&events.exits, &exits);
 	list_splice_tail(&events.deaths, &dead_threads);
+}
+
+/* Comes after the bills, so that orphans are paid up when they are passed on. */
+void etop_books_note_exits(void)
+{
+	struct etop_process *process, *next;
+
+	list_for_each_entry_safe(process, next, &exits, exit_node)
+		note_exit(process);
 }
 
 /* Frees the dead threads that no log and no window points to any more. */
@@ -202,6 +271,7 @@ void etop_books_free(void)
 	unsigned int i;
 
 	etop_books_collect();
+	etop_books_note_exits();
 	list_for_each_entry_safe(thread, next_thread, &dead_threads, dead_node)
 		kfree(thread);
 	list_for_each_entry_safe(process, next_process, &ending_processes,

@@ -18,9 +18,6 @@
 
 #define MAX_CHANGES 1024
 
-/* Billing must not wait long for memory, and can try again in the next round. */
-#define ACCOUNT_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
-
 /* Marks the accounts that a survey has yet to find in the kernel's tree. */
 #define UNSEEN XA_MARK_0
 
@@ -40,11 +37,28 @@ static u64 nr_exits;
 static LIST_HEAD(unposted);
 static LIST_HEAD(ending);
 static bool needs_survey;
+static bool surveyed; /* in this round */
 u64 etop_lost_cgroups;
+
+u64 etop_cgroup_id_of(struct task_struct *task)
+{
+	struct cgroup *cgroup;
+	u64 id;
+
+	rcu_read_lock();
+	cgroup = task_dfl_cgroup(task);
+	id = cgroup_id(
+		cgroup->ancestors[min(cgroup->level, ETOP_MAX_CGROUP_DEPTH)]);
+	rcu_read_unlock();
+	return id;
+}
 
 void etop_cgroups_changed(struct cgroup *cgroup)
 {
 	unsigned long flags;
+
+	if (cgroup->level > ETOP_MAX_CGROUP_DEPTH)
+		return;
 
 	raw_spin_lock_irqsave(&changes_lock, flags);
 	if (kfifo_put(&changes, cgroup))
@@ -130,35 +144,41 @@ static struct etop_cgroup *open_account(struct cgroup *cgroup)
 		cgroup_path(cgroup, path, sizeof(path));
 	size = strlen(path) + 1;
 
-	account = kzalloc(struct_size(account, path, size), ACCOUNT_GFP);
+	account = kzalloc(struct_size(account, path, size), ETOP_BILLING_GFP);
 	if (!account)
 		return NULL;
 	account->id = cgroup_id(cgroup);
 	account->parent_id = parent ? cgroup_id(parent) : 0;
+	account->path_is_cut = size == sizeof(path);
 	INIT_LIST_HEAD(&account->unposted_node);
+	INIT_LIST_HEAD(&account->ending_node);
 	memcpy(account->path, path, size);
 
-	if (xa_insert(&accounts, account->id, account, ACCOUNT_GFP)) {
+	if (xa_insert(&accounts, account->id, account, ETOP_BILLING_GFP)) {
 		kfree(account);
 		return NULL;
 	}
 	return account;
 }
 
+/* Its making may be noted late, when it looks removed too. The last note wins. */
 static void note_removal(struct etop_cgroup *account, struct list_head *after)
 {
-	if (account->phase != ETOP_TASK_ALIVE)
+	if (account->phase == ETOP_TASK_ENDED || after == &account->ending_node)
 		return;
 	account->phase = ETOP_TASK_ENDING;
 	account->end_time = etop_now();
-	list_add(&account->ending_node, after);
+	list_move(&account->ending_node, after);
 }
 
 /* The caller holds a reference to @cgroup. */
 static void follow(struct cgroup *cgroup)
 {
-	struct etop_cgroup *account = etop_cgroup_find(cgroup_id(cgroup)) ?:
-					      open_account(cgroup);
+	struct etop_cgroup *account = etop_cgroup_find(cgroup_id(cgroup));
+
+	/* Without its parent, its charges would skip all but the root. */
+	if (!account && etop_cgroup_find(cgroup_id(cgroup_parent(cgroup))))
+		account = open_account(cgroup);
 
 	if (!account)
 		needs_survey = true;
@@ -174,16 +194,24 @@ static void survey(void)
 	unsigned long id;
 
 	needs_survey = false;
-	xa_for_each(&accounts, id, account)
-		xa_set_mark(&accounts, id, UNSEEN);
+	surveyed = true;
+	xa_for_each(&accounts, id, account) {
+		if (account->phase == ETOP_TASK_ALIVE)
+			xa_set_mark(&accounts, id, UNSEEN);
+		cond_resched();
+	}
 
 	/* The walk may leave RCU for as long as its place is referenced. */
 	rcu_read_lock();
 	css_for_each_descendant_pre(css, &cgrp_dfl_root.cgrp.self) {
-		if (!(READ_ONCE(css->flags) & CSS_ONLINE) ||
+		if (css->cgroup->level > ETOP_MAX_CGROUP_DEPTH ||
+		    !(READ_ONCE(css->flags) & CSS_ONLINE) ||
 		    !cgroup_tryget(css->cgroup))
 			continue;
 		rcu_read_unlock();
+		/* Should its making yet fail, no hook will say so. Look again. */
+		if (!etop_cgroup_find(cgroup_id(css->cgroup)))
+			needs_survey = true;
 		follow(css->cgroup);
 		xa_clear_mark(&accounts, cgroup_id(css->cgroup), UNSEEN);
 		cond_resched();
@@ -194,28 +222,26 @@ static void survey(void)
 
 	/* A child has a higher ID than its parent, and must close first. */
 	last = ending.prev;
-	xa_for_each_marked(&accounts, id, account, UNSEEN)
+	xa_for_each_marked(&accounts, id, account, UNSEEN) {
+		xa_clear_mark(&accounts, id, UNSEEN);
 		note_removal(account, last);
-}
-
-static void follow_changes(void)
-{
-	unsigned int budget = MAX_CHANGES;
-	struct cgroup *cgroup;
-
-	while (budget-- && (cgroup = take_change())) {
-		follow(cgroup);
-		cgroup_put(cgroup);
 	}
 }
 
 /* Enters the cgroups that were made or removed. */
 void etop_cgroups_collect(void)
 {
+	unsigned int budget = MAX_CHANGES;
+	struct cgroup *cgroup;
+
 	lockdep_assert_held(&etop_mutex);
 
-	follow_changes();
-	if (needs_survey)
+	while (budget-- && (cgroup = take_change())) {
+		follow(cgroup);
+		cgroup_put(cgroup);
+		cond_resched();
+	}
+	if (needs_survey && !surveyed)
 		survey();
 }
 
@@ -226,7 +252,7 @@ void etop_cgroups_charge(u64 id, const struct etop_usage *usage)
 
 	/* It may have been made since this round began. */
 	if (unlikely(!account)) {
-		follow_changes();
+		etop_cgroups_collect();
 		account = etop_cgroup_find(id) ?: root;
 	}
 	/* A task leaves its cgroup a little before its last run ends. */
@@ -261,7 +287,9 @@ void etop_cgroups_post(void)
 			etop_usage_add(&above->all, &account->unposted);
 		account->unposted = (struct etop_usage){};
 		list_del_init(&account->unposted_node);
+		cond_resched();
 	}
+	surveyed = false;
 
 	list_for_each_entry_safe(account, next, &ending, ending_node) {
 		if (account->end_time > etop_billed_until)

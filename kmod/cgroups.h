@@ -7,26 +7,32 @@
 
 #include "usage.h"
 
+/* A deeper cgroup counts as its ancestor, which bounds every walk up the tree. */
+#define ETOP_MAX_CGROUP_DEPTH 32
+
 struct cgroup;
+struct task_struct;
 
 /* The account of a cgroup. It points neither to that nor to another account. */
 struct etop_cgroup {
 	u64 id;
 	u64 parent_id; /* 0 for the root */
 	enum etop_task_phase phase;
+	bool path_is_cut;
 	u64 end_time;
 	u64 exit_seq;
 	struct etop_usage own;
 	struct etop_usage all; /* with all that is or was below it */
 
-	struct etop_usage
-		unposted; /* in neither of those until the round ends */
+	/* In neither of those until the round ends. */
+	struct etop_usage unposted;
 	struct list_head unposted_node;
 	struct list_head ending_node;
 	char path[]; /* in the initial namespace; empty for the root */
 };
 
 /* For the hooks. */
+u64 etop_cgroup_id_of(struct task_struct *task);
 void etop_cgroups_changed(struct cgroup *cgroup);
 
 /* The rest is under etop_mutex. */

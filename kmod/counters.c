@@ -172,7 +172,7 @@ struct etop_place etop_counters_place(unsigned int cpu)
 	return place;
 }
 
-int __init etop_counters_init(void)
+const char *__init etop_counters_init(void)
 {
 	struct etop_register regs[ETOP_COUNTERS];
 	unsigned int i;
@@ -180,18 +180,13 @@ int __init etop_counters_init(void)
 	for (i = 0; i < ARRAY_SIZE(cpu_kinds) && !kind; i++)
 		if (is_this_cpu(&cpu_kinds[i]))
 			kind = &cpu_kinds[i];
-	if (!kind) {
-		pr_err("no energy counters: the CPU is not Intel, AMD or Hygon\n");
-		return -ENODEV;
-	}
+	if (!kind)
+		return "the CPU is not Intel, AMD or Hygon";
 
 	msrs = kind->vendor == INTEL ? &intel_msrs : &amd_msrs;
-	if (!etop_counters_probe(regs)) {
-		pr_err("no energy counters: %s\n",
-		       boot_cpu_has(X86_FEATURE_HYPERVISOR) ?
-			       "this virtual machine does not expose them" :
-			       "the CPU's RAPL registers are missing or read 0");
-		return -ENODEV;
-	}
-	return 0;
+	if (etop_counters_probe(regs))
+		return NULL;
+	if (boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		return "this virtual machine does not expose them";
+	return "the CPU's RAPL registers are missing or read 0";
 }

@@ -31,7 +31,8 @@ static inline u64 etop_counts_to_uj(const struct etop_register *reg, u64 counts)
 	return mul_u64_u32_shr(counts, reg->mult, reg->shift);
 }
 
-int etop_counters_init(void);
+/* Returns NULL, or why there are none. */
+const char *etop_counters_init(void);
 struct etop_place etop_counters_place(unsigned int cpu);
 
 /* These two read the package of the CPU that calls them. */

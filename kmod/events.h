@@ -71,15 +71,20 @@ DECLARE_EVENT_CLASS(etop_charge,
 		ETOP_TASK_FIELDS
 		__field(u64, cpu_uj)
 		__field(u64, dram_uj)
+		__field(u64, gpu_uj)
+		__field(u64, other_uj)
 	),
 	TP_fast_assign(
 		ETOP_ASSIGN_TASK(charge);
 		__entry->cpu_uj = charge->cpu_uj;
 		__entry->dram_uj = charge->dram_uj;
+		__entry->gpu_uj = charge->gpu_uj;
+		__entry->other_uj = charge->other_uj;
 	),
-	TP_printk("comm=%s pid=%u tid=%u cgroup_id=%llu runtime_ns=%llu cpu_uj=%llu dram_uj=%llu",
+	TP_printk("comm=%s pid=%u tid=%u cgroup_id=%llu runtime_ns=%llu cpu_uj=%llu dram_uj=%llu gpu_uj=%llu other_uj=%llu",
 		  __entry->comm, __entry->pid, __entry->tid, __entry->cgroup_id,
-		  __entry->runtime_ns, __entry->cpu_uj, __entry->dram_uj)
+		  __entry->runtime_ns, __entry->cpu_uj, __entry->dram_uj,
+		  __entry->gpu_uj, __entry->other_uj)
 );
 
 DEFINE_EVENT(etop_charge, etop_charge,

@@ -61,7 +61,7 @@ static void note_move(struct task_struct *task)
 	etop_runs_cut(task);
 }
 
-/* Called with interrupts off, once for a whole process, after the move. */
+/* Called under a spinlock, once for a whole process, after the move. */
 static void on_attach(void *data, struct cgroup *cgroup, const char *path,
 		      struct task_struct *task, bool whole_process)
 {
@@ -79,7 +79,7 @@ static void on_attach(void *data, struct cgroup *cgroup, const char *path,
 	rcu_read_unlock();
 }
 
-/* After a mkdir or rmdir, with interrupts off. */
+/* After a mkdir or rmdir, under a spinlock. */
 static void on_cgroup_change(void *data, struct cgroup *cgroup,
 			     const char *path)
 {

@@ -29,7 +29,7 @@ static void find_core(struct etop_cpu *cpu)
 {
 	unsigned int id;
 
-	cpu->die_id = topology_die_id(cpu->id);
+	cpu->die_id = topology_logical_die_id(cpu->id);
 	cpu->core_id = topology_core_id(cpu->id);
 	cpu->type = etop_signals_core_type();
 	cpu->core.efficient = cpu->type == ETOP_HYBRID_EFFICIENCY;

@@ -6,6 +6,7 @@
  *                                   +-> billing.c -> split.c -> books.c
  *   hooks.c -> runs.c: who ran ----'                              |
  *           -> accounts.c: who exists                         netlink.c
+ *   providers -> probes.c -> devices.c ---------> books.c
  *
  * This file only starts and stops the parts.
  */
@@ -14,18 +15,23 @@
 #include "billing.h"
 #include "books.h"
 #include "cgroups.h"
+#include "external.h"
 #include "hooks.h"
 #include "hotplug.h"
 #include "netlink.h"
 #include "package.h"
+#include "probes.h"
 #include "runs.h"
 #include "tick.h"
+#include "tracing.h"
 
 static void free_all(void)
 {
 	etop_books_free();
 	etop_accounts_free();
 	etop_cgroups_free();
+	etop_probes_free();
+	etop_devices_free();
 	etop_runs_free();
 	etop_packages_free();
 }
@@ -34,11 +40,12 @@ static int __init etop_init(void)
 {
 	int err;
 
+	etop_tracing_init();
 	etop_runs_init();
-	err = etop_tick_init();
+	err = etop_external_init();
 	if (err)
 		return err;
-	err = etop_counters_init();
+	err = etop_tick_init();
 	if (err)
 		return err;
 

@@ -13,7 +13,9 @@
 #include "package.h"
 #include "report.h"
 
-#define REPLY_SIZE SKB_WITH_OVERHEAD(ETOP_REPLY_MAX / 2)
+/* Many kernels clear what they allocate, so most replies get a small buffer. */
+#define SMALL_REPLY SKB_WITH_OVERHEAD(2048)
+#define LARGE_REPLY SKB_WITH_OVERHEAD(ETOP_REPLY_MAX / 2)
 
 static int gid = -1;
 module_param(gid, int, 0444);
@@ -61,6 +63,12 @@ static int check_request(const struct sk_buff *request, struct genl_info *info)
 			"reading energy needs CAP_PERFMON, or the group in etop's gid parameter");
 		return -EPERM;
 	}
+	if (info->genlhdr->cmd >= ETOP_CMD_CREATE_PROBE &&
+	    info->genlhdr->cmd <= ETOP_CMD_ADD_SAMPLE &&
+	    !netlink_capable(request, CAP_SYS_ADMIN)) {
+		GENL_SET_ERR_MSG(info, "providing energy needs CAP_SYS_ADMIN");
+		return -EACCES;
+	}
 	if (expected && nla_get_u64(expected) != instance) {
 		GENL_SET_ERR_MSG(
 			info, "etop was reloaded, and counts from zero again");
@@ -82,6 +90,12 @@ static int (*const reports[])(struct sk_buff *, struct genl_info *) = {
 	[ETOP_CMD_GET_CGROUP] = etop_report_cgroup,
 	[ETOP_CMD_DUMP_CGROUPS] = etop_report_cgroups,
 	[ETOP_CMD_DUMP_REMOVALS] = etop_report_removals,
+	[ETOP_CMD_DUMP_PROBES] = etop_report_probes,
+	[ETOP_CMD_DUMP_DEVICES] = etop_report_devices,
+	[ETOP_CMD_CREATE_PROBE] = etop_serve_create,
+	[ETOP_CMD_DELETE_PROBE] = etop_serve_delete,
+	[ETOP_CMD_SET_PROBE] = etop_serve_set,
+	[ETOP_CMD_ADD_SAMPLE] = etop_serve_add,
 };
 
 static int fill_reply(struct sk_buff *reply, struct genl_info *info)
@@ -93,7 +107,8 @@ static int fill_reply(struct sk_buff *reply, struct genl_info *info)
 	etop_billing_catch_up();
 	if (!header || etop_put_u64(reply, ETOP_A_INSTANCE, instance) ||
 	    etop_put_u64(reply, ETOP_A_NOW_NS, etop_now()) ||
-	    etop_put_u64(reply, ETOP_A_BILLED_NS, etop_billed_until))
+	    etop_put_u64(reply, ETOP_A_BILLED_NS, etop_billed_until) ||
+	    etop_put_u64(reply, ETOP_A_METERED_NS, etop_metered_until))
 		return -EMSGSIZE;
 
 	err = reports[cmd](reply, info);
@@ -101,16 +116,11 @@ static int fill_reply(struct sk_buff *reply, struct genl_info *info)
 	return err;
 }
 
-static int serve(struct sk_buff *request, struct genl_info *info)
+static int reply_within(struct genl_info *info, unsigned int size)
 {
-	struct sk_buff *reply;
+	struct sk_buff *reply = alloc_skb(size, GFP_KERNEL);
 	int err;
 
-	err = check_request(request, info);
-	if (err)
-		return err;
-
-	reply = alloc_skb(REPLY_SIZE, GFP_KERNEL);
 	if (!reply)
 		return -ENOMEM;
 
@@ -122,6 +132,24 @@ static int serve(struct sk_buff *request, struct genl_info *info)
 		return err;
 	}
 	return genlmsg_reply(reply, info);
+}
+
+static bool has_long_pages(u8 cmd)
+{
+	return cmd == ETOP_CMD_DUMP_CGROUPS || cmd == ETOP_CMD_DUMP_REMOVALS ||
+	       (cmd >= ETOP_CMD_DUMP_PROCESSES && cmd <= ETOP_CMD_DUMP_SAMPLES);
+}
+
+static int serve(struct sk_buff *request, struct genl_info *info)
+{
+	int err = check_request(request, info);
+
+	if (err)
+		return err;
+	err = has_long_pages(info->genlhdr->cmd) ?
+		      -EMSGSIZE :
+		      reply_within(info, SMALL_REPLY);
+	return err == -EMSGSIZE ? reply_within(info, LARGE_REPLY) : err;
 }
 
 static const struct nla_policy plain_policy[] = {
@@ -137,6 +165,7 @@ static const struct nla_policy process_policy[] = {
 	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
 	[ETOP_A_PID] = NLA_POLICY_MIN(NLA_U32, 1),
 	[ETOP_A_PIDFD] = { .type = NLA_U32 },
+	[ETOP_A_DESCENDANTS] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy cgroup_policy[] = {
@@ -154,6 +183,37 @@ static const struct nla_policy samples_policy[] = {
 	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
 	[ETOP_A_INDEX] = { .type = NLA_U32 },
 	[ETOP_A_CURSOR] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy create_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_NAME] = { .type = NLA_NUL_STRING, .len = ETOP_NAME_SIZE - 1 },
+	[ETOP_A_DEVICES] = { .type = NLA_NUL_STRING,
+			     .len = ETOP_NAME_SIZE - 1 },
+	[ETOP_A_MODELLED] = { .type = NLA_FLAG },
+	[ETOP_A_INTERVAL_MS] = { .type = NLA_U32 },
+	[ETOP_A_IDLE_UW] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy delete_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_NUMBER] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy set_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_NUMBER] = { .type = NLA_U32 },
+	[ETOP_A_ACTIVE] = NLA_POLICY_MAX(NLA_U32, 1),
+	[ETOP_A_STORED_UJ] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy add_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_NUMBER] = { .type = NLA_U32 },
+	[ETOP_A_ENERGY_UJ] = { .type = NLA_U64 },
+	[ETOP_A_SHARES] = { .type = NLA_BINARY,
+			    .len = ETOP_SHARES_PER_SAMPLE *
+				   sizeof(struct etop_pid_share) },
 };
 
 #define OP(command, rules)                                          \
@@ -175,6 +235,12 @@ static const struct genl_ops ops[] = {
 	OP(ETOP_CMD_GET_CGROUP, cgroup_policy),
 	OP(ETOP_CMD_DUMP_CGROUPS, dump_policy),
 	OP(ETOP_CMD_DUMP_REMOVALS, dump_policy),
+	OP(ETOP_CMD_DUMP_PROBES, dump_policy),
+	OP(ETOP_CMD_DUMP_DEVICES, dump_policy),
+	OP(ETOP_CMD_CREATE_PROBE, create_policy),
+	OP(ETOP_CMD_DELETE_PROBE, delete_policy),
+	OP(ETOP_CMD_SET_PROBE, set_policy),
+	OP(ETOP_CMD_ADD_SAMPLE, add_policy),
 };
 
 static struct genl_family family __ro_after_init = {

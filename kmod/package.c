@@ -7,6 +7,8 @@
 #include <linux/vmalloc.h>
 
 #include "billing.h"
+#include "devices.h"
+#include "external.h"
 #include "package.h"
 #include "ring.h"
 
@@ -28,30 +30,41 @@
 
 LIST_HEAD(etop_packages);
 
-static struct etop_package *create(struct etop_place place, unsigned int index)
+static int find_counters(struct etop_package *package)
 {
-	struct etop_package *package, *other;
-
-	package = vzalloc_node(sizeof(*package), numa_node_id());
-	if (!package)
-		return ERR_PTR(-ENOMEM);
+	struct etop_package *other;
 
 	package->counters = etop_counters_probe(package->regs);
-	if (!package->counters) {
-		vfree(package);
-		return ERR_PTR(-ENODEV);
-	}
+	if (!package->counters)
+		return -ENODEV;
 	/* There is one platform, however many packages show its counter. */
 	for_each_package(other)
 		package->counters &=
 			~(other->counters & BIT(ETOP_COUNTER_PSYS));
 
+	package->signals = etop_signals_probe(&package->throttle);
+	package->filtered = etop_signals_filtered();
+	etop_measured_classes |= etop_package_classes(package);
+	etop_billed_classes |= etop_package_classes(package) & ETOP_BILLED_MASK;
+	return 0;
+}
+
+static struct etop_package *create(struct etop_place place, unsigned int index)
+{
+	struct etop_package *package;
+
+	package = vzalloc_node(sizeof(*package), numa_node_id());
+	if (!package)
+		return ERR_PTR(-ENOMEM);
+	if (!etop_external && find_counters(package)) {
+		vfree(package);
+		return ERR_PTR(-ENODEV);
+	}
+
 	package->index = index;
 	package->place = place;
 	package->paused = true;
 	raw_spin_lock_init(&package->lock);
-	package->signals = etop_signals_probe(&package->throttle);
-	package->filtered = etop_signals_filtered();
 	etop_billing_set_up(package);
 	list_add_tail(&package->node, &etop_packages);
 	return package;
@@ -60,12 +73,14 @@ static struct etop_package *create(struct etop_place place, unsigned int index)
 /* Creates it if need be. The caller is bound to its CPU.  */
 struct etop_package *etop_package_of_this_cpu(void)
 {
-	struct etop_place place = etop_counters_place(smp_processor_id());
+	struct etop_place place = { 0, -1 };
 	struct etop_package *package;
 	unsigned int count = 0;
 
 	lockdep_assert_held(&etop_mutex);
 
+	if (!etop_external)
+		place = etop_counters_place(smp_processor_id());
 	for_each_package(package) {
 		if (package->place.socket == place.socket &&
 		    package->place.die == place.die)
@@ -144,7 +159,7 @@ void etop_package_read(struct etop_package *package)
 	lockdep_assert_held(&package->lock);
 
 	package->read_at = etop_now();
-	if (package->paused)
+	if (package->paused || !package->counters)
 		return;
 	for_each_counter(type, package->counters)
 		if (unlikely(!read_domain(package, type)))
@@ -192,7 +207,7 @@ void etop_package_poll(struct etop_package *package, u64 max_age)
 		max_age = max_t(u64, max_age, ISOLATED_MIN_AGE_NS);
 
 	raw_spin_lock_irq(&package->lock);
-	due = !package->ticker && !package->paused &&
+	due = package->counters && !package->ticker && !package->paused &&
 	      etop_now() >= package->read_at + max_age;
 	raw_spin_unlock_irq(&package->lock);
 

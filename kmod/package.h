@@ -74,6 +74,7 @@ struct etop_package {
 	u64 next_sample; /* the first not yet billed */
 	struct etop_sample billed; /* the last one that was */
 	u64 cpu_uj;
+	struct etop_probe *probes[ETOP_CLASSES];
 	struct etop_split split;
 };
 
@@ -92,7 +93,7 @@ static inline u64 etop_now(void)
 /* The mask of enum etop_class that the package measures. */
 static inline unsigned int etop_package_classes(const struct etop_package *p)
 {
-	return BIT(ETOP_CLASS_CPU) |
+	return (p->counters ? BIT(ETOP_CLASS_CPU) : 0) |
 	       (p->counters & BIT(ETOP_COUNTER_DRAM) ? BIT(ETOP_CLASS_DRAM) :
 						       0) |
 	       (p->counters & BIT(ETOP_COUNTER_GPU) ? BIT(ETOP_CLASS_GPU) : 0);

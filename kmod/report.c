@@ -1,30 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What replies have in common: energy by class, and the pages of a dump. */
-#include "package.h"
 #include "report.h"
-
-/* The mask of enum etop_class for which any package has a counter. */
-unsigned int etop_measured_classes(void)
-{
-	struct etop_package *package;
-	unsigned int classes = 0;
-
-	for_each_package(package)
-		classes |= etop_package_classes(package);
-	return classes;
-}
-
-unsigned int etop_billed_classes(void)
-{
-	return etop_measured_classes() & ETOP_BILLED_MASK;
-}
+#include "signals.h"
 
 int etop_put_uncertainty(struct sk_buff *skb, int type,
 			 const struct etop_usage *usage)
 {
-	u64 uj = usage->uj[ETOP_CLASS_CPU] + usage->uj[ETOP_CLASS_DRAM];
+	u64 uj = etop_usage_uj(usage);
 
 	return etop_put_u64(skb, type, etop_uncertainty_uj(usage->error, uj));
+}
+
+/* Puts the cycles as @type and their time as the next, if any were seen. */
+int etop_put_cycles(struct sk_buff *skb, int type,
+		    const struct etop_usage *usage)
+{
+	if (!usage->clocked)
+		return 0;
+	return etop_put_u64(skb, type, etop_signals_cycles(usage->at_base)) ?:
+		       etop_put_u64(skb, type + 1, usage->clocked);
 }
 
 /* Puts a nest with @uj[class] for each class in the mask @classes. */

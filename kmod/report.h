@@ -5,6 +5,7 @@
 #include <linux/etop.h>
 #include <net/genetlink.h>
 
+#include "devices.h"
 #include "usage.h"
 
 /* More than any row without a path, and the attributes that end a page. */
@@ -26,6 +27,12 @@ int etop_report_exits(struct sk_buff *skb, struct genl_info *info);
 int etop_report_cgroup(struct sk_buff *skb, struct genl_info *info);
 int etop_report_cgroups(struct sk_buff *skb, struct genl_info *info);
 int etop_report_removals(struct sk_buff *skb, struct genl_info *info);
+int etop_report_probes(struct sk_buff *skb, struct genl_info *info);
+int etop_report_devices(struct sk_buff *skb, struct genl_info *info);
+int etop_serve_create(struct sk_buff *skb, struct genl_info *info);
+int etop_serve_delete(struct sk_buff *skb, struct genl_info *info);
+int etop_serve_set(struct sk_buff *skb, struct genl_info *info);
+int etop_serve_add(struct sk_buff *skb, struct genl_info *info);
 
 /* The padding attribute has the same number in every set. */
 static inline int etop_put_u64(struct sk_buff *skb, int type, u64 value)
@@ -35,10 +42,10 @@ static inline int etop_put_u64(struct sk_buff *skb, int type, u64 value)
 
 bool etop_sender_sees_cgroup(u64 id);
 
-unsigned int etop_measured_classes(void);
-unsigned int etop_billed_classes(void);
 int etop_put_uncertainty(struct sk_buff *skb, int type,
 			 const struct etop_usage *usage);
+int etop_put_cycles(struct sk_buff *skb, int type,
+		    const struct etop_usage *usage);
 int etop_put_energy(struct sk_buff *skb, int type, const u64 *uj,
 		    unsigned int classes);
 

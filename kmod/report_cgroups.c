@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The replies about cgroups. The sender sees the top of its cgroup namespace as
- * "/", and nothing outside it.
+ * "/", and no cgroup outside it, though cursors and losses count those too.
  */
 #include <linux/cgroup.h>
 #include <linux/nsproxy.h>
@@ -43,7 +43,7 @@ static int put_cgroup(struct sk_buff *skb, const struct etop_cgroup *top,
 {
 	const char *path = path_from(top, account);
 	bool ended = account->phase == ETOP_TASK_ENDED;
-	unsigned int classes = etop_billed_classes();
+	unsigned int classes = etop_billed_classes;
 	struct nlattr *nest;
 
 	if (!path)
@@ -60,6 +60,7 @@ static int put_cgroup(struct sk_buff *skb, const struct etop_cgroup *top,
 	    etop_put_energy(skb, ETOP_A_CGROUP_ENERGY, account->all.uj,
 			    classes) ||
 	    etop_put_energy(skb, ETOP_A_CGROUP_OWN, account->own.uj, classes) ||
+	    etop_put_cycles(skb, ETOP_A_CGROUP_CYCLES, &account->all) ||
 	    etop_put_uncertainty(skb, ETOP_A_CGROUP_UNCERTAINTY_UJ,
 				 &account->all) ||
 	    (ended &&
@@ -85,11 +86,14 @@ static const struct etop_cgroup *find_by_path(const struct etop_cgroup *top,
 	if (!strcmp(path, "/"))
 		return top;
 	for (account = top; account;
-	     account = etop_cgroup_from(account->id + 1))
-		if (!strncmp(account->path, top->path, skip) &&
+	     account = etop_cgroup_from(account->id + 1)) {
+		if (!account->path_is_cut &&
+		    !strncmp(account->path, top->path, skip) &&
 		    !strcmp(account->path + skip, path) &&
 		    etop_cgroup_is_within(account, top))
 			found = account;
+		cond_resched();
+	}
 	return found;
 }
 

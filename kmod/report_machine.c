@@ -3,6 +3,7 @@
 #include "billing.h"
 #include "books.h"
 #include "cgroups.h"
+#include "external.h"
 #include "package.h"
 #include "report.h"
 #include "runs.h"
@@ -69,7 +70,8 @@ static int put_powers(struct sk_buff *skb, int type,
 {
 	u64 uw[ETOP_BILLED_CLASSES];
 	unsigned int classes = get(&package->split, uw) &
-			       etop_package_classes(package);
+			       (etop_external ? etop_billed_classes :
+						etop_package_classes(package));
 
 	return classes ? etop_put_energy(skb, type, uw, classes) : 0;
 }
@@ -145,6 +147,7 @@ int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 
 	if (nla_put_u32(skb, ETOP_A_HZ, etop_hz) ||
 	    (etop_learning && nla_put_flag(skb, ETOP_A_LEARNING)) ||
+	    (etop_modelled && nla_put_flag(skb, ETOP_A_MODELLED)) ||
 	    put_health(skb))
 		return -EMSGSIZE;
 	for_each_package(package)
@@ -153,35 +156,43 @@ int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 	return put_domains(skb);
 }
 
+struct totals {
+	u64 total[ETOP_CLASSES];
+	u64 idle[ETOP_CLASSES];
+	u64 unattributed[ETOP_CLASSES];
+};
+
+static void add_ledger(struct totals *sum, const struct etop_ledger *ledgers,
+		       unsigned int class)
+{
+	sum->total[class] += ledgers[class].total_uj;
+	sum->idle[class] += ledgers[class].idle_uj;
+	sum->unattributed[class] += ledgers[class].unattributed_uj;
+}
+
 int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
 {
-	u64 total[ETOP_CLASSES] = {}, unattributed[ETOP_CLASSES] = {};
-	u64 live[ETOP_CLASSES] = {}, exited[ETOP_CLASSES] = {};
-	unsigned int class, classes = etop_measured_classes();
-	u64 idle[ETOP_CLASSES] = {};
+	unsigned int class, classes = etop_measured_classes;
 	struct etop_package *package;
+	struct totals sum = {};
+	u64 live[ETOP_CLASSES];
 
-	memcpy(live, etop_live_uj, sizeof(etop_live_uj));
-	memcpy(exited, etop_exited_uj, sizeof(etop_exited_uj));
-	for_each_package(package) {
-		for_each_class(class) {
-			const struct etop_ledger *ledger =
-				&package->split.ledgers[class];
-
-			total[class] += ledger->total_uj;
-			idle[class] += ledger->idle_uj;
-			unattributed[class] += ledger->unattributed_uj;
-		}
-		/* Time on a CPU says nothing about who used the GPU. */
-		total[ETOP_CLASS_GPU] += package->billed.uj[ETOP_COUNTER_GPU];
+	for (class = 0; class < ETOP_CLASSES; class ++) {
+		live[class] = etop_all_tasks.uj[class] - etop_exited_uj[class];
+		add_ledger(&sum, etop_device_ledgers, class);
 	}
-	unattributed[ETOP_CLASS_GPU] = total[ETOP_CLASS_GPU];
+	for_each_package(package)
+		for_each_class(class)
+			add_ledger(&sum, package->split.ledgers, class);
 
-	if (etop_put_energy(skb, ETOP_A_TOTAL, total, classes) ||
+	if (etop_put_energy(skb, ETOP_A_TOTAL, sum.total, classes) ||
 	    etop_put_energy(skb, ETOP_A_LIVE, live, classes) ||
-	    etop_put_energy(skb, ETOP_A_EXITED, exited, classes) ||
-	    etop_put_energy(skb, ETOP_A_IDLE, idle, classes) ||
-	    etop_put_energy(skb, ETOP_A_UNATTRIBUTED, unattributed, classes))
+	    etop_put_energy(skb, ETOP_A_EXITED, etop_exited_uj, classes) ||
+	    etop_put_energy(skb, ETOP_A_IDLE, sum.idle, classes) ||
+	    etop_put_energy(skb, ETOP_A_UNATTRIBUTED, sum.unattributed,
+			    classes) ||
+	    etop_put_u64(skb, ETOP_A_RUNTIME_NS, etop_all_tasks.runtime) ||
+	    etop_put_cycles(skb, ETOP_A_CYCLES, &etop_all_tasks))
 		return -EMSGSIZE;
 	return put_domains(skb);
 }

@@ -9,6 +9,7 @@
 #include <linux/sched/signal.h>
 
 #include "books.h"
+#include "cgroups.h"
 #include "report.h"
 
 /* Bounds the time under RCU when few PIDs make a row. */
@@ -50,8 +51,9 @@ static struct nlattr *start_row(struct sk_buff *skb, const struct row *row)
 	    etop_put_u64(skb, ETOP_A_TASK_START_NS, row->start_time) ||
 	    etop_put_u64(skb, ETOP_A_TASK_RUNTIME_NS, row->usage->runtime) ||
 	    etop_put_energy(skb, ETOP_A_TASK_ENERGY, row->usage->uj,
-			    etop_billed_classes()) ||
+			    etop_billed_classes) ||
 	    etop_put_uncertainty(skb, ETOP_A_TASK_UNCERTAINTY_UJ, row->usage) ||
+	    etop_put_cycles(skb, ETOP_A_TASK_CYCLES, row->usage) ||
 	    etop_put_u64(skb, ETOP_A_TASK_WAKEUPS, row->usage->wakeups) ||
 	    (etop_sender_sees_cgroup(row->cgroup) &&
 	     etop_put_u64(skb, ETOP_A_TASK_CGROUP_ID, row->cgroup)))
@@ -59,16 +61,17 @@ static struct nlattr *start_row(struct sk_buff *skb, const struct row *row)
 	return nest;
 }
 
-/* @leader is NULL for a process that has exited. */
+/* Under RCU, unless @leader is NULL: then the process has exited. */
 static int put_process(struct sk_buff *skb, const struct etop_process *process,
-		       struct task_struct *leader)
+		       struct task_struct *leader,
+		       const struct etop_usage *usage)
 {
 	struct row row = {
 		.id = process->id,
 		.phase = process->phase,
 		.pid = pid_vnr(process->pid),
 		.start_time = process->start_time,
-		.usage = &process->usage,
+		.usage = usage,
 	};
 	bool ended = process->phase == ETOP_TASK_ENDED;
 	struct nlattr *nest;
@@ -83,8 +86,8 @@ static int put_process(struct sk_buff *skb, const struct etop_process *process,
 
 	nest = start_row(skb, &row);
 	if (!nest ||
-	    etop_put_energy(skb, ETOP_A_TASK_CHILDREN, process->children_uj,
-			    etop_billed_classes()) ||
+	    etop_put_energy(skb, ETOP_A_TASK_CHILDREN, process->inherited.uj,
+			    etop_billed_classes) ||
 	    (ended &&
 	     etop_put_u64(skb, ETOP_A_TASK_END_NS, process->end_time)) ||
 	    (process->heir_id &&
@@ -108,7 +111,8 @@ static int put_live_process(struct sk_buff *skb, struct pid *pid)
 	struct task_struct *leader = pid_task(pid, PIDTYPE_TGID);
 	struct etop_process *process = leader ? etop_process_of(pid) : NULL;
 
-	return process ? put_process(skb, process, leader) : no_account(leader);
+	return process ? put_process(skb, process, leader, &process->usage) :
+			 no_account(leader);
 }
 
 static int put_live_thread(struct sk_buff *skb, struct pid *pid)
@@ -148,22 +152,58 @@ static int explain(struct genl_info *info, int err)
 	return err;
 }
 
-/* @pid is NULL if nothing in the sender's namespace has the number @nr now. */
-static int put_any_process(struct sk_buff *skb, struct pid *pid, pid_t nr)
+/* What the request wants to know of @process. May sleep. */
+static int get_usage(const struct genl_info *info, struct etop_process *process,
+		     struct etop_usage *usage)
+{
+	if (info->attrs[ETOP_A_DESCENDANTS])
+		return etop_books_sum_family(process, usage);
+	*usage = process->usage;
+	return 0;
+}
+
+static int put_if_alive(struct sk_buff *skb, const struct genl_info *info,
+			struct pid *pid)
 {
 	struct etop_process *process;
+	struct task_struct *leader;
+	struct etop_usage usage;
 	int err;
 
 	rcu_read_lock();
-	err = put_live_process(skb, pid);
+	process = etop_process_of(pid);
 	rcu_read_unlock();
+	err = process ? get_usage(info, process, &usage) : 0;
+	if (err)
+		return err;
+
+	rcu_read_lock();
+	leader = pid_task(pid, PIDTYPE_TGID);
+	err = leader && process ? put_process(skb, process, leader, &usage) :
+				  no_account(leader);
+	rcu_read_unlock();
+	return err;
+}
+
+/* @pid is NULL if nothing in the sender's namespace has the number @nr now. */
+static int put_any_process(struct sk_buff *skb, const struct genl_info *info,
+			   struct pid *pid, pid_t nr)
+{
+	int err = put_if_alive(skb, info, pid);
+	struct etop_process *process;
+	struct etop_usage usage;
+
 	if (err != -ESRCH)
 		return err;
 
 	/* It may have exited only a moment ago. */
 	etop_books_collect();
+	etop_books_note_exits();
 	process = etop_books_find_exited(pid, nr);
-	return process ? put_process(skb, process, NULL) : -ESRCH;
+	if (!process)
+		return -ESRCH;
+	return get_usage(info, process, &usage) ?:
+		       put_process(skb, process, NULL, &usage);
 }
 
 static int report_by_pidfd(struct sk_buff *skb, struct genl_info *info)
@@ -177,7 +217,7 @@ static int report_by_pidfd(struct sk_buff *skb, struct genl_info *info)
 		NL_SET_ERR_MSG_ATTR(info->extack, fd, "not a pidfd");
 		err = -EBADF;
 	} else if (pid_vnr(pid)) {
-		err = put_any_process(skb, pid, 0);
+		err = put_any_process(skb, info, pid, 0);
 	}
 	if (file)
 		fput(file);
@@ -199,7 +239,7 @@ int etop_report_process(struct sk_buff *skb, struct genl_info *info)
 
 	nr = nla_get_u32(info->attrs[ETOP_A_PID]);
 	pid = find_get_pid(nr);
-	err = put_any_process(skb, pid, nr);
+	err = put_any_process(skb, info, pid, nr);
 	put_pid(pid);
 	return explain(info, err);
 }
@@ -256,7 +296,8 @@ int etop_report_exits(struct sk_buff *skb, struct genl_info *info)
 	if (etop_put_u64(skb, ETOP_A_LOST, seq - min(seq, cursor)))
 		return -EMSGSIZE;
 	while (process && etop_page_has_room(skb)) {
-		if (pid_vnr(process->pid) && put_process(skb, process, NULL))
+		if (pid_vnr(process->pid) &&
+		    put_process(skb, process, NULL, &process->usage))
 			return -EMSGSIZE;
 		seq++;
 		process = etop_books_exit_at(&seq);

@@ -67,11 +67,13 @@ bool etop_signals_filtered(void)
 
 	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL)
 		return false;
-	return boot_cpu_has(X86_FEATURE_SGX) ||
-	       (read_msr(MSR_IA32_ARCH_CAPABILITIES, &value) &&
-		value & INTEL_HAS_FILTERING &&
-		read_msr(INTEL_MSR_PACKAGE_CONTROLS, &value) &&
-		value & INTEL_FILTERING);
+	/* The kernel may not use SGX where the firmware has turned it on. */
+	if (read_msr(MSR_IA32_FEAT_CTL, &value) && value & FEAT_CTL_SGX_ENABLED)
+		return true;
+	return read_msr(MSR_IA32_ARCH_CAPABILITIES, &value) &&
+	       value & INTEL_HAS_FILTERING &&
+	       read_msr(INTEL_MSR_PACKAGE_CONTROLS, &value) &&
+	       value & INTEL_FILTERING;
 }
 
 /* Returns an enum etop_hybrid_type, or -1 if all cores are alike. */
@@ -111,6 +113,12 @@ bool etop_signals_throttled(struct etop_throttle *throttle)
 	return throttle->has_status &&
 	       read_msr(MSR_IA32_PACKAGE_THERM_STATUS, &value) &&
 	       value & PACKAGE_THERM_STATUS_POWER_LIMIT;
+}
+
+/* MPERF counts at the frequency of the time stamp counter. */
+u64 etop_signals_cycles(u64 ns_at_base)
+{
+	return mul_u64_u32_div(ns_at_base, tsc_khz, USEC_PER_SEC);
 }
 
 /* Both registers stand still while the CPU sleeps. */

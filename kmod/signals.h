@@ -23,6 +23,8 @@ struct etop_cpu_signals {
 	u32 core_counts;
 };
 
+u64 etop_signals_cycles(u64 ns_at_base);
+
 /* All of these read the CPU that calls them, or its package. */
 unsigned int etop_signals_probe(struct etop_throttle *throttle);
 bool etop_signals_filtered(void);

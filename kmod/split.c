@@ -18,6 +18,7 @@
 /* A window is calm if runs, and runs with their tails, fill this little. */
 #define CALM_RUN_PARTS 64
 #define CALM_TAIL_PARTS 8
+#define CALM_EXACT_PARTS 16
 #define CALM_MAX_SURPRISE 4
 
 /* How long a sign of the power cap holds, and how long it is remembered. */
@@ -189,11 +190,23 @@ static u64 book(struct etop_split *split, unsigned int class, s64 span,
 	return bill;
 }
 
+static bool is_calm(const struct etop_split *split, s64 span)
+{
+	const struct etop_window *window = &split->window;
+
+	/* A provider's windows are too long ever to be free of wake-ups. */
+	if (split->setup.exact)
+		return window->time <= span / CALM_EXACT_PARTS &&
+		       split->models[ETOP_CLASS_CPU].floor_source !=
+			       ETOP_FLOOR_FIXED;
+	return window->time <= span / CALM_RUN_PARTS &&
+	       window->disturbed <= span / CALM_TAIL_PARTS;
+}
+
 static void close_window(struct etop_split *split, s64 span)
 {
 	struct etop_window *window = &split->window;
-	bool calm = window->time <= span / CALM_RUN_PARTS &&
-		    window->disturbed <= span / CALM_TAIL_PARTS;
+	bool calm = is_calm(split, span);
 	u64 bill[ETOP_BILLED_CLASSES] = {};
 	unsigned int class;
 
@@ -223,7 +236,10 @@ static s64 implied_span(const struct etop_split *split)
 				       etop_model_awake(split, ETOP_CLASS_CPU),
 			       window->end - window->start);
 
-	if (!power)
+	/* A guessed floor can be half the true one, and pass for two updates. */
+	if (!power ||
+	    (split->models[ETOP_CLASS_CPU].floor_source < ETOP_FLOOR_SEEN &&
+	     window->time < (window->end - window->start) / 8))
 		return split->cadence.period;
 	return etop_div(unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]), power,
 			ETOP_WATT_SHIFT);
@@ -267,6 +283,11 @@ void etop_split_sample(struct etop_split *split, s64 now,
 		wait_for_counter(split, now);
 	} else if (unbillable) {
 		etop_split_restart(split, now);
+	} else if (split->setup.exact) {
+		span = etop_max(now - split->window.start, 1);
+		etop_cadence_restart(cadence, now);
+		etop_window_gather(split, now);
+		close_window(split, span);
 	} else {
 		etop_window_gather(split,
 				   etop_cadence_first_guess(cadence, now));

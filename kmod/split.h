@@ -28,6 +28,7 @@ struct etop_split_setup {
 	struct etop_silicon *silicon; /* one for all packages */
 	bool learn; /* or else all tasks weigh the same */
 	bool has_dram;
+	bool exact; /* a sample holds all that was drawn until its time */
 	u64 floor_uw[ETOP_BILLED_CLASSES]; /* 0 to learn it */
 	u32 core_shift; /* cores count in 2^-@core_shift J; 0 if they do not */
 };
@@ -59,7 +60,7 @@ struct etop_split {
 struct etop_bill {
 	u64 cgroup;
 	u64 start, end; /* of the window */
-	u64 time;
+	u64 time, clocked, at_base; /* as in struct etop_share */
 	u64 uj[ETOP_BILLED_CLASSES];
 	s64 error[ETOP_TRIALS]; /* to be summed, for etop_uncertainty_uj() */
 };

@@ -174,6 +174,8 @@ void etop_split_divide(struct etop_split *split,
 			.start = window->start,
 			.end = window->end,
 			.time = share->time,
+			.clocked = share->clocked,
+			.at_base = share->at_base,
 		};
 
 		for_each_class(class) {

@@ -11,6 +11,9 @@
 /* The speed of a CPU at its base frequency. */
 #define ETOP_SPEED_ONE 1024
 
+/* Any less, and the work of short runs would round to nothing. */
+#define ETOP_MIN_VERDICT (ETOP_ONE / 1024)
+
 /* The split's part of a thread's account. */
 struct etop_payer {
 	/* Written by whoever logs its runs. */
@@ -51,8 +54,8 @@ static inline void etop_run_restate(struct etop_run *run, unsigned int class,
 {
 	s64 work = work_ns < 1ULL << 62 ? (s64)work_ns : 1LL << 62;
 
-	run->verdict[class] =
-		etop_max(etop_ratio(work, run->time, ETOP_MAX_SCALE), 1);
+	run->verdict[class] = etop_max(
+		etop_ratio(work, run->time, ETOP_MAX_SCALE), ETOP_MIN_VERDICT);
 }
 
 static inline s64 etop_run_verdict(const struct etop_run *run,

@@ -55,10 +55,20 @@ void etop_model_init(struct etop_model *model, u64 floor_uw)
 	for_each_stage(stage)
 		model->awake[stage].variance = AWAKE_VARIANCE;
 	model->noise = ETOP_ONE;
+	etop_model_fix_floor(model, floor_uw);
+}
+
+/* With 0, it is to be learned. */
+void etop_model_fix_floor(struct etop_model *model, u64 floor_uw)
+{
 	if (floor_uw) {
-		model->floor.value = etop_min(etop_power(floor_uw, ETOP_MS),
-					      ETOP_MAX_WEIGHT);
+		model->floor = (struct etop_estimate){
+			.value = etop_min(etop_power(floor_uw, ETOP_MS),
+					  ETOP_MAX_WEIGHT),
+		};
 		model->floor_source = ETOP_FLOOR_FIXED;
+	} else if (model->floor_source == ETOP_FLOOR_FIXED) {
+		model->floor_source = ETOP_FLOOR_UNKNOWN;
 	}
 }
 
@@ -374,6 +384,7 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 			  etop_max(window->end - window->start, ETOP_US),
 		.lesson.surprise = etop_power(energy, span),
 	};
+	bool waking = window->start <= window->slept_at + WAKING_NS;
 	s64 laws[ETOP_TRAITS] = {}, awake[ETOP_AWAKE_STAGES];
 	struct etop_estimate *weight;
 	struct etop_share *share;
@@ -387,12 +398,18 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 		drift(&model->floor, FLOOR_DRIFT, span, FLOOR_VARIANCE);
 	add_term(&equation, &model->floor, ETOP_ONE);
 	for_each_stage(i) {
+		struct etop_estimate stage;
+
 		awake[i] = factor_of(&equation, window->awake[i]);
 		if (!awake[i])
 			continue;
 		drift(&model->awake[i], AWAKE_DRIFT, window->awake[i],
 		      AWAKE_VARIANCE);
-		add_term(&equation, &model->awake[i], awake[i]);
+		stage = model->awake[i];
+		/* What is not being learned must not slow the others down. */
+		if (!i && !waking)
+			stage.variance = 0;
+		add_term(&equation, &stage, awake[i]);
 	}
 	for_each_share(share, window) {
 		if (!share->time)
@@ -418,7 +435,7 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 
 	weigh(split, model, &equation);
 
-	if (window->start > window->slept_at + WAKING_NS)
+	if (!waking)
 		awake[0] = 0;
 	learn_power(&model->floor, &equation.lesson, ETOP_ONE, 0);
 	for_each_stage(i)

@@ -26,6 +26,7 @@ struct etop_model {
 };
 
 void etop_model_init(struct etop_model *model, u64 floor_uw);
+void etop_model_fix_floor(struct etop_model *model, u64 floor_uw);
 void etop_model_forget_means(struct etop_model *model);
 bool etop_model_knows_awake(const struct etop_model *model);
 s64 etop_model_weight(struct etop_split *split, struct etop_payer *payer,

@@ -205,14 +205,14 @@ static void gather_lane(struct etop_split *split, struct etop_lane *lane,
 			const struct stretch *stretch)
 {
 	struct etop_window *window = &split->window;
-	u32 speed = take_readings(split, lane, stretch);
+	u32 speed = etop_min(take_readings(split, lane, stretch),
+			     16 * ETOP_SPEED_ONE);
 	u32 slot, index = lane->next;
 	s64 traits[ETOP_TRAITS], start, time;
 	struct etop_run *run;
 
 	traits[ETOP_TRAIT_SPEED] =
-		speed ? etop_log2(etop_min(speed, 16 * ETOP_SPEED_ONE) *
-				  (ETOP_ONE / ETOP_SPEED_ONE)) :
+		speed ? etop_log2(speed * (ETOP_ONE / ETOP_SPEED_ONE)) :
 			split->setup.silicon->usual[ETOP_TRAIT_SPEED];
 	traits[ETOP_TRAIT_EFFICIENT] = lane->core->efficient ? ETOP_ONE : 0;
 
@@ -223,6 +223,11 @@ static void gather_lane(struct etop_split *split, struct etop_lane *lane,
 		slot = slot_of(window, run->payer, run->cgroup);
 		add_work(split, &window->shares[slot], lane->core, run, time,
 			 traits);
+		if (speed) {
+			window->shares[slot].clocked += time;
+			window->shares[slot].at_base +=
+				time * speed / ETOP_SPEED_ONE;
+		}
 
 		if (!window->nr_runs++ || start < window->first_run)
 			window->first_run = start;

@@ -21,6 +21,8 @@ struct etop_share {
 	struct etop_payer *payer;
 	u64 cgroup;
 	s64 time;
+	s64 clocked; /* the part of it whose speed is known */
+	s64 at_base; /* how long that part would take at the base speed */
 	s64 work[ETOP_BILLED_CLASSES];
 	s64 tail; /* the energy expected of the tails that it left */
 };

@@ -11,12 +11,16 @@
 #include <linux/moduleparam.h>
 
 #include "billing.h"
+#include "external.h"
 #include "package.h"
 #include "runs.h"
 #include "tick.h"
 
 /* The counters move about once a millisecond, so more would show nothing. */
 #define MAX_HZ 1000
+
+/* Without counters, the tick only tells the worker when it is needed. */
+#define MAX_EXTERNAL_HZ 100U
 
 /* Keeps the time with interrupts off independent of the number of CPUs. */
 #define CPUS_CHECKED_PER_TICK 8
@@ -211,6 +215,8 @@ int __init etop_tick_init(void)
 		       MAX_HZ);
 		return -EINVAL;
 	}
+	if (etop_external)
+		etop_hz = min(etop_hz, MAX_EXTERNAL_HZ);
 	etop_tick_ns = NSEC_PER_SEC / etop_hz;
 
 	for_each_possible_cpu(id)

@@ -10,6 +10,25 @@
 
 static_assert(ETOP_MAX_WORK_RATIO * ETOP_ONE == ETOP_MAX_SCALE);
 
+#if defined(CONFIG_EVENT_TRACING) && defined(CONFIG_PERF_EVENTS)
+/* perf lets anyone count most events, but these counts tell of energy. */
+static int may_count(struct trace_event_call *call, struct perf_event *event)
+{
+	return event->parent || perfmon_capable() ? 0 : -EPERM;
+}
+
+/* TRACE_EVENT_PERF_PERM() does this for events that are built in. */
+void __init etop_tracing_init(void)
+{
+	event_etop_offer.perf_perm = may_count;
+	event_etop_charge.perf_perm = may_count;
+}
+#else
+void __init etop_tracing_init(void)
+{
+}
+#endif
+
 static void offer_run(struct etop_run *run, unsigned int cpu)
 {
 	struct etop_offer offer = {
@@ -41,18 +60,21 @@ void __etop_trace_runs(struct etop_cpu *cpu, u32 first)
 }
 
 void __etop_trace_charge(const struct etop_thread *thread,
-			 const struct etop_bill *bill)
+			 const struct etop_stint *stint,
+			 const struct etop_usage *usage)
 {
 	struct etop_charge charge = {
 		.who = thread->who,
-		.cgroup_id = bill->cgroup,
-		.start_ns = bill->start,
-		.end_ns = bill->end,
-		.runtime_ns = bill->time,
-		.cpu_uj = bill->uj[ETOP_CLASS_CPU],
-		.dram_uj = bill->uj[ETOP_CLASS_DRAM],
+		.cgroup_id = stint->cgroup,
+		.start_ns = stint->start,
+		.end_ns = stint->end,
+		.runtime_ns = usage->runtime,
+		.cpu_uj = usage->uj[ETOP_CLASS_CPU],
+		.dram_uj = usage->uj[ETOP_CLASS_DRAM],
+		.gpu_uj = usage->uj[ETOP_CLASS_GPU],
+		.other_uj = usage->uj[ETOP_CLASS_OTHER],
 	};
-	u64 uj = charge.cpu_uj + charge.dram_uj;
+	u64 uj = etop_usage_uj(usage);
 
 	if (uj || charge.runtime_ns)
 		trace_etop_charge(&charge, uj);

@@ -6,9 +6,11 @@
 #include "events.h"
 #include "runs.h"
 
+void etop_tracing_init(void);
 void __etop_trace_runs(struct etop_cpu *cpu, u32 first);
 void __etop_trace_charge(const struct etop_thread *thread,
-			 const struct etop_bill *bill);
+			 const struct etop_stint *stint,
+			 const struct etop_usage *usage);
 
 /* Offers a policy the sealed runs of @cpu from @first on. */
 static inline void etop_trace_runs(struct etop_cpu *cpu, u32 first)
@@ -18,10 +20,11 @@ static inline void etop_trace_runs(struct etop_cpu *cpu, u32 first)
 }
 
 static inline void etop_trace_charge(const struct etop_thread *thread,
-				     const struct etop_bill *bill)
+				     const struct etop_stint *stint,
+				     const struct etop_usage *usage)
 {
 	if (trace_etop_charge_enabled())
-		__etop_trace_charge(thread, bill);
+		__etop_trace_charge(thread, stint, usage);
 }
 
 #endif /* _ETOP_TRACING_H */

@@ -53,6 +53,13 @@ static void expect_every_command(struct __test_metadata *_metadata, int error)
 	}
 }
 
+static void expect_providing(struct __test_metadata *_metadata, int error)
+{
+	for (int command = ETOP_CMD_CREATE_PROBE;
+	     command <= ETOP_CMD_ADD_SAMPLE; command++)
+		EXPECT_EQ(error, ask(bare_request(command)).error);
+}
+
 FIXTURE(user){};
 
 FIXTURE_VARIANT(user)
@@ -99,6 +106,8 @@ TEST_F(user, is_served_or_refused)
 		become_fake_root();
 	netlink_connect();
 	expect_every_command(_metadata, variant->error);
+	if (variant->capabilities != CAP(SYS_ADMIN))
+		expect_providing(_metadata, variant->error ?: -EACCES);
 }
 
 TEST(roots_socket_is_of_no_use_to_a_user)

@@ -229,6 +229,28 @@ TEST(a_storm_of_changes_is_counted_and_made_up_for)
 	remove_cgroup("/storm");
 }
 
+/* Lists the paths that a dump shows, as "/ /a ". */
+static const char *paths_in(typeof(etop_next_cgroup) next)
+{
+	static char text[2 * ETOP_PATH_MAX];
+	struct etop_cursor cursor = { 0 };
+	struct etop_cgroup row;
+	size_t length = 0;
+
+	text[0] = '\0';
+	settle();
+	while (length < ETOP_PATH_MAX &&
+	       MUST(next(etop, &cursor, &row, sizeof(row))))
+		length += sprintf(text + length, "%s ", row.path);
+	return text;
+}
+
+static void remove_with_parents(char *path)
+{
+	for (char *end; (end = strrchr(path, '/')); *end = '\0')
+		remove_cgroup(path);
+}
+
 TEST(a_path_too_long_is_cut_and_still_billed)
 {
 	struct etop_cursor cursor = { 0 };
@@ -253,26 +275,37 @@ TEST(a_path_too_long_is_cut_and_still_billed)
 	EXPECT_EQ(0, strncmp(path, row.path, ETOP_PATH_MAX - 1));
 	EXPECT_NEAR(true_process(pid).uj, row.energy.uj, 3);
 
-	while ((end = strrchr(path, '/'))) {
-		remove_cgroup(path);
-		*end = '\0';
-	}
+	remove_with_parents(path);
 }
 
-/* Lists the paths that a dump shows, as "/ /a ". */
-static const char *paths_in(typeof(etop_next_cgroup) next)
+TEST(a_cgroup_too_deep_counts_as_its_ancestor)
 {
-	static char text[2 * ETOP_PATH_MAX];
-	struct etop_cursor cursor = { 0 };
+	char path[100] = "", *end = path;
 	struct etop_cgroup row;
-	size_t length = 0;
+	pid_t pid;
 
-	text[0] = '\0';
-	settle();
-	while (length < ETOP_PATH_MAX &&
-	       MUST(next(etop, &cursor, &row, sizeof(row))))
-		length += sprintf(text + length, "%s ", row.path);
-	return text;
+	start();
+	for (int depth = 1; depth <= 40; depth++) {
+		end = stpcpy(end, "/d");
+		make_cgroup(path);
+	}
+	pid = start_in(path, (struct job){ .busy_ms = 50 });
+	reap(pid);
+	EXPECT_EQ(-ESRCH, etop_get_cgroup(etop, path, 0, &row, sizeof(row)));
+	row = cgroup(strndupa(path, 32 * strlen("/d")));
+	EXPECT_NEAR(true_process(pid).uj, row.own.uj, 3);
+	remove_with_parents(path);
+}
+
+TEST(a_parent_ends_after_its_children)
+{
+	start();
+	hog_the_cpu(true);
+	make_cgroup("/a");
+	make_cgroup("/a/b");
+	remove_with_parents((char[]){ "/a/b" });
+	hog_the_cpu(false);
+	EXPECT_STREQ("/a/b /a ", paths_in(etop_next_removal));
 }
 
 static void look_around(struct __test_metadata *_metadata, uint64_t box)

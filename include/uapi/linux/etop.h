@@ -31,6 +31,8 @@
  *   ETOP_A_NOW_NS: u64, when the reply was made.
  *   ETOP_A_BILLED_NS: u64. Whatever ran before this time has been billed in
  *	full. To settle, note NOW_NS and ask again until BILLED_NS reaches it.
+ *   ETOP_A_METERED_NS: u64. The figures hold what was drawn until about this
+ *	time, which is when the slowest counter last moved.
  *
  * Dumps
  * -----
@@ -50,6 +52,7 @@
  * Reply:
  *   ETOP_A_HZ: u32, samples a second of a busy package.
  *   ETOP_A_LEARNING: flag, the module learns the power of each task.
+ *   ETOP_A_MODELLED: flag, some energy in the books is from a model.
  *   ETOP_A_HEALTH: nest of ETOP_A_HEALTH_*.
  *   ETOP_A_PACKAGE: nest of ETOP_A_PACKAGE_*, one for each package.
  *   ETOP_A_DOMAIN: nest of ETOP_A_DOMAIN_*, one for each counter.
@@ -65,12 +68,17 @@
  *   ETOP_A_IDLE: what the machine draws doing nothing. It is a guess, and so
  *	is what tasks draw above it, while a package has no FLOOR_UW.
  *   ETOP_A_UNATTRIBUTED: the rest, for which no task can be billed.
+ * And ETOP_A_RUNTIME_NS, ETOP_A_CYCLES and ETOP_A_CLOCKED_NS: the sums of those
+ * of all tasks.
  *
  * ETOP_CMD_GET_PROCESS
  * --------------------
  * Request, one of:
  *   ETOP_A_PID: u32. If no task has this PID, the last process that had it.
  *   ETOP_A_PIDFD: u32, a pidfd of the sender.
+ * With the flag ETOP_A_DESCENDANTS, the figures, except CHILDREN, include all
+ * its descendants, living or ended. Those that outlive it count until it exits,
+ * provided that it was asked about in this way before that.
  * Reply: one ETOP_A_TASK, a nest of ETOP_A_TASK_*. An ended process is found
  * while it is among the last ETOP_EXITS_KEPT.
  * Errors: ESRCH, no such process; EBADF, not a pidfd; ENODATA, the process
@@ -116,9 +124,50 @@
  * ----------------------
  * Rows: ETOP_A_CGROUP, for the last ETOP_REMOVALS_KEPT to reach
  * ETOP_TASK_ENDED. The key is ETOP_A_CGROUP_SEQ.
+ *
+ * ETOP_CMD_DUMP_PROBES
+ * --------------------
+ * Rows: ETOP_A_PROBE, a nest of ETOP_A_PROBE_*. The key is its NUMBER.
+ *
+ * ETOP_CMD_DUMP_DEVICES
+ * ---------------------
+ * Rows: ETOP_A_DEVICE, a nest of ETOP_A_DEVICE_*. The key is its SEQ.
+ *
+ * Providers
+ * =========
+ * These four need CAP_SYS_ADMIN too, and fail with EACCES without it. A probe
+ * belongs to the process that created it, and ends with it. The last three take
+ * its ETOP_A_NUMBER, a u32, and fail with ENOLINK for any other process.
+ *
+ * ETOP_CMD_CREATE_PROBE
+ * ---------------------
+ * Request:
+ *   ETOP_A_NAME: string of printable ASCII.
+ *   ETOP_A_DEVICES: string, what it measures as one sum, with commas between.
+ *	"system" covers all. The classes are "cpu", "dram", "gpu" and "other",
+ *	and a name covers those that extend it by a dash, as "cpu" does "cpu-0".
+ *   ETOP_A_MODELLED: optional flag, its samples are not measurements.
+ *   ETOP_A_INTERVAL_MS: optional u32, between its samples (default 1000).
+ *   ETOP_A_IDLE_UW: optional u64, the power to book as idle.
+ * Reply: ETOP_A_NUMBER. The probe is inactive. Error: ENOSPC, too many.
+ *
+ * ETOP_CMD_DELETE_PROBE, ETOP_CMD_SET_PROBE
+ * -----------------------------------------
+ * The second takes either or both of:
+ *   ETOP_A_ACTIVE: u32, 1 or 0.
+ *   ETOP_A_STORED_UJ: u64, what a battery has left.
+ *
+ * ETOP_CMD_ADD_SAMPLE
+ * -------------------
+ * Request:
+ *   ETOP_A_ENERGY_UJ: u64, drawn since the last sample or the activation.
+ *   ETOP_A_SHARES: optional array of struct etop_pid_share.
+ * Errors: ENOTCONN, the probe is inactive; ERANGE, above ETOP_POWER_MAX_W.
  */
 #ifndef _UAPI_LINUX_ETOP_H
 #define _UAPI_LINUX_ETOP_H
+
+#include <linux/types.h>
 
 #define ETOP_GENL_NAME "etop"
 #define ETOP_GENL_VERSION 1
@@ -128,6 +177,13 @@
 #define ETOP_SAMPLES_KEPT 4096
 #define ETOP_REMOVALS_KEPT 1024
 #define ETOP_CGROUP_PATH_MAX 1024 /* with its NUL */
+#define ETOP_NAME_SIZE 128 /* of a probe or a list of devices, with its NUL */
+#define ETOP_PROVIDED_PROBES 64
+#define ETOP_DEVICES_KEPT 512
+#define ETOP_DEVICES_PER_PROBE 8
+#define ETOP_SHARES_PER_SAMPLE 256
+#define ETOP_INTERVAL_MAX_MS 3600000
+#define ETOP_POWER_MAX_W 100000
 
 enum etop_cmd {
 	ETOP_CMD_UNSPEC,
@@ -143,6 +199,12 @@ enum etop_cmd {
 	ETOP_CMD_GET_CGROUP,
 	ETOP_CMD_DUMP_CGROUPS,
 	ETOP_CMD_DUMP_REMOVALS,
+	ETOP_CMD_DUMP_PROBES,
+	ETOP_CMD_DUMP_DEVICES,
+	ETOP_CMD_CREATE_PROBE,
+	ETOP_CMD_DELETE_PROBE,
+	ETOP_CMD_SET_PROBE,
+	ETOP_CMD_ADD_SAMPLE,
 };
 
 /* In this and every other set of attributes, 1 is padding. */
@@ -172,6 +234,23 @@ enum etop_attr {
 	ETOP_A_CORE,
 	ETOP_A_CGROUP,
 	ETOP_A_PATH,
+	ETOP_A_METERED_NS,
+	ETOP_A_DESCENDANTS,
+	ETOP_A_RUNTIME_NS,
+	ETOP_A_CYCLES,
+	ETOP_A_CLOCKED_NS,
+	ETOP_A_PROBE,
+	ETOP_A_DEVICE,
+	ETOP_A_NUMBER,
+	ETOP_A_NAME,
+	ETOP_A_DEVICES,
+	ETOP_A_MODELLED,
+	ETOP_A_INTERVAL_MS,
+	ETOP_A_IDLE_UW,
+	ETOP_A_ACTIVE,
+	ETOP_A_STORED_UJ,
+	ETOP_A_ENERGY_UJ,
+	ETOP_A_SHARES,
 	__ETOP_A_END
 };
 #define ETOP_A_MAX (__ETOP_A_END - 1)
@@ -181,8 +260,8 @@ enum etop_energy_attr {
 	ETOP_A_ENERGY_PAD = 1,
 	ETOP_A_ENERGY_CPU, /* the packages, less their integrated GPUs */
 	ETOP_A_ENERGY_DRAM,
-	ETOP_A_ENERGY_GPU, /* in totals only: tasks are not billed for it */
-	ETOP_A_ENERGY_OTHER, /* no counter of the CPU's falls in this class */
+	ETOP_A_ENERGY_GPU,
+	ETOP_A_ENERGY_OTHER, /* the rest, and what is measured across classes */
 	__ETOP_A_ENERGY_END
 };
 #define ETOP_A_ENERGY_MAX (__ETOP_A_ENERGY_END - 1)
@@ -290,6 +369,8 @@ enum etop_task_attr {
 	ETOP_A_TASK_WAKEUPS, /* u64, how often it slept and so was woken */
 	ETOP_A_TASK_CGROUP_ID, /* u64, where it is or last was, if that is visible */
 	ETOP_A_TASK_HEIR_ID, /* u64, if ENDED: the account whose CHILDREN took it */
+	ETOP_A_TASK_CYCLES, /* u64, those of the CPU's clock in CLOCKED_NS */
+	ETOP_A_TASK_CLOCKED_NS, /* u64, the run time whose frequency was seen */
 	__ETOP_A_TASK_END
 };
 #define ETOP_A_TASK_MAX (__ETOP_A_TASK_END - 1)
@@ -312,6 +393,8 @@ enum etop_cgroup_attr {
 	ETOP_A_CGROUP_WAKEUPS,
 	ETOP_A_CGROUP_ENERGY,
 	ETOP_A_CGROUP_UNCERTAINTY_UJ,
+	ETOP_A_CGROUP_CYCLES,
+	ETOP_A_CGROUP_CLOCKED_NS,
 	ETOP_A_CGROUP_OWN, /* the part of ENERGY that is not from below it */
 	__ETOP_A_CGROUP_END
 };
@@ -351,5 +434,54 @@ enum etop_core_attr {
 	__ETOP_A_CORE_END
 };
 #define ETOP_A_CORE_MAX (__ETOP_A_CORE_END - 1)
+
+/* A PID of 0, or one that has ended, stands for nobody. */
+struct etop_pid_share {
+	__s32 pid;
+	__u32 weight;
+};
+
+enum etop_probe_state {
+	ETOP_PROBE_ACTIVE,
+	ETOP_PROBE_STANDBY, /* a better probe measures some of the same */
+	ETOP_PROBE_STALE, /* silent for three intervals, and at least a second */
+	ETOP_PROBE_INACTIVE,
+};
+
+/* The module's own counters are probes too, by the name of "msr". */
+enum etop_probe_attr {
+	ETOP_A_PROBE_PAD = 1,
+	ETOP_A_PROBE_NUMBER, /* u32, never reused */
+	ETOP_A_PROBE_NAME, /* string */
+	ETOP_A_PROBE_DEVICES, /* string */
+	ETOP_A_PROBE_PID, /* u32, of its provider, if that is visible */
+	ETOP_A_PROBE_STATE, /* u32, enum etop_probe_state */
+	ETOP_A_PROBE_MODELLED, /* flag */
+	ETOP_A_PROBE_ENERGY_UJ, /* u64, all its samples, booked or not */
+	ETOP_A_PROBE_TIME_NS, /* u64, of the latest, or of its activation */
+	ETOP_A_PROBE_STORED_UJ, /* u64 */
+	__ETOP_A_PROBE_END
+};
+#define ETOP_A_PROBE_MAX (__ETOP_A_PROBE_END - 1)
+
+/*
+ * What was booked for some devices and for nothing inside them that has a row of
+ * its own. So no two rows overlap, and together they are the books' TOTAL.
+ */
+enum etop_device_attr {
+	ETOP_A_DEVICE_PAD = 1,
+	ETOP_A_DEVICE_SEQ, /* u64, from 0 in the order of their first samples */
+	ETOP_A_DEVICE_NAMES, /* string, as ETOP_A_DEVICES */
+	ETOP_A_DEVICE_CLASS, /* u32, from 0 in the order of ETOP_A_ENERGY_* */
+	ETOP_A_DEVICE_ENERGY_UJ, /* u64, since the module loaded */
+	ETOP_A_DEVICE_MODELLED, /* flag, some of that is from a model */
+	/* The rest are of the latest sample. */
+	ETOP_A_DEVICE_PROBE, /* u32, the number of a probe that may have ended */
+	ETOP_A_DEVICE_TIME_NS, /* u64 */
+	ETOP_A_DEVICE_POWER_UW, /* u64, if a provider is due to send another */
+	ETOP_A_DEVICE_DERIVED, /* flag, other probes were subtracted */
+	__ETOP_A_DEVICE_END
+};
+#define ETOP_A_DEVICE_MAX (__ETOP_A_DEVICE_END - 1)
 
 #endif /* _UAPI_LINUX_ETOP_H */

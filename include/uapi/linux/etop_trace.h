@@ -21,15 +21,15 @@ struct etop_who {
 	char comm[16]; /* ends in NUL */
 };
 
-/* Work beyond this many times a run's time is cut down to it. */
+/* Work is held between 1/1024 of a run's time and this many times it. */
 #define ETOP_MAX_WORK_RATIO 32
 
 /*
  * raw_tp.w/etop_offer: a run, before it is billed. A thread's runs on one CPU
  * within half a millisecond may come as one, and a long run comes in pieces.
  *
- * The work starts as @runtime_ns. A program may restate it, and what it writes
- * to any other field is ignored.
+ * The work starts as @runtime_ns. A program may restate it, and the module
+ * ignores what it writes to any other field.
  */
 struct etop_offer {
 	struct etop_who who;
@@ -46,16 +46,19 @@ struct etop_offer {
 /*
  * raw_tp/etop_charge: what a thread is billed for one window of one package,
  * which lasts from one update of the counter to the next. Those of a package
- * come in order. Read it with bpf_probe_read_kernel().
+ * come in order. A provider's bill is for the time between two of its samples.
+ * Read it with bpf_probe_read_kernel().
  */
 struct etop_charge {
 	struct etop_who who;
 	__u64 cgroup_id;
 	__u64 start_ns;
 	__u64 end_ns;
-	__u64 runtime_ns; /* 0 if it only pays for the tail of an earlier run */
+	__u64 runtime_ns; /* 0 for the tail of an earlier run, or from a provider */
 	__u64 cpu_uj;
 	__u64 dram_uj; /* 0 where DRAM is not measured */
+	__u64 gpu_uj;
+	__u64 other_uj;
 };
 
 #endif /* _UAPI_LINUX_ETOP_TRACE_H */

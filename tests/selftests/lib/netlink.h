@@ -9,8 +9,9 @@
 #include <linux/etop.h>
 #include <linux/genetlink.h>
 
+/* Those that only read. */
 #define FIRST_COMMAND ETOP_CMD_GET_INFO
-#define LAST_COMMAND ETOP_CMD_DUMP_REMOVALS
+#define LAST_COMMAND ETOP_CMD_DUMP_DEVICES
 
 struct request {
 	struct nlmsghdr header;
