@@ -99,6 +99,15 @@ struct etop_energy {
 	uint64_t class_uj[ETOP_CLASSES];
 };
 
+/* Where a figure comes from. One that has several sources has several bits. */
+#define ETOP_MEASURED 0x10
+#define ETOP_DERIVED 0x20 /* by adding, subtracting or dividing others */
+#define ETOP_EXTRAPOLATED 0x40
+#define ETOP_MODELLED 0x80 /* at least in part, no meter is behind it */
+
+#define ETOP_NAME_MAX \
+	128 /* of a device, a list of them or a probe, with the NUL */
+
 /* Microjoules as joules, or microwatts as watts. ETOP_ABSENT gives NaN. */
 double etop_joules(uint64_t uj);
 
@@ -159,6 +168,11 @@ int etop_pidfd_joules(struct etop *etop, int pidfd, double *joules);
 
 /* A flag: return an ETOP_ENDING process as it stands. */
 #define ETOP_NO_WAIT 0x1u
+/*
+ * A flag: add all its descendants, living or ended, to each figure but children.
+ * Those that outlive it count until it exits, if this was asked before that.
+ */
+#define ETOP_DESCENDANTS 0x2u
 
 /* The same, with all that is known of the process. */
 int etop_get_process(struct etop *etop, pid_t pid, unsigned int flags,
@@ -248,7 +262,7 @@ struct etop_info {
 	uint64_t late_tasks; /* tasks born when no account was ready */
 	uint64_t lost_cgroups; /* times that they changed too fast to follow */
 	int32_t learning; /* 1 if it learns the power of each task, else 0 */
-	int32_t reserved;
+	int32_t modelled; /* 1 if a model has fed the books, else 0 */
 };
 
 int etop_get_info(struct etop *etop, struct etop_info *info, size_t size);
@@ -390,6 +404,237 @@ int etop_next_removal(struct etop *etop, struct etop_cursor *cursor,
 		      struct etop_cgroup *cgroup, size_t size);
 int etop_next_sample(struct etop *etop, int package, struct etop_cursor *cursor,
 		     struct etop_sample *sample, size_t size);
+
+/*
+ * Windows: what a stretch of code cost
+ *
+ *	struct etop_result result;
+ *
+ *	etop_window_begin(etop, "parse", NULL, 0);
+ *	parse();
+ *	etop_window_end(etop, "parse", &result, sizeof(result));
+ *
+ * Windows belong to a handle, and may overlap and nest. Each call waits for the
+ * counters, some 6 ms on most CPUs. The window runs from when etop_window_begin()
+ * returns to when the other call is made.
+ */
+
+#define ETOP_WINDOWS_MAX 1024 /* open on one handle */
+#define ETOP_LABEL_MAX 256 /* bytes, with the NUL */
+
+enum etop_scope {
+	ETOP_SCOPE_PROCESS, /* all its threads */
+	ETOP_SCOPE_THREAD,
+	ETOP_SCOPE_DESCENDANTS, /* a process, and all that it starts or started */
+	ETOP_SCOPE_CGROUP,
+	ETOP_SCOPE_MACHINE, /* the idle floor too */
+};
+
+/* Flags for a window. With ETOP_NO_WAIT, each end is one or two updates old. */
+#define ETOP_RESTART 0x4u /* replace a window that has this label */
+
+/* All zero is this process. Zero it first: that is the default of new fields. */
+struct etop_window_options {
+	int32_t scope; /* enum etop_scope */
+	uint32_t flags;
+	pid_t pid; /* of the process or thread; 0 for the caller's */
+	int32_t reserved;
+	const char *cgroup; /* a path, for ETOP_SCOPE_CGROUP */
+	/* For ETOP_SCOPE_MACHINE: names with commas between, or NULL for all. */
+	const char *devices;
+};
+
+struct etop_result {
+	uint64_t elapsed_ns;
+	uint64_t runtime_ns; /* on a CPU, summed over the scope's threads */
+	uint64_t frequency_hz; /* the mean in that time */
+	int32_t confidence; /* of the scope's whole account; absent for a machine */
+	int32_t origin; /* a mask of ETOP_MEASURED and the like */
+	struct etop_energy energy; /* the scope's */
+	/* The whole machine's meanwhile. Any rest of total is unattributed. */
+	struct etop_energy total;
+	struct etop_energy tasks;
+	struct etop_energy idle;
+};
+
+/*
+ * The options may be NULL. Errors, besides those of asking about the scope:
+ *	EEXIST		a window has this label
+ *	EMLINK		too many are open
+ *	ENAMETOOLONG	the label is too long
+ *	ENXIO		no such device
+ *	E2BIG		the options set a field that this library does not know
+ */
+int etop_window_begin(struct etop *etop, const char *label,
+		      const struct etop_window_options *options, size_t size);
+
+/*
+ * etop_window_end() gives all since the beginning, and frees the label even if
+ * it fails. Its result may be NULL, to drop the window at once. The other two
+ * leave it open: etop_window_read() gives the same, and etop_window_sample() what
+ * has come since the last sample, so that samples add up to the whole. Errors:
+ *	ENOENT		no window has this label
+ *	ESRCH		its thread has ended, or its process ended too long ago
+ *	ETIME		the CPU's counter stood still, so its energy is unknown
+ *	ESTALE		the module was reloaded, even if the handle has reconnected
+ */
+int etop_window_end(struct etop *etop, const char *label,
+		    struct etop_result *result, size_t size);
+int etop_window_read(struct etop *etop, const char *label,
+		     struct etop_result *result, size_t size);
+int etop_window_sample(struct etop *etop, const char *label,
+		       struct etop_result *result, size_t size);
+
+enum etop_part_kind {
+	ETOP_PART_DOMAIN, /* named as in struct etop_domain */
+	ETOP_PART_DEVICE, /* as in struct etop_device */
+	ETOP_PART_CORE, /* "core-4", by its first CPU */
+	ETOP_PART_CORE_TYPE, /* "performance", "efficiency", or else "all" */
+};
+
+/* What a part of the machine drew in a window. Parts overlap. */
+struct etop_part {
+	char name[ETOP_NAME_MAX];
+	int32_t kind; /* enum etop_part_kind; more may come */
+	int32_t origin;
+	uint64_t uj;
+};
+
+/*
+ * Lists the parts of the handle's latest result: domains for every scope, and
+ * the others for ETOP_SCOPE_MACHINE.
+ */
+int etop_next_part(struct etop *etop, struct etop_cursor *cursor,
+		   struct etop_part *part, size_t size);
+
+/* Devices: the best figure for each part of the machine, from any source */
+
+/*
+ * Names form a tree, in which a dash leads down:
+ *
+ *	system
+ *		cpu		cpu-0 (a socket), cpu-0-cores, cpu-0-cores-4
+ *		dram		dram-0
+ *		gpu		gpu-0 (in socket 0), gpu-0000:01:00.0
+ *		other		other-fan, other-rest
+ *
+ * The four below "system" are the classes. A name that ends in "-rest" is what
+ * its parent drew beyond its other children. Devices that are only measured
+ * together are one child of "other", such as "cpu-0+dram-0".
+ */
+struct etop_device {
+	char name[ETOP_NAME_MAX];
+	char source
+		[ETOP_NAME_MAX]; /* its probe's name, "msr", or "" for none */
+	int32_t depth; /* 0 for "system" */
+	int32_t energy_class; /* enum etop_class; absent for "system" */
+	int32_t origin; /* a mask of ETOP_MEASURED and the like */
+	int32_t state; /* enum etop_state, of its source; absent without one */
+	int32_t partial; /* 1 if it and its siblings need not add up to their parent */
+	int32_t reserved;
+	uint64_t uj; /* since the module loaded */
+	uint64_t time_ns; /* of its latest sample */
+	uint64_t stored_uj; /* what its source has left, if that is a battery */
+};
+
+/* A flag: add what slow sources have probably drawn since their last sample. */
+#define ETOP_EXTRAPOLATE 0x8u
+
+/* Error: ENXIO, nothing has measured this device. */
+int etop_get_device(struct etop *etop, const char *name, unsigned int flags,
+		    struct etop_device *device, size_t size);
+
+/* Each parent comes before its children. One loop is one instant's picture. */
+int etop_next_device(struct etop *etop, unsigned int flags,
+		     struct etop_cursor *cursor, struct etop_device *device,
+		     size_t size);
+
+/*
+ * Providers: energy from any other source
+ *
+ *	struct etop_probe_options options = { .devices = "other-fan" };
+ *	int probe = etop_probe_create(etop, "my-meter", &options, sizeof(options));
+ *
+ *	etop_probe_activate(etop, probe);
+ *	for (;;)
+ *		etop_probe_add(etop, probe, joules_since_last_time(), NULL, 0);
+ *
+ * These calls need CAP_SYS_ADMIN, and fail with EACCES without it. A probe
+ * belongs to the process that created it, and ends with it. What it reported
+ * stays. To any other process, its number gives ENOLINK.
+ */
+
+#define ETOP_PROBES_MAX 64
+#define ETOP_PROBE_DEVICES_MAX 8
+#define ETOP_SHARES_MAX 256
+#define ETOP_PROBE_WATTS_MAX 100000
+
+enum etop_state {
+	ETOP_ACTIVE,
+	ETOP_STANDBY, /* a better source measures the same */
+	ETOP_STALE, /* silent for three of its intervals, and at least a second */
+	ETOP_INACTIVE,
+};
+
+/* Zero it first. */
+struct etop_probe_options {
+	/*
+	 * What it measures as one sum, with commas between: "system", a class, or
+	 * a class, a dash and a name of letters, digits and "-_.:".
+	 */
+	const char *devices;
+	uint32_t flags; /* ETOP_MODELLED if its samples are not measurements */
+	uint32_t interval_ms; /* between samples, up to an hour; 0 for 1000 */
+	double idle_watts; /* so much is booked as idle, and billed to nobody */
+};
+
+/*
+ * Returns the number of a new, inactive probe. Errors: EINVAL, a bad name or
+ * device; ENOSPC, too many probes or devices; E2BIG, as for a window.
+ */
+int etop_probe_create(struct etop *etop, const char *name,
+		      const struct etop_probe_options *options, size_t size);
+int etop_probe_delete(struct etop *etop, int probe);
+
+/* Deactivate a probe while it cannot measure, as a battery that is charging. */
+int etop_probe_activate(struct etop *etop, int probe);
+int etop_probe_deactivate(struct etop *etop, int probe);
+
+/* This struct never grows. A PID of 0, or one that has ended, is nobody. */
+struct etop_share {
+	pid_t pid;
+	uint32_t weight;
+};
+
+/*
+ * Adds what was drawn since the last sample, or since activation. With shares,
+ * what is above idle is billed to those processes in proportion. Errors:
+ *	EDOM		the joules are negative or not finite
+ *	ERANGE		they are more than ETOP_PROBE_WATTS_MAX could explain
+ *	ENOTCONN	the probe is inactive
+ */
+int etop_probe_add(struct etop *etop, int probe, double joules,
+		   const struct etop_share *shares, size_t count);
+
+/* Tells readers what a battery has left. Errors: EDOM and ERANGE. */
+int etop_probe_set_stored(struct etop *etop, int probe, double joules);
+
+struct etop_probe {
+	char name[ETOP_NAME_MAX];
+	char devices[ETOP_NAME_MAX]; /* with commas between */
+	int32_t number;
+	pid_t pid; /* of its provider; absent for the module's own counters */
+	int32_t state; /* enum etop_state */
+	int32_t origin; /* ETOP_MEASURED or ETOP_MODELLED */
+	uint64_t
+		uj; /* the sum of its samples, whether or not they were booked */
+	uint64_t time_ns; /* of the latest */
+	uint64_t stored_uj;
+};
+
+/* Lists the probes. Any reader may. */
+int etop_next_probe(struct etop *etop, struct etop_cursor *cursor,
+		    struct etop_probe *probe, size_t size);
 
 #ifdef __cplusplus
 }

@@ -6,7 +6,7 @@
 
 #define SHORTEST_PAUSE_NS (NS_PER_MS / 2)
 
-static int64_t now_ns(void)
+int64_t libetop_now_ns(void)
 {
 	struct timespec now;
 
@@ -16,23 +16,23 @@ static int64_t now_ns(void)
 
 void libetop_start_call(struct etop *etop)
 {
-	etop->call_start_ns = now_ns();
+	etop->call_start_ns = libetop_now_ns();
 }
 
 /* In nanoseconds. Negative once the limit has passed. */
 int64_t libetop_time_left(const struct etop *etop)
 {
-	return etop->call_start_ns + etop->timeout_ns - now_ns();
+	return etop->call_start_ns + etop->timeout_ns - libetop_now_ns();
 }
 
 /*
  * Sleeps before asking again. Pauses grow with the wait, so that a slow counter
  * costs few wake-ups and the answer is at most an eighth late.
  */
-int libetop_pause(const struct etop *etop)
+int libetop_pause_for(const struct etop *etop, int64_t least_ns)
 {
 	int64_t left = libetop_time_left(etop);
-	int64_t ns = SHORTEST_PAUSE_NS + (etop->timeout_ns - left) / 8;
+	int64_t ns = least_ns + (etop->timeout_ns - left) / 8;
 
 	if (left <= 0)
 		return -ETIMEDOUT;
@@ -40,4 +40,9 @@ int libetop_pause(const struct etop *etop)
 		ns = left;
 	nanosleep(&(struct timespec){ ns / NS_PER_S, ns % NS_PER_S }, NULL);
 	return 0;
+}
+
+int libetop_pause(const struct etop *etop)
+{
+	return libetop_pause_for(etop, SHORTEST_PAUSE_NS);
 }

@@ -12,6 +12,7 @@ enum field_type {
 	FIELD_WIDENED, /* a u32 attribute in a 64-bit field */
 	FIELD_FLAG,
 	FIELD_COMM,
+	FIELD_NAME,
 	FIELD_PATH,
 	FIELD_CLASSES, /* a nest of ETOP_A_ENERGY_*, as an array */
 	FIELD_ENERGY, /* the same, as a struct etop_energy */
@@ -39,6 +40,7 @@ static const struct field envelope_fields[] = {
 	[ETOP_A_INSTANCE] = { FIELD_U64, AT(envelope.instance) },
 	[ETOP_A_NOW_NS] = { FIELD_U64, AT(envelope.now_ns) },
 	[ETOP_A_BILLED_NS] = { FIELD_U64, AT(envelope.billed_ns) },
+	[ETOP_A_METERED_NS] = { FIELD_U64, AT(envelope.metered_ns) },
 	[ETOP_A_CURSOR] = { FIELD_U64, AT(envelope.cursor) },
 	[ETOP_A_LOST] = { FIELD_U64, AT(envelope.lost) },
 	[ETOP_A_MORE] = { FIELD_FLAG, AT(envelope.more) },
@@ -51,6 +53,7 @@ static const struct field info_fields[] = {
 	[ETOP_A_HZ] = { FIELD_WIDENED, AT(info.hz) },
 	[ETOP_A_HEALTH] = { FIELD_HEALTH, AT(info.samples) },
 	[ETOP_A_LEARNING] = { FIELD_FLAG, AT(info.learning) },
+	[ETOP_A_MODELLED] = { FIELD_FLAG, AT(info.modelled) },
 };
 
 static const struct field totals_fields[] = {
@@ -61,6 +64,9 @@ static const struct field totals_fields[] = {
 	[ETOP_A_EXITED] = { FIELD_ENERGY, AT(totals.exited) },
 	[ETOP_A_IDLE] = { FIELD_ENERGY, AT(totals.idle) },
 	[ETOP_A_UNATTRIBUTED] = { FIELD_ENERGY, AT(totals.unattributed) },
+	[ETOP_A_RUNTIME_NS] = { FIELD_U64, AT(runtime_ns) },
+	[ETOP_A_CYCLES] = { FIELD_U64, AT(cycles) },
+	[ETOP_A_CLOCKED_NS] = { FIELD_U64, AT(clocked_ns) },
 };
 
 static const struct field package_fields[] = {
@@ -114,6 +120,8 @@ static const struct field task_fields[] = {
 	[ETOP_A_TASK_WAKEUPS] = { FIELD_U64, AT(task.wakeups) },
 	[ETOP_A_TASK_CGROUP_ID] = { FIELD_U64, AT(task.cgroup_id) },
 	[ETOP_A_TASK_HEIR_ID] = { FIELD_U64, AT(task.heir_id) },
+	[ETOP_A_TASK_CYCLES] = { FIELD_U64, AT(cycles) },
+	[ETOP_A_TASK_CLOCKED_NS] = { FIELD_U64, AT(clocked_ns) },
 };
 
 static const struct field cgroup_fields[] = {
@@ -129,6 +137,8 @@ static const struct field cgroup_fields[] = {
 	[ETOP_A_CGROUP_UNCERTAINTY_UJ] = { FIELD_U64,
 					   AT(cgroup.uncertainty_uj) },
 	[ETOP_A_CGROUP_OWN] = { FIELD_ENERGY, AT(cgroup.own) },
+	[ETOP_A_CGROUP_CYCLES] = { FIELD_U64, AT(cycles) },
+	[ETOP_A_CGROUP_CLOCKED_NS] = { FIELD_U64, AT(clocked_ns) },
 };
 
 static const struct field sample_fields[] = {
@@ -141,7 +151,33 @@ static const struct field sample_fields[] = {
 	[ETOP_A_SAMPLE_PSYS_UJ] = { FIELD_U64, AT(sample.psys_uj) },
 };
 
+static const struct field probe_fields[] = {
+	[ETOP_A_PROBE_NUMBER] = { FIELD_U32, AT(probe.number) },
+	[ETOP_A_PROBE_NAME] = { FIELD_NAME, AT(probe.name) },
+	[ETOP_A_PROBE_DEVICES] = { FIELD_NAME, AT(probe.devices) },
+	[ETOP_A_PROBE_PID] = { FIELD_U32, AT(probe.pid) },
+	[ETOP_A_PROBE_STATE] = { FIELD_U32, AT(probe.state) },
+	[ETOP_A_PROBE_MODELLED] = { FIELD_FLAG, AT(probe.origin) },
+	[ETOP_A_PROBE_ENERGY_UJ] = { FIELD_U64, AT(probe.uj) },
+	[ETOP_A_PROBE_TIME_NS] = { FIELD_U64, AT(probe.time_ns) },
+	[ETOP_A_PROBE_STORED_UJ] = { FIELD_U64, AT(probe.stored_uj) },
+};
+
+static const struct field booking_fields[] = {
+	[ETOP_A_DEVICE_SEQ] = { FIELD_U64, AT(sequence) },
+	[ETOP_A_DEVICE_NAMES] = { FIELD_NAME, AT(booking.names) },
+	[ETOP_A_DEVICE_CLASS] = { FIELD_U32, AT(booking.energy_class) },
+	[ETOP_A_DEVICE_ENERGY_UJ] = { FIELD_U64, AT(booking.uj) },
+	[ETOP_A_DEVICE_MODELLED] = { FIELD_FLAG, AT(booking.modelled) },
+	[ETOP_A_DEVICE_PROBE] = { FIELD_U32, AT(booking.probe) },
+	[ETOP_A_DEVICE_TIME_NS] = { FIELD_U64, AT(booking.time_ns) },
+	[ETOP_A_DEVICE_POWER_UW] = { FIELD_U64, AT(booking.power_uw) },
+	[ETOP_A_DEVICE_DERIVED] = { FIELD_FLAG, AT(booking.derived) },
+};
+
 /* These are copied from the module as they are. */
+_Static_assert((int)ETOP_INACTIVE == (int)ETOP_PROBE_INACTIVE, "states differ");
+_Static_assert(ETOP_NAME_MAX == ETOP_NAME_SIZE, "names differ");
 _Static_assert((int)ETOP_DOMAIN_PSYS == (int)ETOP_COUNTER_PSYS, "kinds differ");
 _Static_assert(ETOP_PATH_MAX == ETOP_CGROUP_PATH_MAX, "paths differ");
 _Static_assert((int)ETOP_ENDED == (int)ETOP_TASK_ENDED, "phases differ");
@@ -151,6 +187,13 @@ _Static_assert(ETOP_HAS_SPEED == ETOP_SIGNAL_SPEED &&
 		       ETOP_HAS_THROTTLE == ETOP_SIGNAL_THROTTLE &&
 		       ETOP_HAS_CORE_ENERGY == ETOP_SIGNAL_CORE_ENERGY,
 	       "signals differ");
+
+/* A string that was not sent is empty. */
+#define FINISH_STRING(field)                             \
+	do {                                             \
+		if ((field)[sizeof(field) - 1])          \
+			memset(field, 0, sizeof(field)); \
+	} while (0)
 
 static void finish_envelope(struct row *row)
 {
@@ -162,6 +205,7 @@ static void finish_envelope(struct row *row)
 static void finish_info(struct row *row)
 {
 	row->info.learning = row->info.learning == 1;
+	row->info.modelled = row->info.modelled == 1;
 }
 
 static void finish_package(struct row *row)
@@ -214,16 +258,29 @@ static void finish_task(struct row *row)
 {
 	row->task.confidence =
 		confidence_of(row->task.energy.uj, row->task.uncertainty_uj);
-	if (row->task.comm[COMM_SIZE - 1])
-		memset(row->task.comm, 0, COMM_SIZE);
+	FINISH_STRING(row->task.comm);
 }
 
 static void finish_cgroup(struct row *row)
 {
 	row->cgroup.confidence = confidence_of(row->cgroup.energy.uj,
 					       row->cgroup.uncertainty_uj);
-	if (row->cgroup.path[ETOP_PATH_MAX - 1])
-		memset(row->cgroup.path, 0, ETOP_PATH_MAX);
+	FINISH_STRING(row->cgroup.path);
+}
+
+static void finish_probe(struct row *row)
+{
+	row->probe.origin = row->probe.origin == 1 ? ETOP_MODELLED :
+						     ETOP_MEASURED;
+	FINISH_STRING(row->probe.name);
+	FINISH_STRING(row->probe.devices);
+}
+
+static void finish_booking(struct row *row)
+{
+	row->booking.modelled = row->booking.modelled == 1;
+	row->booking.derived = row->booking.derived == 1;
+	FINISH_STRING(row->booking.names);
 }
 
 #define DEFINE_LAYOUT(name, finisher)                    \
@@ -243,6 +300,8 @@ DEFINE_LAYOUT(core, finish_core);
 DEFINE_LAYOUT(task, finish_task);
 DEFINE_LAYOUT(cgroup, finish_cgroup);
 DEFINE_LAYOUT(sample, NULL);
+DEFINE_LAYOUT(probe, finish_probe);
+DEFINE_LAYOUT(booking, finish_booking);
 
 struct attrs libetop_nested(const struct nlattr *nest)
 {
@@ -309,6 +368,9 @@ static int decode_field(enum field_type type, const struct nlattr *attr,
 	case FIELD_COMM:
 		nla_strlcpy(field, attr, COMM_SIZE);
 		return 0;
+	case FIELD_NAME:
+		nla_strlcpy(field, attr, ETOP_NAME_MAX);
+		return 0;
 	case FIELD_PATH:
 		nla_strlcpy(field, attr, ETOP_PATH_MAX);
 		return 0;
@@ -359,4 +421,18 @@ void libetop_deliver(const struct layout *layout, const struct row *row,
 		     void *result, size_t size)
 {
 	libetop_copy(&row->envelope, layout->size, result, size);
+}
+
+/* The same holds for options. What is not given is 0, and so must the rest be. */
+int libetop_take_options(const void *given, size_t given_size, void *options,
+			 size_t size)
+{
+	memset(options, 0, size);
+	if (!given)
+		return 0;
+	for (size_t i = size; i < given_size; i++)
+		if (((const char *)given)[i])
+			return -E2BIG;
+	memcpy(options, given, given_size < size ? given_size : size);
+	return 0;
 }

@@ -32,6 +32,8 @@ void etop_close(struct etop *etop)
 	if (!etop)
 		return;
 	libetop_disconnect(etop);
+	libetop_drop_windows(etop);
+	libetop_free_tree(etop->tree);
 	free(etop);
 }
 
@@ -80,7 +82,31 @@ const char *etop_strerror(int error)
 	case EBADF:
 		return "not a pidfd: pass one from pidfd_open() or CLONE_PIDFD";
 	case ENXIO:
-		return "no such package: 'etop doctor' lists them";
+		return "no such device or package: 'etop devices' and 'etop doctor' list them";
+	case EEXIST:
+		return "a window with this label is open: end it first, or ask for a restart";
+	case ENOENT:
+		return "no window has this label: begin it first, on the same handle";
+	case EMLINK:
+		return "too many windows are open: end some, to stay within 1024";
+	case ENAMETOOLONG:
+		return "the label is too long: keep it within 255 bytes";
+	case ETIME:
+		return "the CPU's counter or provider fell silent during the window: run 'etop doctor', and measure again";
+	case E2BIG:
+		return "the options are too new for this libetop: zero them first, or upgrade it";
+	case EACCES:
+		return "no permission to provide energy: run as root or with CAP_SYS_ADMIN";
+	case ENOSPC:
+		return "too many probes or devices: delete some probes, or reload the module";
+	case ENOLINK:
+		return "this process has no such probe: create it here, and again after a reload";
+	case ENOTCONN:
+		return "the probe is inactive: activate it first";
+	case EDOM:
+		return "the joules are negative or not a number: give what was drawn since the last sample";
+	case ERANGE:
+		return "more joules than 100 kW could explain: check the unit";
 	case ETIMEDOUT:
 		return "billing did not finish in time: allow longer, or run 'etop doctor' to look for a stalled counter";
 	case EOPNOTSUPP:

@@ -25,6 +25,7 @@ struct request {
 	uint32_t subject;
 	uint64_t cursor; /* dumps only */
 	const char *path; /* or NULL */
+	bool descendants;
 };
 
 /* A run of netlink attributes. */
@@ -43,6 +44,7 @@ struct envelope {
 	uint64_t instance;
 	uint64_t now_ns;
 	uint64_t billed_ns;
+	uint64_t metered_ns;
 	uint64_t cursor;
 	uint64_t lost;
 	int32_t more;
@@ -56,6 +58,18 @@ struct page {
 	struct reply reply; /* its attrs are those not yet handed out */
 };
 
+/* What a part of the machine has drawn. A device also has its place. */
+struct part {
+	struct etop_part shown;
+	int32_t depth;
+	int32_t energy_class;
+};
+
+struct parts {
+	struct part *all;
+	size_t count;
+};
+
 struct etop {
 	int socket; /* or -1 */
 	pid_t socket_owner;
@@ -67,11 +81,29 @@ struct etop {
 	int64_t call_start_ns;
 	struct reply reply; /* to the last request that was not for a list */
 	struct page page;
+	struct tree *tree; /* that etop_next_device() is listing, or NULL */
+	struct window *windows;
+	struct parts parts; /* of the latest result */
+};
+
+/* A row of ETOP_CMD_DUMP_DEVICES. */
+struct booking {
+	char names[ETOP_NAME_MAX];
+	int32_t energy_class;
+	int32_t modelled;
+	int32_t derived;
+	int32_t probe;
+	uint64_t uj;
+	uint64_t time_ns;
+	uint64_t power_uw;
 };
 
 /* A decoded row: what only the library needs, then the public struct. */
 struct row {
 	uint64_t sequence;
+	uint64_t runtime_ns;
+	uint64_t cycles;
+	uint64_t clocked_ns;
 	int32_t socket;
 	int32_t die;
 	union {
@@ -84,6 +116,8 @@ struct row {
 		struct etop_task task;
 		struct etop_cgroup cgroup;
 		struct etop_sample sample;
+		struct etop_probe probe;
+		struct booking booking;
 	};
 };
 
@@ -96,13 +130,19 @@ static inline int with_errno(int result)
 }
 
 /* clock.c */
+int64_t libetop_now_ns(void);
 void libetop_start_call(struct etop *etop);
 int64_t libetop_time_left(const struct etop *etop);
+int libetop_pause_for(const struct etop *etop, int64_t least_ns);
 int libetop_pause(const struct etop *etop);
 
 /* netlink.c */
 int libetop_connect(struct etop *etop);
 void libetop_disconnect(struct etop *etop);
+struct nl_msg *libetop_new_request(struct etop *etop, enum etop_cmd command,
+				   size_t extra);
+int libetop_send(struct etop *etop, struct nl_msg *message,
+		 struct reply *reply);
 int libetop_ask(struct etop *etop, const struct request *request,
 		struct reply *reply);
 
@@ -110,7 +150,7 @@ int libetop_ask(struct etop *etop, const struct request *request,
 struct layout;
 extern const struct layout libetop_envelope, libetop_info, libetop_totals,
 	libetop_package, libetop_domain, libetop_core, libetop_task,
-	libetop_cgroup, libetop_sample;
+	libetop_cgroup, libetop_sample, libetop_probe, libetop_booking;
 
 struct attrs libetop_nested(const struct nlattr *nest);
 int libetop_decode(const struct layout *layout, struct attrs attrs,
@@ -118,5 +158,23 @@ int libetop_decode(const struct layout *layout, struct attrs attrs,
 void libetop_copy(const void *row, size_t row_size, void *result, size_t size);
 void libetop_deliver(const struct layout *layout, const struct row *row,
 		     void *result, size_t size);
+int libetop_take_options(const void *given, size_t given_size, void *options,
+			 size_t size);
+
+/* query.c */
+int libetop_ask_machine(struct etop *etop, enum etop_cmd command,
+			const struct layout *layout, struct row *row);
+int libetop_ask_account(struct etop *etop, const struct request *request,
+			struct row *row);
+
+/* list.c */
+int libetop_next_booking(struct etop *etop, struct etop_cursor *cursor,
+			 struct booking *booking);
+
+/* devices.c */
+void libetop_free_tree(struct tree *tree);
+
+/* window.c */
+void libetop_drop_windows(struct etop *etop);
 
 #endif /* LIBETOP_INTERNAL_H */

@@ -11,6 +11,7 @@ enum key {
 	KEY_PID,
 	KEY_TID,
 	KEY_CGROUP,
+	KEY_PROBE,
 	KEY_SEQUENCE,
 };
 
@@ -117,6 +118,8 @@ static uint64_t key_of(const struct list *list, const struct row *row,
 		return row->task.tid;
 	case KEY_CGROUP:
 		return row->cgroup.id;
+	case KEY_PROBE:
+		return row->probe.number;
 	case KEY_SEQUENCE:
 		return row->sequence;
 	default:
@@ -262,4 +265,22 @@ int etop_next_sample(struct etop *etop, int package, struct etop_cursor *cursor,
 					  ETOP_A_INDEX };
 
 	return next(etop, &list, package, cursor, sample, size);
+}
+
+int etop_next_probe(struct etop *etop, struct etop_cursor *cursor,
+		    struct etop_probe *probe, size_t size)
+{
+	static const struct list list = { ETOP_CMD_DUMP_PROBES, ETOP_A_PROBE,
+					  &libetop_probe, KEY_PROBE, 0 };
+
+	return next(etop, &list, 0, cursor, probe, size);
+}
+
+int libetop_next_booking(struct etop *etop, struct etop_cursor *cursor,
+			 struct booking *booking)
+{
+	static const struct list list = { ETOP_CMD_DUMP_DEVICES, ETOP_A_DEVICE,
+					  &libetop_booking, KEY_SEQUENCE, 0 };
+
+	return next(etop, &list, 0, cursor, booking, sizeof(*booking));
 }

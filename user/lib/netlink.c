@@ -15,6 +15,8 @@
 
 #include "internal.h"
 
+#define REQUEST_ROOM 128 /* for the headers and a few numbers */
+
 static ino_t inode_of(int fd)
 {
 	struct stat status;
@@ -105,9 +107,10 @@ static int receive(const struct etop *etop, struct reply *reply)
 }
 
 /* Returns NULL if memory is short. */
-static struct nl_msg *new_message(struct etop *etop, int family, int command)
+static struct nl_msg *new_message(struct etop *etop, int family, int command,
+				  size_t extra)
 {
-	struct nl_msg *message = nlmsg_alloc();
+	struct nl_msg *message = nlmsg_alloc_size(REQUEST_ROOM + extra);
 
 	if (message)
 		genlmsg_put(message, 0, ++etop->sequence, family, 0,
@@ -135,7 +138,7 @@ static int find_family(struct etop *etop, struct reply *reply)
 	struct nlattr *number;
 	int err;
 
-	message = new_message(etop, GENL_ID_CTRL, CTRL_CMD_GETFAMILY);
+	message = new_message(etop, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0);
 	if (!message)
 		return -ENOMEM;
 	nla_put_string(message, CTRL_ATTR_FAMILY_NAME, ETOP_GENL_NAME);
@@ -158,7 +161,7 @@ int libetop_connect(struct etop *etop)
 
 	if (family < 0)
 		return family;
-	message = new_message(etop, family, ETOP_CMD_GET_INFO);
+	message = new_message(etop, family, ETOP_CMD_GET_INFO, 0);
 	if (!message)
 		return -ENOMEM;
 	err = exchange(etop, message, &etop->reply);
@@ -174,29 +177,46 @@ int libetop_connect(struct etop *etop)
 	return 0;
 }
 
-int libetop_ask(struct etop *etop, const struct request *request,
-		struct reply *reply)
+/* Returns NULL if memory is short. @extra is the room for strings and arrays. */
+struct nl_msg *libetop_new_request(struct etop *etop, enum etop_cmd command,
+				   size_t extra)
 {
-	struct nl_msg *message;
-	int err;
+	struct nl_msg *message =
+		new_message(etop, etop->family, command, extra);
 
-	message = new_message(etop, etop->family, request->command);
-	if (!message)
-		return -ENOMEM;
-	/* These cannot fail: a message has room for a page. */
-	nla_put_u64(message, ETOP_A_INSTANCE, etop->instance);
-	if (request->subject_type)
-		nla_put_u32(message, request->subject_type, request->subject);
-	if (request->path)
-		nla_put_string(message, ETOP_A_PATH, request->path);
-	if (request->cursor)
-		nla_put_u64(message, ETOP_A_CURSOR, request->cursor);
+	if (message)
+		nla_put_u64(message, ETOP_A_INSTANCE, etop->instance);
+	return message;
+}
 
-	err = exchange(etop, message, reply);
+/* Frees the message. */
+int libetop_send(struct etop *etop, struct nl_msg *message, struct reply *reply)
+{
+	int err = exchange(etop, message, reply);
+
 	if (err != -ENOENT)
 		return err;
 
 	/* The family has gone. Is there a new one in its place? */
 	err = find_family(etop, reply);
 	return err < 0 ? err : -ESTALE;
+}
+
+int libetop_ask(struct etop *etop, const struct request *request,
+		struct reply *reply)
+{
+	struct nl_msg *message = libetop_new_request(
+		etop, request->command, request->path ? ETOP_PATH_MAX : 0);
+
+	if (!message)
+		return -ENOMEM;
+	if (request->subject_type)
+		nla_put_u32(message, request->subject_type, request->subject);
+	if (request->path)
+		nla_put_string(message, ETOP_A_PATH, request->path);
+	if (request->descendants)
+		nla_put_flag(message, ETOP_A_DESCENDANTS);
+	if (request->cursor)
+		nla_put_u64(message, ETOP_A_CURSOR, request->cursor);
+	return libetop_send(etop, message, reply);
 }

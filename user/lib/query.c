@@ -5,8 +5,8 @@
 #include "internal.h"
 
 /* Asks, and decodes the top level of the reply. */
-static int ask_machine(struct etop *etop, enum etop_cmd command,
-		       const struct layout *layout, struct row *row)
+int libetop_ask_machine(struct etop *etop, enum etop_cmd command,
+			const struct layout *layout, struct row *row)
 {
 	struct request request = { .command = command };
 	int err = libetop_ask(etop, &request, &etop->reply);
@@ -23,7 +23,7 @@ static int get_machine(struct etop *etop, enum etop_cmd command,
 	if (!etop || !result || !size)
 		return with_errno(-EINVAL);
 	libetop_start_call(etop);
-	err = ask_machine(etop, command, layout, &row);
+	err = libetop_ask_machine(etop, command, layout, &row);
 	if (!err)
 		libetop_deliver(layout, &row, result, size);
 	return with_errno(err);
@@ -50,8 +50,8 @@ int etop_settle(struct etop *etop)
 		return with_errno(-EINVAL);
 	libetop_start_call(etop);
 	do {
-		err = ask_machine(etop, ETOP_CMD_GET_TOTALS, &libetop_envelope,
-				  &row);
+		err = libetop_ask_machine(etop, ETOP_CMD_GET_TOTALS,
+					  &libetop_envelope, &row);
 		if (err)
 			break;
 		/* The module's clock: ours may be in a time namespace. */
@@ -64,9 +64,14 @@ int etop_settle(struct etop *etop)
 	return with_errno(err);
 }
 
+static const struct layout *layout_of(const struct request *request)
+{
+	return request->path ? &libetop_cgroup : &libetop_task;
+}
+
 /* Asks about a task or, with a path, about a cgroup. */
-static int ask_account(struct etop *etop, const struct request *request,
-		       const struct layout *layout, struct row *row)
+int libetop_ask_account(struct etop *etop, const struct request *request,
+			struct row *row)
 {
 	int err = libetop_ask(etop, request, &etop->reply);
 	struct nlattr *nest;
@@ -77,11 +82,11 @@ static int ask_account(struct etop *etop, const struct request *request,
 			request->path ? ETOP_A_CGROUP : ETOP_A_TASK);
 	if (!nest)
 		return -EPROTO;
-	return libetop_decode(layout, libetop_nested(nest), row);
+	return libetop_decode(layout_of(request), libetop_nested(nest), row);
 }
 
 static int await_final(struct etop *etop, const struct request *request,
-		       const struct layout *layout, struct row *row)
+		       struct row *row)
 {
 	const int32_t *phase = request->path ? &row->cgroup.phase :
 					       &row->task.phase;
@@ -92,7 +97,7 @@ static int await_final(struct etop *etop, const struct request *request,
 		int err = libetop_pause(etop);
 
 		if (!err)
-			err = ask_account(etop, request, layout, row);
+			err = libetop_ask_account(etop, request, row);
 		if (err)
 			return err;
 		/* Another has taken the PID or the path meanwhile. */
@@ -102,56 +107,60 @@ static int await_final(struct etop *etop, const struct request *request,
 	return 0;
 }
 
-static int get_account(struct etop *etop, const struct request *request,
+static int get_account(struct etop *etop, struct request request,
 		       unsigned int flags, void *result, size_t size)
 {
-	const struct layout *layout = request->path ? &libetop_cgroup :
-						      &libetop_task;
+	unsigned int known = ETOP_NO_WAIT |
+			     (request.path ? 0 : ETOP_DESCENDANTS);
 	struct row row;
 	int err;
 
-	if (!etop || !result || !size || (flags & ~ETOP_NO_WAIT))
+	if (!etop || !result || !size || (flags & ~known))
 		return with_errno(-EINVAL);
+	request.descendants = flags & ETOP_DESCENDANTS;
 	libetop_start_call(etop);
-	err = ask_account(etop, request, layout, &row);
+	err = libetop_ask_account(etop, &request, &row);
 	if (!err && !(flags & ETOP_NO_WAIT))
-		err = await_final(etop, request, layout, &row);
+		err = await_final(etop, &request, &row);
 	if (!err)
-		libetop_deliver(layout, &row, result, size);
+		libetop_deliver(layout_of(&request), &row, result, size);
 	return with_errno(err);
+}
+
+static struct request about(enum etop_cmd command, enum etop_attr type,
+			    int subject)
+{
+	return (struct request){ .command = command,
+				 .subject_type = type,
+				 .subject = subject };
 }
 
 int etop_get_process(struct etop *etop, pid_t pid, unsigned int flags,
 		     struct etop_task *process, size_t size)
 {
-	struct request request = { ETOP_CMD_GET_PROCESS, ETOP_A_PID, pid, 0,
-				   NULL };
-
 	if (pid <= 0)
 		return with_errno(-ESRCH);
-	return get_account(etop, &request, flags, process, size);
+	return get_account(etop, about(ETOP_CMD_GET_PROCESS, ETOP_A_PID, pid),
+			   flags, process, size);
 }
 
 int etop_get_pidfd(struct etop *etop, int pidfd, unsigned int flags,
 		   struct etop_task *process, size_t size)
 {
-	struct request request = { ETOP_CMD_GET_PROCESS, ETOP_A_PIDFD, pidfd, 0,
-				   NULL };
-
 	if (pidfd < 0)
 		return with_errno(-EBADF);
-	return get_account(etop, &request, flags, process, size);
+	return get_account(etop,
+			   about(ETOP_CMD_GET_PROCESS, ETOP_A_PIDFD, pidfd),
+			   flags, process, size);
 }
 
 int etop_get_thread(struct etop *etop, pid_t tid, struct etop_task *thread,
 		    size_t size)
 {
-	struct request request = { ETOP_CMD_GET_THREAD, ETOP_A_PID, tid, 0,
-				   NULL };
-
 	if (tid <= 0)
 		return with_errno(-ESRCH);
-	return get_account(etop, &request, ETOP_NO_WAIT, thread, size);
+	return get_account(etop, about(ETOP_CMD_GET_THREAD, ETOP_A_PID, tid),
+			   ETOP_NO_WAIT, thread, size);
 }
 
 int etop_get_cgroup(struct etop *etop, const char *path, unsigned int flags,
@@ -162,7 +171,7 @@ int etop_get_cgroup(struct etop *etop, const char *path, unsigned int flags,
 
 	if (!path || strlen(path) >= ETOP_PATH_MAX)
 		return with_errno(-EINVAL);
-	return get_account(etop, &request, flags, cgroup, size);
+	return get_account(etop, request, flags, cgroup, size);
 }
 
 static int get_joules(struct etop *etop, typeof(etop_get_pidfd) *get,

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+/* The calls of a provider. The module checks the names, and does the booking. */
+#include <math.h>
+#include <string.h>
+
+#include "internal.h"
+
+#define MAX_JOULES 1e12 /* far above any sample, and safe in microjoules */
+
+_Static_assert(sizeof(struct etop_share) == sizeof(struct etop_pid_share) &&
+		       ETOP_SHARES_MAX == ETOP_SHARES_PER_SAMPLE &&
+		       ETOP_PROBES_MAX == ETOP_PROVIDED_PROBES &&
+		       ETOP_PROBE_DEVICES_MAX == ETOP_DEVICES_PER_PROBE &&
+		       ETOP_PROBE_WATTS_MAX == ETOP_POWER_MAX_W,
+	       "limits differ");
+
+static int to_micro(double value, uint64_t *micro)
+{
+	if (!isfinite(value) || value < 0)
+		return -EDOM;
+	if (value > MAX_JOULES)
+		return -ERANGE;
+	*micro = (uint64_t)(value * 1e6 + 0.5);
+	return 0;
+}
+
+static bool fits(const char *name)
+{
+	return name && strlen(name) < ETOP_NAME_MAX;
+}
+
+static int create(struct etop *etop, const char *name,
+		  const struct etop_probe_options *options)
+{
+	struct nl_msg *message;
+	struct nlattr *number;
+	uint64_t idle_uw;
+	int err;
+
+	if (!etop || !fits(name) || !fits(options->devices) ||
+	    options->flags & ~ETOP_MODELLED ||
+	    to_micro(options->idle_watts, &idle_uw))
+		return -EINVAL;
+
+	libetop_start_call(etop);
+	message = libetop_new_request(etop, ETOP_CMD_CREATE_PROBE,
+				      2 * (size_t)ETOP_NAME_MAX);
+	if (!message)
+		return -ENOMEM;
+	nla_put_string(message, ETOP_A_NAME, name);
+	nla_put_string(message, ETOP_A_DEVICES, options->devices);
+	nla_put_u32(message, ETOP_A_INTERVAL_MS, options->interval_ms);
+	nla_put_u64(message, ETOP_A_IDLE_UW, idle_uw);
+	if (options->flags & ETOP_MODELLED)
+		nla_put_flag(message, ETOP_A_MODELLED);
+	err = libetop_send(etop, message, &etop->reply);
+	if (err)
+		return err;
+
+	number = nla_find(etop->reply.attrs.first, etop->reply.attrs.length,
+			  ETOP_A_NUMBER);
+	return number && nla_len(number) == sizeof(uint32_t) ?
+		       (int)(nla_get_u32(number) & INT32_MAX) :
+		       -EPROTO;
+}
+
+int etop_probe_create(struct etop *etop, const char *name,
+		      const struct etop_probe_options *given, size_t size)
+{
+	struct etop_probe_options options;
+	int err = libetop_take_options(given, size, &options, sizeof(options));
+
+	return with_errno(err ? err : create(etop, name, &options));
+}
+
+struct attribute {
+	enum etop_attr type;
+	const void *data;
+	size_t size;
+};
+
+/* Only the last attribute may be large. */
+static int tell(struct etop *etop, enum etop_cmd command, int probe,
+		const struct attribute *attributes, size_t count)
+{
+	struct nl_msg *message;
+
+	if (!etop)
+		return with_errno(-EINVAL);
+	libetop_start_call(etop);
+	message = libetop_new_request(etop, command,
+				      count ? attributes[count - 1].size : 0);
+	if (!message)
+		return with_errno(-ENOMEM);
+	nla_put_u32(message, ETOP_A_NUMBER, probe);
+	for (size_t i = 0; i < count; i++)
+		nla_put(message, attributes[i].type, (int)attributes[i].size,
+			attributes[i].data);
+	return with_errno(libetop_send(etop, message, &etop->reply));
+}
+
+int etop_probe_delete(struct etop *etop, int probe)
+{
+	return tell(etop, ETOP_CMD_DELETE_PROBE, probe, NULL, 0);
+}
+
+static int set_active(struct etop *etop, int probe, uint32_t active)
+{
+	struct attribute attribute = { ETOP_A_ACTIVE, &active, sizeof(active) };
+
+	return tell(etop, ETOP_CMD_SET_PROBE, probe, &attribute, 1);
+}
+
+int etop_probe_activate(struct etop *etop, int probe)
+{
+	return set_active(etop, probe, 1);
+}
+
+int etop_probe_deactivate(struct etop *etop, int probe)
+{
+	return set_active(etop, probe, 0);
+}
+
+int etop_probe_set_stored(struct etop *etop, int probe, double joules)
+{
+	uint64_t uj = 0;
+	struct attribute attribute = { ETOP_A_STORED_UJ, &uj, sizeof(uj) };
+	int err = to_micro(joules, &uj);
+
+	return err ? with_errno(err) :
+		     tell(etop, ETOP_CMD_SET_PROBE, probe, &attribute, 1);
+}
+
+int etop_probe_add(struct etop *etop, int probe, double joules,
+		   const struct etop_share *shares, size_t count)
+{
+	uint64_t uj = 0;
+	struct attribute attributes[] = {
+		{ ETOP_A_ENERGY_UJ, &uj, sizeof(uj) },
+		{ ETOP_A_SHARES, shares, count * sizeof(*shares) },
+	};
+	int err = to_micro(joules, &uj);
+
+	if (count > ETOP_SHARES_MAX || (count && !shares))
+		err = -EINVAL;
+	return err ? with_errno(err) :
+		     tell(etop, ETOP_CMD_ADD_SAMPLE, probe, attributes,
+			  count ? 2 : 1);
+}

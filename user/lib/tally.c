@@ -1,0 +1,375 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+/*
+ * The books reach only to a counter's last update, and a window's ends fall
+ * between two. So the caller sleeps through a few updates, which shows the rate at
+ * which all else is drawing, and that carries the figures to the very instant.
+ * Whatever rests meanwhile, such as the caller, needs no correction and is exact.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tally.h"
+
+#define TRIES 3
+
+/* RAPL's period and a tick, and enough of those to tell a rate from noise. */
+#define UPDATE_NS (1100 * NS_PER_MS / 1000)
+#define WATCH_NS (4 * NS_PER_MS)
+
+void libetop_tally_free(struct tally *tally)
+{
+	free(tally->parts.all);
+	tally->parts = (struct parts){ 0 };
+}
+
+static bool is_same(const struct part *a, const struct part *b)
+{
+	return a->shown.kind == b->shown.kind &&
+	       !strcmp(a->shown.name, b->shown.name);
+}
+
+/* Accounts start from nothing, so one that was not there yet had that. */
+uint64_t libetop_tally_part(const struct tally *tally, const struct part *part,
+			    size_t index)
+{
+	const struct parts *parts = &tally->parts;
+
+	for (size_t i = 0; i < parts->count; i++)
+		if (is_same(&parts->all[(index + i) % parts->count], part))
+			return or_zero(parts->all[(index + i) % parts->count]
+					       .shown.uj);
+	return 0;
+}
+
+/* Returns 1, as the lists do. */
+static int add_part(struct parts *parts, struct part part, const char *name)
+{
+	struct part *all =
+		reallocarray(parts->all, parts->count + 1, sizeof(*all));
+
+	if (!all)
+		return -ENOMEM;
+	snprintf(part.shown.name, sizeof(part.shown.name), "%s", name);
+	parts->all = all;
+	all[parts->count++] = part;
+	return 1;
+}
+
+static struct part part_of_cpu(enum etop_part_kind kind, bool measured,
+			       uint64_t uj)
+{
+	return (struct part){
+		.shown = { .kind = kind,
+			   .origin = measured ? ETOP_MEASURED : ETOP_DERIVED,
+			   .uj = uj },
+		.energy_class = ETOP_CLASS_CPU,
+	};
+}
+
+/* From the reply at hand. */
+static int add_domains(const struct etop *etop, struct parts *parts)
+{
+	struct nlattr *attr;
+	struct row row;
+	int left, err;
+
+	nla_for_each_attr(attr, etop->reply.attrs.first,
+			  etop->reply.attrs.length, left) {
+		if (nla_type(attr) != ETOP_A_DOMAIN)
+			continue;
+		err = libetop_decode(&libetop_domain, libetop_nested(attr),
+				     &row);
+		if (!err)
+			err = add_part(parts,
+				       part_of_cpu(ETOP_PART_DOMAIN, true,
+						   row.domain.uj),
+				       row.domain.name);
+		if (err < 0)
+			return err;
+	}
+	return 0;
+}
+
+static int add_devices(struct etop *etop, struct parts *parts)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_device device;
+	int got = 1;
+
+	while (got > 0 && (got = etop_next_device(etop, 0, &cursor, &device,
+						  sizeof(device))) > 0) {
+		struct part part = { .shown = { .kind = ETOP_PART_DEVICE,
+						.origin = device.origin,
+						.uj = device.uj },
+				     .depth = device.depth,
+				     .energy_class = device.energy_class };
+
+		got = add_part(parts, part, device.name);
+	}
+	return got;
+}
+
+static int add_cores(struct etop *etop, struct parts *parts)
+{
+	struct etop_cursor cores = { 0 }, types = { 0 };
+	struct etop_core_type type;
+	struct etop_core core;
+	char name[32];
+	int got = 1;
+
+	while (got > 0 &&
+	       (got = etop_next_core(etop, &cores, &core, sizeof(core))) > 0) {
+		snprintf(name, sizeof(name), "core-%d", core.cpu);
+		got = add_part(parts,
+			       part_of_cpu(ETOP_PART_CORE, core.measured,
+					   core.uj),
+			       name);
+	}
+	while (got >= 0 && (got = etop_next_core_type(etop, &types, &type,
+						      sizeof(type))) > 0)
+		got = add_part(
+			parts,
+			part_of_cpu(ETOP_PART_CORE_TYPE, type.measured,
+				    type.uj),
+			type.type == ETOP_CORE_PERFORMANCE ? "performance" :
+			type.type == ETOP_CORE_EFFICIENCY  ? "efficiency" :
+							     "all");
+	return got;
+}
+
+static void set_energy(struct tally *tally, enum sum sum,
+		       const struct etop_energy *energy)
+{
+	memcpy(&tally->sums[sum], energy->class_uj, sizeof(energy->class_uj));
+}
+
+static void set_scope(struct tally *tally, const struct row *row,
+		      const struct etop_energy *energy, uint64_t runtime_ns)
+{
+	set_energy(tally, SUM_ENERGY, energy);
+	tally->sums[SUM_RUNTIME] = runtime_ns;
+	tally->sums[SUM_CYCLES] = row->cycles;
+	tally->sums[SUM_CLOCKED] = row->clocked_ns;
+}
+
+static int read_account(struct etop *etop, const struct request *scope,
+			struct tally *tally)
+{
+	struct row row;
+	int err = libetop_ask_account(etop, scope, &row);
+
+	if (err)
+		return err;
+	if (scope->path) {
+		tally->id = row.cgroup.id;
+		tally->phase = row.cgroup.phase;
+		tally->confidence = row.cgroup.confidence;
+		set_scope(tally, &row, &row.cgroup.energy,
+			  row.cgroup.runtime_ns);
+	} else {
+		tally->id = row.task.id;
+		tally->phase = row.task.phase;
+		tally->confidence = row.task.confidence;
+		set_scope(tally, &row, &row.task.energy, row.task.runtime_ns);
+	}
+	return 0;
+}
+
+/* The lists are calls of their own, but must not extend the time limit. */
+static int read_parts(struct etop *etop, struct tally *tally)
+{
+	int64_t call_start_ns = etop->call_start_ns;
+	struct tree *being_listed = etop->tree;
+	struct row row;
+	int err;
+
+	etop->tree = NULL;
+	err = add_devices(etop, &tally->parts);
+	if (!err)
+		err = add_cores(etop, &tally->parts);
+	libetop_free_tree(etop->tree);
+	etop->tree = being_listed;
+	etop->call_start_ns = call_start_ns;
+	return err ? err :
+		     libetop_ask_machine(etop, ETOP_CMD_GET_TOTALS,
+					 &libetop_envelope, &row);
+}
+
+static int read_machine(struct etop *etop, struct tally *tally)
+{
+	struct row row;
+	int err = libetop_ask_machine(etop, ETOP_CMD_GET_TOTALS,
+				      &libetop_totals, &row);
+
+	if (err)
+		return err;
+	set_scope(tally, &row, &row.totals.total, row.runtime_ns);
+	set_energy(tally, SUM_TOTAL, &row.totals.total);
+	set_energy(tally, SUM_IDLE, &row.totals.idle);
+	set_energy(tally, SUM_TASKS, &row.totals.live);
+	for (int class = 0; class < ETOP_CLASSES; class ++)
+		tally->sums[SUM_TASKS + class] +=
+			or_zero(row.totals.exited.class_uj[class]);
+	return add_domains(etop, &tally->parts);
+}
+
+static struct envelope last_envelope(const struct etop *etop)
+{
+	struct row row;
+
+	libetop_decode(&libetop_envelope, etop->reply.attrs, &row);
+	return row.envelope;
+}
+
+/* It takes several requests, and is taken again if billing moved on meanwhile. */
+int libetop_tally_now(struct etop *etop, const struct request *scope,
+		      struct tally *tally)
+{
+	int err, tries = TRIES;
+
+	do {
+		libetop_tally_free(tally);
+		*tally =
+			(struct tally){ .phase = ETOP_ALIVE, .confidence = -1 };
+		err = read_machine(etop, tally);
+		if (err)
+			return err;
+		tally->metered_ns = last_envelope(etop).metered_ns;
+		err = scope->command ? read_account(etop, scope, tally) :
+				       read_parts(etop, tally);
+		if (err)
+			return err;
+		tally->now_ns = last_envelope(etop).now_ns;
+	} while (last_envelope(etop).metered_ns != tally->metered_ns &&
+		 --tries);
+	return 0;
+}
+
+/*
+ * Sleeps for @pause_ns, and then until the figures reach past *@time_ns. With 0,
+ * that is set to when the call began, by the module's clock, which need not be ours.
+ */
+static int tally_after(struct etop *etop, const struct request *scope,
+		       int64_t pause_ns, uint64_t *time_ns, struct tally *tally)
+{
+	int err = libetop_pause_for(etop, pause_ns);
+	struct row row;
+
+	while (!err) {
+		err = libetop_ask_machine(etop, ETOP_CMD_GET_TOTALS,
+					  &libetop_envelope, &row);
+		if (err)
+			break;
+		if (!*time_ns)
+			*time_ns = row.envelope.now_ns -
+				   (libetop_now_ns() - etop->call_start_ns);
+		if (row.envelope.metered_ns > *time_ns)
+			return libetop_tally_now(etop, scope, tally);
+		err = libetop_pause(etop);
+	}
+	return err;
+}
+
+/* Takes two tallies while the caller sleeps, and tells when it was called. */
+static int watch(struct etop *etop, const struct request *scope,
+		 uint64_t *called_ns, struct tally *first, struct tally *last)
+{
+	uint64_t later_ns;
+	int err;
+
+	*called_ns = 0;
+	err = tally_after(etop, scope, UPDATE_NS, called_ns, first);
+	later_ns = first->metered_ns + WATCH_NS - UPDATE_NS;
+	if (!err)
+		err = tally_after(etop, scope, WATCH_NS, &later_ns, last);
+	return !err && last->id != first->id ? -ESRCH : err;
+}
+
+/*
+ * Moves @last by so many times its step from @first, but not below 0.
+ * Providers report in lumps, which tell no rate, so only the CPU's classes move.
+ */
+static void carry(uint64_t *last, uint64_t first, double steps, int class)
+{
+	double move = (double)(*last - or_zero(first)) * steps;
+
+	if (*last != ETOP_ABSENT && class <= ETOP_CLASS_DRAM)
+		*last = -move < (double)*last ? *last + (int64_t)move : 0;
+}
+
+/* "system" is the sum of the classes, whichever of them have moved. */
+static void sum_system(struct parts *parts)
+{
+	struct part *system = NULL;
+
+	for (struct part *part = parts->all; part < parts->all + parts->count;
+	     part++) {
+		if (part->shown.kind != ETOP_PART_DEVICE ||
+		    part->shown.uj == ETOP_ABSENT)
+			continue;
+		if (!part->depth) {
+			system = part;
+			system->shown.uj = 0;
+		} else if (system && part->depth == 1) {
+			system->shown.uj += part->shown.uj;
+		}
+	}
+}
+
+static void carry_all(struct tally *last, const struct tally *first,
+		      uint64_t time_ns)
+{
+	double steps = (double)(int64_t)(time_ns - last->metered_ns) /
+		       (double)(last->metered_ns - first->metered_ns);
+
+	for (int i = 0; i < SUMS; i++) {
+		bool of_scope = i < SUM_TOTAL || i >= SUM_RUNTIME;
+
+		/* What has ended keeps its final figure. */
+		if (!of_scope || last->phase == ETOP_ALIVE)
+			carry(&last->sums[i], first->sums[i], steps,
+			      i < SUM_RUNTIME ? i % ETOP_CLASSES : 0);
+	}
+	for (size_t i = 0; i < last->parts.count; i++) {
+		struct part *part = &last->parts.all[i];
+
+		carry(&part->shown.uj, libetop_tally_part(first, part, i),
+		      steps, part->energy_class);
+	}
+	sum_system(&last->parts);
+	last->now_ns = time_ns;
+}
+
+int libetop_tally_on_return(struct etop *etop, const struct request *scope,
+			    struct tally *tally)
+{
+	struct tally first = { 0 };
+	uint64_t called_ns;
+	int err = watch(etop, scope, &called_ns, &first, tally);
+
+	if (!err)
+		carry_all(tally, &first, tally->now_ns);
+	libetop_tally_free(&first);
+	return err;
+}
+
+int libetop_tally_at_call(struct etop *etop, const struct request *scope,
+			  struct tally *tally)
+{
+	struct tally first = { 0 };
+	uint64_t called_ns;
+	int err = watch(etop, scope, &called_ns, &first, tally);
+
+	if (!err)
+		carry_all(tally, &first, called_ns);
+	libetop_tally_free(&first);
+
+	/* The last bills of a process come after it has exited. */
+	while (!err && tally->phase == ETOP_ENDING) {
+		err = libetop_pause(etop);
+		if (!err)
+			err = read_account(etop, scope, tally);
+	}
+	return err;
+}

@@ -1,0 +1,416 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+/* Windows: their labels, and results as the difference of two tallies. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tally.h"
+
+struct health {
+	uint64_t stalls;
+	bool stale;
+	bool modelled;
+};
+
+struct window {
+	struct window *next;
+	char *label;
+	char *cgroup, *devices; /* or NULL */
+	struct request scope;
+	bool quick;
+	uint64_t instance;
+	uint64_t stalls;
+	struct tally begun;
+	struct tally sampled; /* its time is 0 before the first sample */
+};
+
+static void free_window(struct window *window)
+{
+	free(window->label);
+	free(window->cgroup);
+	free(window->devices);
+	libetop_tally_free(&window->begun);
+	libetop_tally_free(&window->sampled);
+	free(window);
+}
+
+static void drop(struct window **link)
+{
+	struct window *window = *link;
+
+	*link = window->next;
+	free_window(window);
+}
+
+void libetop_drop_windows(struct etop *etop)
+{
+	while (etop->windows)
+		drop(&etop->windows);
+	free(etop->parts.all);
+}
+
+/* The link to the window, or else the last link. Also counts those before it. */
+static struct window **find(struct etop *etop, const char *label, size_t *count)
+{
+	struct window **link = &etop->windows;
+
+	for (*count = 0; *link && strcmp((*link)->label, label); ++*count)
+		link = &(*link)->next;
+	return link;
+}
+
+static int read_health(struct etop *etop, struct health *health)
+{
+	struct nlattr *attr;
+	struct row row;
+	int left, err = libetop_ask_machine(etop, ETOP_CMD_GET_INFO,
+					    &libetop_info, &row);
+
+	if (err)
+		return err;
+	*health = (struct health){ .stalls = row.info.stalls,
+				   .modelled = row.info.modelled };
+	nla_for_each_attr(attr, etop->reply.attrs.first,
+			  etop->reply.attrs.length, left)
+		if (nla_type(attr) == ETOP_A_PACKAGE &&
+		    !libetop_decode(&libetop_package, libetop_nested(attr),
+				    &row))
+			health->stale |= row.package.stale;
+	return 0;
+}
+
+static bool lists(const char *list, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *at = list; (at = strstr(at, name)); at++)
+		if ((at == list || at[-1] == ',') &&
+		    (!at[length] || at[length] == ','))
+			return true;
+	return false;
+}
+
+static bool has_device(const struct parts *parts, const char *name,
+		       size_t length)
+{
+	for (size_t i = 0; i < parts->count && length < ETOP_NAME_MAX; i++) {
+		const struct etop_part *part = &parts->all[i].shown;
+
+		if (part->kind == ETOP_PART_DEVICE && part->uj != ETOP_ABSENT &&
+		    !strncmp(part->name, name, length) && !part->name[length])
+			return true;
+	}
+	return false;
+}
+
+static bool has_devices(const struct parts *parts, const char *list)
+{
+	for (const char *end;
+	     has_device(parts, list, (end = strchrnul(list, ',')) - list);
+	     list = end + 1)
+		if (!*end)
+			return true;
+	return false;
+}
+
+static int set_scope(struct window *window,
+		     const struct etop_window_options *options)
+{
+	bool of_task = options->scope < ETOP_SCOPE_CGROUP;
+	bool of_thread = options->scope == ETOP_SCOPE_THREAD;
+
+	if (options->scope < 0 || options->scope > ETOP_SCOPE_MACHINE ||
+	    options->flags & ~(ETOP_NO_WAIT | ETOP_RESTART) ||
+	    options->reserved || options->pid < 0 ||
+	    (options->pid && !of_task) ||
+	    !options->cgroup != (options->scope != ETOP_SCOPE_CGROUP) ||
+	    (options->cgroup && strlen(options->cgroup) >= ETOP_PATH_MAX) ||
+	    (options->devices && options->scope != ETOP_SCOPE_MACHINE))
+		return -EINVAL;
+	if ((options->cgroup && !(window->cgroup = strdup(options->cgroup))) ||
+	    (options->devices && !(window->devices = strdup(options->devices))))
+		return -ENOMEM;
+
+	window->quick = options->flags & ETOP_NO_WAIT;
+	if (window->cgroup)
+		window->scope =
+			(struct request){ .command = ETOP_CMD_GET_CGROUP,
+					  .path = window->cgroup };
+	if (of_task)
+		window->scope = (struct request){
+			.command = of_thread ? ETOP_CMD_GET_THREAD :
+					       ETOP_CMD_GET_PROCESS,
+			.subject_type = ETOP_A_PID,
+			.subject = options->pid ? options->pid :
+				   of_thread	? gettid() :
+						  getpid(),
+			.descendants = options->scope == ETOP_SCOPE_DESCENDANTS,
+		};
+	return 0;
+}
+
+static int open_window(struct etop *etop, struct window *window)
+{
+	struct health health;
+	int err;
+
+	libetop_start_call(etop);
+	err = read_health(etop, &health);
+	if (err)
+		return err;
+	window->instance = etop->instance;
+	/* One that began in a stall must not pass for whole when that ends. */
+	window->stalls = health.stalls - (health.stale && health.stalls);
+
+	err = (window->quick ? libetop_tally_now : libetop_tally_on_return)(
+		etop, &window->scope, &window->begun);
+	if (!err && window->devices &&
+	    !has_devices(&window->begun.parts, window->devices))
+		return -ENXIO;
+	return err;
+}
+
+static int begin(struct etop *etop, const char *label,
+		 const struct etop_window_options *options)
+{
+	struct window **link, *window;
+	size_t count;
+	int err;
+
+	if (!etop || !label)
+		return -EINVAL;
+	if (strlen(label) >= ETOP_LABEL_MAX)
+		return -ENAMETOOLONG;
+	link = find(etop, label, &count);
+	if (*link && !(options->flags & ETOP_RESTART))
+		return -EEXIST;
+	if (count == ETOP_WINDOWS_MAX)
+		return -EMLINK;
+
+	window = calloc(1, sizeof(*window));
+	if (!window)
+		return -ENOMEM;
+	window->label = strdup(label);
+	err = window->label ? set_scope(window, options) : -ENOMEM;
+	if (!err)
+		err = open_window(etop, window);
+	if (err) {
+		free_window(window);
+		return err;
+	}
+
+	if (*link)
+		drop(link);
+	window->next = *link;
+	*link = window;
+	return 0;
+}
+
+int etop_window_begin(struct etop *etop, const char *label,
+		      const struct etop_window_options *given, size_t size)
+{
+	struct etop_window_options options;
+	int err = libetop_take_options(given, size, &options, sizeof(options));
+
+	return with_errno(err ? err : begin(etop, label, &options));
+}
+
+/* An estimate may have run ahead. Raising the later one keeps samples additive. */
+static uint64_t since(uint64_t earlier, uint64_t *later)
+{
+	if (*later == ETOP_ABSENT)
+		return ETOP_ABSENT;
+	if (*later < or_zero(earlier))
+		*later = earlier;
+	return *later - or_zero(earlier);
+}
+
+static struct etop_energy energy_of(const uint64_t class_uj[ETOP_CLASSES])
+{
+	struct etop_energy energy = { .uj = ETOP_ABSENT };
+
+	for (int class = 0; class < ETOP_CLASSES; class ++) {
+		energy.class_uj[class] = class_uj[class];
+		if (class_uj[class] != ETOP_ABSENT)
+			energy.uj = or_zero(energy.uj) + class_uj[class];
+	}
+	return energy;
+}
+
+/* Sums the chosen devices by class, leaving out those inside another. */
+static int sum_chosen(const struct parts *parts, const char *devices,
+		      uint64_t class_uj[ETOP_CLASSES])
+{
+	bool all = !devices || lists(devices, "system");
+	int origin = 0, chosen_depth = INT32_MAX;
+
+	if (!all)
+		memset(class_uj, 0xff, ETOP_CLASSES * sizeof(*class_uj));
+	for (size_t i = 0; i < parts->count; i++) {
+		const struct part *part = &parts->all[i];
+
+		if (part->shown.kind != ETOP_PART_DEVICE ||
+		    part->depth > chosen_depth)
+			continue;
+		chosen_depth = INT32_MAX;
+		if (all)
+			return part->shown.origin;
+		if (!lists(devices, part->shown.name))
+			continue;
+		chosen_depth = part->depth;
+		origin |= part->shown.origin;
+		class_uj[part->energy_class] =
+			or_zero(class_uj[part->energy_class]) + part->shown.uj;
+	}
+	return origin;
+}
+
+/* Replaces the handle's parts with what came between two tallies. */
+static int subtract_parts(struct etop *etop, const struct tally *from,
+			  struct tally *to)
+{
+	struct parts parts = { calloc(to->parts.count + 1, sizeof(struct part)),
+			       to->parts.count };
+
+	if (!parts.all)
+		return -ENOMEM;
+	for (size_t i = 0; i < parts.count; i++) {
+		struct part *part = &to->parts.all[i];
+
+		parts.all[i] = *part;
+		parts.all[i].shown.uj = since(libetop_tally_part(from, part, i),
+					      &part->shown.uj);
+	}
+	free(etop->parts.all);
+	etop->parts = parts;
+	return 0;
+}
+
+static struct etop_result result_of(const struct etop *etop,
+				    const struct window *window,
+				    const struct tally *from, struct tally *to)
+{
+	struct etop_result result = { .elapsed_ns =
+					      since(from->now_ns, &to->now_ns),
+				      .frequency_hz = ETOP_ABSENT,
+				      .confidence = to->confidence,
+				      .origin = ETOP_DERIVED };
+	uint64_t sums[SUMS];
+
+	for (int i = 0; i < SUMS; i++)
+		sums[i] = since(from->sums[i], &to->sums[i]);
+	if (!window->scope.command)
+		result.origin = sum_chosen(&etop->parts, window->devices,
+					   &sums[SUM_ENERGY]);
+	if (or_zero(sums[SUM_CLOCKED]))
+		result.frequency_hz = (unsigned __int128)sums[SUM_CYCLES] *
+				      NS_PER_S / sums[SUM_CLOCKED];
+	result.runtime_ns = sums[SUM_RUNTIME];
+	result.energy = energy_of(&sums[SUM_ENERGY]);
+	result.total = energy_of(&sums[SUM_TOTAL]);
+	result.tasks = energy_of(&sums[SUM_TASKS]);
+	result.idle = energy_of(&sums[SUM_IDLE]);
+	return result;
+}
+
+/* Gives what came since @from. The caller frees @to. */
+static int measure(struct etop *etop, const struct window *window,
+		   const struct tally *from, struct tally *to,
+		   struct etop_result *result, size_t size)
+{
+	struct etop_result whole;
+	struct health health;
+	int err;
+
+	if (!result || !size)
+		return -EINVAL;
+	if (window->instance != etop->instance)
+		return -ESTALE;
+	libetop_start_call(etop);
+	err = (window->quick ? libetop_tally_now :
+			       libetop_tally_at_call)(etop, &window->scope, to);
+	if (!err)
+		err = read_health(etop, &health);
+	if (err)
+		return err;
+	if (to->id != from->id)
+		return -ESRCH;
+	if (health.stalls != window->stalls)
+		return -ETIME;
+
+	err = subtract_parts(etop, from, to);
+	if (err)
+		return err;
+	whole = result_of(etop, window, from, to);
+	if (health.modelled && window->scope.command)
+		whole.origin |= ETOP_MODELLED;
+	libetop_copy(&whole, sizeof(whole), result, size);
+	return 0;
+}
+
+static int look_up(struct etop *etop, const char *label, struct window ***link)
+{
+	size_t count;
+
+	if (!etop || !label)
+		return -EINVAL;
+	*link = find(etop, label, &count);
+	return **link ? 0 : -ENOENT;
+}
+
+int etop_window_read(struct etop *etop, const char *label,
+		     struct etop_result *result, size_t size)
+{
+	struct tally now = { 0 };
+	struct window **link;
+	int err = look_up(etop, label, &link);
+
+	if (!err)
+		err = measure(etop, *link, &(*link)->begun, &now, result, size);
+	libetop_tally_free(&now);
+	return with_errno(err);
+}
+
+int etop_window_end(struct etop *etop, const char *label,
+		    struct etop_result *result, size_t size)
+{
+	struct window **link;
+	int err = look_up(etop, label, &link);
+
+	if (err)
+		return with_errno(err);
+	if (result)
+		err = etop_window_read(etop, label, result, size);
+	drop(link);
+	return with_errno(err);
+}
+
+int etop_window_sample(struct etop *etop, const char *label,
+		       struct etop_result *result, size_t size)
+{
+	struct tally now = { 0 }, *last;
+	struct window **link;
+	int err = look_up(etop, label, &link);
+
+	if (err)
+		return with_errno(err);
+	last = &(*link)->sampled;
+	err = measure(etop, *link, last->now_ns ? last : &(*link)->begun, &now,
+		      result, size);
+	libetop_tally_free(err ? &now : last);
+	if (!err)
+		*last = now;
+	return with_errno(err);
+}
+
+int etop_next_part(struct etop *etop, struct etop_cursor *cursor,
+		   struct etop_part *part, size_t size)
+{
+	if (!etop || !cursor || !part || !size)
+		return with_errno(-EINVAL);
+	if (cursor->next >= etop->parts.count)
+		return 0;
+	libetop_copy(&etop->parts.all[cursor->next++].shown, sizeof(*part),
+		     part, size);
+	return 1;
+}
