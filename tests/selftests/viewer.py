@@ -1,84 +1,58 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0-only
-"""The viewer's three outputs, its flags, and its terminal.
+"""The viewer's batch output, and etop trace.
 
 Machines: amd
 """
 
+import csv
+import json
 import os
 import re
 import signal
 import subprocess
-import time
 from decimal import Decimal
 from pathlib import Path
 
 from lib.command import KO, SIM_KO, frame, frames, sim
-from lib.harness import main, run, until
+from lib.harness import PATIENCE, main, run, until
+from lib.subjects import (HOSTILE_NAME, HOSTILE_ON_SCREEN, burst, end,
+                          start)
 
 EXAMPLE = Path(os.environ["ETOP_BUILD"], "user/examples/joules")
-HOSTILE_NAME = b'\033[2J"\\\n\xff\xe9\x9b\xbb'
-HOSTILE_ON_SCREEN = '\\x1b[2J"\\\\x0a\\xff電'
+CGROUPS = Path("/sys/fs/cgroup")
+CONTAINER = "0123456789abcdef" * 4
+POD = "11111111-2222-3333-4444-555555555555"
+VIEWS = ["threads", "tree", "programs", "users", "services", "cgroups",
+         "cores", "scope"]
 os.environ["LC_ALL"] = "C.UTF-8"
 
 
-def start(name, work):
-    pid = os.fork()
-    if not pid:
-        Path("/proc/self/comm").write_bytes(name)
-        while True:
-            work()
-    return pid
-
-
-def burst():
-    end = time.process_time() + 0.01
-    while time.process_time() < end:
-        pass
-    time.sleep(0.03)
-
-
-def burst_in_child():
-    if not os.fork():
-        burst()
-        os._exit(0)
-    os.wait()
-
-
-def end(pid):
-    os.kill(pid, signal.SIGKILL)
-    os.waitpid(pid, 0)
-
-
-def row(listing, pid):
-    [found] = [entry for entry in listing if entry["pid"] == pid]
+def row(listing, wanted, key="pid"):
+    [found] = [entry for entry in listing if entry[key] == wanted]
     return found
 
 
-def tmux(*arguments):
-    return run("tmux", "-u", "-L", "viewer", "-f", "/dev/null",
-               *arguments).stdout
+def stream(*arguments, output=subprocess.PIPE):
+    """An etop that goes on while the test does."""
+    return subprocess.Popen(["etop", *arguments], encoding="utf-8",
+                            stdout=output, stderr=subprocess.PIPE)
 
 
-def screen(*patterns):
-    """Waits until the screen matches them all."""
-    return until(lambda: tmux("capture-pane", "-p"), lambda text: all(
-        re.search(pattern, text, re.MULTILINE) for pattern in patterns))
+def count_samples():
+    return int(re.search(r"(\d+) samples", run("etop", "doctor").stdout)[1])
 
 
-def open_screen(flags=""):
-    """Afterwards the shell tells the status, and the terminal's state."""
-    script = ('before=$(stty -g); trap : INT; etop ' + flags + '; status=$?; '
-              '[ "$before" = "$(stty -g)" ] && echo "restored $status"; read _')
-    tmux("start-server", ";", "set", "-g", "exit-empty", "off", ";",
-         "new-session", "-d", "-x80", "-y24", "sh", "-c", script)
+def next_frame(process):
+    return json.loads(process.stdout.readline(), parse_float=Decimal)
 
 
-def expect_exit(status):
-    text = screen("^restored")
-    tmux("kill-session")
-    assert f"restored {status}\n" in text and "JOULES" not in text, text
-    return text
+def finish(process):
+    """Returns the rest of its output, and its errors."""
+    process.send_signal(signal.SIGTERM)
+    output = process.stdout.read(), process.stderr.read()
+    process.wait(PATIENCE)
+    return output
 
 
 def test_json_has_its_fixed_shape():
@@ -118,12 +92,67 @@ def test_watts_are_the_change_in_joules_most_first():
     assert watts == sorted(watts, reverse=True)
 
 
-def test_short_processes_show_as_exited():
-    parent = start(b"parent", burst_in_child)
+def test_a_parallel_build_shows_its_compilers():
+    files = 4
+    Path("/tmp/empty.c").touch()
+    Path("/tmp/Makefile").write_text(
+        f"all: {' '.join(f'{n}.s' for n in range(files))}\n"
+        "%.s: ; cc -nostdinc -S empty.c -o $@\n")
+    viewer = stream("--json", "-d0.5", "--view=tree")
+    seen = [next_frame(viewer)]
+    build = subprocess.Popen(["make", "-rsj", "-C/tmp"])
+
+    def compilers():
+        seen.append(next_frame(viewer))
+        return [r for r in seen[-1]["ended"] if r["comm"] == "cc1"]
+
     try:
-        until(frame, lambda one: one["exited"]["watts"] > 0.5)
+        [last] = until(compilers, lambda r: r and r[0]["ended"] == files)
+        assert build.wait(PATIENCE) == 0
+        until(lambda: compilers() and "make" in str(seen[-1]["ended"]))
     finally:
-        end(parent)
+        finish(viewer)
+
+    # Alive or ended, their rows' watts carry their joules, and only once.
+    shown = sum((r["watts"] or 0) * one["seconds"] for one in seen
+                for r in one["processes"] + one["ended"] if r["comm"] == "cc1")
+    assert last["joules"] > 1 and 0.5 < shown / last["joules"] < 1.001
+    assert any(one["exited"]["watts"] > 0 for one in seen)
+
+    # With make gone too, they are this program's children.
+    tree = seen[-1]["tree"]
+    assert row(tree, "cc1", "comm")["depth"] == (
+        row(tree, os.getpid())["depth"] + 1)
+
+
+def test_cgroups_have_names_and_outlast_their_removal():
+    pod = f"/kubepods/burstable/pod{POD}"
+    paths = [f"{pod}/crio-{CONTAINER}", "/system.slice/ssh.service",
+             "/machine/qemu-1-web.libvirt-qemu", '/odd/a,"b\033']
+    for path in paths:
+        (CGROUPS / path[1:]).mkdir(parents=True)
+        (CGROUPS / path[1:] / "cgroup.procs").write_text(str(HOT))
+        until(lambda: int((CGROUPS / path[1:] / "cpu.stat").read_text().split()
+                          [1]) > 30000)
+    (CGROUPS / "cgroup.procs").write_text(str(HOT))
+    (CGROUPS / paths[0][1:]).rmdir()
+
+    one = until(lambda: frame("--cgroups"), lambda one: paths[0] in str(
+        one["removed_cgroups"]))
+    gone = row(one["removed_cgroups"], paths[0], "path")
+    unit, vm, odd = (row(one["cgroups"], path, "path") for path in paths[1:])
+    assert (gone["container_id"], gone["runtime"], gone["pod_uid"]) == (
+        CONTAINER, "crio", POD)
+    assert unit["unit"] == "ssh.service" and vm["vm"] == "web"
+    assert odd["unit"] is odd["container_id"] is odd["vm"] is None
+    assert all(cgroup["joules"] > 0 for cgroup in (gone, unit, vm, odd))
+    assert row(one["cgroups"], pod, "path")["joules"] >= gone["joules"]
+    assert paths[0] not in [cgroup["path"] for cgroup in one["cgroups"]]
+
+    for path in paths:
+        for folder in [Path(path[1:]), *Path(path[1:]).parents][:-1]:
+            if (CGROUPS / folder).exists():
+                (CGROUPS / folder).rmdir()
 
 
 def test_p_selects_processes_and_h_shows_their_threads():
@@ -135,60 +164,107 @@ def test_p_selects_processes_and_h_shows_their_threads():
 
 def test_without_a_terminal_it_prints_text():
     text = run("etop", "-n2", "-d0.1", "-H").stdout
-    assert len(re.findall(r"^ +TID USER +WATTS +JOULES CONF", text, re.M)) == 2
-    assert "[simulated]" in text and HOSTILE_ON_SCREEN in text
-    assert "\033" not in text
+    assert len(re.findall(r"^ +TID USER +WATTS +JOULES ", text, re.M)) == 2
+    assert "[simulated], from AMD RAPL at 1000 Hz" in text
+    assert HOSTILE_ON_SCREEN in text and "\033" not in text
 
 
 def test_a_closed_pipe_is_quiet_and_a_full_disk_is_not():
     reader, writer = os.pipe()
     os.close(reader)
-    assert run("etop", "-d0", stdout=writer).stderr == ""
+    for arguments in ["-d0"], ["trace"]:
+        assert run("etop", *arguments, stdout=writer).stderr == ""
     with open("/dev/full", "w") as full:
         assert "No space" in run("etop", "-d0", stdout=full, status=1).stderr
 
 
-def test_the_screen_follows_keys_and_size():
-    open_screen()
-    screen("simulated", r"^ idle .* \d+\.\d\d W", r"package-1 .* \d+\.\d\d W",
-           rf"^ +{HOT} root +\d+\.\d+ +\d+\.\d+ (high|medium|low) .* hot$")
-    tmux("send-keys", "H")
-    screen("TID USER")
-    tmux("resize-window", "-x120", "-y30")
-    screen(r"DRAM_J", r"\A(.*\n){29} q quit")
-    tmux("send-keys", "q")
-    expect_exit(0)
+def test_trace_has_every_sample_or_reports_the_gap():
+    # It has been stopped since the first test. One package has to overflow.
+    until(count_samples, lambda count: count > SAMPLES_BEFORE + 2 * 4096)
+    TRACE.send_signal(signal.SIGCONT)
+    output, errors = finish(TRACE)
+    assert TRACE.returncode == 0
+
+    rows = list(csv.DictReader([TRACE_HEADING, *output.splitlines()]))
+    lost = [(r["lost"], r["package"]) for r in rows if r["lost"] != "0"]
+    assert lost and lost == re.findall(
+        r"gap: (\d+) samples of package (\d) were overwritten", errors), errors
+    for package in "01":
+        own = [r for r in rows if r["package"] == package]
+        for before, after in zip(own, own[1:]):
+            assert Decimal(after["time"]) >= Decimal(before["time"])
+            assert after["dram_joules"] == ""
+            gain = (Decimal(after["package_joules"]) -
+                    Decimal(before["package_joules"]))
+            assert gain >= 0 and (after["watts"] != "") == (gain > 0), after
+    times = [Decimal(r["time"]) for r in rows]
+    assert any(Decimal("0.0009") < after - before < Decimal("0.0011")
+               for before, after in zip(times, times[1:]))
 
 
-def test_ctrl_c_restores_the_terminal():
-    open_screen()
-    screen("JOULES")
-    tmux("send-keys", "C-c")
-    expect_exit(128 + signal.SIGINT)
-
-
-def test_stopped_counters_are_stale_and_the_books_add_up():
+def test_every_view_adds_up_once_the_counters_stop():
+    assert frame("--view=scope")["scope"]
     sim("stop")
-    one = until(frame, lambda one: "2 of 2 packages" in str(one["notices"]))
-    parts = one["processes"] + [
-        one[name] for name in ("exited", "idle", "unattributed")]
-    assert sum(part["joules"] for part in parts) == one["total"]["joules"]
+    one = until(lambda: frame(*(f"--view={view}" for view in VIEWS)),
+                lambda one: "2 of 2 packages" in str(one["notices"]))
     assert one["total"]["watts"] is None
 
+    def joules(*lists):
+        return sum(part["joules"] for parts in lists for part in parts)
 
-def test_library_json_text_and_screen_agree():
+    rest = [one["idle"], one["unattributed"]]
+    total, tasks = one["total"]["joules"], one["tasks"]["joules"]
+    assert joules(one["processes"], [one["exited"]], rest) == total
+    assert joules([one["tasks"]], rest) == joules(one["cores"]) == total
+    for view in "programs", "users", "services":
+        assert joules(one[view]) == tasks, view
+    assert joules(r for r in one["tree"] if r["depth"] == 0) == tasks
+    assert joules(one["threads"], one["ended_threads"]) == joules(
+        one["processes"])
+    assert row(one["cgroups"], "/", "path")["joules"] == tasks
+
+    rows = list(csv.DictReader(run(
+        "etop", "--csv", "-n1", "--share-idle").stdout.splitlines()))
+    assert sum(Decimal(r["joules"]) for r in rows) == (
+        tasks + one["idle"]["joules"])
+    assert row(rows, str(HOSTILE))["comm"] == HOSTILE_ON_SCREEN
+
+
+def test_library_json_and_text_agree():
     joules = run(EXAMPLE, HOT).stdout.split()[0]
     assert Decimal(joules) > 1
     assert row(frame()["processes"], HOT)["joules"] == Decimal(joules)
     line = rf"^ *{HOT} root +\S+ +{re.escape(joules[:-3])} "
     assert re.search(line, run("etop", "-bn1").stdout, re.MULTILINE)
-    open_screen(f"-p {HOT},{HOSTILE}")
-    screen(line, "Stale", re.escape(HOSTILE_ON_SCREEN) + "$")
 
 
-def test_unloading_ends_the_screen_with_the_cause():
-    run("etop", "unload")
-    assert "not loaded" in expect_exit(1)
+def test_batch_and_trace_outlast_the_module():
+    def says(process, words):
+        assert any(words in line for line in process.stderr), words
+
+    sim("start")
+    with open("/tmp/frames", "w") as file, open("/tmp/trace", "w") as other:
+        viewer = stream("--json", "-d0.2", output=file)
+        trace = stream("trace", output=other)
+
+    def totals():
+        lines = Path("/tmp/frames").read_text().split("\n")[:-1]
+        return [json.loads(line)["total"]["joules"] for line in lines]
+
+    try:
+        until(lambda: totals() and os.path.getsize("/tmp/trace"))
+        run("etop", "unload")
+        says(viewer, "not loaded: waiting")
+        says(trace, "gap: the module has gone")
+        size = os.path.getsize("/tmp/trace")
+        run("etop", "load", KO)
+        says(viewer, "loaded again")
+        says(trace, "the module is back")
+        until(totals, lambda joules: joules != sorted(joules))
+        until(lambda: os.path.getsize("/tmp/trace") > size)
+    finally:
+        viewer.kill()
+        trace.kill()
 
 
 run("insmod", SIM_KO)
@@ -196,9 +272,13 @@ run("etop", "load", KO)
 sim("name hot 40000 0")
 HOT = start(b"hot", burst)
 HOSTILE = start(HOSTILE_NAME, signal.pause)
+TRACE = stream("trace")
+TRACE_HEADING = TRACE.stdout.readline()
+TRACE.send_signal(signal.SIGSTOP)
+SAMPLES_BEFORE = count_samples()
 try:
     main(globals())
 finally:
     end(HOT)
     end(HOSTILE)
-    subprocess.run(["tmux", "-L", "viewer", "kill-server"])
+    TRACE.kill()

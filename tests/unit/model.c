@@ -1,89 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Rates between snapshots, and the order of the table. */
+/* Rates between snapshots, and the memory of what has ended. */
 #define _GNU_SOURCE
-#include <math.h>
-
 #include <kselftest_harness.h>
 
-#include "table.h"
+#include "ledger.h"
 
-#define JOULE UINT64_C(1000000)
-#define SECOND UINT64_C(1000000000)
-
-#define EXPECT_CLOSE(expected, seen) \
-	EXPECT_TRUE(fabs((expected) - (seen)) < 1e-9)
-#define EXPECT_UNKNOWN(seen) EXPECT_TRUE(isnan(seen))
-
-/* Snapshot 0 stays empty. Snapshot N is taken at 2 N seconds. */
-static struct snapshot snapshots[4];
-static struct snapshot *now = snapshots;
-
-static void begin(uint64_t live, uint64_t exited)
+static const struct use *use_of(pid_t pid)
 {
-	uint64_t seconds = 2 * (++now - snapshots);
-
-	now->processes.taken = true;
-	now->totals = (struct etop_totals){
-		.now_ns = seconds * SECOND,
-		.total.uj = (live + exited + 5 * seconds) * JOULE,
-		.live.uj = live * JOULE,
-		.exited.uj = exited * JOULE,
-		.idle.uj = 5 * seconds * JOULE,
-	};
-	for (int i = 0; i < 2; i++)
-		snapshot_add_package(now, &(struct etop_package){ .index = i,
-								  .cpus = 1 });
+	for (size_t i = 0; i < now->processes.count; i++)
+		if (now->processes.rows[i].task.pid == pid)
+			return &now->processes.rows[i].use;
+	abort();
 }
 
-static void add(uint64_t id, pid_t pid, uint64_t born_s, uint64_t joules)
+static double watts(const struct use *use)
 {
-	struct etop_task task = {
-		.id = id,
-		.pid = pid,
-		.start_ns = born_s * SECOND,
-		.runtime_ns = joules * SECOND / 10,
-		.energy.uj = joules * JOULE,
-	};
-
-	task_list_add(&now->processes, &task);
-}
-
-static void add_domain(int package, uint64_t read_s, uint64_t joules)
-{
-	struct etop_domain domain = {
-		.package = package,
-		.time_ns = read_s * SECOND,
-		.uj = joules * JOULE,
-	};
-
-	snapshot_add_domain(now, &domain);
-}
-
-static void finish(void)
-{
-	snapshot_finish(now, now - 1);
+	return etop_joules(use->gain[MEASURE_UJ]) / now->task_seconds;
 }
 
 static double watts_of(pid_t pid)
 {
-	for (size_t i = 0; i < now->processes.count; i++)
-		if (now->processes.rows[i].task.pid == pid)
-			return now->processes.rows[i].watts;
-	abort();
+	return watts(use_of(pid));
 }
 
 static double book(enum book which)
 {
-	return now->books[which].watts;
+	return snapshot_book(now, which, false).watts;
+}
+
+static uint64_t book_uj(enum book which)
+{
+	return snapshot_book(now, which, false).uj;
 }
 
 static bool has_notice(const char *words)
 {
-	struct text notices[MOST_NOTICES];
+	for (int i = 0; i < NOTICES; i++) {
+		struct text notice = snapshot_notice(now, i);
 
-	for (size_t i = snapshot_notices(now, notices); i--;)
-		if (strstr(notices[i].chars, words))
+		if (*notice.chars && strstr(notice.chars, words))
 			return true;
+	}
 	return false;
 }
 
@@ -91,13 +48,13 @@ TEST(one_snapshot_has_joules_but_no_watts)
 {
 	begin(100, 0);
 	add(1, 10, 0, 100);
-	add_domain(0, 2, 110);
+	add_domain("", 0, 2, 110);
 	finish();
 	EXPECT_UNKNOWN(watts_of(10));
-	EXPECT_UNKNOWN(now->domains[0].watts);
+	EXPECT_UNKNOWN(now->domains[0].figure.watts);
 	for (int i = 0; i < BOOKS; i++)
 		EXPECT_UNKNOWN(book(i));
-	EXPECT_EQ(110 * JOULE, now->books[BOOK_TOTAL].uj);
+	EXPECT_EQ(110 * JOULE, book_uj(BOOK_TOTAL));
 }
 
 TEST(watts_cover_the_last_interval)
@@ -112,7 +69,7 @@ TEST(watts_cover_the_last_interval)
 	finish();
 	EXPECT_CLOSE(5, watts_of(10));
 	EXPECT_CLOSE(0, watts_of(11));
-	EXPECT_CLOSE(0.5, now->processes.rows[1].cpus);
+	EXPECT_EQ(SECOND, use_of(10)->gain[MEASURE_RUNTIME_NS]);
 	EXPECT_CLOSE(10, book(BOOK_TOTAL));
 	EXPECT_CLOSE(5, book(BOOK_PROCESSES));
 	EXPECT_CLOSE(5, book(BOOK_IDLE));
@@ -151,8 +108,8 @@ TEST(exited_watts_leave_out_what_rows_have_shown)
 	finish();
 	EXPECT_CLOSE(4, book(BOOK_EXITED));
 	EXPECT_CLOSE(2, book(BOOK_OTHER));
-	EXPECT_EQ(1008 * JOULE, now->books[BOOK_EXITED].uj);
-	EXPECT_EQ(4 * JOULE, now->books[BOOK_OTHER].uj);
+	EXPECT_EQ(1008 * JOULE, book_uj(BOOK_EXITED));
+	EXPECT_EQ(4 * JOULE, book_uj(BOOK_OTHER));
 }
 
 TEST(the_end_of_a_process_without_a_row_makes_no_spike)
@@ -172,7 +129,7 @@ TEST(rows_ahead_of_the_totals_make_nothing_negative)
 	begin(20, 0);
 	add(1, 10, 0, 21);
 	finish();
-	EXPECT_EQ(0, now->books[BOOK_OTHER].uj);
+	EXPECT_EQ(0, book_uj(BOOK_OTHER));
 	EXPECT_CLOSE(0, book(BOOK_OTHER));
 	EXPECT_CLOSE(0, book(BOOK_EXITED));
 }
@@ -193,16 +150,16 @@ TEST(an_interval_without_length_has_no_watts)
 TEST(a_domain_is_timed_by_its_own_readings)
 {
 	begin(0, 0);
-	add_domain(0, 1, 10);
+	add_domain("", 0, 1, 10);
 	finish();
 	begin(0, 0);
-	add_domain(0, 4, 40);
+	add_domain("", 0, 4, 40);
 	finish();
-	EXPECT_CLOSE(10, now->domains[0].watts);
+	EXPECT_CLOSE(10, now->domains[0].figure.watts);
 	begin(0, 0);
-	add_domain(0, 4, 40);
+	add_domain("", 0, 4, 40);
 	finish();
-	EXPECT_CLOSE(10, now->domains[0].watts);
+	EXPECT_CLOSE(10, now->domains[0].figure.watts);
 }
 
 TEST(a_stale_counter_has_no_watts_nor_has_its_catching_up)
@@ -210,14 +167,14 @@ TEST(a_stale_counter_has_no_watts_nor_has_its_catching_up)
 	for (uint64_t i = 1; i <= 3; i++) {
 		begin(0, 0);
 		now->packages[1].stale = i == 2;
-		add_domain(0, 2 * i, 10 * i);
-		add_domain(1, 2 * i, i == 3 ? 500 : 10);
+		add_domain("", 0, 2 * i, 10 * i);
+		add_domain("", 1, 2 * i, i == 3 ? 500 : 10);
 		finish();
 		EXPECT_EQ(i == 2, has_notice("1 of 2 packages"));
-		EXPECT_UNKNOWN(now->domains[1].watts);
+		EXPECT_UNKNOWN(now->domains[1].figure.watts);
 		EXPECT_UNKNOWN(book(BOOK_TOTAL));
 	}
-	EXPECT_CLOSE(5, now->domains[0].watts);
+	EXPECT_CLOSE(5, now->domains[0].figure.watts);
 }
 
 TEST(an_unseen_floor_and_a_slow_counter_are_noticed)
@@ -234,33 +191,201 @@ TEST(an_unseen_floor_and_a_slow_counter_are_noticed)
 	EXPECT_TRUE(has_notice("every 1 s"));
 }
 
-TEST(the_table_ranks_by_watts_then_joules_and_selects_pids)
+TEST(losses_are_noticed_in_their_own_interval_and_filtering_always)
 {
-	static const pid_t order[] = { 12, 11, 10, 13 };
-	struct options options = { 0 };
-	struct table table = { 0 };
+	for (int i = 0; i < 3; i++) {
+		begin(0, 0);
+		now->info.samples = 997 * (uint64_t)i;
+		now->info.missed_ticks = i ? 53 : 50;
+		now->info.lost_runs = i ? 9 : 2;
+		now->lost_exits = i < 2 ? 70 : 0;
+		now->packages[1].filtered = 1;
+		finish();
+		EXPECT_TRUE(has_notice("filtering"));
+		EXPECT_EQ(i == 1, has_notice("Missed 3 of 1000 samples"));
+		EXPECT_EQ(i == 1, has_notice("Lost 7 runs"));
+		EXPECT_EQ(i == 1, has_notice("70 ended processes"));
+	}
+}
 
+TEST(the_source_names_providers_and_owns_up_to_a_model)
+{
 	begin(0, 0);
-	add(1, 10, 0, 5);
-	add(2, 11, 0, 50);
+	add_domain("package-0", 0, 0, 0);
+	snapshot_add_probe(now,
+			   &(struct etop_probe){ .name = "msr", .pid = -1 });
+	snapshot_add_probe(now,
+			   &(struct etop_probe){ .name = "fan", .pid = 7 });
+	snapshot_add_probe(now, &(struct etop_probe){ .name = "off",
+						      .pid = 8,
+						      .state = ETOP_STALE });
+	now->info.modelled = 1;
+	finish();
+	EXPECT_EQ(0, strcmp("Intel RAPL at 1000 Hz + fan",
+			    snapshot_source(now).chars));
+	EXPECT_TRUE(has_notice("modelled"));
+}
+
+TEST(ended_processes_carry_only_the_watts_of_this_interval)
+{
+	const struct account *ended;
+
+	begin(1000, 0);
+	add_to(&now->processes, 2, 20, "cc1", 0, 1000);
+	finish();
+	begin(0, 1510);
+	add_exit(2, "cc1", 0, 1004, 1);
+	add_exit(3, "cc1", 3, 6, 1);
+	add_exit(4, "cc1", 1, 500, 1); /* its last bill came a frame late */
+	finish();
+	ASSERT_EQ(1, now->ended.count);
+	ended = now->ended.rows;
+	EXPECT_EQ(3, ended->ended);
+	EXPECT_EQ(1510 * JOULE, ended->use.sum[MEASURE_UJ]);
+	EXPECT_CLOSE(5, watts(&ended->use));
+
+	begin(0, 1510);
+	finish();
+	ended = now->ended.rows;
+	EXPECT_EQ(1510 * JOULE, ended->use.sum[MEASURE_UJ]);
+	EXPECT_CLOSE(0, watts(&ended->use));
+	EXPECT_CLOSE(5, ended->use.history[1]);
+}
+
+TEST(a_process_that_ends_while_it_is_read_counts_once)
+{
+	begin(10, 0);
+	add(1, 10, 0, 10);
+	add_exit(1, "task", 0, 12, 0)->end_ns = now->totals.now_ns + 1;
+	finish();
+	EXPECT_EQ(0, now->ended.count);
+	begin(0, 12);
+	finish();
+	ASSERT_EQ(1, now->ended.count);
+	EXPECT_CLOSE(1, watts(&now->ended.rows[0].use));
+}
+
+TEST(the_ended_pass_to_the_heir_of_their_heir)
+{
+	begin(0, 5);
+	add_exit(3, "cc1", 0, 5, 2);
+	finish();
+	begin(0, 12);
+	add_exit(5, "cc1", 3, 7, 4);
+	add_exit(4, "make", 3, 0, 2);
+	add_exit(2, "make", 0, 0, 1);
+	finish();
+	ASSERT_EQ(2, now->ended.count);
+	EXPECT_STREQ("cc1", now->ended.rows[0].task.comm);
+	EXPECT_EQ(1, now->ended.rows[0].task.heir_id);
+	EXPECT_EQ(2, now->ended.rows[0].ended);
+}
+
+TEST(what_has_ended_is_remembered_within_bounds)
+{
+	begin(0, 0);
+	add_cgroup(1, ETOP_ABSENT, "/", 0, 0);
+	for (uint64_t id = 2; id < 5000; id++) {
+		add_exit(id, text_format("%d", (int)id).chars, 0, 0, 1)
+			->end_ns = id;
+		add_cgroup(id, 1, "/job", 0, id);
+	}
+	finish();
+	EXPECT_EQ(MOST_ENDED_GROUPS, now->ended.count);
+	for (size_t i = 0; i < now->ended.count; i++)
+		ASSERT_GE(now->ended.rows[i].id, 5000 - MOST_ENDED_GROUPS);
+	EXPECT_EQ(1 + MOST_REMOVED_CGROUPS, now->cgroups.count);
+	EXPECT_EQ(1, now->cgroups.rows[0].id);
+	EXPECT_EQ(5000 - MOST_REMOVED_CGROUPS, now->cgroups.rows[1].id);
+}
+
+TEST(a_removed_cgroup_has_its_last_watts_and_then_stays)
+{
+	begin(0, 0);
+	add_cgroup(1, ETOP_ABSENT, "/", 100, 0);
+	add_cgroup(2, 1, "/old", 100, 0);
 	finish();
 	begin(0, 0);
-	add(1, 10, 0, 5);
-	add(2, 11, 0, 50);
-	add(3, 12, 3, 1);
-	add(4, 13, 0, 900);
+	add_cgroup(1, ETOP_ABSENT, "/", 110, 0);
+	add_cgroup(2, 1, "/old", 103, 0);
+	add_cgroup(2, 1, "/old", 104, 1);
+	add_cgroup(3, 1, "/brief", 6, 1);
 	finish();
+	ASSERT_EQ(3, now->cgroups.count);
+	EXPECT_TRUE(now->cgroups.rows[1].cgroup.removed);
+	EXPECT_CLOSE(2, watts(&now->cgroups.rows[1].use));
+	EXPECT_CLOSE(3, watts(&now->cgroups.rows[2].use));
 
-	table_fill(&table, &now->processes, &options);
-	ASSERT_EQ(4, table.count);
-	for (int i = 0; i < 4; i++)
-		EXPECT_EQ(order[i], table.rows[i]->task.pid);
+	begin(0, 0);
+	add_cgroup(1, ETOP_ABSENT, "/", 110, 0);
+	finish();
+	ASSERT_EQ(3, now->cgroups.count);
+	EXPECT_STREQ("/brief", now->cgroups.rows[2].cgroup.path);
+	EXPECT_CLOSE(0, watts(&now->cgroups.rows[2].use));
+	EXPECT_EQ(6 * JOULE, now->cgroups.rows[2].use.sum[MEASURE_UJ]);
+}
 
-	options = (struct options){ .pid_count = 1, .pids = { 10 } };
-	table_fill(&table, &now->processes, &options);
-	ASSERT_EQ(1, table.count);
-	EXPECT_EQ(10, table.rows[0]->task.pid);
-	table_free(&table);
+TEST(a_reset_starts_every_sum_from_zero)
+{
+	begin(600, 0);
+	add(1, 10, 0, 100);
+	add(2, 11, 0, 200);
+	add_domain("", 0, 2, 610);
+	finish();
+	snapshot_reset(now);
+	EXPECT_EQ(0, book_uj(BOOK_TOTAL));
+	begin(104, 506);
+	add(1, 10, 0, 104);
+	add_exit(2, "task", 0, 206, 1);
+	add_exit(3, "task", 0, 300, 1); /* was in no list at the reset */
+	add_domain("", 0, 4, 630);
+	finish();
+	EXPECT_EQ(4 * JOULE, use_of(10)->sum[MEASURE_UJ]);
+	EXPECT_EQ(6 * JOULE, now->ended.rows[0].use.sum[MEASURE_UJ]);
+	EXPECT_EQ(10 * JOULE, book_uj(BOOK_TASKS));
+	EXPECT_EQ(20 * JOULE, now->domains[0].figure.uj);
+	EXPECT_EQ(ETOP_CONFIDENCE_HIGH, use_confidence(use_of(10)));
+}
+
+TEST(the_floor_is_shared_by_interval_so_no_bill_falls)
+{
+	begin(10, 0);
+	add(1, 10, 0, 10);
+	add(2, 11, 0, 0);
+	finish();
+	EXPECT_EQ(20 * JOULE, use_energy(use_of(10)->sum, MEASURE_UJ, true));
+	begin(1010, 0);
+	add(1, 10, 0, 10);
+	add(2, 11, 0, 1000);
+	finish();
+	EXPECT_EQ(20 * JOULE, use_energy(use_of(10)->sum, MEASURE_UJ, true));
+	EXPECT_EQ(1010 * JOULE, use_energy(use_of(11)->sum, MEASURE_UJ, true));
+	EXPECT_EQ(0, snapshot_book(now, BOOK_IDLE, true).uj);
+	EXPECT_CLOSE(505, snapshot_book(now, BOOK_TASKS, true).watts);
+
+	/* With no one to bill, it is not lost either. */
+	begin(1010, 0);
+	add(1, 10, 0, 10);
+	add(2, 11, 0, 1000);
+	finish();
+	EXPECT_CLOSE(5, snapshot_book(now, BOOK_OTHER, true).watts);
+}
+
+TEST(a_step_lasts_until_the_counter_moves)
+{
+	struct etop_sample old = { .time_ns = SECOND / 2, .package_uj = 1 },
+			   from = { .time_ns = SECOND, .package_uj = 5 };
+	struct etop_sample still = { .time_ns = SECOND + 1000,
+				     .package_uj = 5 };
+	struct etop_sample moved = { .time_ns = SECOND + 8000,
+				     .package_uj = 9 };
+
+	begin(0, 0);
+	EXPECT_TRUE(snapshot_add_step(now, 0, &old, &from));
+	EXPECT_FALSE(snapshot_add_step(now, 0, &from, &still));
+	EXPECT_TRUE(snapshot_add_step(now, 0, &from, &moved));
+	ASSERT_EQ(1, now->step_count);
+	EXPECT_EQ(8000, now->steps[0].end_ns - now->steps[0].start_ns);
 }
 
 TEST_HARNESS_MAIN

@@ -3,27 +3,20 @@
 #define _GNU_SOURCE
 #include <kselftest_harness.h>
 
-#include "options.h"
+#include "ledger.h"
 #include "util.h"
 
 static struct options options;
 static char complaint[256];
 
-/* Parses words that have one space between them. */
 static int parse(const char *line)
 {
-	static char words[1024];
-	char *argv[16] = { "etop" }, *rest = words;
 	FILE *real_stderr = stderr;
-	int argc = 1, status;
-
-	snprintf(words, sizeof(words), "%s", line);
-	while (*line && (argv[argc] = strsep(&rest, " ")))
-		argc++;
+	int status;
 
 	complaint[0] = '\0';
 	stderr = fmemopen(complaint, sizeof(complaint), "w");
-	status = options_parse(&options, argc, argv);
+	status = parse_words(&options, line);
 	fclose(stderr);
 	stderr = real_stderr;
 	return status;
@@ -32,7 +25,7 @@ static int parse(const char *line)
 TEST(defaults)
 {
 	ASSERT_EQ(0, parse(""));
-	EXPECT_FALSE(options.batch || options.json || options.threads);
+	EXPECT_FALSE(options.batch || options.format || options.view);
 	EXPECT_EQ(0, options.frames);
 	EXPECT_TRUE(options.delay_s == 1);
 	EXPECT_TRUE(options_select(&options, 12345));
@@ -41,7 +34,7 @@ TEST(defaults)
 TEST(flags_as_in_top)
 {
 	ASSERT_EQ(0, parse("-bHn3 -d 0.25 -p 1,20 --pid=300 -p0"));
-	EXPECT_TRUE(options.batch && options.threads && !options.json);
+	EXPECT_TRUE(options.batch && options.view == VIEW_THREADS);
 	EXPECT_EQ(3, options.frames);
 	EXPECT_TRUE(options.delay_s == 0.25);
 	EXPECT_TRUE(options_select(&options, 1));
@@ -54,8 +47,25 @@ TEST(flags_as_in_top)
 TEST(json_is_batch_and_no_delay_is_the_shortest)
 {
 	ASSERT_EQ(0, parse("--json -d0"));
-	EXPECT_TRUE(options.batch && options.json);
+	EXPECT_TRUE(options.batch && options.format == FORMAT_JSON);
 	EXPECT_TRUE(options.delay_s == SHORTEST_DELAY_S);
+}
+
+TEST(columns_and_order_belong_to_the_view_wherever_it_is_named)
+{
+	const struct column_list *list = &options.columns[VIEW_CGROUPS];
+
+	ASSERT_EQ(0,
+		  parse("--columns=path,WATTS -o-joules -H --cgroups --csv"));
+	EXPECT_TRUE(options.named[VIEW_THREADS] && options.named[VIEW_CGROUPS]);
+	ASSERT_EQ(2, list->count);
+	EXPECT_TRUE(list->ids[0] == COLUMN_PATH &&
+		    list->ids[1] == COLUMN_WATTS);
+	EXPECT_TRUE(options.sort == COLUMN_JOULES && options.rising);
+	ASSERT_EQ(0, parse("-o pid -u root"));
+	EXPECT_TRUE(options.rising && options.user == 0);
+	ASSERT_EQ(0, parse("-o +pid -u 4321"));
+	EXPECT_TRUE(!options.rising && options.user == 4321);
 }
 
 TEST(bad_input_is_named)
@@ -79,6 +89,17 @@ TEST(bad_input_is_named)
 		{ "--json -xb", "'-xb'" },
 		{ "--jsonl", "'--jsonl'" },
 		{ "--help=me", "'--help=me'" },
+		{ "--view=disks", "no view 'disks'" },
+		{ "--columns=pid,watt", "no column 'watt'" },
+		{ "--columns=pid,", "no column ''" },
+		{ "--columns=pid,pid", "'pid' twice" },
+		{ "--cgroups -o pid", "'cgroups' has no column 'pid'" },
+		{ "--cgroups -p 1", "choose processes" },
+		{ "--csv --columns=history", "a picture" },
+		{ "--csv --json", "either" },
+		{ "-u no-such-user", "'no-such-user'" },
+		{ "-u 4294967295", "-u takes" },
+		{ "-F " CONTAINER CONTAINER, "at most 127" },
 		{ "lod", "unknown command 'lod'" },
 		{ "\033c", "'\\x1bc'" },
 	};

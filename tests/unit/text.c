@@ -8,12 +8,19 @@
 
 #include <etop.h>
 
-#include "text.h"
+#include "view/cells.h"
 
 #define EXPECT_TEXT(expected, seen)                 \
 	do {                                        \
 		struct text text = seen;            \
 		EXPECT_STREQ(expected, text.chars); \
+	} while (0)
+
+#define EXPECT_UTF8(expected, bytes)           \
+	do {                                   \
+		char *utf8 = text_utf8(bytes); \
+		EXPECT_STREQ(expected, utf8);  \
+		free(utf8);                    \
 	} while (0)
 
 #define BAD "\ufffd"
@@ -37,12 +44,12 @@ TEST(an_ascii_terminal_gets_only_ascii)
 
 TEST(json_gets_only_utf8)
 {
-	EXPECT_TEXT("\"\\\n café 電 😀", text_utf8("\"\\\n café 電 😀"));
-	EXPECT_TEXT("x" BAD "y" BAD BAD, text_utf8("x\xffy\xe9\x9b"));
+	EXPECT_UTF8("\"\\\n café 電 😀", "\"\\\n café 電 😀");
+	EXPECT_UTF8("x" BAD "y" BAD BAD, "x\xffy\xe9\x9b");
 	/* Overlong, a surrogate, and past the last code point. */
-	EXPECT_TEXT(BAD BAD, text_utf8("\xc0\xaf"));
-	EXPECT_TEXT(BAD BAD BAD, text_utf8("\xed\xa0\x80"));
-	EXPECT_TEXT(BAD BAD BAD BAD, text_utf8("\xf4\x90\x80\x80"));
+	EXPECT_UTF8(BAD BAD, "\xc0\xaf");
+	EXPECT_UTF8(BAD BAD BAD, "\xed\xa0\x80");
+	EXPECT_UTF8(BAD BAD BAD BAD, "\xf4\x90\x80\x80");
 }
 
 TEST(long_text_is_cut_between_escapes)
@@ -51,7 +58,6 @@ TEST(long_text_is_cut_between_escapes)
 
 	memset(bytes, 0xff, sizeof(bytes) - 1);
 	EXPECT_EQ((TEXT_SIZE - 1) / 4 * 4, strlen(text_printable(bytes).chars));
-	EXPECT_EQ((TEXT_SIZE - 1) / 3 * 3, strlen(text_utf8(bytes).chars));
 }
 
 TEST(fitting_counts_columns)
@@ -69,6 +75,24 @@ TEST(joules_are_exact_and_absent_is_not_zero)
 	EXPECT_TEXT("1.999", text_joules(1999999, 3));
 	EXPECT_TEXT("-", text_joules(ETOP_ABSENT, 3));
 	EXPECT_TEXT("-", text_number(NAN, 3));
+}
+
+TEST(units_scale_from_milliwatts_to_kilowatt_hours)
+{
+	EXPECT_TEXT("-", scaled_watts(NAN));
+	EXPECT_TEXT("0 W", scaled_watts(0));
+	EXPECT_TEXT("0.42 mW", scaled_watts(0.00042));
+	EXPECT_TEXT("999 mW", scaled_watts(0.9994));
+	EXPECT_TEXT("1.00 W", scaled_watts(0.9996));
+	EXPECT_TEXT("10.0 W", scaled_watts(9.996));
+	EXPECT_TEXT("1.25 kW", scaled_watts(1250));
+	EXPECT_TEXT("-", scaled_joules(ETOP_ABSENT));
+	EXPECT_TEXT("12.3 mJ", scaled_joules(12345));
+	EXPECT_TEXT("123 J", scaled_joules(123456789));
+	EXPECT_TEXT("999 kJ", scaled_joules(999000000000));
+	EXPECT_TEXT("500 Wh", scaled_joules(1800000000000));
+	EXPECT_TEXT("2.00 kWh", scaled_joules(7200000000000));
+	EXPECT_TEXT("5000 kWh", scaled_joules(18000000000000000));
 }
 
 TEST_HARNESS_MAIN

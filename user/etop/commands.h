@@ -3,11 +3,12 @@
 #ifndef ETOP_COMMANDS_H
 #define ETOP_COMMANDS_H
 
-#include "options.h"
+#include "view/options.h"
 
 int load_main(int argc, char **argv);
 int unload_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
+int trace_main(int argc, char **argv);
 int record_main(int argc, char **argv);
 
 /* A line of the doctor's starts with its subject. */
@@ -18,6 +19,6 @@ struct etop;
 int verify(struct etop *etop, bool simulated, double seconds);
 
 /* What runs when none is named. */
-int view_main(const struct options *options);
+int view_main(struct options *options);
 
 #endif

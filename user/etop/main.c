@@ -32,6 +32,10 @@ static const struct command {
 	  "Tell what this machine offers and, if etop cannot run, what to do.\n"
 	  "      With --verify, also test etop's figures on it, which takes a minute.",
 	  doctor_main },
+	{ "trace", " [-d SECONDS]",
+	  "Print every reading of the counters as CSV, and report any gap.\n"
+	  "      -d, --duration=SECONDS  stop after this long; Ctrl-C stops it too",
+	  trace_main },
 	{ "record",
 	  " [-a | -p PID] [-d SECONDS] [-o FILE]... [[--] COMMAND...]",
 	  "Tell which functions spent the joules, in a command and its children.\n"
@@ -44,23 +48,6 @@ static const struct command {
 	  "      -n, --rows=COUNT        functions to print (default 20)",
 	  record_main },
 };
-
-static const char options_help[] =
-	"Usage: etop [-b] [--json] [-H] [-d SECONDS] [-n COUNT] [-p PID,...]\n"
-	"       etop COMMAND [ARGUMENT...]\n"
-	"\n"
-	"Shows processes by the watts that they draw, and the joules they have spent.\n"
-	"\n"
-	"  -b, --batch-mode        print plain text; the default without a terminal\n"
-	"      --json              print one JSON object a line\n"
-	"  -d, --delay=SECONDS     time between frames (default 1)\n"
-	"  -n, --iterations=COUNT  stop after this many frames\n"
-	"  -p, --pid=PID,...       show only these processes\n"
-	"  -H, --threads-show      show threads\n"
-	"  -h, --help              print this help\n"
-	"  -V, --version           print the version\n"
-	"\n"
-	"Commands:\n";
 
 static void describe(const char *lead, const struct command *command)
 {
@@ -93,9 +80,14 @@ static int run(int argc, char **argv)
 	if (status)
 		return status;
 	if (options.help) {
-		fputs(options_help, stdout);
+		options_print_usage();
+		puts("\nCommands:");
 		for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 			describe("  ", &commands[i]);
+		return 0;
+	}
+	if (options.help_columns) {
+		options_print_columns(options.view);
 		return 0;
 	}
 	if (options.version) {

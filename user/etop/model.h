@@ -6,61 +6,91 @@
 #ifndef ETOP_MODEL_H
 #define ETOP_MODEL_H
 
-#include <stdbool.h>
-
-#include <etop.h>
-
 #include "text.h"
+#include "use.h"
 
-/* The total is the sum of the rest. */
+#define MOST_ENDED_GROUPS 4096
+#define MOST_REMOVED_CGROUPS 1024
+
+/* Anything that is billed, followed from one snapshot to the next. */
+struct account {
+	uint64_t id;
+	uint64_t born_ns;
+	uint64_t read[MEASURES]; /* as the module gave them */
+	struct use use;
+	uint64_t ended; /* for how many ended processes it stands */
+	union {
+		struct etop_task task;
+		struct etop_core core;
+		struct {
+			uint64_t parent_id, end_ns;
+			bool removed;
+			char *path;
+		} cgroup;
+	};
+};
+
+struct account_list {
+	struct account *rows;
+	size_t count, capacity;
+	bool taken;
+};
+
+/* TOTAL = TASKS + IDLE + UNATTRIBUTED, and TASKS = the last three. */
 enum book {
 	BOOK_TOTAL,
-	BOOK_PROCESSES,
-	BOOK_EXITED,
+	BOOK_TASKS,
 	BOOK_IDLE,
 	BOOK_UNATTRIBUTED,
+	BOOK_PROCESSES,
+	BOOK_EXITED,
 	BOOK_OTHER, /* live processes without a row, as in another container */
 	BOOKS
 };
 
 extern const char *const book_names[BOOKS];
 
-/* NULL if it is absent. */
-const char *confidence_name(int32_t confidence);
-
 struct figure {
 	uint64_t uj;
 	double watts;
 };
 
-struct task_row {
-	struct etop_task task;
-	double watts;
-	double cpus; /* how many it kept busy */
-};
-
 struct domain_row {
 	struct etop_domain domain;
-	double watts;
+	struct figure figure;
 };
 
-struct task_list {
-	struct task_row *rows;
-	size_t count, capacity;
-	bool taken;
+/* From one move of a package's counter to the next. */
+struct step {
+	int package;
+	uint64_t start_ns, end_ns;
+	uint64_t uj;
 };
 
 struct snapshot {
+	struct etop_info info;
 	struct etop_totals totals;
 	struct etop_package *packages;
 	size_t package_count, package_capacity;
 	struct domain_row *domains;
 	size_t domain_count, domain_capacity;
-	struct task_list processes;
-	struct task_list threads;
+	struct step *steps; /* of the last second, by package and then time */
+	size_t step_count, step_capacity;
+	struct account_list processes, threads, cores;
+	struct account_list cgroups; /* the last to be removed too */
+	struct account_list exits; /* since the snapshot before */
+	uint64_t lost_exits;
+	struct text providers; /* each active one's name after " + " */
 
+	/* The rest is worked out by snapshot_finish(). */
+	struct account_list ended; /* all exits, by heir, user and name */
+	struct account_list early; /* exits that the totals do not hold yet */
+	struct account books[BOOKS];
 	double seconds; /* since the one before */
-	struct figure books[BOOKS];
+	double task_seconds; /* the same, unless no counter moved */
+	double machine_seconds; /* the same, unless some counter stood still */
+	uint64_t new_samples, new_missed_ticks, new_lost_runs;
+	uint64_t reset_ns; /* 0 if never */
 };
 
 /* Empties it, and keeps its memory for the next use. */
@@ -71,17 +101,61 @@ void snapshot_add_package(struct snapshot *snapshot,
 			  const struct etop_package *package);
 void snapshot_add_domain(struct snapshot *snapshot,
 			 const struct etop_domain *domain);
-void task_list_add(struct task_list *list, const struct etop_task *task);
+void snapshot_add_probe(struct snapshot *snapshot,
+			const struct etop_probe *probe);
+void snapshot_add_core(struct snapshot *snapshot, const struct etop_core *core);
+void snapshot_add_cgroup(struct snapshot *snapshot,
+			 const struct etop_cgroup *cgroup);
+void snapshot_add_task(struct account_list *list, const struct etop_task *task);
 
 /*
- * Works out the books and rates of a filled snapshot, and sorts its tasks by
- * account. The one before has been through this too, or is empty.
+ * Adds the step between two samples, if it ends in the snapshot's last second.
+ * Returns false if the counter has not moved.
  */
-void snapshot_finish(struct snapshot *snapshot, const struct snapshot *before);
+bool snapshot_add_step(struct snapshot *snapshot, int package,
+		       const struct etop_sample *from,
+		       const struct etop_sample *to);
 
-/* What a reader must know to trust the figures. Returns how many there are. */
-#define MOST_NOTICES 3
-size_t snapshot_notices(const struct snapshot *snapshot,
-			struct text notices[MOST_NOTICES]);
+/*
+ * Works out the books and rates of a filled snapshot, and sorts its lists by
+ * id. The one before has been through this too, or is empty; it gives up its
+ * memory of what has ended.
+ */
+void snapshot_finish(struct snapshot *snapshot, struct snapshot *before);
+
+/* Starts all sums again from zero, in this snapshot and those that follow. */
+void snapshot_reset(struct snapshot *snapshot);
+
+/* With the floor shared, it moves from BOOK_IDLE to the books of tasks. */
+struct figure snapshot_book(const struct snapshot *snapshot, enum book book,
+			    bool floor_shared);
+
+/* In a list that is sorted by id. NULL if there is none. */
+const struct account *account_find(const struct account_list *list,
+				   uint64_t id);
+
+/* What a reader must know to trust the figures, the gravest first. */
+enum notice {
+	NOTICE_STALE,
+	NOTICE_MODELLED,
+	NOTICE_FLOORLESS,
+	NOTICE_FILTERED,
+	NOTICE_COARSE,
+	NOTICE_MISSED,
+	NOTICE_LOST_RUNS,
+	NOTICE_LOST_EXITS,
+	NOTICES
+};
+
+/* Empty if it does not apply. */
+struct text snapshot_notice(const struct snapshot *snapshot,
+			    enum notice notice);
+
+/* Where the figures come from, such as "Intel RAPL at 1000 Hz". */
+struct text snapshot_source(const struct snapshot *snapshot);
+
+/* For the model's own files. */
+struct account *account_append(struct account_list *list);
+size_t snapshot_stale_packages(const struct snapshot *snapshot);
 
 #endif

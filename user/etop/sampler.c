@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <math.h>
 
 #include "sampler.h"
 #include "util.h"
 
-#define FIRST_INTERVAL_S 0.3
+#define HURRIED_INTERVAL_S 0.3
 #define MOST_TRIES 3
+#define SETTLE_MS 40
+#define USUAL_TIMEOUT_MS 5000
+#define SAMPLES_FOR_A_SECOND 1200 /* with some to spare */
 
 static int read_packages(struct etop *etop, struct snapshot *snapshot)
 {
@@ -29,17 +33,69 @@ static int read_domains(struct etop *etop, struct snapshot *snapshot)
 	return got;
 }
 
-static int read_tasks(struct etop *etop, typeof(etop_next_process) *next,
-		      struct task_list *list)
+static int read_probes(struct etop *etop, struct snapshot *snapshot)
 {
 	struct etop_cursor cursor = { 0 };
+	struct etop_probe row;
+	int got;
+
+	while ((got = etop_next_probe(etop, &cursor, &row, sizeof(row))) > 0)
+		snapshot_add_probe(snapshot, &row);
+	return got;
+}
+
+static int read_cores(struct etop *etop, struct snapshot *snapshot)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_core row;
+	int got;
+
+	snapshot->cores.taken = true;
+	while ((got = etop_next_core(etop, &cursor, &row, sizeof(row))) > 0)
+		snapshot_add_core(snapshot, &row);
+	return got;
+}
+
+static int read_tasks(struct etop *etop, typeof(etop_next_process) *next,
+		      struct etop_cursor *cursor, struct account_list *list)
+{
 	struct etop_task row;
 	int got;
 
 	list->taken = true;
-	while ((got = next(etop, &cursor, &row, sizeof(row))) > 0)
-		task_list_add(list, &row);
+	while ((got = next(etop, cursor, &row, sizeof(row))) > 0)
+		snapshot_add_task(list, &row);
 	return got;
+}
+
+static int read_cgroups(struct etop *etop, typeof(etop_next_cgroup) *next,
+			struct etop_cursor *cursor, struct snapshot *snapshot)
+{
+	struct etop_cgroup row;
+	int got;
+
+	snapshot->cgroups.taken = true;
+	while ((got = next(etop, cursor, &row, sizeof(row))) > 0)
+		snapshot_add_cgroup(snapshot, &row);
+	return got;
+}
+
+static int read_steps(struct etop *etop, int package, struct snapshot *snapshot)
+{
+	struct etop_cursor cursor = { .next = ETOP_CURSOR_END };
+	struct etop_sample from, to;
+	int got = etop_next_sample(etop, package, &cursor, &to, sizeof(to));
+
+	if (got < 0)
+		return got;
+	cursor.next = excess(cursor.next, SAMPLES_FOR_A_SECOND);
+	got = etop_next_sample(etop, package, &cursor, &from, sizeof(from));
+	while (got > 0 && from.time_ns < snapshot->totals.now_ns &&
+	       (got = etop_next_sample(etop, package, &cursor, &to,
+				       sizeof(to))) > 0)
+		if (snapshot_add_step(snapshot, package, &from, &to))
+			from = to;
+	return got < 0 ? got : 0;
 }
 
 int read_machine(struct etop *etop, struct snapshot *snapshot)
@@ -47,7 +103,11 @@ int read_machine(struct etop *etop, struct snapshot *snapshot)
 	int err;
 
 	snapshot_clear(snapshot);
-	err = read_packages(etop, snapshot);
+	err = etop_get_info(etop, &snapshot->info, sizeof(snapshot->info));
+	if (!err)
+		err = read_probes(etop, snapshot);
+	if (!err)
+		err = read_packages(etop, snapshot);
 	if (!err)
 		err = read_domains(etop, snapshot);
 	if (!err)
@@ -56,15 +116,24 @@ int read_machine(struct etop *etop, struct snapshot *snapshot)
 	return err;
 }
 
-static int read_snapshot(struct sampler *sampler, struct snapshot *snapshot)
+/* The short lists come first, to be as close to the totals as they can. */
+static int read_living(struct sampler *sampler)
 {
+	struct snapshot *now = &sampler->now;
 	struct etop *etop = sampler->etop;
-	int err = read_machine(etop, snapshot);
+	int err = read_machine(etop, now);
 
+	if (!err && sampler->wanted & SAMPLE_CORES)
+		err = read_cores(etop, now);
+	if (!err && sampler->wanted & SAMPLE_CGROUPS)
+		err = read_cgroups(etop, etop_next_cgroup,
+				   &(struct etop_cursor){ 0 }, now);
 	if (!err)
-		err = read_tasks(etop, etop_next_process, &snapshot->processes);
-	if (!err && sampler->threads)
-		err = read_tasks(etop, etop_next_thread, &snapshot->threads);
+		err = read_tasks(etop, etop_next_process,
+				 &(struct etop_cursor){ 0 }, &now->processes);
+	if (!err && sampler->wanted & SAMPLE_THREADS)
+		err = read_tasks(etop, etop_next_thread,
+				 &(struct etop_cursor){ 0 }, &now->threads);
 	return err;
 }
 
@@ -81,40 +150,104 @@ static bool worth_rereading(struct etop *etop, const struct etop_totals *first)
 	       again.exited.uj != first->exited.uj;
 }
 
-int sampler_take(struct sampler *sampler)
+/*
+ * A process that has just exited is in no list until its last bill. That is
+ * worth a short wait; past it, its watts merely go without a name.
+ */
+static void await_exits(struct etop *etop)
+{
+	etop_set_timeout(etop, SETTLE_MS);
+	etop_settle(etop);
+	etop_set_timeout(etop, USUAL_TIMEOUT_MS);
+}
+
+static int read_histories(struct sampler *sampler)
+{
+	struct snapshot *now = &sampler->now;
+	struct etop *etop = sampler->etop;
+	int err = 0;
+
+	if (sampler->wanted & SAMPLE_STEPS)
+		for (size_t i = 0; !err && i < now->package_count; i++)
+			err = read_steps(etop, now->packages[i].index, now);
+	if (!err && sampler->wanted & SAMPLE_CGROUPS)
+		err = read_cgroups(etop, etop_next_removal, &sampler->removals,
+				   now);
+	if (err)
+		return err;
+
+	if (now->totals.exited.uj != sampler->before.totals.exited.uj)
+		await_exits(etop);
+	sampler->exits.lost = 0;
+	err = read_tasks(etop, etop_next_exit, &sampler->exits, &now->exits);
+	now->lost_exits = sampler->exits.lost;
+	return err;
+}
+
+static int take(struct sampler *sampler)
 {
 	struct snapshot *now = &sampler->now, *before = &sampler->before;
 	struct snapshot spare = *before;
-	double start_s = clock_s(CLOCK_MONOTONIC), delay_s = sampler->delay_s;
 	int err, tries = 0;
 
 	*before = *now;
 	*now = spare;
 	do {
-		err = read_snapshot(sampler, now);
-		if (err)
-			return err;
-	} while (++tries < MOST_TRIES &&
+		err = read_living(sampler);
+	} while (!err && ++tries < MOST_TRIES &&
 		 worth_rereading(sampler->etop, &now->totals));
-	snapshot_finish(now, before);
+	if (!err)
+		err = read_histories(sampler);
+	if (!err)
+		snapshot_finish(now, before);
+	return err;
+}
 
-	if (!before->processes.taken ||
-	    now->threads.taken > before->threads.taken) {
-		start_s = clock_s(CLOCK_MONOTONIC);
-		delay_s = fmin(delay_s, FIRST_INTERVAL_S);
+static void forget(struct sampler *sampler)
+{
+	snapshot_free(&sampler->now);
+	snapshot_free(&sampler->before);
+	sampler->exits = sampler->removals = (struct etop_cursor){ 0 };
+}
+
+int sampler_take(struct sampler *sampler)
+{
+	double start_s = clock_s(CLOCK_MONOTONIC);
+	int err = take(sampler);
+
+	if (err == -ESTALE) {
+		forget(sampler);
+		err = etop_reconnect(sampler->etop);
+		if (!err) {
+			sampler->reloads++;
+			err = take(sampler);
+		}
 	}
-	sampler->due_s = start_s + delay_s;
-	return 0;
+	sampler->away = err == -ENODEV || err == -ESTALE;
+	if (err)
+		forget(sampler);
+
+	sampler->hurried = !err &&
+			   (!sampler->before.processes.taken ||
+			    sampler->wanted & ~sampler->taken & ~SAMPLE_STEPS);
+	sampler->taken = sampler->wanted;
+	sampler->taken_s = sampler->hurried ? clock_s(CLOCK_MONOTONIC) :
+					      start_s;
+	return sampler->away ? -ENODEV : err;
 }
 
 struct timespec sampler_time_left(const struct sampler *sampler)
 {
-	return timespec_of(fmax(sampler->due_s - clock_s(CLOCK_MONOTONIC), 0));
+	double delay_s = sampler->delay_s;
+
+	if (sampler->hurried || sampler->wanted & ~sampler->taken)
+		delay_s = fmin(delay_s, HURRIED_INTERVAL_S);
+	return timespec_of(
+		fmax(sampler->taken_s + delay_s - clock_s(CLOCK_MONOTONIC), 0));
 }
 
 void sampler_close(struct sampler *sampler)
 {
-	snapshot_free(&sampler->now);
-	snapshot_free(&sampler->before);
+	forget(sampler);
 	etop_close(sampler->etop);
 }

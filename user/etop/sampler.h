@@ -7,17 +7,33 @@
 
 #include "model.h"
 
+/* What a snapshot may hold besides the machine, processes and exits. */
+#define SAMPLE_THREADS 0x1u
+#define SAMPLE_CGROUPS 0x2u
+#define SAMPLE_CORES 0x4u
+#define SAMPLE_STEPS 0x8u
+
+/* Set the first three, and zero the rest. */
 struct sampler {
 	struct etop *etop;
-	struct snapshot now, before;
-	bool threads; /* take those too */
+	unsigned int wanted; /* a mask of SAMPLE_* */
 	double delay_s;
-	double due_s;
+
+	struct snapshot now, before;
+	struct etop_cursor exits, removals;
+	unsigned int taken; /* what was wanted of the last snapshot */
+	double taken_s;
+	bool hurried; /* the next is due sooner than usual */
+	bool away; /* the module is */
+	unsigned long reloads; /* how often it has come back */
 };
 
 /*
  * Takes a snapshot. If that has no rates, for want of one to compare with, the
  * next is due sooner than usual. Returns 0 or a negative errno value.
+ *
+ * While the module is away, the snapshot is empty and the error is ENODEV. Once
+ * it is back, all starts afresh.
  */
 int sampler_take(struct sampler *sampler);
 
@@ -26,7 +42,7 @@ struct timespec sampler_time_left(const struct sampler *sampler);
 
 void sampler_close(struct sampler *sampler);
 
-/* Fills a snapshot with all but its tasks. Returns 0 or a library error. */
+/* Fills a snapshot with the machine alone. Returns 0 or a library error. */
 int read_machine(struct etop *etop, struct snapshot *snapshot);
 
 #endif

@@ -112,19 +112,17 @@ static size_t utf8_length(const char *bytes)
 	return c <= LAST_CODE_POINT ? in - bytes : 0;
 }
 
-struct text text_utf8(const char *bytes)
+char *text_utf8(const char *bytes)
 {
 	static const char replacement[] = u8"\ufffd";
-	struct text text = { "" };
-	bool room = true;
+	char *text = allocated(calloc(strlen(bytes) + 1, strlen(replacement)));
+	char *end = text;
 
-	while (*bytes && room) {
+	while (*bytes) {
 		size_t length = *bytes & 0x80 ? utf8_length(bytes) : 1;
 
-		if (length)
-			room = append(&text, bytes, length);
-		else
-			room = append(&text, replacement, strlen(replacement));
+		end = length ? mempcpy(end, bytes, length) :
+			       stpcpy(end, replacement);
 		bytes += length ? length : 1;
 	}
 	return text;

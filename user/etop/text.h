@@ -25,8 +25,8 @@ struct text text_printable(const char *bytes);
  */
 char *text_escaped(const char *bytes, const char *reserved);
 
-/* Bytes that are not UTF-8 become U+FFFD. */
-struct text text_utf8(const char *bytes);
+/* Bytes that are not UTF-8 become U+FFFD. The caller frees it. */
+char *text_utf8(const char *bytes);
 
 /* The columns that printable text takes on a terminal. */
 int text_width(const char *printable);

@@ -9,6 +9,9 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #endif
 
+/* -1, 0 or 1, as qsort() wants it. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 #define EXIT_USAGE 2
 #define EXIT_INCONCLUSIVE 3
 

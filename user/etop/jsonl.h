@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* JSON lines, as every subcommand writes them. A NULL object is null. */
+#ifndef ETOP_JSONL_H
+#define ETOP_JSONL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include <json-c/json.h>
+
+/* Each is null for an absent figure, NaN or NULL. */
+json_object *jsonl_joules(uint64_t uj);
+json_object *jsonl_number(double number);
+json_object *jsonl_count(uint64_t count);
+json_object *jsonl_string(const char *bytes);
+
+json_object *jsonl_flag(bool flag);
+json_object *jsonl_object(void);
+json_object *jsonl_array(void);
+
+/* An object that holds the format's version. */
+json_object *jsonl_root(void);
+
+/* These return the value. The key must be new, and outlive the object. */
+json_object *jsonl_add(json_object *object, const char *key,
+		       json_object *value);
+json_object *jsonl_append(json_object *array, json_object *value);
+
+/* Writes it as one line, and frees it. */
+void jsonl_write(FILE *file, json_object *root);
+
+#endif

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Filling a snapshot, and what it says of itself. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model.h"
+#include "util.h"
+
+/* With fewer steps of a counter in an interval, watts are visibly coarse. */
+#define FEWEST_UPDATES 4
+#define FIRST_AMD_MSR 0xc0000000
+#define SECOND_NS 1000000000
+
+static void empty(struct account_list *list)
+{
+	list->count = 0;
+	list->taken = false;
+}
+
+void snapshot_clear(struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->cgroups.count; i++)
+		free(snapshot->cgroups.rows[i].cgroup.path);
+	snapshot->package_count = snapshot->domain_count = 0;
+	snapshot->step_count = 0;
+	snapshot->lost_exits = 0;
+	*snapshot->providers.chars = 0;
+	empty(&snapshot->processes);
+	empty(&snapshot->threads);
+	empty(&snapshot->cores);
+	empty(&snapshot->cgroups);
+	empty(&snapshot->exits);
+	empty(&snapshot->ended);
+	empty(&snapshot->early);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	snapshot_clear(snapshot);
+	free(snapshot->packages);
+	free(snapshot->domains);
+	free(snapshot->steps);
+	free(snapshot->processes.rows);
+	free(snapshot->threads.rows);
+	free(snapshot->cores.rows);
+	free(snapshot->cgroups.rows);
+	free(snapshot->exits.rows);
+	free(snapshot->ended.rows);
+	free(snapshot->early.rows);
+	*snapshot = (struct snapshot){ 0 };
+}
+
+void snapshot_add_package(struct snapshot *snapshot,
+			  const struct etop_package *package)
+{
+	snapshot->packages =
+		make_room(snapshot->packages, &snapshot->package_capacity,
+			  snapshot->package_count, sizeof(*package));
+	snapshot->packages[snapshot->package_count++] = *package;
+}
+
+void snapshot_add_domain(struct snapshot *snapshot,
+			 const struct etop_domain *domain)
+{
+	snapshot->domains =
+		make_room(snapshot->domains, &snapshot->domain_capacity,
+			  snapshot->domain_count, sizeof(*snapshot->domains));
+	snapshot->domains[snapshot->domain_count++] =
+		(struct domain_row){ *domain, { domain->uj, NAN } };
+}
+
+/* The module's own counters are probes too, but have no process. */
+void snapshot_add_probe(struct snapshot *snapshot,
+			const struct etop_probe *probe)
+{
+	if (probe->state == ETOP_ACTIVE && probe->pid != -1)
+		snapshot->providers =
+			text_format("%s + %s", snapshot->providers.chars,
+				    text_printable(probe->name).chars);
+}
+
+bool snapshot_add_step(struct snapshot *snapshot, int package,
+		       const struct etop_sample *from,
+		       const struct etop_sample *to)
+{
+	uint64_t uj = or_zero(excess(to->package_uj, from->package_uj));
+
+	if (!uj || to->time_ns <= from->time_ns)
+		return false;
+	if (to->time_ns + SECOND_NS <= snapshot->totals.now_ns ||
+	    to->time_ns > snapshot->totals.now_ns)
+		return true;
+	snapshot->steps = make_room(snapshot->steps, &snapshot->step_capacity,
+				    snapshot->step_count,
+				    sizeof(*snapshot->steps));
+	snapshot->steps[snapshot->step_count++] =
+		(struct step){ package, from->time_ns, to->time_ns, uj };
+	return true;
+}
+
+struct account *account_append(struct account_list *list)
+{
+	list->rows = make_room(list->rows, &list->capacity, list->count,
+			       sizeof(*list->rows));
+	return &list->rows[list->count++];
+}
+
+static struct account *open_account(struct account_list *list, uint64_t id,
+				    const struct etop_energy *energy)
+{
+	struct account *account = account_append(list);
+
+	account->id = id;
+	account->born_ns = account->ended = 0;
+	for (int i = 0; i < MEASURES; i++)
+		account->read[i] = ETOP_ABSENT;
+	account->read[MEASURE_UJ] = energy->uj;
+	account->read[MEASURE_CPU_UJ] = energy->class_uj[ETOP_CLASS_CPU];
+	account->read[MEASURE_DRAM_UJ] = energy->class_uj[ETOP_CLASS_DRAM];
+	account->use.uncertainty_uj = ETOP_ABSENT;
+	return account;
+}
+
+void snapshot_add_core(struct snapshot *snapshot, const struct etop_core *core)
+{
+	struct etop_energy energy = { core->uj, { core->uj, ETOP_ABSENT } };
+
+	open_account(&snapshot->cores, core->cpu, &energy)->core = *core;
+}
+
+void snapshot_add_cgroup(struct snapshot *snapshot,
+			 const struct etop_cgroup *cgroup)
+{
+	struct account *account =
+		open_account(&snapshot->cgroups, cgroup->id, &cgroup->energy);
+
+	account->read[MEASURE_RUNTIME_NS] = cgroup->runtime_ns;
+	account->read[MEASURE_WAKEUPS] = cgroup->wakeups;
+	account->use.uncertainty_uj = cgroup->uncertainty_uj;
+	account->cgroup.parent_id = cgroup->parent_id;
+	account->cgroup.end_ns = cgroup->end_ns;
+	account->cgroup.removed = cgroup->phase != ETOP_ALIVE;
+	account->cgroup.path = allocated(strdup(cgroup->path));
+}
+
+void snapshot_add_task(struct account_list *list, const struct etop_task *task)
+{
+	struct account *account = open_account(list, task->id, &task->energy);
+
+	account->born_ns = task->start_ns;
+	account->read[MEASURE_CHILDREN_UJ] = task->children.uj;
+	account->read[MEASURE_RUNTIME_NS] = task->runtime_ns;
+	account->read[MEASURE_WAKEUPS] = task->wakeups;
+	account->use.uncertainty_uj = task->uncertainty_uj;
+	account->task = *task;
+}
+
+size_t snapshot_stale_packages(const struct snapshot *snapshot)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < snapshot->package_count; i++)
+		count += snapshot->packages[i].stale;
+	return count;
+}
+
+struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
+{
+	size_t stale = snapshot_stale_packages(snapshot);
+	bool floorless = false, filtered = false;
+	double update_s = 0;
+
+	for (size_t i = 0; i < snapshot->package_count; i++) {
+		const struct etop_package *package = &snapshot->packages[i];
+
+		if (package->stale || !package->cpus)
+			continue;
+		floorless |= package->floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT;
+		filtered |= package->filtered == 1;
+		update_s = fmax(update_s,
+				(double)or_zero(package->update_ns) / 1e9);
+	}
+
+	if (notice == NOTICE_STALE && stale)
+		return text_format(
+			"Stale: the counters of %zu of %zu packages stand still, and bill no one.",
+			stale, snapshot->package_count);
+	if (notice == NOTICE_MODELLED && snapshot->info.modelled == 1)
+		return text_format(
+			"Some of these figures are modelled: no meter is behind them.");
+	if (notice == NOTICE_FLOORLESS && floorless)
+		return text_format(
+			"No idle floor seen yet, so processes pay for it; load with floor_cpu_mw=MW.");
+	if (notice == NOTICE_FILTERED && filtered)
+		return text_format(
+			"Energy filtering is on: the CPU adds noise, which blurs short tasks.");
+	if (notice == NOTICE_COARSE &&
+	    update_s * FEWEST_UPDATES > snapshot->seconds)
+		return text_format(
+			"The counters move only every %.2g s, so these watts are coarse.",
+			update_s);
+	if (notice == NOTICE_MISSED && snapshot->new_missed_ticks)
+		return text_format(
+			"Missed %" PRIu64 " of %" PRIu64
+			" samples: no energy is lost, but the split is coarser.",
+			snapshot->new_missed_ticks,
+			snapshot->new_missed_ticks + snapshot->new_samples);
+	if (notice == NOTICE_LOST_RUNS && snapshot->new_lost_runs)
+		return text_format(
+			"Lost %" PRIu64
+			" runs of tasks: their energy is unattributed.",
+			snapshot->new_lost_runs);
+	if (notice == NOTICE_LOST_EXITS && snapshot->lost_exits)
+		return text_format(
+			"%" PRIu64
+			" ended processes went unnamed: use a shorter interval.",
+			snapshot->lost_exits);
+	return (struct text){ "" };
+}
+
+struct text snapshot_source(const struct snapshot *snapshot)
+{
+	if (!snapshot->domain_count)
+		return text_format("no counters%s", snapshot->providers.chars);
+	return text_format("%s at %" PRIu64 " Hz%s",
+			   snapshot->domains[0].domain.msr >= FIRST_AMD_MSR ?
+				   "AMD RAPL" :
+				   "Intel RAPL",
+			   snapshot->info.hz, snapshot->providers.chars);
+}
