@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: LGPL-2.1-only
+"""The joules of a process, or of a stretch of code.
+
+    print(etop.process(pid).joules)
+
+    with etop.Window() as window:
+        parse()
+    print(window.result.joules)
+
+A figure that the machine cannot measure is None, never 0.
+"""
+
+from ._figures import Energy, Origin, Part, Process, Result
+from ._libetop import Error
+from ._process import process
+from ._windows import Window, begin, end, read, sample
+
+__all__ = ["Energy", "Error", "Origin", "Part", "Process", "Result", "Window",
+           "begin", "end", "process", "read", "sample"]
