@@ -10,9 +10,15 @@ int unload_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int trace_main(int argc, char **argv);
 int record_main(int argc, char **argv);
+int devices_main(int argc, char **argv);
+int provide_main(int argc, char **argv);
 
 /* A line of the doctor's starts with its subject. */
 #define FACT "%-14s"
+
+/* The second table of "etop devices". */
+struct device_tree;
+void print_probes(const struct device_tree *tree);
 
 /* The second half of "etop doctor --verify". */
 struct etop;

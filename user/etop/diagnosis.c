@@ -10,23 +10,29 @@
 	"Run etop on a physical machine, or try it on simulated silicon with\n" \
 	"'make demo'."
 
+#define RUN_A_PROVIDER                                \
+	"'sudo etop provide' for other sensors, or\n" \
+	"'sudo etop provide --model=IDLE,FULL' for an estimate from watts that you give."
+#define GO_WITHOUT \
+	"\nTo do without them, run 'sudo etop load external=1'. Then run\n" RUN_A_PROVIDER
+
 static const struct {
 	const char *cause, *remedy;
 } advice[] = {
 	[OBSTACLE_NONE] = { "etop can run here", "" },
 	[OBSTACLE_VIRTUAL] = {
 		"no energy counters: this is a virtual machine, which hides them",
-		TRY_ELSEWHERE,
+		TRY_ELSEWHERE GO_WITHOUT,
 	},
 	[OBSTACLE_SEEMS_VIRTUAL] = {
 		"no energy counters in sight: this is a virtual machine",
 		TRY_ELSEWHERE " The module is not loaded; if this hypervisor does pass\n"
-		"the counters on, 'sudo etop load' will find them.",
+		"the counters on, 'sudo etop load' will find them." GO_WITHOUT,
 	},
 	[OBSTACLE_NO_COUNTERS] = {
 		"no energy counters that etop can use on this CPU",
 		"It needs Intel's RAPL (Sandy Bridge or later), AMD Zen or Hygon. If this is\n"
-		"one, see 'sudo dmesg', and report the output of 'sudo etop doctor'.",
+		"one, see 'sudo dmesg', and report the output of 'sudo etop doctor'." GO_WITHOUT,
 	},
 	[OBSTACLE_NOT_BUILT] = {
 		"no module is built and installed for this kernel",
@@ -51,6 +57,10 @@ static const struct {
 		"no permission to read energy, which can betray what others compute",
 		"Run etop with sudo or CAP_PERFMON, or let a group of yours read:\n"
 		"'sudo etop unload && sudo etop load gid=GROUP'.",
+	},
+	[OBSTACLE_NO_PROVIDER] = {
+		"the module has no counters, and no provider is feeding it",
+		"Run " RUN_A_PROVIDER,
 	},
 	[OBSTACLE_OTHER] = {
 		NULL,
@@ -89,7 +99,9 @@ struct diagnosis diagnose(const struct machine *machine)
 {
 	switch (machine->open_error) {
 	case 0:
-		return explain(OBSTACLE_NONE, 0);
+		return explain(machine->unfed ? OBSTACLE_NO_PROVIDER :
+						OBSTACLE_NONE,
+			       0);
 	case -EPERM:
 		return explain(OBSTACLE_MAY_NOT_READ, 0);
 	case -ENODEV:

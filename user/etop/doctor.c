@@ -12,6 +12,7 @@
 #include "commands.h"
 #include "diagnosis.h"
 #include "policy.h"
+#include "tree.h"
 #include "util.h"
 
 #define VERIFY "--verify"
@@ -84,6 +85,9 @@ static int print_health(struct etop *etop)
 	       count_text(info.hz).chars, count_text(info.samples).chars,
 	       count_text(info.missed_ticks).chars);
 	printf(FACT "%s\n", "Learning", yes_no(info.learning));
+	printf(FACT "%s\n", "Modelled",
+	       info.modelled == 1 ? "yes: figures include a model's estimates" :
+				    "no");
 	printf(FACT
 	       "%s read errors, %s jumps, %s stalls, %s lost runs, %s late tasks\n",
 	       "Health", count_text(info.read_errors).chars,
@@ -196,17 +200,47 @@ static int print_domains(struct etop *etop)
 	return got;
 }
 
-static int print_module(struct etop *etop)
+static int print_sources(struct etop *etop, struct machine *machine)
 {
-	static int (*const parts[])(struct etop *) = {
-		print_health,  print_packages, print_signals,
-		print_domains, print_cores,    print_core_types,
-	};
-	int err = 0;
+	struct device_tree tree = { 0 };
+	int err = tree_read(&tree, etop, 0);
 
-	for (size_t i = 0; !err && i < ARRAY_SIZE(parts); i++)
-		err = parts[i](etop);
+	machine->unfed = machine->counters != COUNTERS_PRESENT;
+	for (size_t i = 0; i < tree.probe_count; i++)
+		machine->unfed &= tree.probes[i].state != ETOP_ACTIVE;
+	if (tree.probe_count)
+		print_probes(&tree);
+	tree_free(&tree);
 	return err;
+}
+
+static int print_module(struct etop *etop, struct machine *machine)
+{
+	static int (*const of_counters[])(struct etop *) = {
+		print_signals,
+		print_domains,
+		print_cores,
+		print_core_types,
+	};
+	int err = print_health(etop);
+
+	if (!err)
+		err = print_packages(etop);
+	for (size_t i = 0; i < ARRAY_SIZE(of_counters); i++)
+		if (!err && machine->counters == COUNTERS_PRESENT)
+			err = of_counters[i](etop);
+	return err ? err : print_sources(etop, machine);
+}
+
+/* A module that answers knows best. */
+static enum counters counters_of(struct etop *etop)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_domain domain;
+
+	return etop_next_domain(etop, &cursor, &domain, sizeof(domain)) ?
+		       COUNTERS_PRESENT :
+		       COUNTERS_ABSENT;
 }
 
 static bool leads_its_die(int cpu)
@@ -274,9 +308,11 @@ static int examine(double verify_s)
 	struct diagnosis verdict;
 	int status = 0;
 
+	if (etop)
+		machine.counters = counters_of(etop);
 	print_facts(&machine);
 	if (etop)
-		machine.open_error = print_module(etop);
+		machine.open_error = print_module(etop, &machine);
 	else
 		print_registers(&machine.cpu);
 
@@ -285,6 +321,9 @@ static int examine(double verify_s)
 		printf("\netop cannot run: %s.\n%s\n", verdict.cause,
 		       verdict.remedy);
 		status = EXIT_FAILURE;
+	} else if (verify_s > 0 && machine.counters != COUNTERS_PRESENT) {
+		puts("\nNothing to verify: that takes the CPU's own counters.");
+		status = EXIT_INCONCLUSIVE;
 	} else if (verify_s > 0) {
 		status = verify(etop, machine.cpu.simulated, verify_s);
 	} else {

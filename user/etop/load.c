@@ -140,6 +140,14 @@ static int load(struct kmod_module *module, int count, char **arguments)
 	}
 }
 
+static bool asks_for_external(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++)
+		if (!strcmp(argv[i], "external=1"))
+			return true;
+	return false;
+}
+
 static int load_module(int argc, char **argv)
 {
 	/* A file's name may have "=" in it after a slash. */
@@ -156,7 +164,8 @@ static int load_module(int argc, char **argv)
 		/* Without counters, building it would be wasted work. */
 		struct machine machine = machine_examine(-ENODEV);
 
-		if (machine.counters == COUNTERS_UNSEEN)
+		if (machine.counters == COUNTERS_UNSEEN ||
+		    asks_for_external(argc, argv))
 			machine.counters = COUNTERS_PRESENT;
 		return fail_with(diagnose(&machine));
 	}

@@ -9,6 +9,7 @@
 #include "machine.h"
 #include "module.h"
 
+#define EXTERNAL_PARAMETER "/sys/module/" MODULE_NAME "/parameters/external"
 #define SECURE_BOOT_VARIABLE \
 	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
@@ -116,8 +117,9 @@ struct machine machine_examine(int open_error)
 	uname(&kernel);
 	machine.release = text_printable(kernel.release);
 
-	/* The module loads only where it finds counters. */
-	if (!open_error || open_error == -EPERM)
+	/* Unless told otherwise, the module loads only where it finds counters. */
+	if ((!open_error || open_error == -EPERM) &&
+	    read_first_line(EXTERNAL_PARAMETER).chars[0] != 'Y')
 		machine.counters = COUNTERS_PRESENT;
 	else
 		machine.counters = find_counters(&machine.cpu);

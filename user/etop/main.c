@@ -19,7 +19,8 @@ static const struct command {
 	{ "load", " [FILE.ko] [PARAMETER=VALUE...] [FLAG]",
 	  "Load the kernel module. Its parameters are hz, the samples a second\n"
 	  "      (1 to 1000); gid, a group that may read energy; learn, 0 to bill all\n"
-	  "      tasks alike; and floor_cpu_mw and floor_dram_mw, the idle power.\n"
+	  "      tasks alike; floor_cpu_mw and floor_dram_mw, the idle power; and\n"
+	  "      external, 1 to load without counters, for 'etop provide' to feed.\n"
 	  "      Where there is a PMU, also attach the BPF policy that counts on it.\n"
 	  "      --no-bpf                leave the PMU free, and detach any policy\n"
 	  "      --events=ROLE=EVENT,... count other events as cycles, instructions\n"
@@ -47,6 +48,24 @@ static const struct command {
 	  "      -F, --frequency=HZ      samples a second (default 997; 97 with -a)\n"
 	  "      -n, --rows=COUNT        functions to print (default 20)",
 	  record_main },
+	{ "devices", " [-d SECONDS] [--extrapolate] [--json]",
+	  "Print the tree of devices, and the sources of its figures.\n"
+	  "      -d, --delay=SECONDS     find the watts over this long (default 1.5)\n"
+	  "      --extrapolate           add what slow sources have not reported yet",
+	  devices_main },
+	{ "provide", " [PROVIDER...] [FLAG...]",
+	  "Feed etop from other sources, until stopped. Unless some are chosen,\n"
+	  "      it runs powercap, hwmon, igpu, battery and nvml.\n"
+	  "      --sensor=CHIP/SENSOR[=DEVICES]  also take this sensor of hwmon's\n"
+	  "      --model=IDLE,FULL       estimate the CPU's power from these watts\n"
+	  "      --meter=KIND            read lines of watts, joules or a total of\n"
+	  "                              joules from standard input, which go with:\n"
+	  "        --devices=DEVICES     what it measures (default system)\n"
+	  "        --interval=SECONDS    the time between its lines (default 1)\n"
+	  "        --column=HEADING|N    where the reading is\n"
+	  "        --decimal=point|comma its decimal mark\n"
+	  "      --dry-run               print the samples instead of booking them",
+	  provide_main },
 };
 
 static void describe(const char *lead, const struct command *command)

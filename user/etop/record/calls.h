@@ -54,6 +54,7 @@ struct profile {
 	const char *subject; /* what was recorded: any bytes */
 	double seconds;
 	bool simulated;
+	bool modelled;
 	bool floor_unknown;
 	struct flaws flaws;
 

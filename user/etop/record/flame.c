@@ -223,8 +223,11 @@ static void write_header(const struct graph *graph, const char *title)
 		HEADER - 6);
 	put_markup(stream, title, strlen(title));
 	fprintf(stream,
-		"</text>\n<text id=\"summary\" x=\"1.5%%\" y=\"58\"><tspan class=\"strong\">%s</tspan> in %.2f s%s</text>\n",
+		"</text>\n<text id=\"summary\" x=\"1.5%%\" y=\"58\"><tspan class=\"strong\">%s</tspan> in %.2f s%s%s</text>\n",
 		energy_text(profile->root.total.uj).chars, profile->seconds,
+		profile->modelled ?
+			" <tspan class=\"warning\">modelled</tspan>" :
+			"",
 		profile->simulated ?
 			" <tspan class=\"warning\">on simulated silicon</tspan>" :
 			"");

@@ -32,6 +32,9 @@ void write_folded(FILE *stream, const struct profile *profile)
 		path[depth++] = folded_name(node->frame);
 		if (!node->self.uj)
 			continue;
+		/* The format has no comments, so the mark is a frame. */
+		if (profile->modelled)
+			fputs("[modelled];", stream);
 		for (size_t i = 0; i < depth; i++)
 			fprintf(stream, "%s%s", i ? ";" : "", path[i]);
 		fprintf(stream, " %" PRIu64 "\n", node->self.uj);

@@ -166,8 +166,9 @@ void write_table(FILE *stream, const struct profile *profile, size_t rows)
 {
 	char *title = profile_title(profile), *notes = profile_notes(profile);
 
-	fprintf(stream, "Energy profile of %s\n%s J in %.2f s%s\n\n", title,
+	fprintf(stream, "Energy profile of %s\n%s J in %.2f s%s%s\n\n", title,
 		text_joules(profile->root.total.uj, 3).chars, profile->seconds,
+		profile->modelled ? ", modelled" : "",
 		profile->simulated ? ", on simulated silicon" : "");
 	if (profile->root.total.uj)
 		write_rows(stream, profile, rows);

@@ -184,6 +184,7 @@ static int stop(struct recording *recording, bool subject_ended)
 	profile->seconds =
 		(double)(at_end.now_ns - recording->at_start.now_ns) / 1e9;
 	profile->simulated = cpu_identify().simulated;
+	profile->modelled = settled.modelled == 1;
 	profile->floor_unknown = floor_is_unknown(recording->etop);
 	profile->flaws.lost_runs =
 		settled.lost_runs - recording->at_start.lost_runs;

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <math.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cells.h"
+#include "util.h"
+
+#define BLANKS " \t"
+#define NO_UNIT ((struct unit){ QUANTITY_NONE, 1 })
+
+static const struct {
+	const char *name;
+	struct unit unit;
+} units[] = {
+	{ "W", { QUANTITY_POWER, 1 } },
+	{ "watt", { QUANTITY_POWER, 1 } },
+	{ "watts", { QUANTITY_POWER, 1 } },
+	{ "kW", { QUANTITY_POWER, 1e3 } },
+	{ "kilowatts", { QUANTITY_POWER, 1e3 } },
+	{ "mW", { QUANTITY_POWER, 1e-3 } },
+	{ "milliwatts", { QUANTITY_POWER, 1e-3 } },
+	{ "uW", { QUANTITY_POWER, 1e-6 } },
+	{ "µW", { QUANTITY_POWER, 1e-6 } },
+	{ "J", { QUANTITY_ENERGY, 1 } },
+	{ "Ws", { QUANTITY_ENERGY, 1 } },
+	{ "joule", { QUANTITY_ENERGY, 1 } },
+	{ "joules", { QUANTITY_ENERGY, 1 } },
+	{ "kJ", { QUANTITY_ENERGY, 1e3 } },
+	{ "mJ", { QUANTITY_ENERGY, 1e-3 } },
+	{ "uJ", { QUANTITY_ENERGY, 1e-6 } },
+	{ "µJ", { QUANTITY_ENERGY, 1e-6 } },
+	{ "Wh", { QUANTITY_ENERGY, 3600 } },
+	{ "kWh", { QUANTITY_ENERGY, 3.6e6 } },
+	{ "mWh", { QUANTITY_ENERGY, 3.6 } },
+	{ "s", { QUANTITY_TIME, 1 } },
+	{ "sec", { QUANTITY_TIME, 1 } },
+	{ "seconds", { QUANTITY_TIME, 1 } },
+	{ "ms", { QUANTITY_TIME, 1e-3 } },
+	{ "us", { QUANTITY_TIME, 1e-6 } },
+	{ "ns", { QUANTITY_TIME, 1e-9 } },
+	{ "min", { QUANTITY_TIME, 60 } },
+	{ "V", { QUANTITY_OTHER, 1 } },
+	{ "A", { QUANTITY_OTHER, 1 } },
+	{ "mA", { QUANTITY_OTHER, 1 } },
+	{ "VA", { QUANTITY_OTHER, 1 } },
+	{ "var", { QUANTITY_OTHER, 1 } },
+	{ "Hz", { QUANTITY_OTHER, 1 } },
+}, words[] = {
+	{ "power", { QUANTITY_POWER, 1 } },
+	{ "energy", { QUANTITY_ENERGY, 1 } },
+	{ "t", { QUANTITY_TIME, 1 } },
+	{ "time", { QUANTITY_TIME, 1 } },
+	{ "timestamp", { QUANTITY_TIME, 1 } },
+	{ "elapsed", { QUANTITY_TIME, 1 } },
+	{ "factor", { QUANTITY_OTHER, 1 } },
+};
+
+static bool matches(const char *pattern, const char *text, regmatch_t *groups,
+		    size_t count)
+{
+	regex_t regex;
+	bool found;
+
+	if (regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE))
+		allocated(NULL);
+	found = !regexec(&regex, text, count, groups, 0);
+	regfree(&regex);
+	return found;
+}
+
+static struct unit find_unit(typeof(units[0]) *table, size_t count,
+			     const char *name, size_t length)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strncasecmp(table[i].name, name, length) &&
+		    !table[i].name[length])
+			return table[i].unit;
+	return NO_UNIT;
+}
+
+static struct unit unit_named(const char *name, size_t length)
+{
+	return find_unit(units, ARRAY_SIZE(units), name, length);
+}
+
+struct unit heading_unit(const char *heading)
+{
+	static const char breaks[] = " \t_-/.,:()[]";
+	struct unit named = NO_UNIT, implied = NO_UNIT, unit;
+
+	for (const char *at = heading; *(at += strspn(at, breaks));) {
+		size_t length = strcspn(at, breaks);
+
+		unit = unit_named(at, length);
+		/* The "min" of "Power min" is no time. */
+		if (unit.quantity &&
+		    (unit.quantity != QUANTITY_TIME || !named.quantity))
+			named = unit;
+		unit = find_unit(words, ARRAY_SIZE(words), at, length);
+		if (unit.quantity)
+			implied = unit;
+		at += length;
+	}
+	if (named.quantity == QUANTITY_TIME && implied.quantity &&
+	    implied.quantity != QUANTITY_TIME)
+		return implied;
+	return named.quantity ? named : implied;
+}
+
+bool cell_is_date(const char *cell)
+{
+	return matches("^[0-9]{1,4}([-/.])([0-9]{1,2}|[a-z]{3})\\1[0-9]{1,4}$",
+		       cell, NULL, 0);
+}
+
+double cell_time_of_day(const char *cell)
+{
+	enum {
+		HOURS = 2,
+		MINUTES,
+		SECONDS = 5,
+		FRACTION = 7,
+		HALF,
+		GROUPS
+	};
+	regmatch_t at[GROUPS];
+	double hours, seconds = 0;
+
+	if (!strchr(cell, ':') ||
+	    !matches(
+		    "(^|[ T_[])([0-9]{1,2}):([0-5][0-9])(:([0-6][0-9])([.,]([0-9]+))?)? *([ap]m)?",
+		    cell, at, GROUPS))
+		return NAN;
+	hours = (double)strtol(cell + at[HOURS].rm_so, NULL, 10);
+	if (at[HALF].rm_so >= 0)
+		hours = fmod(hours, 12) +
+			(tolower(cell[at[HALF].rm_so]) == 'p' ? 12 : 0);
+	if (at[SECONDS].rm_so >= 0)
+		seconds = (double)strtol(cell + at[SECONDS].rm_so, NULL, 10);
+	for (int i = at[FRACTION].rm_so; i < at[FRACTION].rm_eo; i++)
+		seconds +=
+			(cell[i] - '0') * pow(10, at[FRACTION].rm_so - i - 1);
+	return 3600 * hours +
+	       60 * (double)strtol(cell + at[MINUTES].rm_so, NULL, 10) +
+	       seconds;
+}
+
+/* Reads it with this decimal mark, where the other may only group thousands. */
+static struct number number_with(const char *cell, char mark)
+{
+	static const char *const patterns[] = {
+		"^[-+]?([0-9]*|[1-9][0-9]{0,2}(([, ']|\u00a0|\u202f)[0-9]{3})+)(\\.[0-9]*)?(e[-+]?[0-9]+)?",
+		"^[-+]?([0-9]*|[1-9][0-9]{0,2}(([. ']|\u00a0|\u202f)[0-9]{3})+)(,[0-9]*)?(e[-+]?[0-9]+)?",
+	};
+	struct number number = { NAN, NO_UNIT, 0, false };
+	char digits[LONGEST_LINE + 1], *end = digits;
+	const char *rest;
+	regmatch_t whole;
+
+	if (!matches(patterns[mark == ','], cell, &whole, 1))
+		return number;
+	rest = cell + whole.rm_eo + strspn(cell + whole.rm_eo, BLANKS);
+	number.unit = unit_named(rest, strlen(rest));
+	if (*rest && !number.unit.quantity)
+		return number;
+
+	for (const char *at = cell; at < cell + whole.rm_eo; at++) {
+		if (*at == mark) {
+			number.mark = mark;
+			*end++ = '.';
+		} else if (strchr("0123456789eE+-", *at)) {
+			*end++ = *at;
+		}
+	}
+	*end = '\0';
+	number.value = strtod(digits, &end);
+	if (end == digits || *end || !isfinite(number.value))
+		number.value = NAN;
+	return number;
+}
+
+struct number cell_number(const char *cell, char mark)
+{
+	struct number point = number_with(cell, '.');
+	struct number comma = number_with(cell, ',');
+
+	if (isnan(point.value) || isnan(comma.value))
+		return isnan(point.value) ? comma : point;
+	if (mark)
+		return mark == ',' ? comma : point;
+	point.ambiguous = comma.ambiguous = point.mark || comma.mark;
+	return comma.mark ? comma : point;
+}
+
+/* The end of the cell at @at. */
+static const char *cell_end(const char *at, const char *separators)
+{
+	bool quoted = false;
+
+	for (; *at && (quoted || !strchr(separators, *at)); at++)
+		quoted ^= *at == '"';
+	return at;
+}
+
+bool has_separator(const char *line, char separator)
+{
+	return *cell_end(line, (char[]){ separator, '\0' });
+}
+
+/* Whether this word belongs to the one before it. */
+static bool continues(const char *before, const char *word)
+{
+	return strchr("([", *word) || !strcasecmp(word, "AM") ||
+	       !strcasecmp(word, "PM") ||
+	       (isdigit(*before) && unit_named(word, strlen(word)).quantity) ||
+	       (cell_is_date(before) && !isnan(cell_time_of_day(word)));
+}
+
+void cells_split(struct cells *cells, const char *line, char separator)
+{
+	const char separators[] = { separator, '\0' };
+	const char *blanks = separator == '\t' ? " " : BLANKS;
+	char *to = cells->text;
+
+	for (cells->count = 0; cells->count < MOST_CELLS; line++) {
+		const char *from = line + strspn(line, blanks);
+		char *cell = to;
+
+		line = cell_end(from, separators);
+		for (; from < line; from++)
+			if (*from != '"')
+				*to++ = *from;
+		while (to > cell && strchr(BLANKS, to[-1]))
+			to--;
+		*to++ = '\0';
+
+		if (separator == ' ' && cells->count && *cell &&
+		    continues(cells->cell[cells->count - 1], cell))
+			cell[-1] = ' ';
+		else
+			cells->cell[cells->count++] = cell;
+		if (!*line)
+			break;
+	}
+	while (cells->count && !*cells->cell[cells->count - 1])
+		cells->count--;
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sysfs.h"
+
+void sysfs_each(const char *path, void (*visit)(int folder, void *context),
+		void *context)
+{
+	DIR *entries = opendir(path);
+	const struct dirent *entry;
+
+	if (!entries)
+		return;
+	while ((entry = readdir(entries))) {
+		int folder = entry->d_name[0] == '.' ?
+				     -1 :
+				     openat(dirfd(entries), entry->d_name,
+					    O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+		if (folder < 0)
+			continue;
+		visit(folder, context);
+		close(folder);
+	}
+	closedir(entries);
+}
+
+struct text sysfs_text(int folder, const char *name)
+{
+	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC), error = ENODATA;
+	struct text text = { "" };
+
+	if (fd < 0)
+		return text;
+	if (read(fd, text.chars, sizeof(text.chars) - 1) < 0)
+		error = errno;
+	close(fd);
+	text.chars[strcspn(text.chars, "\n")] = '\0';
+	errno = error;
+	return text;
+}
+
+bool sysfs_is(int folder, const char *name, const char *value)
+{
+	return !strcmp(sysfs_text(folder, name).chars, value);
+}
+
+bool sysfs_has(int folder, const char *name)
+{
+	return !faccessat(folder, name, F_OK, 0);
+}
+
+double sysfs_micro(int folder, const char *name)
+{
+	struct text text = sysfs_text(folder, name);
+	char *end;
+	double number = strtod(text.chars, &end);
+
+	return end == text.chars ? NAN : number / 1e6;
+}
