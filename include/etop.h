@@ -475,7 +475,7 @@ int etop_window_begin(struct etop *etop, const char *label,
  * has come since the last sample, so that samples add up to the whole. Errors:
  *	ENOENT		no window has this label
  *	ESRCH		its thread has ended, or its process ended too long ago
- *	ETIME		the CPU's counter stood still, so its energy is unknown
+ *	ETIME		the CPU's counter, or a chosen device, was silent meanwhile
  *	ESTALE		the module was reloaded, even if the handle has reconnected
  */
 int etop_window_end(struct etop *etop, const char *label,
@@ -520,7 +520,7 @@ int etop_next_part(struct etop *etop, struct etop_cursor *cursor,
  *
  * The four below "system" are the classes. A name that ends in "-rest" is what
  * its parent drew beyond its other children. Devices that are only measured
- * together are one child of "other", such as "cpu-0+dram-0".
+ * together are one child, such as "cpu-0+dram-0": of their class, or else "other".
  */
 struct etop_device {
 	char name[ETOP_NAME_MAX];
@@ -544,7 +544,7 @@ struct etop_device {
 int etop_get_device(struct etop *etop, const char *name, unsigned int flags,
 		    struct etop_device *device, size_t size);
 
-/* Each parent comes before its children. One loop is one instant's picture. */
+/* Each parent comes before its children. The rows of one loop add up. */
 int etop_next_device(struct etop *etop, unsigned int flags,
 		     struct etop_cursor *cursor, struct etop_device *device,
 		     size_t size);
@@ -585,7 +585,7 @@ struct etop_probe_options {
 	const char *devices;
 	uint32_t flags; /* ETOP_MODELLED if its samples are not measurements */
 	uint32_t interval_ms; /* between samples, up to an hour; 0 for 1000 */
-	double idle_watts; /* so much is booked as idle, and billed to nobody */
+	double idle_watts; /* beyond that of any probe inside it; billed to nobody */
 };
 
 /*

@@ -188,7 +188,7 @@ void etop_books_collect(void)
 	list_splice_tail(&events.deaths, &dead_threads);
 }
 
-/* Comes after the bills, so that orphans are paid up when they are passed on. */
+/* Orphans are passed on as they stand, so the last bills should be recent. */
 void etop_books_note_exits(void)
 {
 	struct etop_process *process, *next;

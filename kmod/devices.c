@@ -66,14 +66,15 @@ void etop_devices_free(void)
 		kfree(devices[--nr_devices]);
 }
 
+/* An entry that comes sooner than @least_span was probably held up. */
 void etop_device_note(struct etop_device *device,
-		      const struct etop_entry *entry)
+		      const struct etop_entry *entry, u64 least_span)
 {
-	u64 span = max_t(u64, entry->end - entry->start, NSEC_PER_MSEC);
+	u64 ms = max(entry->end - entry->start, least_span) / NSEC_PER_MSEC;
 
 	device->uj += entry->uj;
 	device->time = entry->end;
-	device->power_uw = mul_u64_u64_div_u64(entry->uj, NSEC_PER_SEC, span);
+	device->power_uw = entry->uj * MSEC_PER_SEC / max(ms, 1ULL);
 	device->modelled |= entry->modelled;
 	etop_modelled |= entry->modelled;
 }
@@ -131,19 +132,17 @@ static u64 share_out(const struct etop_entry *entry, unsigned int class, u64 uj)
 }
 
 void etop_device_bill(const struct etop_device *device,
-		      const struct etop_entry *entry)
+		      const struct etop_entry *entry, u64 idle_uj)
 {
 	struct etop_ledger *ledger = &etop_device_ledgers[device->class];
-	u64 idle = mul_u64_u64_div_u64(entry->idle_uw,
-				       entry->end - entry->start, NSEC_PER_SEC);
-	u64 above = entry->uj - min(idle, entry->uj);
+	u64 above = entry->uj - idle_uj;
 
 	lockdep_assert_held(&etop_mutex);
 
 	if (entry->nr_shares)
 		etop_billed_classes |= BIT(device->class);
 	ledger->total_uj += entry->uj;
-	ledger->idle_uj += entry->uj - above;
+	ledger->idle_uj += idle_uj;
 	ledger->unattributed_uj +=
 		above - share_out(entry, device->class, above);
 }

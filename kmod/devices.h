@@ -24,7 +24,6 @@ struct etop_device {
 struct etop_entry {
 	u64 uj;
 	u64 start, end;
-	u64 idle_uw;
 	bool modelled;
 	const struct etop_pid_share *shares;
 	unsigned int nr_shares;
@@ -45,8 +44,8 @@ bool etop_devices_have_room(const char *names);
 void etop_devices_free(void);
 
 void etop_device_note(struct etop_device *device,
-		      const struct etop_entry *entry);
+		      const struct etop_entry *entry, u64 least_span);
 void etop_device_bill(const struct etop_device *device,
-		      const struct etop_entry *entry);
+		      const struct etop_entry *entry, u64 idle_uj);
 
 #endif /* _ETOP_DEVICES_H */

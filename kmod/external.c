@@ -5,7 +5,6 @@
  */
 #include <linux/moduleparam.h>
 
-#include "billing.h"
 #include "counters.h"
 #include "devices.h"
 #include "external.h"
@@ -45,12 +44,13 @@ void etop_external_add(unsigned int class, u64 uj)
 	etop_billed_classes |= BIT(class);
 }
 
-/* Closes a window. A floor of 0 is left to be learned. */
+/* Closes a window in this round. A floor of 0 is left to be learned. */
 void etop_external_publish(const u64 floor_uw[ETOP_BILLED_CLASSES])
 {
+	if (!memcmp(published_uj, reported_uj, sizeof(published_uj)))
+		return;
 	memcpy(published_uj, reported_uj, sizeof(published_uj));
 	memcpy(floors_uw, floor_uw, sizeof(floors_uw));
-	etop_billing_now();
 }
 
 void etop_external_sample(struct etop_split *split, u64 now)

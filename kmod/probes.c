@@ -19,6 +19,9 @@
 #define STALE_INTERVALS 3
 #define MIN_STALE_NS NSEC_PER_SEC
 
+/* Some days, which keeps the product with any power within 64 bits. */
+#define MAX_IDLE_NS BIT_ULL(50)
+
 static struct etop_probe *slots[ETOP_PROBE_SLOTS];
 static LIST_HEAD(probes);
 static unsigned int nr_provided;
@@ -46,6 +49,35 @@ static bool is_live(const struct etop_probe *probe)
 	       probe->state == ETOP_PROBE_STANDBY;
 }
 
+static void find_rest(struct etop_probe *probe)
+{
+	const struct etop_probe *inner;
+	const char *name;
+	size_t length = 0;
+	bool taken;
+
+	probe->derived = false;
+	probe->modelled = probe->setup.rank == ETOP_RANK_MODELLED;
+	for_each_name(name, probe->setup.devices) {
+		taken = false;
+		for_each_probe(inner) {
+			if (inner->state != ETOP_PROBE_ACTIVE ||
+			    !test_bit(probe->slot, inner->outers))
+				continue;
+			probe->derived = true;
+			probe->modelled |= inner->setup.rank ==
+					   ETOP_RANK_MODELLED;
+			taken |= etop_names_cover(inner->setup.devices, name);
+		}
+		if (!taken)
+			length += scnprintf(probe->rest + length,
+					    sizeof(probe->rest) - length,
+					    "%s%.*s", length ? "," : "",
+					    (int)etop_name_length(name), name);
+	}
+	probe->rest[length] = '\0';
+}
+
 /* Decides which probes book, after any change to them. */
 static void elect(void)
 {
@@ -64,6 +96,8 @@ static void elect(void)
 			__set_bit(probe->slot, booking);
 		}
 	}
+	for_each_probe(probe)
+		find_rest(probe);
 }
 
 /* A split bills its counter whole, and a model must not add to a measurement. */
@@ -164,116 +198,126 @@ void etop_probe_set_active(struct etop_probe *probe, bool active)
 	probe->state = active ? ETOP_PROBE_ACTIVE : ETOP_PROBE_INACTIVE;
 	if (active) {
 		probe->sampled_at = etop_now();
+		probe->balance_since = probe->sampled_at;
 		probe->balance = 0;
 	}
 	elect();
 }
 
-/* Finds the devices of @probe that no booking probe inside it has. */
-static void find_rest(struct etop_probe *probe, char rest[ETOP_NAME_SIZE])
+static void cover(struct etop_probe *probe, u64 until)
 {
-	const struct etop_probe *inner;
-	const char *name;
-	size_t length = 0;
-	bool taken;
-
-	probe->derived = false;
-	for_each_name(name, probe->setup.devices) {
-		taken = false;
-		for_each_probe(inner) {
-			if (inner->state != ETOP_PROBE_ACTIVE ||
-			    !test_bit(probe->slot, inner->outers))
-				continue;
-			probe->derived = true;
-			taken |= etop_names_cover(inner->setup.devices, name);
-		}
-		if (!taken)
-			length += scnprintf(rest + length,
-					    ETOP_NAME_SIZE - length, "%s%.*s",
-					    length ? "," : "",
-					    (int)etop_name_length(name), name);
-	}
-	rest[length] = '\0';
-}
-
-/* Returns false if @probe has nowhere to book for now. */
-static bool find_device(struct etop_probe *probe)
-{
-	char rest[ETOP_NAME_SIZE];
-
-	if (probe->device)
-		return true;
-	find_rest(probe, rest);
-	if (rest[0])
-		probe->device = etop_device_open(rest);
-	else
-		probe->balance =
-			0; /* it only differs from its parts by error */
-	return probe->device;
+	probe->balance = 0;
+	probe->balance_since = until;
 }
 
 static void tell_others(const struct etop_probe *probe,
 			const struct etop_entry *entry)
 {
+	struct etop_probe *other;
 	unsigned int slot;
 
 	for_each_set_bit(slot, probe->outers, ETOP_PROBE_SLOTS)
 		slots[slot]->balance -= entry->uj;
-	for_each_set_bit(slot, probe->rivals, ETOP_PROBE_SLOTS) {
-		if (slots[slot]->state == ETOP_PROBE_ACTIVE)
-			continue;
-		slots[slot]->balance = 0;
-		slots[slot]->covered_until = entry->end;
-	}
+	for_each_set_bit(slot, probe->rivals, ETOP_PROBE_SLOTS)
+		cover(slots[slot], entry->end);
+
+	/* What is stale inside it is in this entry, and must not catch up. */
+	if (probe->setup.provider)
+		for_each_probe(other)
+			if (other->state == ETOP_PROBE_STALE &&
+			    test_bit(probe->slot, other->outers))
+				cover(other, entry->end);
 }
 
+static bool books_class(const struct etop_probe *probe, unsigned int class)
+{
+	return probe->state == ETOP_PROBE_ACTIVE && probe->rest[0] &&
+	       etop_names_class(probe->rest) == class;
+}
+
+/* DRAM is billed in the CPU's windows, so it needs a source of those. */
 static bool feeds_split(const struct etop_probe *probe)
 {
-	return etop_external && probe->device &&
-	       probe->device->class < ETOP_BILLED_CLASSES;
+	const struct etop_probe *other;
+
+	if (!etop_external || !(books_class(probe, ETOP_CLASS_CPU) ||
+				books_class(probe, ETOP_CLASS_DRAM)))
+		return false;
+	for_each_probe(other)
+		if (books_class(other, ETOP_CLASS_CPU))
+			return true;
+	return false;
 }
 
-/* A window can close once every source of it has reported. */
-static void feed_split(struct etop_probe *probe, u64 uj)
+/* The external package's window can close once all its sources have reported. */
+static void publish_if_complete(void)
 {
 	u64 floor_uw[ETOP_BILLED_CLASSES] = {};
-	struct etop_probe *other;
+	struct etop_probe *probe;
 
-	etop_external_add(probe->device->class, uj);
-	probe->reported = true;
-	for_each_probe(other)
-		if (feeds_split(other) && !other->reported)
+	for_each_probe(probe) {
+		if (!feeds_split(probe))
+			continue;
+		if (!probe->reported)
 			return;
-
-	for_each_probe(other) {
-		other->reported = false;
 		/* A model's floor is known, even if it is nothing. */
-		if (feeds_split(other))
-			floor_uw[other->device->class] +=
-				other->setup.idle_uw ?:
-					other->setup.rank == ETOP_RANK_MODELLED;
+		floor_uw[etop_names_class(probe->rest)] +=
+			probe->setup.idle_uw ?: probe->modelled;
 	}
+	for_each_probe(probe)
+		probe->reported = false;
 	etop_external_publish(floor_uw);
+}
+
+static u64 idle_in(const struct etop_probe *probe, u64 span)
+{
+	return mul_u64_u64_div_u64(probe->setup.idle_uw, min(span, MAX_IDLE_NS),
+				   NSEC_PER_SEC);
+}
+
+/* Samples may come in bunches, so what one leaves over is kept for the next. */
+static u64 take_idle(struct etop_probe *probe, const struct etop_entry *entry)
+{
+	u64 due = probe->idle_due + idle_in(probe, entry->end - entry->start);
+	u64 idle = min(due, entry->uj);
+
+	probe->idle_due =
+		min(due - idle, idle_in(probe, probe->setup.interval));
+	return idle;
 }
 
 static void book(struct etop_probe *probe, struct etop_entry *entry)
 {
 	struct etop_device *device = probe->device;
+	bool feeds = feeds_split(probe);
 
 	entry->uj = max_t(s64, probe->balance, 0);
 	probe->balance -= entry->uj;
+	probe->balance_since = entry->end;
 	tell_others(probe, entry);
 
 	device->probe = probe->number;
 	device->derived = probe->derived;
-	etop_device_note(device, entry);
+	etop_device_note(device, entry, probe->setup.interval / 2);
 
-	if (probe->setup.rank == ETOP_RANK_SPLIT)
-		return;
-	if (entry->nr_shares || !feeds_split(probe))
-		etop_device_bill(device, entry);
-	if (feeds_split(probe))
-		feed_split(probe, entry->nr_shares ? 0 : entry->uj);
+	probe->reported = true;
+	if (feeds && !entry->nr_shares)
+		etop_external_add(device->class, entry->uj);
+	else if (probe->setup.rank != ETOP_RANK_SPLIT)
+		etop_device_bill(device, entry, take_idle(probe, entry));
+}
+
+/* Samples may run ahead of the highest power by one interval, and no more. */
+bool etop_probe_allows(struct etop_probe *probe, u64 uj, u64 now)
+{
+	u64 from = max(probe->allowed_from, probe->sampled_at);
+	u64 until = now + probe->setup.interval;
+	u64 us = uj / ETOP_POWER_MAX_W;
+
+	if (us > (until - min(from, until)) / NSEC_PER_USEC)
+		return false;
+	probe->allowed_from = from + us * NSEC_PER_USEC;
+	return true;
 }
 
 /* @uj were drawn between the last sample and @now. @probe is not inactive. */
@@ -282,10 +326,8 @@ void etop_probe_add(struct etop_probe *probe, u64 uj, u64 now,
 {
 	u64 end = max(now, probe->sampled_at);
 	struct etop_entry entry = {
-		.start = clamp(probe->covered_until, probe->sampled_at, end),
+		.start = min(probe->balance_since, end),
 		.end = end,
-		.idle_uw = probe->setup.idle_uw,
-		.modelled = probe->setup.rank == ETOP_RANK_MODELLED,
 		.shares = shares,
 		.nr_shares = nr_shares,
 	};
@@ -303,7 +345,16 @@ void etop_probe_add(struct etop_probe *probe, u64 uj, u64 now,
 		probe->state = ETOP_PROBE_ACTIVE;
 		elect();
 	}
-	if (probe->state == ETOP_PROBE_ACTIVE && find_device(probe))
+	if (probe->state != ETOP_PROBE_ACTIVE)
+		return;
+
+	/* With no rest, it differs from its parts only by error. */
+	if (!probe->rest[0])
+		cover(probe, end);
+	else if (!probe->device)
+		probe->device = etop_device_open(probe->rest);
+	entry.modelled = probe->modelled;
+	if (probe->device)
 		book(probe, &entry);
 }
 
@@ -319,13 +370,13 @@ static bool has_ended(struct pid *provider)
 	return ended;
 }
 
-/* Notices the providers that have ended or fallen silent. */
+/* Begins a round: notices the providers that have ended or fallen silent. */
 void etop_probes_check(u64 now)
 {
 	struct etop_probe *probe, *next;
 	u64 patience;
 
-	if (!nr_provided)
+	if (!nr_provided && !etop_external)
 		return;
 	list_for_each_entry_safe(probe, next, &probes, node) {
 		if (!probe->setup.provider)
@@ -340,6 +391,8 @@ void etop_probes_check(u64 now)
 			elect();
 		}
 	}
+	if (etop_external)
+		publish_if_complete();
 }
 
 static struct etop_probe *create_own(const struct etop_package *package,
@@ -361,6 +414,7 @@ static struct etop_probe *create_own(const struct etop_package *package,
 		return NULL;
 	etop_probe_set_active(probe, true);
 	probe->sampled_at = 0;
+	probe->balance_since = 0;
 	return probe;
 }
 

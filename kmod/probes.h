@@ -42,10 +42,18 @@ struct etop_probe {
 	DECLARE_BITMAP(rivals, ETOP_PROBE_SLOTS);
 	struct list_head node; /* by rank, then by age */
 
-	s64 balance; /* its samples, less what has been booked of the same */
-	u64 covered_until; /* a rival has booked the time before this */
-	struct etop_device *device; /* where it books, once that is known */
+	/* While it is ETOP_PROBE_ACTIVE. */
+	char rest
+		[ETOP_NAME_SIZE]; /* its devices that no probe inside it books */
+	struct etop_device
+		*device; /* their account, once it has booked there */
 	bool derived;
+	bool modelled; /* itself, or a probe that it subtracts */
+
+	s64 balance; /* its samples, less what has been booked of the same */
+	u64 balance_since; /* the time before this is booked, by whichever probe */
+	u64 idle_due; /* microjoules of idleness that no sample has had yet */
+	u64 allowed_from; /* when its samples would end at the highest power */
 	bool reported; /* since the external package's window opened */
 };
 
@@ -53,6 +61,7 @@ struct etop_probe {
 struct etop_probe *etop_probe_create(const struct etop_probe_setup *setup);
 void etop_probe_delete(struct etop_probe *probe);
 void etop_probe_set_active(struct etop_probe *probe, bool active);
+bool etop_probe_allows(struct etop_probe *probe, u64 uj, u64 now);
 void etop_probe_add(struct etop_probe *probe, u64 uj, u64 now,
 		    const struct etop_pid_share *shares,
 		    unsigned int nr_shares);

@@ -2,6 +2,8 @@
 /* The requests of providers, and the replies about probes and devices. */
 #include <linux/ctype.h>
 
+#include "billing.h"
+#include "external.h"
 #include "names.h"
 #include "probes.h"
 #include "report.h"
@@ -113,7 +115,7 @@ int etop_serve_add(struct sk_buff *skb, struct genl_info *info)
 	const struct nlattr *shares = info->attrs[ETOP_A_SHARES];
 	size_t size = shares ? nla_len(shares) : 0;
 	struct etop_probe *probe = senders_probe(info);
-	u64 uj = get_u64(info, ETOP_A_ENERGY_UJ), now = etop_now(), span;
+	u64 uj = get_u64(info, ETOP_A_ENERGY_UJ), now = etop_now();
 
 	if (!probe)
 		return -ENOLINK;
@@ -124,14 +126,15 @@ int etop_serve_add(struct sk_buff *skb, struct genl_info *info)
 	if (probe->state == ETOP_PROBE_INACTIVE)
 		return REFUSE(info, -ENOTCONN, "activate the probe first");
 
-	/* Samples may have been held up, and then come together. */
-	span = now - min(now, probe->sampled_at) + probe->setup.interval;
-	if (uj / ETOP_POWER_MAX_W > span / NSEC_PER_USEC)
+	if (!etop_probe_allows(probe, uj, now))
 		return REFUSE(info, -ERANGE,
 			      "nothing draws so much: check the unit");
 
 	etop_probe_add(probe, uj, now, shares ? nla_data(shares) : NULL,
 		       size / sizeof(struct etop_pid_share));
+	/* A window must close at the time of its sample. */
+	if (etop_external)
+		etop_billing_now();
 	return 0;
 }
 

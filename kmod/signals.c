@@ -118,7 +118,9 @@ bool etop_signals_throttled(struct etop_throttle *throttle)
 /* MPERF counts at the frequency of the time stamp counter. */
 u64 etop_signals_cycles(u64 ns_at_base)
 {
-	return mul_u64_u32_div(ns_at_base, tsc_khz, USEC_PER_SEC);
+	/* This wraps after years, where a wide division would trap. */
+	return ns_at_base / NSEC_PER_MSEC * tsc_khz +
+	       ns_at_base % NSEC_PER_MSEC * tsc_khz / NSEC_PER_MSEC;
 }
 
 /* Both registers stand still while the CPU sleeps. */

@@ -126,6 +126,9 @@ static u64 busy_bill(struct etop_split *split, unsigned int class, s64 span)
 				 span);
 	if (learning)
 		etop_model_learn(split, class, energy, span);
+	if (learning && class == ETOP_CLASS_DRAM &&
+	    split->window.work[class] != split->window.time)
+		etop_model_trust_verdicts(split);
 	return above_floor(split, class, span);
 }
 
@@ -248,7 +251,7 @@ static s64 implied_span(const struct etop_split *split)
 /* Runs wait for the counter to move, but not for ever. */
 static void wait_for_counter(struct etop_split *split, s64 now)
 {
-	if (now - split->cadence.moved < STALE_NS) {
+	if (!split->stale && now - split->cadence.moved < STALE_NS) {
 		etop_window_gather(split,
 				   etop_cadence_earliest(&split->cadence, now));
 		return;

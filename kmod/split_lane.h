@@ -29,6 +29,8 @@ struct etop_payer {
 	u32 learned_as; /* the program that @weights belong to */
 	u32 known; /* the classes in which they are more than typical */
 	u32 unshared; /* time run since the program last heard of them */
+	u32 unbroken; /* for how long it has been in every window with a verdict */
+	u32 seen_until; /* the low half of the end of the last */
 	struct etop_estimate weights[ETOP_BILLED_CLASSES]; /* watts, or 0 */
 };
 

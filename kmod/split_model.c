@@ -45,6 +45,9 @@
 /* How often a running task tells its program about its weights. */
 #define SHARE_NS (2 * ETOP_MS)
 
+/* Tasks in every window for this long go by a policy's verdicts on DRAM. */
+#define INSEPARABLE_NS (48 * ETOP_MS)
+
 #define LN_2 ETOP_PERCENT(69)
 #define USUAL_MEMORY_NS (256 * ETOP_MS)
 
@@ -450,6 +453,53 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 	/* A package that is busy draws no less than one that just was. */
 	model->awake[0].value =
 		etop_max(model->awake[0].value, model->awake[1].value);
+}
+
+static bool is_inseparable(const struct etop_share *share)
+{
+	return share->payer && share->time &&
+	       share->payer->unbroken == INSEPARABLE_NS &&
+	       share->work[ETOP_CLASS_DRAM] != share->time;
+}
+
+/*
+ * Timing shows only the sum of the tasks that are never absent, so their weights
+ * would stay as they were when they started. Cache misses are the better guide:
+ * give them one weight, which keeps that sum.
+ */
+void etop_model_trust_verdicts(struct etop_split *split)
+{
+	struct etop_window *window = &split->window;
+	s64 length = etop_min(window->end - window->start, INSEPARABLE_NS);
+	struct etop_mean common = {};
+	struct etop_share *share;
+	s64 weight;
+
+	for_each_share(share, window) {
+		struct etop_payer *payer = share->payer;
+
+		if (!payer || !share->time)
+			continue;
+		if (payer->seen_until != (u32)window->start)
+			payer->unbroken = 0;
+		payer->seen_until = window->end;
+		payer->unbroken =
+			etop_min(payer->unbroken + length, INSEPARABLE_NS);
+		if (is_inseparable(share)) {
+			common.energy += etop_energy(
+				payer->weights[ETOP_CLASS_DRAM].value,
+				share->work[ETOP_CLASS_DRAM]);
+			common.time += share->work[ETOP_CLASS_DRAM];
+		}
+	}
+	if (!common.time)
+		return;
+
+	weight = etop_min(etop_power(common.energy, common.time),
+			  ETOP_MAX_WEIGHT);
+	for_each_share(share, window)
+		if (is_inseparable(share))
+			share->payer->weights[ETOP_CLASS_DRAM].value = weight;
 }
 
 /* Passes on what the window's tasks have learned to their programs. */

@@ -38,6 +38,7 @@ bool etop_model_busy(struct etop_split *split, unsigned int class, s64 energy,
 		     s64 span, bool telling);
 void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 		      s64 span);
+void etop_model_trust_verdicts(struct etop_split *split);
 void etop_model_share(struct etop_split *split);
 
 #endif /* _ETOP_SPLIT_MODEL_H */

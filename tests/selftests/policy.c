@@ -2,7 +2,7 @@
 /*
  * The bundled policy tells apart what timing cannot: on one CPU, two tasks in
  * lockstep, and on several, two that never sleep or leave their CPU.
- * Learning is off, since it would keep what the processes drew as they started.
+ * Learning is off, as these runs are too short to outweigh its first 50 ms.
  *
  * Machines: client server
  */

@@ -40,6 +40,14 @@ static struct etop_device device(const char *name)
 	return device_with(name, 0);
 }
 
+static struct etop_totals totals_now(void)
+{
+	struct etop_totals books;
+
+	MUST(etop_get_totals(etop, &books, sizeof(books)));
+	return books;
+}
+
 /* Checks that each device is the sum of its children. Returns their names. */
 static const char *audit_tree(void)
 {
@@ -195,6 +203,77 @@ TEST(rivals_stand_by_and_take_over)
 	add(first, 51);
 	EXPECT_NEAR(61 * JOULE, device("system").uj, 0.1);
 	EXPECT_EQ(ETOP_ACTIVE, device("other-a+other-b").state);
+}
+
+TEST(an_inner_probe_does_not_catch_up_what_the_outer_booked)
+{
+	int wall, gpu;
+
+	start_external();
+	wall = open_probe("wall", "system");
+	gpu = open_probe("card", "gpu-a");
+	for (int second = 0; second < 20; second++) {
+		rest_ms(1000);
+		add(wall, 50);
+	}
+	add(gpu, 20 * 30);
+	EXPECT_NEAR(1000 * JOULE, device("system").uj, 0.1);
+}
+
+TEST(a_takeover_keeps_its_idle_power)
+{
+	struct etop_share mine = { getpid(), 1 };
+	int second;
+
+	start_external();
+	open_probe("silent", "gpu");
+	second =
+		activated(CREATE("second", .devices = "gpu", .idle_watts = 30));
+	for (int step = 0; step < 6; step++) {
+		rest_ms(1000);
+		MUST(etop_probe_add(etop, second, 30, &mine, 1));
+	}
+	EXPECT_EQ(180 * JOULE, totals().idle.uj);
+}
+
+TEST(sources_of_one_window_are_billed_together)
+{
+	int cpu, dram;
+
+	start_external();
+	cpu = open_probe("package", "cpu");
+	dram = open_probe("memory", "dram");
+	for (int step = 1; step <= 5; step++) {
+		spin_ms(20);
+		add(cpu, 1);
+		add(dram, 1);
+		EXPECT_EQ(device("system").uj, totals_now().total.uj);
+	}
+}
+
+TEST(a_window_does_not_take_a_silent_source_for_nothing)
+{
+	struct etop_window_options options = { .scope = ETOP_SCOPE_MACHINE };
+	struct etop_result result;
+	int fan;
+
+	start();
+	fan = open_probe("fan", "other-fan");
+	add(fan, 1);
+	MUST(etop_window_begin(etop, "all", &options, sizeof(options)));
+	options.devices = "other-fan";
+	MUST(etop_window_begin(etop, "fan", &options, sizeof(options)));
+	add(fan, 2);
+	MUST(etop_window_read(etop, "fan", &result, sizeof(result)));
+	EXPECT_EQ(2 * JOULE, result.energy.uj);
+
+	MUST(etop_probe_delete(etop, fan));
+	EXPECT_EQ(-ETIME,
+		  etop_window_end(etop, "fan", &result, sizeof(result)));
+	MUST(etop_window_end(etop, "all", &result, sizeof(result)));
+	EXPECT_EQ(ETOP_ABSENT, result.energy.class_uj[ETOP_CLASS_OTHER]);
+	EXPECT_NEAR(0.5 * result.elapsed_ns / 1e3,
+		    result.energy.class_uj[ETOP_CLASS_GPU], 10);
 }
 
 TEST(a_counter_is_never_doubled)
@@ -358,13 +437,17 @@ TEST(bad_samples_are_refused)
 		  etop_probe_add(etop, probe, 1, shares, ARRAY_SIZE(shares)));
 	EXPECT_EQ(0, etop_probe_add(etop, probe, 1, shares, ETOP_SHARES_MAX));
 
+	/* Together, these are too much. */
+	EXPECT_EQ(0, etop_probe_add(etop, probe, 60000, NULL, 0));
+	EXPECT_EQ(-ERANGE, etop_probe_add(etop, probe, 60000, NULL, 0));
+
 	pid = fork_child();
 	if (!pid)
 		_exit(etop_probe_add(etop, probe, 1, NULL, 0) != -ENOLINK);
 	reap(pid);
 	MUST(etop_probe_delete(etop, probe));
 	EXPECT_EQ(-ENOLINK, etop_probe_add(etop, probe, 1, NULL, 0));
-	EXPECT_EQ(JOULE, device("system").uj);
+	EXPECT_EQ(60001 * JOULE, device("system").uj);
 }
 
 TEST(probes_and_names_are_bounded)

@@ -92,7 +92,7 @@ const char *etop_strerror(int error)
 	case ENAMETOOLONG:
 		return "the label is too long: keep it within 255 bytes";
 	case ETIME:
-		return "the CPU's counter or provider fell silent during the window: run 'etop doctor', and measure again";
+		return "a counter or provider was silent during the window: run 'etop devices', and measure again";
 	case E2BIG:
 		return "the options are too new for this libetop: zero them first, or upgrade it";
 	case EACCES:

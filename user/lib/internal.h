@@ -63,6 +63,7 @@ struct part {
 	struct etop_part shown;
 	int32_t depth;
 	int32_t energy_class;
+	bool silent; /* no source is reporting any of it */
 };
 
 struct parts {

@@ -29,17 +29,15 @@ static bool is_same(const struct part *a, const struct part *b)
 	       !strcmp(a->shown.name, b->shown.name);
 }
 
-/* Accounts start from nothing, so one that was not there yet had that. */
-uint64_t libetop_tally_part(const struct tally *tally, const struct part *part,
-			    size_t index)
+const struct part *libetop_tally_part(const struct tally *tally,
+				      const struct part *part, size_t index)
 {
 	const struct parts *parts = &tally->parts;
 
 	for (size_t i = 0; i < parts->count; i++)
 		if (is_same(&parts->all[(index + i) % parts->count], part))
-			return or_zero(parts->all[(index + i) % parts->count]
-					       .shown.uj);
-	return 0;
+			return &parts->all[(index + i) % parts->count];
+	return NULL;
 }
 
 /* Returns 1, as the lists do. */
@@ -99,12 +97,24 @@ static int add_devices(struct etop *etop, struct parts *parts)
 
 	while (got > 0 && (got = etop_next_device(etop, 0, &cursor, &device,
 						  sizeof(device))) > 0) {
-		struct part part = { .shown = { .kind = ETOP_PART_DEVICE,
-						.origin = device.origin,
-						.uj = device.uj },
-				     .depth = device.depth,
-				     .energy_class = device.energy_class };
+		struct part part = {
+			.shown = { .kind = ETOP_PART_DEVICE,
+				   .origin = device.origin,
+				   .uj = device.uj },
+			.depth = device.depth,
+			.energy_class = device.energy_class,
+			.silent = !device.partial &&
+				  device.state != ETOP_ACTIVE,
+		};
 
+		/* It speaks for its ancestors too. */
+		for (size_t i = parts->count, depth = part.depth;
+		     i-- && device.state == ETOP_ACTIVE && depth;) {
+			if ((size_t)parts->all[i].depth < depth) {
+				parts->all[i].silent = false;
+				depth--;
+			}
+		}
 		got = add_part(parts, part, device.name);
 	}
 	return got;
@@ -286,20 +296,14 @@ static int watch(struct etop *etop, const struct request *scope,
 	return !err && last->id != first->id ? -ESRCH : err;
 }
 
-/*
- * Moves @last by so many times its step from @first, but not below 0.
- * Providers report in lumps, which tell no rate, so only the CPU's classes move.
- */
-static void carry(uint64_t *last, uint64_t first, double steps, int class)
+static void move(uint64_t *value, double by)
 {
-	double move = (double)(*last - or_zero(first)) * steps;
-
-	if (*last != ETOP_ABSENT && class <= ETOP_CLASS_DRAM)
-		*last = -move < (double)*last ? *last + (int64_t)move : 0;
+	if (*value != ETOP_ABSENT)
+		*value = -by < (double)*value ? *value + (int64_t)by : 0;
 }
 
 /* "system" is the sum of the classes, whichever of them have moved. */
-static void sum_system(struct parts *parts)
+void libetop_sum_system(struct parts *parts)
 {
 	struct part *system = NULL;
 
@@ -317,27 +321,69 @@ static void sum_system(struct parts *parts)
 	}
 }
 
+static double step_of(const struct tally *first, const struct part *part,
+		      size_t index)
+{
+	const struct part *earlier = libetop_tally_part(first, part, index);
+
+	return earlier ? (double)(part->shown.uj - or_zero(earlier->shown.uj)) :
+			 0;
+}
+
+/* How far the counters of the integrated GPUs within a device have moved. */
+static double gpu_step(const struct tally *last, const struct tally *first,
+		       const char *device)
+{
+	size_t length = strlen(device);
+	double step = 0;
+
+	for (size_t i = 0; i < last->parts.count; i++) {
+		const struct part *part = &last->parts.all[i];
+
+		if (part->shown.kind == ETOP_PART_DOMAIN &&
+		    !strncmp(part->shown.name, device, length) &&
+		    strchr("-", part->shown.name[length]))
+			step += step_of(first, part, i);
+	}
+	return step;
+}
+
+/*
+ * Moves @last to @time_ns, at the rate since @first. Providers report in lumps,
+ * which tell no rate, so only what the CPU's counters measure is moved.
+ */
 static void carry_all(struct tally *last, const struct tally *first,
-		      uint64_t time_ns)
+		      bool of_machine, uint64_t time_ns)
 {
 	double steps = (double)(int64_t)(time_ns - last->metered_ns) /
 		       (double)(last->metered_ns - first->metered_ns);
+	double gpu = gpu_step(last, first, "gpu") * steps;
 
 	for (int i = 0; i < SUMS; i++) {
 		bool of_scope = i < SUM_TOTAL || i >= SUM_RUNTIME;
 
 		/* What has ended keeps its final figure. */
-		if (!of_scope || last->phase == ETOP_ALIVE)
-			carry(&last->sums[i], first->sums[i], steps,
-			      i < SUM_RUNTIME ? i % ETOP_CLASSES : 0);
+		if ((!of_scope || last->phase == ETOP_ALIVE) &&
+		    (i >= SUM_RUNTIME || i % ETOP_CLASSES <= ETOP_CLASS_DRAM))
+			move(&last->sums[i],
+			     (double)(last->sums[i] - or_zero(first->sums[i])) *
+				     steps);
 	}
-	for (size_t i = 0; i < last->parts.count; i++) {
+	move(&last->sums[SUM_TOTAL + ETOP_CLASS_GPU], gpu);
+	if (of_machine)
+		move(&last->sums[SUM_ENERGY + ETOP_CLASS_GPU], gpu);
+
+	/* Backwards, since the domains come first and the GPUs go by them. */
+	for (size_t i = last->parts.count; i--;) {
 		struct part *part = &last->parts.all[i];
 
-		carry(&part->shown.uj, libetop_tally_part(first, part, i),
-		      steps, part->energy_class);
+		if (part->energy_class == ETOP_CLASS_GPU)
+			move(&part->shown.uj,
+			     gpu_step(last, first, part->shown.name) * steps);
+		else if (part->energy_class != ETOP_CLASS_OTHER)
+			move(&part->shown.uj, step_of(first, part, i) * steps);
 	}
-	sum_system(&last->parts);
+	libetop_sum_system(&last->parts);
 	last->now_ns = time_ns;
 }
 
@@ -349,7 +395,7 @@ int libetop_tally_on_return(struct etop *etop, const struct request *scope,
 	int err = watch(etop, scope, &called_ns, &first, tally);
 
 	if (!err)
-		carry_all(tally, &first, tally->now_ns);
+		carry_all(tally, &first, !scope->command, tally->now_ns);
 	libetop_tally_free(&first);
 	return err;
 }
@@ -362,7 +408,7 @@ int libetop_tally_at_call(struct etop *etop, const struct request *scope,
 	int err = watch(etop, scope, &called_ns, &first, tally);
 
 	if (!err)
-		carry_all(tally, &first, called_ns);
+		carry_all(tally, &first, !scope->command, called_ns);
 	libetop_tally_free(&first);
 
 	/* The last bills of a process come after it has exited. */

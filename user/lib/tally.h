@@ -36,9 +36,10 @@ int libetop_tally_at_call(struct etop *etop, const struct request *scope,
 			  struct tally *tally);
 void libetop_tally_free(struct tally *tally);
 
-/* What a part had drawn by then. @index is a hint. */
-uint64_t libetop_tally_part(const struct tally *tally, const struct part *part,
-			    size_t index);
+/* The same part in another tally, or NULL. @index is a hint. */
+const struct part *libetop_tally_part(const struct tally *tally,
+				      const struct part *part, size_t index);
+void libetop_sum_system(struct parts *parts);
 
 static inline uint64_t or_zero(uint64_t value)
 {

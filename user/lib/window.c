@@ -8,6 +8,7 @@
 
 struct health {
 	uint64_t stalls;
+	uint64_t lost_runs;
 	bool stale;
 	bool modelled;
 };
@@ -19,7 +20,7 @@ struct window {
 	struct request scope;
 	bool quick;
 	uint64_t instance;
-	uint64_t stalls;
+	struct health health; /* as it began */
 	struct tally begun;
 	struct tally sampled; /* its time is 0 before the first sample */
 };
@@ -69,6 +70,7 @@ static int read_health(struct etop *etop, struct health *health)
 	if (err)
 		return err;
 	*health = (struct health){ .stalls = row.info.stalls,
+				   .lost_runs = row.info.lost_runs,
 				   .modelled = row.info.modelled };
 	nla_for_each_attr(attr, etop->reply.attrs.first,
 			  etop->reply.attrs.length, left)
@@ -151,17 +153,13 @@ static int set_scope(struct window *window,
 
 static int open_window(struct etop *etop, struct window *window)
 {
-	struct health health;
 	int err;
 
 	libetop_start_call(etop);
-	err = read_health(etop, &health);
+	err = read_health(etop, &window->health);
 	if (err)
 		return err;
 	window->instance = etop->instance;
-	/* One that began in a stall must not pass for whole when that ends. */
-	window->stalls = health.stalls - (health.stale && health.stalls);
-
 	err = (window->quick ? libetop_tally_now : libetop_tally_on_return)(
 		etop, &window->scope, &window->begun);
 	if (!err && window->devices &&
@@ -237,15 +235,32 @@ static struct etop_energy energy_of(const uint64_t class_uj[ETOP_CLASSES])
 	return energy;
 }
 
+/* Leaves out the classes that no source was reporting. Returns the origin. */
+static int sum_all(const struct parts *parts, uint64_t class_uj[ETOP_CLASSES])
+{
+	int origin = 0;
+
+	for (size_t i = 0; i < parts->count; i++) {
+		const struct part *part = &parts->all[i];
+
+		if (part->shown.kind == ETOP_PART_DEVICE && !part->depth)
+			origin = part->shown.origin;
+		if (part->depth == 1 && part->shown.uj == ETOP_ABSENT)
+			class_uj[part->energy_class] = ETOP_ABSENT;
+	}
+	return origin;
+}
+
 /* Sums the chosen devices by class, leaving out those inside another. */
 static int sum_chosen(const struct parts *parts, const char *devices,
 		      uint64_t class_uj[ETOP_CLASSES])
 {
-	bool all = !devices || lists(devices, "system");
 	int origin = 0, chosen_depth = INT32_MAX;
 
-	if (!all)
-		memset(class_uj, 0xff, ETOP_CLASSES * sizeof(*class_uj));
+	if (!devices || lists(devices, "system"))
+		return sum_all(parts, class_uj);
+
+	memset(class_uj, 0xff, ETOP_CLASSES * sizeof(*class_uj));
 	for (size_t i = 0; i < parts->count; i++) {
 		const struct part *part = &parts->all[i];
 
@@ -253,8 +268,6 @@ static int sum_chosen(const struct parts *parts, const char *devices,
 		    part->depth > chosen_depth)
 			continue;
 		chosen_depth = INT32_MAX;
-		if (all)
-			return part->shown.origin;
 		if (!lists(devices, part->shown.name))
 			continue;
 		chosen_depth = part->depth;
@@ -276,11 +289,15 @@ static int subtract_parts(struct etop *etop, const struct tally *from,
 		return -ENOMEM;
 	for (size_t i = 0; i < parts.count; i++) {
 		struct part *part = &to->parts.all[i];
+		const struct part *earlier = libetop_tally_part(from, part, i);
 
 		parts.all[i] = *part;
-		parts.all[i].shown.uj = since(libetop_tally_part(from, part, i),
-					      &part->shown.uj);
+		parts.all[i].shown.uj =
+			!earlier || earlier->silent || part->silent ?
+				ETOP_ABSENT :
+				since(earlier->shown.uj, &part->shown.uj);
 	}
+	libetop_sum_system(&parts);
 	free(etop->parts.all);
 	etop->parts = parts;
 	return 0;
@@ -335,13 +352,20 @@ static int measure(struct etop *etop, const struct window *window,
 		return err;
 	if (to->id != from->id)
 		return -ESRCH;
-	if (health.stalls != window->stalls)
+	if (health.stalls != window->health.stalls ||
+	    (window->health.stale &&
+	     to->sums[SUM_TOTAL + ETOP_CLASS_CPU] != ETOP_ABSENT))
 		return -ETIME;
 
 	err = subtract_parts(etop, from, to);
 	if (err)
 		return err;
+	if (window->devices && !has_devices(&etop->parts, window->devices))
+		return -ETIME;
 	whole = result_of(etop, window, from, to);
+	if (health.lost_runs != window->health.lost_runs &&
+	    whole.confidence >= 0)
+		whole.confidence = ETOP_CONFIDENCE_LOW;
 	if (health.modelled && window->scope.command)
 		whole.origin |= ETOP_MODELLED;
 	libetop_copy(&whole, sizeof(whole), result, size);

@@ -369,7 +369,7 @@ enum etop_task_attr {
 	ETOP_A_TASK_WAKEUPS, /* u64, how often it slept and so was woken */
 	ETOP_A_TASK_CGROUP_ID, /* u64, where it is or last was, if that is visible */
 	ETOP_A_TASK_HEIR_ID, /* u64, if ENDED: the account whose CHILDREN took it */
-	ETOP_A_TASK_CYCLES, /* u64, those of the CPU's clock in CLOCKED_NS */
+	ETOP_A_TASK_CYCLES, /* u64, the CPU's in CLOCKED_NS, modulo 2^64 */
 	ETOP_A_TASK_CLOCKED_NS, /* u64, the run time whose frequency was seen */
 	__ETOP_A_TASK_END
 };
@@ -466,7 +466,8 @@ enum etop_probe_attr {
 
 /*
  * What was booked for some devices and for nothing inside them that has a row of
- * its own. So no two rows overlap, and together they are the books' TOTAL.
+ * its own. So no two rows overlap. Together they are the books' TOTAL, except
+ * that a source which stands in for the counter is up to one sample ahead.
  */
 enum etop_device_attr {
 	ETOP_A_DEVICE_PAD = 1,

@@ -92,7 +92,7 @@ static void run_pair(const struct worker workers[2], enum pace pace,
 	bool shared = cpu_count() == 1;
 	bool in_turns = shared && pace == NEVER_APART;
 	uint64_t start = now_ns() + SECOND / 4;
-	uint64_t end = start + (shared ? SECOND / 4 : SECOND);
+	uint64_t end = start + (shared ? SECOND / 2 : SECOND);
 	eventfd_t token;
 
 	/* Where faults are slow and few, those of starting up would be many. */
