@@ -1,0 +1,104 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0-only
+"""The examples, at small sizes.
+
+Machines: dies
+"""
+
+import json
+import os
+import statistics
+import tempfile
+from pathlib import Path
+
+from lib.command import KO, SIM_KO, sim
+from lib.harness import main, run
+
+BUILD = Path(os.environ["ETOP_BUILD"])
+BUILT = BUILD / "user/examples"
+SOURCE = Path("user/examples").resolve()
+WATTS = 12  # of whatever runs
+
+
+def table(example, *sizes):
+    """Each row's words by their headings, after a check of its figures."""
+    headings, *lines = map(
+        str.split, run(BUILT / example, *sizes).stdout.splitlines())
+    rows = [dict(zip(headings, line, strict=True)) for line in lines]
+    for row in rows:
+        watts = float(row["joules"]) / float(row["seconds"])
+        assert abs(watts - float(row["watts"])) < 0.01 + 0.01 * watts, row
+    return rows
+
+
+def median(rows, heading):
+    """A busy host can spoil a row or two."""
+    return statistics.median(float(row[heading]) for row in rows)
+
+
+def test_bad_sizes_and_no_module_are_explained():
+    for example in "sorting", "decoupled":
+        assert "sudo etop load" in run(BUILT / example, status=1).stderr
+    for example in "sorting", "decoupled", "fannkuch":
+        assert "from 1 to" in run(BUILT / example, "0", status=2).stderr
+
+
+def test_the_experiment_compares_two_rates():
+    run("insmod", SIM_KO, "aperf=1")
+    folder = Path(tempfile.mkdtemp())
+    result = run(SOURCE / "experiment", 4, 0.3, BUILT / "fannkuch", 8, 3,
+                 cwd=folder)
+    # The benchmark's known answer, from the warm-up and the runs at each rate.
+    assert result.stdout == "1616\nPfannkuchen(8) = 22\n" * 10, result
+    assert "Cliff's delta" in result.stderr, result
+    for hz in 1000, 10:
+        idle, study = (json.loads((folder / f"{name}-{hz}.json").read_text())
+                       for name in ("idle", "runs"))
+        assert idle["environment"]["hz"] == study["environment"]["hz"] == hz
+        assert idle["commands"][0]["runs"][0]["machine_joules"] > 0
+        runs = study["commands"][0]["runs"]
+        assert len(runs) == 4 and median(runs, "joules") > 0, runs
+    [comparison] = study["comparisons"]
+    assert comparison["baseline"] and 0 < comparison["joules"]["p"] <= 1
+
+    # It has left the module unloaded, and leaves a loaded one alone.
+    run("insmod", KO, "floor_cpu_mw=4000", "floor_dram_mw=1000")
+    assert "'etop unload' first" in run(
+        SOURCE / "experiment", 4, 1, "true", status=1).stderr
+    assert Path("/sys/module/etop/initstate").exists()
+
+
+def test_sorting_has_every_sort_at_every_width():
+    rows = table("sorting", 1000, 20)
+    assert [(row["sort"], row["bits"]) for row in rows] == [
+        (sort, bits) for sort in
+        ("bubble", "insertion", "quick", "merge", "qsort", "counting")
+        for bits in ("8", "16", "32", "64")]
+    assert 0.8 * WATTS < median(rows, "watts") < 1.2 * WATTS, rows
+    assert median(rows[:4], "joules") > 5 * median(rows[-4:], "joules"), rows
+
+
+def test_decoupled_shows_what_a_slower_clock_saves():
+    fast = table("decoupled", 1, 80)
+    assert [row["loop"] for row in fast] == [
+        "coupled", "decoupled", "access", "execute"]
+    assert 0.8 * WATTS < median(fast, "watts") < 1.2 * WATTS, fast
+    sim("speed task 0 50")
+    slow = table("decoupled", 1, 80)
+    sim("speed task 0 100")
+    assert 0.4 < median(slow, "MHz") / median(fast, "MHz") < 0.6, (fast, slow)
+    assert median(slow, "watts") < 0.6 * WATTS, slow
+
+
+def test_the_smallest_queries_agree():
+    if not (pid := os.fork()):
+        os._exit(sum(range(100_000)) < 0)
+    os.waitpid(pid, 0)
+    in_c = run(BUILT / "joules", pid).stdout.split()
+    in_python = run(SOURCE / "joules.py", pid, env=dict(
+        os.environ, LD_LIBRARY_PATH=BUILD,
+        PYTHONPATH="user/python")).stdout.split()
+    assert float(in_c[0]) == float(in_python[0]) > 0, (in_c, in_python)
+
+
+main(globals())
