@@ -66,6 +66,18 @@ static const struct command {
 	  "        --decimal=point|comma its decimal mark\n"
 	  "      --dry-run               print the samples instead of booking them",
 	  provide_main },
+	{ "stat", " [FLAG]... {[--] COMMAND... | -c LINE [-c LINE]...}",
+	  "Tell what a command and its children cost, and compare commands.\n"
+	  "      -c, --command=LINE      a line for the shell; several are compared\n"
+	  "      -r, --runs=COUNT        runs of each (default 1, or 10 to compare)\n"
+	  "      -w, --warmup=COUNT      runs of each before those, not measured\n"
+	  "      --prepare=LINE          run this before each run, not measured\n"
+	  "      --pause=SECONDS         rest between runs\n"
+	  "      --json=FILE, --csv=FILE save every run\n"
+	  "      --svg=FILE              draw power over time\n"
+	  "      --baseline=FILE         compare with what --json saved earlier\n"
+	  "      --threshold=PERCENT     exit with 123 on a greater, significant rise",
+	  stat_main },
 };
 
 static void describe(const char *lead, const struct command *command)

@@ -64,6 +64,9 @@ struct pmu_events policy_last_events(void);
 /* Names a BPF program that is on one of the module's tracepoints, or is empty. */
 struct text policy_module_holder(void);
 
+/* "bundled", "other" or "none"; NULL if we may not see BPF programs. */
+const char *policy_in_force(void);
+
 /* The doctor's lines. */
 void policy_print_state(void);
 

@@ -181,6 +181,15 @@ static void print_timing_alone(struct pmu_events *events)
 		       "the BPF policy is off, as after --no-bpf or insmod; 'sudo etop load' attaches it");
 }
 
+const char *policy_in_force(void)
+{
+	if (find_program(POLICY_HOOK, OWN_PROGRAM).chars[0])
+		return "other";
+	if (find_program(POLICY_HOOK, NULL).chars[0])
+		return "bundled";
+	return geteuid() ? NULL : "none";
+}
+
 void policy_print_state(void)
 {
 	struct text other = find_program(POLICY_HOOK, OWN_PROGRAM);

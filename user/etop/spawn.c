@@ -117,7 +117,7 @@ void spawn_take_signal(struct child *child, int signals)
 	if (read(signals, &info, sizeof(info)) != sizeof(info))
 		return;
 	if (info.ssi_signo != SIGCHLD)
-		child->interrupted = true;
+		child->interrupted = (int)info.ssi_signo;
 	if (!child->pid || child->ended)
 		return;
 

@@ -21,7 +21,7 @@ struct child {
 	int channel; /* to the child, until it starts */
 	bool ended;
 	int status; /* then: its exit status, or 128 plus the signal */
-	bool interrupted; /* we were asked to stop */
+	int interrupted; /* the signal that asked us to stop, or 0 */
 };
 
 /*
