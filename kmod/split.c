@@ -230,22 +230,36 @@ static void close_window(struct etop_split *split, s64 span)
 			etop_model_forget_means(&split->models[class]);
 }
 
-/* In what time the window's tasks and the floor would draw its energy. */
-static s64 implied_span(const struct etop_split *split)
+/* Finds when the counter, which has moved at @now, did so. Returns the span. */
+static s64 place_edge(struct etop_split *split, s64 now)
 {
+	const struct etop_model *model = &split->models[ETOP_CLASS_CPU];
+	struct etop_cadence *cadence = &split->cadence;
 	const struct etop_window *window = &split->window;
-	s64 power = split->models[ETOP_CLASS_CPU].floor.value +
-		    etop_power(window->energy +
-				       etop_model_awake(split, ETOP_CLASS_CPU),
-			       window->end - window->start);
+	s64 implied = cadence->period, trend = ETOP_ONE, length, power, next;
+
+	etop_window_gather(split, etop_cadence_first_guess(cadence, now));
+	length = window->end - window->start;
+	power = model->floor.value +
+		etop_power(window->energy +
+				   etop_model_awake(split, ETOP_CLASS_CPU),
+			   length);
 
 	/* A guessed floor can be half the true one, and pass for two updates. */
-	if (!power ||
-	    (split->models[ETOP_CLASS_CPU].floor_source < ETOP_FLOOR_SEEN &&
-	     window->time < (window->end - window->start) / 8))
-		return split->cadence.period;
-	return etop_div(unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]), power,
-			ETOP_WATT_SHIFT);
+	if (power && (model->floor_source >= ETOP_FLOOR_SEEN ||
+		      window->time >= length / 8))
+		implied = etop_div(unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]),
+				   power, ETOP_WATT_SHIFT);
+
+	/* If a cool task follows a hot one, a second update adds but little. */
+	if (power && implied > length + length / 16 &&
+	    now > window->end + cadence->period / 2) {
+		next = model->floor.value + model->awake[0].value +
+		       etop_power(etop_window_peek(split, now),
+				  now - window->end);
+		trend = etop_ratio(next, power, ETOP_ONE);
+	}
+	return etop_cadence_moved(cadence, now, implied, trend);
 }
 
 /* Runs wait for the counter to move, but not for ever. */
@@ -292,9 +306,7 @@ void etop_split_sample(struct etop_split *split, s64 now,
 		etop_window_gather(split, now);
 		close_window(split, span);
 	} else {
-		etop_window_gather(split,
-				   etop_cadence_first_guess(cadence, now));
-		span = etop_cadence_moved(cadence, now, implied_span(split));
+		span = place_edge(split, now);
 		etop_window_gather(split, cadence->edge);
 		close_window(split, span);
 	}

@@ -30,6 +30,8 @@
 #define MIN_LOG_ODDS (-2)
 #define MAX_LOG_ODDS 8
 
+#define CLEAR_VARIANCES 16
+
 #define UNIT_SHIFT 16
 #define UNIT (1LL << UNIT_SHIFT)
 
@@ -82,11 +84,12 @@ s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now)
 }
 
 /*
- * @excess is the energy beyond the fewest updates, in updates. Halfway would
- * decide, but the less the energy can be trusted, the more the phase weighs.
+ * @excess is the energy beyond the fewest updates, and @next that expected of
+ * one more, both in updates. Halfway would decide, but the less the energy can
+ * be trusted, the more the phase weighs.
  */
 static bool holds_one_more(const struct etop_cadence *cadence, s64 now,
-			   s64 fewest, s64 excess)
+			   s64 fewest, s64 excess, s64 next)
 {
 	s64 early = cadence->edge + (fewest + 1) * cadence->period - now;
 	s64 log_odds = etop_clamp(early * PHASE_STEPS / cadence->period,
@@ -97,18 +100,25 @@ static bool holds_one_more(const struct etop_cadence *cadence, s64 now,
 		return false;
 	if (fewest > COUNTABLE_UPDATES)
 		return early <= 0;
-	return excess > UNIT / 2 + cadence->doubt * fewest * fewest * log_odds;
+	/* A smaller step counts only if the energy is precise enough to show it. */
+	if (next * next / UNIT <
+	    CLEAR_VARIANCES * cadence->doubt * fewest * fewest)
+		next = UNIT;
+	return excess > next / 2 + cadence->doubt * fewest * fewest * log_odds;
 }
 
-static s64 count_updates(struct etop_cadence *cadence, s64 now, s64 implied)
+static s64 count_updates(struct etop_cadence *cadence, s64 now, s64 implied,
+			 s64 trend)
 {
+	s64 next = etop_clamp(trend >> (ETOP_RATIO_SHIFT - UNIT_SHIFT),
+			      UNIT / 8, UNIT);
 	s64 updates = fewest_updates(cadence, now);
 	s64 excess =
 		etop_div(implied, cadence->period, UNIT_SHIFT) - updates * UNIT;
 
-	if (holds_one_more(cadence, now, updates, excess)) {
+	if (holds_one_more(cadence, now, updates, excess, next)) {
 		updates++;
-		excess -= UNIT;
+		excess -= next;
 	}
 	if (updates <= COUNTABLE_UPDATES) {
 		excess = etop_clamp(excess / updates, -UNIT, UNIT);
@@ -165,11 +175,13 @@ static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
 
 /*
  * The counter has moved at @now, by what the expected power gives in the time
- * @implied. Moves the edge, and returns the time that the energy was drawn in.
+ * @implied. After the first guess, that power changes by the ratio @trend. Moves
+ * the edge, and returns the time that the energy was drawn in.
  */
-s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied)
+s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
+		       s64 trend)
 {
-	s64 updates = count_updates(cadence, now, implied);
+	s64 updates = count_updates(cadence, now, implied, trend);
 	s64 edge = edge_after(cadence, now, updates);
 	s64 span = edge - cadence->edge - cadence->slack;
 

@@ -27,6 +27,7 @@ void etop_cadence_init(struct etop_cadence *cadence);
 void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_earliest(const struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now);
-s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied);
+s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
+		       s64 trend);
 
 #endif /* _ETOP_SPLIT_CADENCE_H */

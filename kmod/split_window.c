@@ -340,6 +340,29 @@ void etop_window_gather(struct etop_split *split, s64 until)
 	add_tail(split, etop_max(window->ran_until, stretch.start), until);
 }
 
+/* Roughly, the energy expected of the runs between the window's end and @until. */
+s64 etop_window_peek(const struct etop_split *split, s64 until)
+{
+	const struct etop_lane *lane;
+	const struct etop_run *run;
+	s64 energy = 0, weight;
+	u32 index;
+
+	for (lane = split->window.lanes; lane; lane = lane->link) {
+		for (index = lane->next;
+		     (run = next_run(lane, &index, until));) {
+			weight = run->payer ?
+					 run->payer->weights[ETOP_CLASS_CPU]
+						 .value :
+					 0;
+			energy += etop_energy(
+				weight ?: split->models[ETOP_CLASS_CPU].typical,
+				etop_min(run->time, until - run->start));
+		}
+	}
+	return energy;
+}
+
 /* Opens the next window. The latest run's share stays, to pay for the tail. */
 void etop_window_next(struct etop_window *window)
 {

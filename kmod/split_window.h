@@ -71,6 +71,7 @@ static inline bool etop_window_has_tail(const struct etop_window *window)
 struct etop_split;
 
 void etop_window_gather(struct etop_split *split, s64 until);
+s64 etop_window_peek(const struct etop_split *split, s64 until);
 void etop_window_next(struct etop_window *window);
 u64 etop_window_drop(struct etop_split *split, s64 until);
 s64 etop_window_finish(struct etop_window *window, s64 now);

@@ -18,6 +18,7 @@
 struct task {
 	struct etop_payer payer; /* first, so that a payer is its task */
 	double watts;
+	u32 dram_verdict;
 	bool no_account;
 	double true_uj;
 	u64 uj[ETOP_BILLED_CLASSES];
@@ -80,6 +81,7 @@ static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
 		.start = start,
 		.end = end,
 		.time = time,
+		.verdict[ETOP_CLASS_DRAM] = task->dram_verdict,
 	};
 }
 

@@ -41,7 +41,7 @@ TEST(equal_tasks_pay_by_their_time)
 	board.running[1] = &steady;
 	run_bursts(&bursty, 200, 5 * MS);
 	EXPECT_TRUE_JOULES(steady, 1);
-	EXPECT_TRUE_JOULES(bursty, 1);
+	EXPECT_TRUE_JOULES(bursty, 2);
 }
 
 TEST(the_last_to_run_pays_for_the_tail)

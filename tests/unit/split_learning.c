@@ -56,6 +56,45 @@ TEST(hot_and_cool_tasks_pay_what_they_draw)
 	EXPECT_LT(uncertain_percent(&tasks[2]), 10);
 }
 
+/* A second update, of a cool task after a hot one, is easily missed. */
+TEST(each_slice_of_a_cool_task_is_right_beside_a_hot_one)
+{
+	struct task hot = { .watts = 40 }, cool = { .watts = 10 };
+	double worst = 0;
+
+	board.floor_watts = 4;
+	start();
+	for (int turn = 0; turn < 1000; turn++) {
+		double before = (double)cool.uj[ETOP_CLASS_CPU];
+
+		run(&cool, 4 * MS);
+		run(&hot, 4 * MS + lrand48() % MS);
+		if (turn >= 500)
+			worst = fmax(worst,
+				     fabs(((double)cool.uj[ETOP_CLASS_CPU] -
+					   before) /
+						  40000 -
+					  1));
+	}
+	EXPECT_LT((int)(100 * worst), 15);
+}
+
+TEST(verdicts_divide_the_dram_of_tasks_that_are_never_apart)
+{
+	struct task first = { .watts = 20 }, second = { .watts = 5 };
+
+	start();
+	run_bursts(&first, 50, 5 * MS);
+	run_bursts(&second, 50, 5 * MS);
+	first = (struct task){ first.payer, .watts = 5,
+			       .dram_verdict = ETOP_ONE / 2 };
+	second = (struct task){ second.payer, .watts = 20,
+				.dram_verdict = 2 * ETOP_ONE };
+	overlap(&first, &second, 5 * SECOND);
+	EXPECT_NEAR(first.true_uj / 8, first.uj[ETOP_CLASS_DRAM], 10);
+	EXPECT_NEAR(second.true_uj / 8, second.uj[ETOP_CLASS_DRAM], 10);
+}
+
 TEST(a_task_that_heats_up_is_followed)
 {
 	struct task tasks[] = { { .watts = 5 }, { .watts = 5 } };
