@@ -103,6 +103,14 @@ $(BUILD)/tests/vm/workloads: tests/vm/workloads.c
 demo-programs: module-$(DEMO_KERNEL) sim-$(DEMO_KERNEL) user busybox \
 	       $(BUILD)/tests/vm/workloads
 
+.PHONY: pictures
+pictures:
+	@packaging/dependencies build guest test
+	+@$(QUIET_MAKE) demo-programs
+	tests/vm/picture --build=$(BUILD) docs/viewer.svg:112x20 \
+		docs/viewer-tree.svg:112x32:t,/,b,r,o,Enter,Enter \
+		docs/viewer-scope.svg:112x26:Escape,BTab,BTab,BTab
+
 # CMD reaches the guest's shell as it was typed, dollars and quotes included.
 unexport CMD
 demo: export ETOP_DEMO_COMMAND := $(value CMD)
