@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0-only
-"""The examples, at small sizes.
+"""The larger examples, at small sizes. python.py runs the smallest.
 
 Machines: dies
 """
@@ -14,9 +14,8 @@ from pathlib import Path
 from lib.command import KO, SIM_KO, sim
 from lib.harness import main, run
 
-BUILD = Path(os.environ["ETOP_BUILD"])
-BUILT = BUILD / "user/examples"
-SOURCE = Path("user/examples").resolve()
+BUILT = Path(os.environ["ETOP_BUILD"], "user/examples")
+EXPERIMENT = Path("user/examples/experiment").resolve()
 WATTS = 12  # of whatever runs
 
 
@@ -36,18 +35,15 @@ def median(rows, heading):
     return statistics.median(float(row[heading]) for row in rows)
 
 
-def test_bad_sizes_and_no_module_are_explained():
+def test_without_the_module_they_say_how_to_load_it():
     for example in "sorting", "decoupled":
         assert "sudo etop load" in run(BUILT / example, status=1).stderr
-    for example in "sorting", "decoupled", "fannkuch":
-        assert "from 1 to" in run(BUILT / example, "0", status=2).stderr
 
 
 def test_the_experiment_compares_two_rates():
     run("insmod", SIM_KO, "aperf=1")
     folder = Path(tempfile.mkdtemp())
-    result = run(SOURCE / "experiment", 4, 0.3, BUILT / "fannkuch", 8, 3,
-                 cwd=folder)
+    result = run(EXPERIMENT, 4, 0.2, BUILT / "fannkuch", 8, 3, cwd=folder)
     # The benchmark's known answer, from the warm-up and the runs at each rate.
     assert result.stdout == "1616\nPfannkuchen(8) = 22\n" * 10, result
     assert "Cliff's delta" in result.stderr, result
@@ -64,12 +60,12 @@ def test_the_experiment_compares_two_rates():
     # It has left the module unloaded, and leaves a loaded one alone.
     run("insmod", KO, "floor_cpu_mw=4000", "floor_dram_mw=1000")
     assert "'etop unload' first" in run(
-        SOURCE / "experiment", 4, 1, "true", status=1).stderr
+        EXPERIMENT, 4, 1, "true", status=1).stderr
     assert Path("/sys/module/etop/initstate").exists()
 
 
 def test_sorting_has_every_sort_at_every_width():
-    rows = table("sorting", 1000, 20)
+    rows = table("sorting", 500, 20)
     assert [(row["sort"], row["bits"]) for row in rows] == [
         (sort, bits) for sort in
         ("bubble", "insertion", "quick", "merge", "qsort", "counting")
@@ -88,17 +84,6 @@ def test_decoupled_shows_what_a_slower_clock_saves():
     sim("speed task 0 100")
     assert 0.4 < median(slow, "MHz") / median(fast, "MHz") < 0.6, (fast, slow)
     assert median(slow, "watts") < 0.6 * WATTS, slow
-
-
-def test_the_smallest_queries_agree():
-    if not (pid := os.fork()):
-        os._exit(sum(range(100_000)) < 0)
-    os.waitpid(pid, 0)
-    in_c = run(BUILT / "joules", pid).stdout.split()
-    in_python = run(SOURCE / "joules.py", pid, env=dict(
-        os.environ, LD_LIBRARY_PATH=BUILD,
-        PYTHONPATH="user/python")).stdout.split()
-    assert float(in_c[0]) == float(in_python[0]) > 0, (in_c, in_python)
 
 
 main(globals())

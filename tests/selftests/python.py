@@ -11,6 +11,7 @@ Machines: dies
 import ctypes
 import dataclasses
 import errno
+import io
 import json
 import os
 import re
@@ -26,7 +27,9 @@ from pathlib import Path
 from lib.command import KO, SIM_KO, sim
 from lib.harness import main, run, until
 
-LIBRARY = ctypes.CDLL(f"{os.environ['ETOP_BUILD']}/libetop.so.0")
+BUILD = Path(os.environ["ETOP_BUILD"])
+# Once it is loaded, the binding finds it by name.
+LIBRARY = ctypes.CDLL(str(BUILD / "libetop.so.0"))
 sys.path.append("user/python")
 import etop  # noqa: E402
 
@@ -114,10 +117,21 @@ def test_a_process_that_has_just_ended():
     assert found.children.joules > 0.1 * WATTS and found.energy.other is None
     assert (found.pid, found.alive) == (pid, False)
     assert os.fsencode(found.name) == b"caf\xe9"
-    assert found.confidence in ("low", "medium", "high") and found.wakeups
+    assert found.confidence in ("low", "medium", "high")
+    assert 0 <= found.wakeups < 1000, found
     assert 0 <= found.uncertainty < 10 * found.joules, found
     assert etop.process(os.getpid()).alive
     fails(errno.ESRCH, "check the PID", etop.process, 2**31 - 1)
+
+
+def test_the_smallest_examples_agree():
+    reap(pid := fork(lambda: spin(0.02)))
+    in_c = run(BUILD / "user/examples/joules", pid).stdout
+    sys.argv[1:] = [str(pid)]
+    with redirect_stdout(io.StringIO()) as in_python:
+        exec(Path("user/examples/joules.py").read_text(), {})
+    assert in_python.getvalue() == f"{float(in_c.split()[0])} J\n", in_c
+    assert float(in_c.split()[0]) > 0
 
 
 def test_labels_nest_restart_and_are_checkpoints():
@@ -145,7 +159,8 @@ def test_each_scope_has_what_belongs_to_it():
 
     cgroup = Path("/sys/fs/cgroup/python")
     cgroup.mkdir()
-    asleep = fork(signal.pause)
+    asleep = fork(lambda: signal.raise_signal(signal.SIGSTOP))
+    os.waitpid(asleep, os.WUNTRACED)
     windows = [etop.Window("machine"), etop.Window("descendants"),
                etop.Window("cgroup", cgroup="/python"), etop.Window(pid=asleep),
                etop.Window(), etop.Window("thread")]
