@@ -20,3 +20,18 @@ $(SUBJECT)/draw: $(SUBJECT)/draw.o $(BUILD)/user/command.a $(BUILD)/libetop.a
 	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS)
 
 test-programs: $(SUBJECT)/subject $(SUBJECT)/draw
+
+# For the tests of `etop stat`. A static program starts quickly in a guest.
+$(SUBJECT)/interpreter: tests/subject/interpreter.c $(SUBJECT_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(WARNINGS) -static -o $@ $<
+
+# The first definition of a call is the one that counts: that of staged.c.
+$(SUBJECT)/staged.o: private WARNINGS += -Wno-unused-parameter
+$(SUBJECT)/staged: $(BUILD)/user/etop/main.o $(SUBJECT)/staged.o \
+		$(BUILD)/user/command.a $(BUILD)/libetop.a
+	$(TEST_CC) -Wl,--allow-multiple-definition -o $@ $^ $(COMMAND_LIBS)
+
+$(BUILD)/tests/selftests/stat_joules: private LIBETOP_LIBS += -ljson-c
+
+test-programs: $(SUBJECT)/interpreter $(SUBJECT)/staged

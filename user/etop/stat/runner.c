@@ -174,7 +174,9 @@ static void take_figures(struct run *run, const struct etop_result *result,
 		values[CLASS_JOULES + i] =
 			etop_joules(result->energy.class_uj[i]);
 	values[SECONDS] = billions(result->elapsed_ns);
-	values[CPU_SECONDS] = billions(result->runtime_ns);
+	/* Time is counted as it is billed, so not at all without a source. */
+	if (!isnan(values[JOULES]))
+		values[CPU_SECONDS] = billions(result->runtime_ns);
 	values[GIGAHERTZ] = billions(result->frequency_hz);
 	values[WATTS] = values[JOULES] / values[SECONDS];
 	values[ENERGY_DELAY] = values[JOULES] * values[SECONDS];

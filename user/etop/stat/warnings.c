@@ -67,16 +67,17 @@ static void check_figures(struct study *study, const struct series *series,
 		study_warn(
 			study, subject,
 			"the idle floor is not known yet, so processes are billed for it; let the machine rest for a few seconds");
-	if (others > BUSY_PART)
-		study_warn(
-			study, subject,
-			"the machine was busy: other processes used %.0f%% of its energy; that is not counted, but they may have slowed the command",
-			100 * others);
 	if (of[SECONDS].min < LEAST_UPDATES * study->update_s)
 		study_warn(
 			study, subject,
 			"a run of %.3g ms is too short for a counter that moves every %.4g ms; repeat the work inside the command",
 			1000 * of[SECONDS].min, 1000 * study->update_s);
+	/* Around so brief a run, etop itself would pass for the others. */
+	else if (others > BUSY_PART)
+		study_warn(
+			study, subject,
+			"the machine was busy: other processes used %.0f%% of its energy; that is not counted, but they may have slowed the command",
+			100 * others);
 }
 
 static void check_leftovers(struct study *study, const struct series *series,

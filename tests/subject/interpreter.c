@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * usage: interpreter SCRIPT
+ *
+ * What the tests of `etop stat` measure: one program whose power depends on its
+ * script. Each line of that is "MILLIWATTS BUSY_MS REST_MS", where 0 mW leaves the
+ * power as it is.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "spin.h"
+
+static void draw(long milliwatts)
+{
+	int control = open("/sys/kernel/debug/etop_sim/control", O_WRONLY);
+
+	if (dprintf(control, "task 0 %ld 0", milliwatts) < 0)
+		exit(EXIT_FAILURE);
+	close(control);
+}
+
+int main(int argc, char **argv)
+{
+	FILE *script = argc == 2 ? fopen(argv[1], "r") : NULL;
+	char line[64];
+
+	if (!script)
+		return EXIT_FAILURE;
+	while (fgets(line, sizeof(line), script)) {
+		char *rest;
+		long milliwatts = strtol(line, &rest, 10), rest_ms;
+
+		if (milliwatts)
+			draw(milliwatts);
+		spin_us(1000 * strtol(rest, &rest, 10));
+		rest_ms = strtol(rest, NULL, 10);
+		if (rest_ms)
+			usleep(1000 * rest_ms);
+	}
+	fclose(script);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Takes the library's place under `etop stat`, so that all but the measuring can
+ * be tested without a guest. A command dictates its own figures, by leaving
+ * "JOULES SECONDS OTHERS_JOULES" in the file "cost". The floor is 5 W, there is no
+ * DRAM, and a negative cost is a counter that stood still.
+ */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <etop.h>
+
+#include "machine.h"
+#include "util.h"
+
+#define FLOOR_WATTS 5
+
+static uint64_t package_uj;
+
+static struct etop_energy of_cpu(double joules)
+{
+	uint64_t uj = isnan(joules) ? ETOP_ABSENT :
+				      (uint64_t)llround(joules * 1e6);
+
+	return (struct etop_energy){
+		uj, { uj, ETOP_ABSENT, ETOP_ABSENT, ETOP_ABSENT }
+	};
+}
+
+struct etop *etop_open(void)
+{
+	return (struct etop *)&package_uj;
+}
+
+void etop_close(struct etop *etop)
+{
+}
+
+int etop_get_info(struct etop *etop, struct etop_info *info, size_t size)
+{
+	*info = (struct etop_info){ .hz = 1000, .learning = 1 };
+	return 0;
+}
+
+int etop_next_package(struct etop *etop, struct etop_cursor *cursor,
+		      struct etop_package *package, size_t size)
+{
+	*package = (struct etop_package){
+		.cpus = 1,
+		.update_ns = 1000000,
+		.floor_uw = { getenv("NO_FLOOR") ? ETOP_ABSENT :
+						   FLOOR_WATTS * 1000000 },
+	};
+	return !cursor->next++;
+}
+
+int etop_window_begin(struct etop *etop, const char *label,
+		      const struct etop_window_options *options, size_t size)
+{
+	return 0;
+}
+
+int etop_window_end(struct etop *etop, const char *label,
+		    struct etop_result *result, size_t size)
+{
+	struct text cost = read_first_line("cost");
+	char *rest;
+	double joules = strtod(cost.chars, &rest);
+	double seconds = strtod(rest, &rest), others = strtod(rest, NULL);
+
+	if (joules < 0)
+		return -ETIME;
+	if (!seconds)
+		seconds = 1;
+	*result = (struct etop_result){
+		.elapsed_ns = llround(seconds * 1e9),
+		.runtime_ns = llround(seconds * 1e9 / 2),
+		.frequency_hz = ETOP_ABSENT,
+		.confidence = ETOP_CONFIDENCE_MEDIUM,
+		.origin = getenv("MODELLED") ? ETOP_MODELLED : ETOP_DERIVED,
+		.energy = of_cpu(joules),
+		.total = of_cpu(joules + others + FLOOR_WATTS * seconds),
+		.tasks = of_cpu(joules + others),
+		.idle = of_cpu(FLOOR_WATTS * seconds),
+	};
+	package_uj = result->total.uj;
+	return 0;
+}
+
+int etop_next_part(struct etop *etop, struct etop_cursor *cursor,
+		   struct etop_part *part, size_t size)
+{
+	*part = (struct etop_part){ "package-0", ETOP_PART_DOMAIN,
+				    ETOP_MEASURED, package_uj };
+	return !cursor->next++;
+}
+
+/* While a command runs, it draws 10 W of the machine's 20 W. */
+static double now_s;
+
+int etop_get_totals(struct etop *etop, struct etop_totals *totals, size_t size)
+{
+	now_s = clock_s(CLOCK_MONOTONIC);
+	*totals = (struct etop_totals){ .billed_ns = llround(now_s * 1e9),
+					.total = of_cpu(20 * now_s) };
+	return 0;
+}
+
+int etop_get_process(struct etop *etop, pid_t pid, unsigned int flags,
+		     struct etop_task *process, size_t size)
+{
+	*process = (struct etop_task){ .energy = of_cpu(10 * now_s) };
+	return 0;
+}
