@@ -29,6 +29,7 @@ static struct etop_energy of_cpu(double joules)
 	};
 }
 
+// NOLINTBEGIN(misc-unused-parameters)
 struct etop *etop_open(void)
 {
 	return (struct etop *)&package_uj;
@@ -50,8 +51,9 @@ int etop_next_package(struct etop *etop, struct etop_cursor *cursor,
 	*package = (struct etop_package){
 		.cpus = 1,
 		.update_ns = 1000000,
-		.floor_uw = { getenv("NO_FLOOR") ? ETOP_ABSENT :
-						   FLOOR_WATTS * 1000000 },
+		.floor_uw = { getenv("NO_FLOOR") ?
+				      ETOP_ABSENT :
+				      FLOOR_WATTS * UINT64_C(1000000) },
 	};
 	return !cursor->next++;
 }
@@ -114,3 +116,4 @@ int etop_get_process(struct etop *etop, pid_t pid, unsigned int flags,
 	*process = (struct etop_task){ .energy = of_cpu(10 * now_s) };
 	return 0;
 }
+// NOLINTEND(misc-unused-parameters)

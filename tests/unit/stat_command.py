@@ -170,7 +170,7 @@ def test_a_failure_keeps_the_runs_before_it():
     assert "cannot measure" in stat(*out, "-c", costing("a", 3, -1),
                                     status=125)
     assert joules() == [3]
-    assert "sh next a: ended with status 7" in stat(
+    assert "sh next a: failed with status 7" in stat(
         *out, "--prepare", costing("a", 4), "true", status=7)
     assert joules() == [4]
     stat(*out, "--csv=c", "--svg=s", "-c", "echo 5 >cost", "-c", "false",
@@ -338,7 +338,7 @@ def test_a_bad_baseline_is_refused_before_anything_runs():
     assert "256 MiB" in stat("--baseline=/dev/zero", "true", status=125)
     assert not Path("ran").exists()
 
-    Path("base").write_text(f"\ufeff{good}\r\n")
+    Path("base").write_text(f"\ufeff{good.replace('1', '1.0')}\r\n")
     report = stat("--baseline=base", "-c", "echo 3 >cost")
     assert "ratio 3.000" in report
     assert "with the idle floor:    <not measured>" in report

@@ -207,18 +207,19 @@ static void compare_conditions(struct study *study, json_object *setting)
 
 static int read_root(struct study *study, json_object *root)
 {
-	int version =
-		json_object_get_int(field(root, "version", json_type_int));
 	json_object *commands = field(root, "commands", json_type_array);
+	double version;
 
+	if (!read_amount(root, "version", &version) || !(version >= 1))
+		return refuse(study,
+			      "it has no number as its \"version\"" REMEDY);
 	if (version > STUDY_VERSION)
 		return refuse(
 			study,
-			"its format is version %d, and this etop reads up to %d; upgrade etop",
+			"its format is version %g, and this etop reads up to %d; upgrade etop",
 			version, STUDY_VERSION);
-	if (version < 1 || !commands)
-		return refuse(study,
-			      "it lacks \"version\" or \"commands\"" REMEDY);
+	if (!commands)
+		return refuse(study, "it has no list of \"commands\"" REMEDY);
 
 	for (size_t i = 0; i < study->plan.command_count; i++) {
 		const char *command = study->series[i].command;

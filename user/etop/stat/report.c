@@ -91,7 +91,8 @@ static struct text verdict_of(const struct comparison *comparison)
 	case VERDICT_LESS:
 		return text_format("uses %.1f%% less energy", percent);
 	case VERDICT_TIE:
-		return text_format("a tie: these runs show no real difference");
+		return text_format(
+			"a tie: no significant difference of over 1%%");
 	case VERDICT_TOO_FEW:
 		return text_format("too few runs to tell: make 4 or more");
 	default:

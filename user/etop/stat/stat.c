@@ -167,7 +167,7 @@ static int take_turns(struct bench *bench)
 		study_warn(study, NULL, "stopped by SIG%s",
 			   sigabbrev_np(runner->stop_signal));
 	else if (status)
-		study_warn(study, culprit, "ended with status %d%s", status,
+		study_warn(study, culprit, "failed with status %d%s", status,
 			   bench->turns > 1 ? ", so the runs stop here" : "");
 	/* A command that takes the signal calmly must not pass for all runs. */
 	if (!status && runner->stop_signal && bench->turns > 1)
