@@ -111,6 +111,24 @@ static void click(const char *text)
 	screen_click(&screen, y, (int)(found - line) + 1);
 }
 
+TEST(a_model_a_battery_and_a_stale_device_show)
+{
+	struct etop_device system = { "system", "battery",
+				      .stored_uj = 36000 * JOULE };
+	struct etop_device card = { "gpu-card", .depth = 1,
+				    .state = ETOP_STALE };
+
+	open_screen("C.UTF-8", 80, 24);
+	now->info.modelled = 1;
+	tree_add(&now->tree, &system, 0);
+	tree_add(&now->tree, &card, 0);
+	now->tree.rows[0].watts = 20;
+	EXPECT_SHOWN(
+		"^ etop  simulated   modelled  battery: 20.0 W, 0 h 30 min left");
+	EXPECT_SHOWN("^ system .* 20.0 W ");
+	EXPECT_SHOWN("^ gpu-card .* stale ");
+}
+
 TEST(all_that_matters_fits_80_by_24)
 {
 	open_screen("C.UTF-8", 80, 24);

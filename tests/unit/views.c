@@ -231,13 +231,21 @@ TEST(text_lines_up_and_draws_the_tree)
 TEST(csv_quotes_names_and_leaves_the_unknown_empty)
 {
 	EXPECT_HOLDS(
-		"time,seconds,pid,comm,ended,joules,confidence\n"
-		"4.000000,2.000000,,cc1,4,96.000000,high\n",
+		"time,seconds,modelled,pid,comm,ended,joules,confidence\n"
+		"4.000000,2.000000,0,,cc1,4,96.000000,high\n",
 		written("--csv --columns=pid,comm,ended,joules,confidence"));
 	EXPECT_HOLDS(",5000004,\"\\x3d\\x1b[2J\"\",\\x0a\\xff電\",,0.000000,\n",
 		     output);
 	EXPECT_HOLDS(",0,0.300000,0.001000,90.000000,0.090000\n",
 		     written("--csv --view=scope"));
+}
+
+TEST(json_has_every_class_and_csv_marks_a_model)
+{
+	EXPECT_HOLDS("\"gpu_joules\":null,\"other_joules\":null",
+		     written("--json"));
+	now->info.modelled = 1;
+	EXPECT_HOLDS(".000000,2.000000,1,", written("--csv"));
 }
 
 TEST(json_lists_what_has_gone_apart)

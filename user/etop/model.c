@@ -211,7 +211,7 @@ static void share_floor(struct account_list *list, uint64_t gained_uj,
 static void read_book(struct account *book, const struct etop_energy *energy)
 {
 	book->read[MEASURE_UJ] = plus(book->read[MEASURE_UJ], energy->uj);
-	for (int i = ETOP_CLASS_CPU; i <= ETOP_CLASS_DRAM; i++)
+	for (int i = 0; i < ETOP_CLASSES; i++)
 		book->read[MEASURE_CPU_UJ + i] = plus(
 			book->read[MEASURE_CPU_UJ + i], energy->class_uj[i]);
 }
@@ -509,6 +509,7 @@ void snapshot_finish(struct snapshot *now, struct snapshot *before)
 
 	time_interval(now, before);
 	rate_domains(now, before);
+	tree_find_watts(&now->tree, &before->tree);
 	rate_machine_books(now, before);
 	hold_early_exits(now, before);
 
@@ -551,4 +552,7 @@ void snapshot_reset(struct snapshot *snapshot)
 		reset_accounts(lists[i]->rows, lists[i]->count);
 	for (size_t i = 0; i < snapshot->domain_count; i++)
 		snapshot->domains[i].figure.uj = 0;
+	for (size_t i = 0; i < snapshot->tree.count; i++)
+		snapshot->tree.rows[i].zero_uj =
+			or_zero(snapshot->tree.rows[i].device.uj);
 }

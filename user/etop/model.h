@@ -7,6 +7,7 @@
 #define ETOP_MODEL_H
 
 #include "text.h"
+#include "tree.h"
 #include "use.h"
 
 #define MOST_ENDED_GROUPS 4096
@@ -74,6 +75,7 @@ struct snapshot {
 	size_t package_count, package_capacity;
 	struct domain_row *domains;
 	size_t domain_count, domain_capacity;
+	struct device_tree tree;
 	struct step *steps; /* of the last second, by package and then time */
 	size_t step_count, step_capacity;
 	struct account_list processes, threads, cores;
@@ -134,8 +136,23 @@ struct figure snapshot_book(const struct snapshot *snapshot, enum book book,
 const struct account *account_find(const struct account_list *list,
 				   uint64_t id);
 
+/* A line of the header: a domain, or a device that a provider has fed. */
+struct gauge {
+	const char *name;
+	struct figure figure;
+	const char *state; /* NULL while it is measured */
+};
+
+/* Start with *place at 0. Returns false after the last. */
+bool snapshot_next_gauge(const struct snapshot *snapshot, size_t *place,
+			 struct gauge *gauge);
+
+/* Such as "battery: 9.5 W, 3 h 20 min left". Empty unless it is in use. */
+struct text snapshot_battery(const struct snapshot *snapshot);
+
 /* What a reader must know to trust the figures, the gravest first. */
 enum notice {
+	NOTICE_UNFED,
 	NOTICE_STALE,
 	NOTICE_MODELLED,
 	NOTICE_FLOORLESS,

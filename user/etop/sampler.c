@@ -33,15 +33,13 @@ static int read_domains(struct etop *etop, struct snapshot *snapshot)
 	return got;
 }
 
-static int read_probes(struct etop *etop, struct snapshot *snapshot)
+static int read_devices(struct etop *etop, struct snapshot *snapshot)
 {
-	struct etop_cursor cursor = { 0 };
-	struct etop_probe row;
-	int got;
+	int err = tree_read(&snapshot->tree, etop, 0);
 
-	while ((got = etop_next_probe(etop, &cursor, &row, sizeof(row))) > 0)
-		snapshot_add_probe(snapshot, &row);
-	return got;
+	for (size_t i = 0; i < snapshot->tree.probe_count; i++)
+		snapshot_add_probe(snapshot, &snapshot->tree.probes[i]);
+	return err;
 }
 
 static int read_cores(struct etop *etop, struct snapshot *snapshot)
@@ -105,7 +103,7 @@ int read_machine(struct etop *etop, struct snapshot *snapshot)
 	snapshot_clear(snapshot);
 	err = etop_get_info(etop, &snapshot->info, sizeof(snapshot->info));
 	if (!err)
-		err = read_probes(etop, snapshot);
+		err = read_devices(etop, snapshot);
 	if (!err)
 		err = read_packages(etop, snapshot);
 	if (!err)

@@ -24,6 +24,7 @@ void snapshot_clear(struct snapshot *snapshot)
 	for (size_t i = 0; i < snapshot->cgroups.count; i++)
 		free(snapshot->cgroups.rows[i].cgroup.path);
 	snapshot->package_count = snapshot->domain_count = 0;
+	snapshot->tree.count = snapshot->tree.probe_count = 0;
 	snapshot->step_count = 0;
 	snapshot->lost_exits = 0;
 	*snapshot->providers.chars = 0;
@@ -41,6 +42,7 @@ void snapshot_free(struct snapshot *snapshot)
 	snapshot_clear(snapshot);
 	free(snapshot->packages);
 	free(snapshot->domains);
+	tree_free(&snapshot->tree);
 	free(snapshot->steps);
 	free(snapshot->processes.rows);
 	free(snapshot->threads.rows);
@@ -117,15 +119,17 @@ static struct account *open_account(struct account_list *list, uint64_t id,
 	for (int i = 0; i < MEASURES; i++)
 		account->read[i] = ETOP_ABSENT;
 	account->read[MEASURE_UJ] = energy->uj;
-	account->read[MEASURE_CPU_UJ] = energy->class_uj[ETOP_CLASS_CPU];
-	account->read[MEASURE_DRAM_UJ] = energy->class_uj[ETOP_CLASS_DRAM];
+	for (int i = 0; i < ETOP_CLASSES; i++)
+		account->read[MEASURE_CPU_UJ + i] = energy->class_uj[i];
 	account->use.uncertainty_uj = ETOP_ABSENT;
 	return account;
 }
 
 void snapshot_add_core(struct snapshot *snapshot, const struct etop_core *core)
 {
-	struct etop_energy energy = { core->uj, { core->uj, ETOP_ABSENT } };
+	struct etop_energy energy = {
+		core->uj, { core->uj, ETOP_ABSENT, ETOP_ABSENT, ETOP_ABSENT }
+	};
 
 	open_account(&snapshot->cores, core->cpu, &energy)->core = *core;
 }
@@ -166,6 +170,83 @@ size_t snapshot_stale_packages(const struct snapshot *snapshot)
 	return count;
 }
 
+/* The parts that providers have added, and a whole that one of them measures. */
+static bool is_provided(const struct snapshot *snapshot,
+			const struct device_row *row)
+{
+	const struct etop_device *device = &row->device;
+
+	for (size_t i = 0; i < snapshot->domain_count; i++)
+		if (!strcmp(snapshot->domains[i].domain.name, device->name))
+			return false;
+	if (device->partial || !strcmp(device->source, "msr"))
+		return false;
+	return device->source[0] ||
+	       (device->depth && tree_is_leaf(&snapshot->tree, row));
+}
+
+bool snapshot_next_gauge(const struct snapshot *snapshot, size_t *place,
+			 struct gauge *gauge)
+{
+	const struct device_tree *tree = &snapshot->tree;
+
+	if (*place < snapshot->domain_count) {
+		const struct domain_row *row = &snapshot->domains[(*place)++];
+
+		*gauge = (struct gauge){ row->domain.name, row->figure, NULL };
+		return true;
+	}
+	while (*place - snapshot->domain_count < tree->count) {
+		const struct device_row *row =
+			&tree->rows[(*place)++ - snapshot->domain_count];
+		bool active = row->device.state == ETOP_ACTIVE;
+
+		if (!is_provided(snapshot, row))
+			continue;
+		*gauge = (struct gauge){
+			row->device.name,
+			{ excess(row->device.uj, row->zero_uj),
+			  active ? row->watts : NAN },
+			active ? NULL : state_name(row->device.state),
+		};
+		return true;
+	}
+	return false;
+}
+
+struct text snapshot_battery(const struct snapshot *snapshot)
+{
+	double minutes = round(tree_seconds_left(&snapshot->tree) / 60);
+
+	if (isnan(minutes))
+		return (struct text){ "" };
+	return text_format("battery: %.1f W, %.0f h %02.0f min left",
+			   tree_find(&snapshot->tree, "system")->watts,
+			   floor(minutes / 60), fmod(minutes, 60));
+}
+
+static bool is_unfed(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->tree.probe_count; i++)
+		if (snapshot->tree.probes[i].state == ETOP_ACTIVE)
+			return false;
+	return snapshot->tree.count && !snapshot->domain_count;
+}
+
+/* One whose samples cover much more of this interval than its length, or less. */
+static const char *device_out_of_step(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->tree.count; i++) {
+		const struct device_row *row = &snapshot->tree.rows[i];
+
+		if (is_provided(snapshot, row) &&
+		    fabs(row->seconds - snapshot->seconds) * FEWEST_UPDATES >
+			    snapshot->seconds)
+			return row->device.name;
+	}
+	return NULL;
+}
+
 struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 {
 	size_t stale = snapshot_stale_packages(snapshot);
@@ -183,6 +264,9 @@ struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 				(double)or_zero(package->update_ns) / 1e9);
 	}
 
+	if (notice == NOTICE_UNFED && is_unfed(snapshot))
+		return text_format(
+			"No counters, and no provider is active: see 'etop provide --help'.");
 	if (notice == NOTICE_STALE && stale)
 		return text_format(
 			"Stale: the counters of %zu of %zu packages stand still, and bill no one.",
@@ -190,7 +274,7 @@ struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 	if (notice == NOTICE_MODELLED && snapshot->info.modelled == 1)
 		return text_format(
 			"Some of these figures are modelled: no meter is behind them.");
-	if (notice == NOTICE_FLOORLESS && floorless)
+	if (notice == NOTICE_FLOORLESS && floorless && !is_unfed(snapshot))
 		return text_format(
 			"No idle floor seen yet, so processes pay for it; load with floor_cpu_mw=MW.");
 	if (notice == NOTICE_FILTERED && filtered)
@@ -201,6 +285,10 @@ struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 		return text_format(
 			"The counters move only every %.2g s, so these watts are coarse.",
 			update_s);
+	if (notice == NOTICE_COARSE && device_out_of_step(snapshot))
+		return text_format(
+			"Samples of %.20s are too few, so the total's watts are coarse.",
+			device_out_of_step(snapshot));
 	if (notice == NOTICE_MISSED && snapshot->new_missed_ticks)
 		return text_format(
 			"Missed %" PRIu64 " of %" PRIu64

@@ -49,6 +49,9 @@ static int start_streams(struct trace *trace)
 	struct etop_sample none;
 	int err = read_machine(trace->etop, &machine);
 
+	if (!err && !machine.domain_count)
+		exit(fail(
+			"there are no counters to trace; 'etop devices' shows what providers report"));
 	trace->count = machine.package_count;
 	trace->missed_ticks = machine.info.missed_ticks;
 	snapshot_free(&machine);

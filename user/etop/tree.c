@@ -22,7 +22,7 @@ void tree_add(struct device_tree *tree, const struct etop_device *device,
 	tree->rows = make_room(tree->rows, &tree->capacity, tree->count,
 			       sizeof(*tree->rows));
 	tree->rows[tree->count++] =
-		(struct device_row){ *device, until_ns, NAN };
+		(struct device_row){ *device, until_ns, NAN, NAN, 0 };
 }
 
 static int read_probes(struct device_tree *tree, struct etop *etop)
@@ -115,7 +115,7 @@ bool tree_is_leaf(const struct device_tree *tree, const struct device_row *row)
 }
 
 /* Between its own samples, so that a slow source does not beat against ours. */
-static double leaf_watts(const struct device_row *now,
+static double leaf_watts(struct device_row *now,
 			 const struct device_row *before)
 {
 	if (!before || now->device.uj == ETOP_ABSENT ||
@@ -123,10 +123,11 @@ static double leaf_watts(const struct device_row *now,
 	    now->device.state > ETOP_ACTIVE ||
 	    before->device.state > ETOP_ACTIVE)
 		return NAN;
-	if (now->until_ns <= before->until_ns)
+	now->seconds = ((double)now->until_ns - (double)before->until_ns) / 1e9;
+	if (now->seconds <= 0)
 		return before->watts;
-	return fmax((double)now->device.uj - (double)before->device.uj, 0) *
-	       1e3 / (double)(now->until_ns - before->until_ns);
+	return fmax((double)now->device.uj - (double)before->device.uj, 0) /
+	       1e6 / now->seconds;
 }
 
 /* Whether anything in it is being measured now. */
@@ -158,27 +159,56 @@ static double sum_watts(const struct device_tree *tree,
 	return any ? sum : NAN;
 }
 
+/* The active probe that measures just this device, or NULL. */
+static const struct etop_probe *probe_of(const struct device_tree *tree,
+					 const char *name)
+{
+	for (size_t i = 0; i < tree->probe_count; i++)
+		if (tree->probes[i].state == ETOP_ACTIVE &&
+		    !strcmp(tree->probes[i].devices, name))
+			return &tree->probes[i];
+	return NULL;
+}
+
+/* A probe's own samples are steadier than the sum of what is inside it. */
+static double parent_watts(const struct device_tree *tree,
+			   const struct device_row *row,
+			   const struct device_tree *before)
+{
+	const struct etop_probe *now = probe_of(tree, row->device.name);
+	const struct etop_probe *old = probe_of(before, row->device.name);
+	const struct device_row *old_row = tree_find(before, row->device.name);
+
+	if (!now)
+		return sum_watts(tree, row);
+	if (!old || old->number != now->number)
+		return NAN;
+	if (now->time_ns == old->time_ns)
+		return old_row ? old_row->watts : NAN;
+	return 1e3 * (double)(now->uj - old->uj) /
+	       (double)(now->time_ns - old->time_ns);
+}
+
 void tree_find_watts(struct device_tree *tree, const struct device_tree *before)
 {
 	for (size_t i = tree->count; i--;) {
 		struct device_row *row = &tree->rows[i];
+		const struct device_row *old =
+			tree_find(before, row->device.name);
 
-		row->watts =
-			tree_is_leaf(tree, row) ?
-				leaf_watts(row, tree_find(before,
-							  row->device.name)) :
-				sum_watts(tree, row);
+		row->zero_uj = old ? old->zero_uj : 0;
+		row->watts = tree_is_leaf(tree, row) ?
+				     leaf_watts(row, old) :
+				     parent_watts(tree, row, before);
 	}
 }
 
 double tree_seconds_left(const struct device_tree *tree)
 {
 	const struct device_row *system = tree_find(tree, "system");
-	const struct device_row *rest = tree_find(tree, "other-rest");
 
-	/* Until the battery has booked, the system's watts are only its parts'. */
-	if (!system || system->device.state != ETOP_ACTIVE || !rest ||
-	    isnan(rest->watts) || !(system->watts > 0))
+	if (!system || system->device.state != ETOP_ACTIVE ||
+	    !(system->watts > 0))
 		return NAN;
 	return etop_joules(system->device.stored_uj) / system->watts;
 }

@@ -12,6 +12,8 @@ struct device_row {
 	struct etop_device device;
 	uint64_t until_ns; /* its joules are those drawn before this time */
 	double watts; /* NaN if they are not known */
+	double seconds; /* of a leaf: the time that its new joules cover, or NaN */
+	uint64_t zero_uj; /* where a viewer counts from; handed on by name */
 };
 
 /* All zeroes is an empty one. Parents come before their children. */

@@ -55,7 +55,7 @@ uint64_t use_energy(const uint64_t measures[MEASURES], enum measure which,
 		return plus(uj, measures[MEASURE_CPU_FLOOR_UJ]);
 	if (which == MEASURE_DRAM_UJ)
 		return plus(uj, measures[MEASURE_DRAM_FLOOR_UJ]);
-	return plus(uj, use_floor(measures));
+	return which == MEASURE_UJ ? plus(uj, use_floor(measures)) : uj;
 }
 
 /* By the bounds that etop.h gives, so that a group is judged like a task. */

@@ -12,9 +12,11 @@
 
 enum measure {
 	MEASURE_UJ,
-	MEASURE_CPU_UJ,
+	MEASURE_CPU_UJ, /* these four are in the order of the classes */
 	MEASURE_DRAM_UJ,
-	/* Its part of the idle floor, which the three above leave out. */
+	MEASURE_GPU_UJ,
+	MEASURE_OTHER_UJ,
+	/* Its part of the idle floor, which those above leave out. */
 	MEASURE_CPU_FLOOR_UJ,
 	MEASURE_DRAM_FLOOR_UJ,
 	MEASURE_CHILDREN_UJ,
@@ -60,7 +62,7 @@ void use_subtract(struct use *use, const struct use *part);
 /* The part of the idle floor in a use's sum or gain. */
 uint64_t use_floor(const uint64_t measures[MEASURES]);
 
-/* One of the first three measures, with its part of the floor or without. */
+/* One of the first five measures, with its part of the floor or without. */
 uint64_t use_energy(const uint64_t measures[MEASURES], enum measure which,
 		    bool with_floor);
 

@@ -58,6 +58,7 @@ static void write_csv(struct batch *batch, const struct snapshot *snapshot)
 	if (!batch->headed) {
 		csv_text(&csv, "time");
 		csv_text(&csv, "seconds");
+		csv_text(&csv, "modelled");
 		for (size_t i = 0; i < list.count; i++)
 			csv_text(&csv, columns[list.ids[i]].name);
 		csv_end_row(&csv);
@@ -68,6 +69,7 @@ static void write_csv(struct batch *batch, const struct snapshot *snapshot)
 	for (size_t row = 0; row < table->count; row++) {
 		csv_time(&csv, snapshot->totals.now_ns);
 		csv_number(&csv, snapshot->seconds);
+		csv_count(&csv, snapshot->info.modelled == 1);
 		for (size_t i = 0; i < list.count; i++) {
 			const struct column *column = &columns[list.ids[i]];
 

@@ -17,6 +17,7 @@ static void add_machine(json_object *root, const struct batch *batch,
 	json_object *array;
 
 	jsonl_add(root, "simulated", jsonl_flag(batch->cpu->simulated));
+	jsonl_add(root, "modelled", jsonl_flag(snapshot->info.modelled == 1));
 	jsonl_add(root, "seconds", jsonl_number(snapshot->seconds));
 	jsonl_add(root, "idle_shared", jsonl_flag(shared));
 
@@ -43,6 +44,9 @@ static void add_machine(json_object *root, const struct batch *batch,
 		jsonl_add(object, "name", jsonl_string(row->domain.name));
 		add_figure(object, row->figure);
 	}
+	jsonl_add(root, "devices", tree_devices_json(&snapshot->tree));
+	jsonl_add(root, "battery_seconds",
+		  jsonl_number(tree_seconds_left(&snapshot->tree)));
 }
 
 static json_object *new_value(enum value_type type, struct value value)

@@ -9,22 +9,26 @@
 #include "cells.h"
 #include "columns.h"
 
-#define FIGURE_FORMAT "%-16s %8s %13s\n"
+#define FIGURE_FORMAT "%-16s %8s %13s%s%s\n"
 #define JOULES_WIDTH 13
 #define DECIMALS 3
 
-static void write_figure(FILE *file, const char *name, struct figure figure)
+static void write_figure(FILE *file, const char *name, struct figure figure,
+			 const char *state)
 {
 	fprintf(file, FIGURE_FORMAT, name,
 		text_number(figure.watts, DECIMALS).chars,
-		text_joules(figure.uj, DECIMALS).chars);
+		text_joules(figure.uj, DECIMALS).chars, state ? " " : "",
+		state ?: "");
 }
 
 static void write_summary(const struct batch *batch,
 			  const struct snapshot *snapshot)
 {
 	bool shared = batch->options->share_idle;
+	struct text battery = snapshot_battery(snapshot);
 	FILE *file = batch->file;
+	struct gauge gauge;
 
 	fprintf(file, "etop: the last %s s on %s%s, from %s%s\n",
 		text_number(snapshot->seconds, 2).chars, batch->cpu->name.chars,
@@ -38,14 +42,15 @@ static void write_summary(const struct batch *batch,
 			fprintf(file, "%s\n", notice.chars);
 	}
 
-	fprintf(file, "\n" FIGURE_FORMAT, "", "WATTS", "JOULES");
+	fprintf(file, "\n" FIGURE_FORMAT, "", "WATTS", "JOULES", "", "");
 	for (int book = 0; book <= BOOK_UNATTRIBUTED; book++)
 		write_figure(file, book_names[book],
-			     snapshot_book(snapshot, book, shared));
+			     snapshot_book(snapshot, book, shared), NULL);
 	fputc('\n', file);
-	for (size_t i = 0; i < snapshot->domain_count; i++)
-		write_figure(file, snapshot->domains[i].domain.name,
-			     snapshot->domains[i].figure);
+	for (size_t place = 0; snapshot_next_gauge(snapshot, &place, &gauge);)
+		write_figure(file, gauge.name, gauge.figure, gauge.state);
+	if (*battery.chars)
+		fprintf(file, "%s\n", battery.chars);
 	fputc('\n', file);
 }
 

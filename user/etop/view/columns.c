@@ -197,6 +197,26 @@ GETTER(dram_joules)
 	return joules(table, row, MEASURE_DRAM_UJ);
 }
 
+GETTER(gpu_watts)
+{
+	return watts(table, row, MEASURE_GPU_UJ);
+}
+
+GETTER(other_watts)
+{
+	return watts(table, row, MEASURE_OTHER_UJ);
+}
+
+GETTER(gpu_joules)
+{
+	return joules(table, row, MEASURE_GPU_UJ);
+}
+
+GETTER(other_joules)
+{
+	return joules(table, row, MEASURE_OTHER_UJ);
+}
+
 GETTER(children_joules)
 {
 	return integer(row->kind == ROW_TASK ?
@@ -330,12 +350,23 @@ const struct column columns[COLUMNS] = {
 	[COLUMN_DRAM_WATTS] = { "dram_watts", "DRAM", TYPE_WATTS, 8, 11,
 				get_dram_watts,
 				"The memory's part of the power" },
+	[COLUMN_GPU_WATTS] = { "gpu_watts", "GPU", TYPE_WATTS, 8, 20,
+			       get_gpu_watts, "The GPUs' part of the power" },
+	[COLUMN_OTHER_WATTS] = { "other_watts", "OTHER", TYPE_WATTS, 8, 20,
+				 get_other_watts,
+				 "Other devices' part of the power" },
 	[COLUMN_CPU_JOULES] = { "cpu_joules", "CPU-E", TYPE_JOULES, 8, 20,
 				get_cpu_joules,
 				"The CPU's part of the energy" },
 	[COLUMN_DRAM_JOULES] = { "dram_joules", "DRAM-E", TYPE_JOULES, 8, 20,
 				 get_dram_joules,
 				 "The memory's part of the energy" },
+	[COLUMN_GPU_JOULES] = { "gpu_joules", "GPU-E", TYPE_JOULES, 8, 20,
+				get_gpu_joules,
+				"The GPUs' part of the energy" },
+	[COLUMN_OTHER_JOULES] = { "other_joules", "OTHER-E", TYPE_JOULES, 8, 20,
+				  get_other_joules,
+				  "Other devices' part of the energy" },
 	[COLUMN_CHILDREN_JOULES] = { "children_joules", "CHILDREN", TYPE_JOULES,
 				     9, 13, get_children_joules,
 				     "Energy of its descendants that have ended" },

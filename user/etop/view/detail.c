@@ -70,12 +70,9 @@ static void draw_fact(struct pen pen, const char *name, double watts,
 		   scaled_joules(uj));
 }
 
-/* Providers bill in the classes that have no measure of their own. */
 static uint64_t of_devices(const uint64_t measures[MEASURES])
 {
-	return excess(measures[MEASURE_UJ],
-		      or_zero(measures[MEASURE_CPU_UJ]) +
-			      or_zero(measures[MEASURE_DRAM_UJ]));
+	return plus(measures[MEASURE_GPU_UJ], measures[MEASURE_OTHER_UJ]);
 }
 
 static void draw_facts(const struct screen *screen, struct row *row,

@@ -9,6 +9,7 @@
 #include "screen.h"
 
 #define LINES_BESIDE_METERS 3 /* the title, the split and one of warnings */
+#define WIDEST_NAME 24
 #define LEAST_BAR 6
 #define WIDEST_BAR 32
 #define LEAST_GRAPH (AXIS_WIDTH + 16)
@@ -46,6 +47,8 @@ static void draw_title(const struct screen *screen, struct pen pen)
 	put(&pen, STYLE_TITLE, " etop ");
 	if (screen->cpu->simulated)
 		put_badge(&pen, "simulated", "");
+	if (snapshot->info.modelled == 1)
+		put_badge(&pen, "modelled", "");
 	if (screen->paused)
 		put_badge(&pen, "paused", "");
 	if (options->share_idle)
@@ -59,6 +62,9 @@ static void draw_title(const struct screen *screen, struct pen pen)
 	if (!snapshot->processes.taken)
 		return;
 
+	if (*snapshot_battery(snapshot).chars)
+		put_format(&pen, STYLE_STRONG, "%s  ",
+			   snapshot_battery(snapshot).chars);
 	put(&pen, STYLE_PLAIN, snapshot_source(snapshot).chars);
 	if (pen.x + text_width(screen->cpu->name.chars) + 3 <
 	    pen.right - text_width(right.chars))
@@ -69,7 +75,7 @@ static void draw_title(const struct screen *screen, struct pen pen)
 	}
 }
 
-/* The meters: the total first, then the domains, down and then across. */
+/* The meters: the total first, then the gauges, down and then across. */
 struct grid {
 	int rows, columns;
 	int name_width, bar_width;
@@ -84,13 +90,15 @@ static int meter_width(const struct grid *grid)
 
 static struct grid plan_grid(const struct snapshot *snapshot, int most_rows)
 {
-	int meters = 1 + (int)snapshot->domain_count, spare;
 	struct grid grid = { .name_width = (int)strlen("total ") };
+	struct gauge gauge;
+	int meters = 1, spare;
 
-	for (size_t i = 0; i < snapshot->domain_count; i++)
+	for (size_t place = 0; snapshot_next_gauge(snapshot, &place, &gauge);
+	     meters++)
 		grid.name_width =
 			most(grid.name_width,
-			     1 + text_width(snapshot->domains[i].domain.name));
+			     1 + least(text_width(gauge.name), WIDEST_NAME));
 	grid.columns = (meters + most_rows - 1) / most_rows;
 	grid.columns = most(least(grid.columns, COLS / meter_width(&grid)), 1);
 	grid.rows =
@@ -114,17 +122,22 @@ static struct pen meter_pen(const struct grid *grid, struct box box, int place)
 }
 
 static void draw_meter(const struct grid *grid, struct pen pen,
-		       const char *name, struct figure figure,
-		       const struct layer *layers, int count)
+		       struct gauge gauge, const struct layer *layers,
+		       int count)
 {
-	put_format(&pen, count > 1 ? STYLE_STRONG : STYLE_LABEL, " %-*s",
-		   grid->name_width, name);
+	put_format(&pen, count > 1 ? STYLE_STRONG : STYLE_LABEL, " %-*.*s",
+		   grid->name_width, WIDEST_NAME, gauge.name);
 	put_bar(&pen, grid->bar_width, layers, count);
 	pen.x++;
-	put_figure(&pen, STYLE_STRONG, scaled_watts(figure.watts));
+	if (gauge.state)
+		put_format(&pen, STYLE_NOTICE, "%*s", FIGURE_WIDTH,
+			   gauge.state);
+	else
+		put_figure(&pen, STYLE_STRONG,
+			   scaled_watts(gauge.figure.watts));
 	pen.x++;
 	if (grid->joules)
-		put_figure(&pen, STYLE_FAINT, scaled_joules(figure.uj));
+		put_figure(&pen, STYLE_FAINT, scaled_joules(gauge.figure.uj));
 }
 
 /* Bars keep the scale of the highest reading, so that a change shows. */
@@ -132,34 +145,37 @@ static void draw_meters(struct screen *screen, const struct grid *grid,
 			struct box box)
 {
 	const struct snapshot *snapshot = screen->snapshot;
-	int domains = (int)snapshot->domain_count;
-	int room = grid->rows * grid->columns - 1;
+	int room = grid->rows * grid->columns - 1, gauges = 0;
 	struct figure total = book_of(screen, BOOK_TOTAL);
 	double peak = fmax(screen->peak_watts, total.watts);
 	struct layer layers[BOOK_UNATTRIBUTED];
+	struct gauge gauge;
+	size_t place = 0;
 
-	for (int i = 0; i < domains; i++)
-		peak = fmax(peak, snapshot->domains[i].figure.watts);
+	for (; snapshot_next_gauge(snapshot, &place, &gauge); gauges++)
+		peak = fmax(peak, gauge.figure.watts);
 	screen->peak_watts = peak;
 
 	for (int book = BOOK_TASKS; book <= BOOK_UNATTRIBUTED; book++)
 		layers[book - 1] =
 			(struct layer){ book_styles[book],
 					book_of(screen, book).watts / peak };
-	draw_meter(grid, meter_pen(grid, box, 0), "total", total, layers,
+	draw_meter(grid, meter_pen(grid, box, 0),
+		   (struct gauge){ "total", total, NULL }, layers,
 		   BOOK_UNATTRIBUTED);
 
-	for (int i = 0; i < least(domains, room); i++) {
-		const struct domain_row *row = &snapshot->domains[i];
-		struct layer layer = { STYLE_DOMAIN, row->figure.watts / peak };
+	place = 0;
+	for (int i = 0;
+	     i < room && snapshot_next_gauge(snapshot, &place, &gauge); i++) {
+		struct layer layer = { STYLE_DOMAIN,
+				       gauge.figure.watts / peak };
 		struct pen pen = meter_pen(grid, box, 1 + i);
 
-		if (i == room - 1 && domains > room)
+		if (i == room - 1 && gauges > room)
 			put_format(&pen, STYLE_FAINT, " and %d more",
-				   domains - i);
+				   gauges - i);
 		else
-			draw_meter(grid, pen, row->domain.name, row->figure,
-				   &layer, 1);
+			draw_meter(grid, pen, gauge, &layer, 1);
 	}
 }
 
@@ -231,7 +247,7 @@ static int draw_warnings(const struct screen *screen, struct box box)
 		if (!*notice.chars)
 			continue;
 		pen = pen_in(box, line++);
-		put_format(&pen, i == NOTICE_STALE ? STYLE_ALARM : STYLE_NOTICE,
+		put_format(&pen, i <= NOTICE_STALE ? STYLE_ALARM : STYLE_NOTICE,
 			   " %s", notice.chars);
 	}
 	return most(line, 1);

@@ -6,6 +6,9 @@
 #define WORK (WITH(CPU_PERCENT) | WITH(RUNNING_WATTS) | WITH(WAKEUP_RATE))
 #define CLASS_WATTS (WITH(CPU_WATTS) | WITH(DRAM_WATTS))
 #define CLASS_JOULES (WITH(CPU_JOULES) | WITH(DRAM_JOULES))
+#define PROVIDED                                                  \
+	(WITH(GPU_WATTS) | WITH(OTHER_WATTS) | WITH(GPU_JOULES) | \
+	 WITH(OTHER_JOULES))
 
 #define SCREEN                                                            \
 	(BASICS | CLASS_WATTS | WORK | WITH(CONFIDENCE) | WITH(HISTORY) | \
@@ -15,7 +18,7 @@
 	 WITH(CONFIDENCE) | WITH(NAME))
 #define DATA                                                             \
 	(BASICS | CLASS_WATTS | CLASS_JOULES | WORK | WITH(CONFIDENCE) | \
-	 WITH(UNCERTAINTY_JOULES))
+	 WITH(UNCERTAINTY_JOULES) | PROVIDED)
 
 #define OWNER (WITH(PID) | WITH(USER))
 #define TASK_DATA \

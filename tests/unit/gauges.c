@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The watts of devices, and what the viewer makes of them. */
+#define _GNU_SOURCE
+#include <kselftest_harness.h>
+
+#include "ledger.h"
+#include "util.h"
+
+static void add_device(const char *name, int depth, const char *source,
+		       int state, uint64_t joules, double until_s)
+{
+	struct etop_device device = { .depth = depth,
+				      .state = state,
+				      .uj = joules * JOULE,
+				      .stored_uj = depth ? ETOP_ABSENT :
+							   90000 * JOULE };
+
+	snprintf(device.name, sizeof(device.name), "%s", name);
+	snprintf(device.source, sizeof(device.source), "%s", source);
+	tree_add(&now->tree, &device, (uint64_t)(until_s * SECOND));
+}
+
+/* A battery at 20 W, around a card of 8 W that has reported until then. */
+static void laptop(int battery_state, int card_state, int card_s)
+{
+	struct device_tree *tree;
+	uint64_t seconds;
+
+	begin(0, 0);
+	tree = &now->tree;
+	seconds = now->totals.now_ns / SECOND;
+	add_device("system", 0, "battery", battery_state, 20 * seconds, 0);
+	add_device("gpu", 1, "", -1, 8ULL * card_s, 0);
+	add_device("gpu-card", 2, "hwmon", card_state, 8ULL * card_s, card_s);
+	add_device("other", 1, "", -1, 12 * seconds, 0);
+	add_device("other-rest", 2, "battery", battery_state, 12 * seconds,
+		   (double)seconds);
+	tree->probes = allocated(calloc(1, sizeof(*tree->probes)));
+	tree->probes[tree->probe_count++] =
+		(struct etop_probe){ .devices = "system",
+				     .state = battery_state,
+				     .uj = 20 * seconds * JOULE,
+				     .time_ns = seconds * SECOND };
+	finish();
+}
+
+static double watts(const char *name)
+{
+	return tree_find(&now->tree, name)->watts;
+}
+
+static const char *gauges(void)
+{
+	static char text[256];
+	struct gauge gauge;
+	char *end = text;
+
+	for (size_t place = 0; snapshot_next_gauge(now, &place, &gauge);)
+		end += sprintf(end, "%s %s %s; ", gauge.name,
+			       gauge.state ?:
+				       text_number(gauge.figure.watts, 0).chars,
+			       text_joules(gauge.figure.uj, 1).chars);
+	return text;
+}
+
+TEST(watts_go_by_a_sources_own_samples)
+{
+	laptop(ETOP_ACTIVE, ETOP_ACTIVE, 1);
+	EXPECT_UNKNOWN(watts("system"));
+	EXPECT_STREQ("", snapshot_battery(now).chars);
+	laptop(ETOP_ACTIVE, ETOP_ACTIVE, 3);
+	EXPECT_STREQ("", snapshot_notice(now, NOTICE_COARSE).chars);
+	EXPECT_STREQ("battery: 20.0 W, 1 h 15 min left",
+		     snapshot_battery(now).chars);
+	for (int until_s = 3; until_s <= 7; until_s += 4) {
+		laptop(ETOP_ACTIVE, ETOP_ACTIVE, until_s);
+		EXPECT_CLOSE(8, watts("gpu"));
+		EXPECT_NE(NULL,
+			  strstr(snapshot_notice(now, NOTICE_COARSE).chars,
+				 "gpu-card"));
+	}
+}
+
+TEST(what_is_not_measured_has_no_watts)
+{
+	laptop(ETOP_ACTIVE, ETOP_ACTIVE, 2);
+	laptop(ETOP_INACTIVE, ETOP_ACTIVE, 4);
+	EXPECT_CLOSE(8, watts("system"));
+	EXPECT_STREQ("", snapshot_battery(now).chars);
+	EXPECT_STREQ(
+		"system inactive 80.0; gpu-card 8 32.0; other-rest inactive 48.0; ",
+		gauges());
+	snapshot_reset(now);
+	laptop(ETOP_ACTIVE, ETOP_STALE, 4);
+	EXPECT_UNKNOWN(watts("gpu"));
+	EXPECT_STREQ("system - 40.0; gpu-card stale 0.0; other-rest - 24.0; ",
+		     gauges());
+}
+
+TEST_HARNESS_MAIN
