@@ -43,4 +43,5 @@ include user/build.mk
 include tests/build.mk
 include tests/bench/build.mk
 include tests/subject/build.mk
+include tests/nvml/build.mk
 include .ci/lint.mk

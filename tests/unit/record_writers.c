@@ -14,7 +14,7 @@
 #define EXPECT_HOLDS(text, part) EXPECT_NE(NULL, strstr(text, part))
 
 static struct profile profile = { .subject = "app --fast", .seconds = 2 };
-static char output[8192];
+static char output[1 << 16];
 
 /* The first name is the thread's. Those that start with sys_ are the kernel's. */
 static void spend(double joules, double seconds, char **names)
@@ -83,6 +83,23 @@ TEST(the_table_ranks_by_energy_and_counts_recursion_once)
 		"     0.000    0.0     40.000  100.0    0.0       -  app                main\n"
 		"\nSamples: 900 (1 lost). Frames: 3000 (2 unknown).\n",
 		written(write_whole_table));
+}
+
+static void write_every_form(FILE *stream, const struct profile *finished)
+{
+	write_folded(stream, finished);
+	write_whole_table(stream, finished);
+	write_flame_graph(stream, finished);
+}
+
+TEST(every_form_owns_up_to_a_model)
+{
+	spend(1, 1, WORDS("app", "main"));
+	profile.modelled = true;
+	EXPECT_HOLDS(written(write_every_form),
+		     "[modelled];app;main 1000000\n");
+	EXPECT_HOLDS(output, " s, modelled\n");
+	EXPECT_HOLDS(output, ">modelled</tspan>");
 }
 
 static void write_one_row(FILE *stream, const struct profile *finished)

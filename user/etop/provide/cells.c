@@ -56,6 +56,11 @@ static const struct {
 	{ "timestamp", { QUANTITY_TIME, 1 } },
 	{ "elapsed", { QUANTITY_TIME, 1 } },
 	{ "factor", { QUANTITY_OTHER, 1 } },
+{ "volts", { QUANTITY_OTHER, 1 } },
+{ "voltage", { QUANTITY_OTHER, 1 } },
+{ "amps", { QUANTITY_OTHER, 1 } },
+{ "current", { QUANTITY_OTHER, 1 } },
+{ "frequency", { QUANTITY_OTHER, 1 } },
 };
 
 static bool matches(const char *pattern, const char *text, regmatch_t *groups,
@@ -84,6 +89,12 @@ static struct unit find_unit(typeof(units[0]) *table, size_t count,
 static struct unit unit_named(const char *name, size_t length)
 {
 	return find_unit(units, ARRAY_SIZE(units), name, length);
+}
+
+bool cell_is_unit(const char *cell)
+{
+	cell += strspn(cell, "([-");
+	return !*cell || unit_named(cell, strcspn(cell, ")]")).quantity;
 }
 
 struct unit heading_unit(const char *heading)

@@ -32,6 +32,9 @@ struct unit {
 	double factor; /* to watts, joules or seconds */
 };
 
+/* Such as "mW" or "[s]", or a dash or nothing for none. */
+bool cell_is_unit(const char *cell);
+
 /* What a heading such as "Power (mW)", "energy_kwh" or "Time" says. */
 struct unit heading_unit(const char *heading);
 

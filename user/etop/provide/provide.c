@@ -35,7 +35,9 @@ struct provision {
 	struct meter_request meter;
 	const char *meter_flag; /* one that was given, and needs --meter */
 	double idle_watts, full_watts; /* the second is 0 without a model */
-	bool sensors, dry;
+	const char *sensors[MOST_SENSORS];
+	size_t sensor_count;
+	bool dry;
 };
 
 static int wrong(const char *flag, const char *wanted, const char *given)
@@ -98,12 +100,13 @@ static int parse_flag(struct provision *wish, int letter, const char *flag,
 	case 'M':
 		return parse_model(wish, value);
 	case 's':
-		wish->sensors = true;
-		return hwmon_choose(value) ?
-			       0 :
-			       wrong(flag,
-				     "CHIP/powerN or CHIP/energyN, then perhaps =DEVICES, up to 32 times",
-				     value);
+		if (!hwmon_choose(value))
+			return wrong(
+				flag,
+				"CHIP/powerN or CHIP/energyN, then perhaps =DEVICES, up to 32 times",
+				value);
+		wish->sensors[wish->sensor_count++] = value;
+		return 0;
 	case 'm':
 		wish->meter.kind = !strcmp(value, "watts")  ? METER_WATTS :
 				   !strcmp(value, "joules") ? METER_JOULES :
@@ -164,23 +167,44 @@ static int parse(struct provision *wish, int argc, char **argv)
 	if (optind == argc && !wish->meter.kind && !wish->full_watts)
 		for (size_t i = 0; i < ARRAY_SIZE(providers); i++)
 			providers[i].chosen = true;
-	return !status && wish->sensors ? choose("hwmon") : status;
+	return !status && wish->sensor_count ? choose("hwmon") : status;
 }
 
-static int check_module(void)
+/* The module is the judge of names and of permission, so each list is tried. */
+static int check_devices(struct etop *etop, const char *devices)
+{
+	struct etop_probe_options options = { .devices = devices };
+	int probe = etop_probe_create(etop, "check", &options, sizeof(options));
+
+	if (probe == -EINVAL)
+		return misused(
+			"'%s' is no list of devices, such as system, cpu-0,dram-0 or other-fan",
+			text_printable(devices).chars);
+	if (probe < 0)
+		return fail("%s", etop_strerror(probe));
+	etop_probe_delete(etop, probe);
+	return 0;
+}
+
+static int check_module(const struct provision *wish)
 {
 	struct etop *etop = etop_open();
 	struct machine machine;
-	int err;
+	int status;
 
 	if (!etop) {
 		machine = machine_examine(-errno);
 		return fail_with(diagnose(&machine));
 	}
-	/* No probe has this number, but the permission is checked first. */
-	err = etop_probe_delete(etop, 0);
+	status = check_devices(etop, wish->meter.devices);
+	for (size_t i = 0; !status && i < wish->sensor_count; i++) {
+		const char *equals = strchr(wish->sensors[i], '=');
+
+		if (equals)
+			status = check_devices(etop, equals + 1);
+	}
 	etop_close(etop);
-	return err == -EACCES ? fail("%s", etop_strerror(err)) : 0;
+	return status;
 }
 
 /* Searching can hang as reading can, so each provider has its own thread. */
@@ -203,7 +227,7 @@ int provide_main(int argc, char **argv)
 	pthread_t thread;
 
 	if (!status && !wish.dry)
-		status = check_module();
+		status = check_module(&wish);
 	if (status)
 		return status;
 	if (wish.dry)

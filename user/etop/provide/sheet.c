@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,6 +12,9 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MOST_TEXT_LINES 50
 #define DAY_S 86400
+#define FIRST_SHEET_DAY 43831 /* 2020, as spreadsheets count */
+#define LAST_SHEET_DAY 54789
+#define MINUTE_IN_DAYS (1.01 / 1440)
 #define FIRST_UNIX_TIME 1e9 /* in 2001 */
 
 static bool refuse(struct sheet *sheet, const char *format, ...)
@@ -67,7 +71,7 @@ static bool holds_reading(const struct sheet *sheet, const char *line)
 	char separator = find_separator(sheet, line);
 	struct cells cells, headings;
 
-	if (strchr("0123456789", line[strspn(line, " \t\"[+-.,;")]))
+	if (isdigit((unsigned char)line[strspn(line, " \t\"[+-.,;")]))
 		return true;
 	if (separator == ' ')
 		return false;
@@ -201,6 +205,8 @@ static bool settle_layout(struct sheet *sheet, const char *line)
 	cells_split(&cells, line, separator);
 	if (!find_headings(sheet, separator, cells.count, &headings))
 		return false;
+	while (cells.count < headings.count)
+		cells.cell[cells.count++] = "";
 	find_time(sheet, &cells, &headings);
 	if (sheet->column ? !find_chosen_column(sheet, &headings, cells.count) :
 			    !find_column(sheet, &cells, &headings))
@@ -210,7 +216,7 @@ static bool settle_layout(struct sheet *sheet, const char *line)
 	if (!check_unit(sheet, unit, headings.cell[sheet->value_column]))
 		return false;
 	sheet->value_factor = unit.factor;
-	sheet->width = headings.count ? headings.count : cells.count;
+	sheet->width = cells.count;
 	sheet->separator = separator;
 	return true;
 }
@@ -234,6 +240,12 @@ static bool read_number(struct sheet *sheet, const char *cell,
 	return true;
 }
 
+static bool counts_days(double last, double now)
+{
+	return last > FIRST_SHEET_DAY && last < LAST_SHEET_DAY && now > last &&
+	       now - last < MINUTE_IN_DAYS;
+}
+
 /* Only the time of day counts, so the order of day and month does not matter. */
 static bool read_time(struct sheet *sheet, const char *cell, double *time_s)
 {
@@ -245,6 +257,12 @@ static bool read_time(struct sheet *sheet, const char *cell, double *time_s)
 		*time_s = number.value * (number.unit.quantity ?
 						  number.unit.factor :
 						  sheet->time_factor);
+		if (counts_days(sheet->last_time_s, *time_s))
+			return refuse(
+				sheet,
+				"'%s' seems to count days: format it as a time of day",
+				text_printable(cell).chars);
+		sheet->last_time_s = *time_s;
 		return true;
 	}
 	*time_s = cell_time_of_day(cell);
@@ -287,6 +305,37 @@ static bool read_entry(struct sheet *sheet, const char *line,
 	return true;
 }
 
+/* A row of units adds to the header, and no stray word displaces a lone heading. */
+static bool extend_header(struct sheet *sheet, const char *line)
+{
+	char separator = find_separator(sheet, sheet->header);
+	char joined[sizeof(sheet->header)] = "";
+	struct cells headings, units;
+	size_t length = 0;
+
+	if (separator == ' ' || !separator)
+		separator = '\t';
+	cells_split(&headings, sheet->header, separator);
+	cells_split(&units, line, separator);
+	if (!headings.count || units.count > headings.count)
+		return false;
+	if (headings.count == 1 && !heading_unit(line).quantity &&
+	    !strpbrk(line, " ,;|"))
+		return heading_unit(sheet->header).quantity == sheet->quantity;
+
+	for (int i = 0; i < headings.count; i++) {
+		const char *unit = i < units.count ? units.cell[i] : "";
+
+		length += snprintf(joined + length, sizeof(joined) - length,
+				   "\"%s %s\"%c", headings.cell[i], unit,
+				   separator);
+		if (!cell_is_unit(unit) || length >= sizeof(joined))
+			return false;
+	}
+	memcpy(sheet->header, joined, sizeof(joined));
+	return true;
+}
+
 /* A comment that names a quantity is taken for the header, as gnuplot has it. */
 static enum line_kind keep_header(struct sheet *sheet, const char *line)
 {
@@ -295,7 +344,8 @@ static enum line_kind keep_header(struct sheet *sheet, const char *line)
 		       "no line so far starts with a number or a time, or fits a header");
 		return LINE_BAD;
 	}
-	if (*line != '#' || (!sheet->header[0] && heading_unit(line).quantity))
+	if (*line == '#' ? !sheet->header[0] && heading_unit(line).quantity :
+			   !extend_header(sheet, line))
 		snprintf(sheet->header, sizeof(sheet->header), "%s",
 			 line + strspn(line, "# "));
 	return LINE_OTHER;

@@ -11,6 +11,7 @@
 #include "tally.h"
 #include "util.h"
 
+#define OUTER_LAG 0.17 /* of its interval; on no other source's beat */
 #define SHORTEST_SUSPEND_S 0.5
 
 struct feed {
@@ -80,10 +81,6 @@ static int create_probe(struct feed *feed)
 	feed->active = false;
 	feed->probe = etop_probe_create(feed->etop, source->name, &options,
 					sizeof(options));
-	if (feed->probe == -EINVAL)
-		exit(misused(
-			"'%s' is no list of devices, such as system, cpu-0,dram-0 or other-fan",
-			text_printable(source->devices).chars));
 	return feed->probe < 0 ? feed->probe : 0;
 }
 
@@ -176,10 +173,20 @@ static bool feed_once(struct feed *feed)
 	return true;
 }
 
-/* All sources keep one beat, so that they wake the machine together. */
-static void await_beat(double interval_s)
+/*
+ * Sources keep one beat, to wake the machine together. One that has others inside
+ * it follows a little later, so that each of its samples meets as many of theirs.
+ */
+static void await_beat(const struct source *source)
 {
-	sleep_s(interval_s - fmod(clock_s(CLOCK_MONOTONIC), interval_s));
+	double interval_s = source->interval_ms / 1e3;
+	bool outer = !strcmp(source->devices, "system") ||
+		     strchr(source->devices, ',');
+	double now_s = clock_s(CLOCK_MONOTONIC);
+
+	if (outer)
+		now_s -= OUTER_LAG * interval_s;
+	sleep_s(interval_s - fmod(now_s, interval_s));
 }
 
 static void dispose(struct source *source)
@@ -192,7 +199,6 @@ static void dispose(struct source *source)
 static void *run(void *argument)
 {
 	struct source *source = argument, **link = &running;
-	double interval_s = source->interval_ms / 1e3;
 	struct feed feed = {
 		.source = source,
 		.tally.longest_gap_s = longest_gap_s(source),
@@ -201,7 +207,7 @@ static void *run(void *argument)
 
 	do {
 		if (!source->waits)
-			await_beat(interval_s);
+			await_beat(source);
 	} while (feed_once(&feed));
 
 	if (feed.probe >= 0)

@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * etop provide, on devices in the kernel's own classes and on its RAPL driver.
+ *
+ * Machines: client
+ */
+#include "lib/selftest.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#define WORDS(...) ((char *[]){ __VA_ARGS__, NULL })
+#define PROVIDE(...) launch(WORDS("etop", "provide", __VA_ARGS__), 0, said_fd)
+#define ETOP(status, ...) run(status, WORDS("etop", __VA_ARGS__))
+#define GADGETS(name, ...) \
+	write_file("/sys/module/etop_gadgets/parameters/" name, __VA_ARGS__)
+#define EXPECT_HOLDS(text, part)                     \
+	EXPECT_NE(NULL, strstr(text, part))          \
+	{                                            \
+		TH_LOG("no %s in:\n%s", part, text); \
+	}
+
+#define CARD_ADDRESS "0000:00:00.0"
+#define CARD "gpu-" CARD_ADDRESS
+#define PATIENCE_MS 60000
+
+static int said_fd;
+static char output[1 << 16];
+
+static pid_t launch(char **words, int input, int out)
+{
+	pid_t pid = fork_child();
+
+	if (pid)
+		return pid;
+	dup2(input, STDIN_FILENO);
+	dup2(out, STDOUT_FILENO);
+	dup2(out, STDERR_FILENO);
+	MUST(execvp(words[0], words));
+	return 0;
+}
+
+static const char *contents(int fd)
+{
+	output[MUST(pread(fd, output, sizeof(output) - 1, 0))] = '\0';
+	return output;
+}
+
+static const char *run(int wanted, char **words)
+{
+	int fd = (int)MUST(memfd_create("output", 0)), status;
+
+	MUST(waitpid(launch(words, 0, fd), &status, 0));
+	contents(fd);
+	close(fd);
+	if (!WIFEXITED(status) || WEXITSTATUS(status) != wanted)
+		fail("%s %s ended with %#x:\n%s", words[0], words[1], status,
+		     output);
+	return output;
+}
+
+/* A busy CPU keeps the clock from racing ahead while the host is read. */
+static pid_t start_ballast(void)
+{
+	return start_job((struct job){ .busy_ms = FOREVER });
+}
+
+static void unload_gadgets(void)
+{
+	syscall(SYS_delete_module, "etop_gadgets", O_NONBLOCK);
+}
+
+static void __attribute__((constructor)) load_gadgets(void)
+{
+	char path[4096];
+
+	snprintf(path, sizeof(path), "%s", getenv("ETOP_SIM_KO") ?: "");
+	MUST(chdir(dirname(path)));
+	MUST(syscall(SYS_finit_module,
+		     MUST(open("etop_gadgets.ko", O_RDONLY | O_CLOEXEC)), "",
+		     0));
+	MUST(chdir("/tmp"));
+	atexit(unload_gadgets);
+}
+
+static void begin(bool counters, const char *plugged)
+{
+	said_fd = (int)MUST(memfd_create("said", 0));
+	GADGETS("plugged", "%s,", plugged);
+	start_sim("");
+	if (counters) {
+		start_etop("");
+		return;
+	}
+	sim("hide");
+	MUST(load_etop("external=1"));
+}
+
+/* Its joules and state are absent if there is no such device. */
+static struct etop_device device(const char *name)
+{
+	struct etop_device row = { .uj = ETOP_ABSENT, .state = -1 };
+
+	etop_get_device(etop, name, ETOP_EXTRAPOLATE, &row, sizeof(row));
+	return row;
+}
+
+static void await(const char *name, enum etop_state state, const char *source)
+{
+	for (int ms = 0; ms < PATIENCE_MS; ms += 100) {
+		struct etop_device row = device(name);
+
+		if (row.state == (int)state && strstr(row.source, source))
+			return;
+		rest_ms(100);
+	}
+	fail("%s is not in state %d:\n%s", name, state, contents(said_fd));
+}
+
+struct mark {
+	uint64_t ns, uj;
+};
+
+static struct mark mark(const char *name)
+{
+	return (struct mark){ now_ns(), device(name).uj };
+}
+
+static double mw_since(const char *name, struct mark from)
+{
+	struct mark to = mark(name);
+
+	return 1e6 * (double)(to.uj - from.uj) / (double)(to.ns - from.ns);
+}
+
+/* Once the source has had time for two samples. */
+static double steady_mw(const char *name)
+{
+	struct mark from;
+
+	rest_ms(2100);
+	from = mark(name);
+	rest_ms(3000);
+	return mw_since(name, from);
+}
+
+static pid_t use_gpu(const char *address, int percent)
+{
+	pid_t pid = fork_child();
+
+	if (pid)
+		return pid;
+	dprintf((int)MUST(open("/dev/dri/renderD128", O_WRONLY)), "%s %d",
+		address, percent);
+	for (;;)
+		pause();
+}
+
+static double gpu_uj(pid_t pid)
+{
+	uint64_t uj = process(pid).energy.class_uj[ETOP_CLASS_GPU];
+
+	return uj == ETOP_ABSENT ? 0 : (double)uj;
+}
+
+TEST(without_counters_the_model_makes_everything_work)
+{
+	pid_t provider, job;
+
+	begin(false, "");
+	unload_etop();
+	EXPECT_HOLDS(ETOP(1, "load", getenv("ETOP_KO")), "external=1");
+	ETOP(0, "load", getenv("ETOP_KO"), "external=1");
+	MUST(etop_reconnect(etop));
+	EXPECT_HOLDS(ETOP(1, "doctor"), "no provider is feeding it");
+	EXPECT_HOLDS(output, "Counters      none\n");
+	EXPECT_HOLDS(ETOP(0, "-bn1"), "no provider is active");
+	EXPECT_HOLDS(ETOP(1, "trace"), "no counters to trace");
+
+	provider = PROVIDE("powercap", "hwmon", "igpu", "battery");
+	rest_ms(4000);
+	EXPECT_HOLDS(contents(said_fd), "no source found");
+	EXPECT_EQ(0, info().modelled);
+	kill_and_reap(provider);
+
+	provider = PROVIDE("--model=10,50");
+	await("cpu", ETOP_ACTIVE, "model");
+	EXPECT_NEAR(10000, steady_mw("cpu"), 5);
+	/* Its bursts are shorter than the kernel's tick. */
+	job = run_job(
+		(struct job){ .busy_ms = 1, .rest_ms = 3, .bursts = 300 });
+	EXPECT_NEAR(40e-3 * (double)true_process(job).runtime_ns,
+		    process(job).energy.uj, 10);
+
+	EXPECT_HOLDS(ETOP(0, "doctor"), "Modelled      yes");
+	EXPECT_HOLDS(ETOP(3, "doctor", "--verify"), "Nothing to verify");
+	EXPECT_HOLDS(ETOP(0, "devices"), "  modelled         active   model\n");
+	EXPECT_HOLDS(ETOP(0, "-bn1"), "are modelled");
+	EXPECT_HOLDS(output, "\ncpu   ");
+	EXPECT_HOLDS(ETOP(0, "--json", "-n1"), "\"modelled\":true");
+	EXPECT_HOLDS(ETOP(0, "stat", "etop", "--version"), "modelled");
+
+	unload_etop();
+	rest_ms(500);
+	MUST(load_etop("external=1"));
+	await("cpu", ETOP_ACTIVE, "model");
+	EXPECT_NEAR(10000, steady_mw("cpu"), 5);
+	EXPECT_HOLDS(contents(said_fd), "the module has gone");
+	kill_and_reap(provider);
+}
+
+TEST(powercap_stands_in_for_the_counters)
+{
+	static const char *const names[] = { "system", "gpu-0", "dram-0" };
+	static const double mw[] = { 5500, 500, 1000 };
+	struct mark from[3];
+	pid_t provider, job;
+
+	begin(false, "");
+	sim("unhide");
+	job = start_ballast();
+	run(0, WORDS("modprobe", "intel_rapl_msr"));
+	kill_and_reap(job);
+	/* It wraps in what follows. */
+	sim("raw 0 package %u", UINT32_MAX - 15 * 16384);
+	provider = PROVIDE("powercap");
+	await("cpu-0", ETOP_ACTIVE, "powercap:package-0");
+	rest_ms(1000);
+	for (int i = 0; i < 3; i++)
+		from[i] = mark(names[i]);
+	rest_ms(5000);
+	for (int i = 0; i < 3; i++)
+		EXPECT_NEAR(mw[i], mw_since(names[i], from[i]), 5);
+	EXPECT_GT(UINT32_MAX / 2, true_domain(0, ETOP_DOMAIN_PACKAGE).raw);
+	EXPECT_EQ(ETOP_ABSENT, device("other").uj);
+
+	job = run_job((struct job){ .busy_ms = 400 });
+	EXPECT_TRUE_JOULES(job, 10);
+	kill_and_reap(provider);
+}
+
+TEST(a_battery_counters_and_a_card_lose_and_double_nothing)
+{
+	pid_t first, second, hwmon;
+	struct mark from;
+
+	begin(true, "batteries card");
+	first = PROVIDE("battery");
+	hwmon = PROVIDE("hwmon", "igpu", "powercap");
+	await("other-rest", ETOP_ACTIVE, "battery");
+	await(CARD, ETOP_ACTIVE, "i915");
+	second = PROVIDE("battery");
+	EXPECT_NEAR(60000 - 20000 - 5500, steady_mw("other-rest"), 3);
+	EXPECT_EQ(JOULE * 60 * 3600, device("system").stored_uj);
+	EXPECT_HOLDS(ETOP(0, "devices"), "standby  system\n");
+	TH_LOG("\n%s", output);
+	EXPECT_HOLDS(ETOP(0, "-bn2"), "battery: 60.0 W, 1 h 00 min left\n");
+
+	from = mark("system");
+	GADGETS("plugged", "batteries");
+	await(CARD, ETOP_STALE, "");
+	EXPECT_NEAR(60000 - 5500, steady_mw("other-rest"), 3);
+	GADGETS("plugged", "batteries card");
+	await(CARD, ETOP_ACTIVE, "i915");
+	EXPECT_NEAR(20000, steady_mw(CARD), 1);
+	kill_and_reap(first);
+	rest_ms(1700);
+	kill_and_reap(hwmon);
+	await("gpu-0", ETOP_ACTIVE, "msr");
+	EXPECT_HOLDS(ETOP(0, "-bn1"), " stale\n");
+	hwmon = PROVIDE("hwmon");
+	await(CARD, ETOP_ACTIVE, "i915");
+	rest_ms(3000);
+	EXPECT_NEAR(60000, mw_since("system", from), 1);
+
+	/* With the charger in, a battery that still discharges is not all. */
+	GADGETS("mains", "1");
+	await("system", ETOP_INACTIVE, "battery");
+	EXPECT_NEAR(20000 + 5500, steady_mw("system"), 3);
+	GADGETS("mains", "0");
+	await("system", ETOP_ACTIVE, "battery");
+	EXPECT_NEAR(60000, steady_mw("system"), 3);
+	GADGETS("charging", "1");
+	await("system", ETOP_INACTIVE, "battery");
+	GADGETS("charging", "0");
+
+	kill_and_reap(second);
+	kill_and_reap(hwmon);
+	await(CARD, ETOP_STALE, "");
+	stop_and_settle();
+	EXPECT_EQ(totals().total.uj, device("cpu").uj + device("dram").uj +
+					     device("gpu").uj +
+					     device("other").uj);
+	EXPECT_NEAR(domains_uj(ETOP_DOMAIN_GPU), device("gpu-0").uj, 2);
+}
+
+TEST(gpus_are_billed_by_engine_time)
+{
+	pid_t provider, heavy, light, desktop;
+
+	begin(true, "card");
+	heavy = use_gpu(CARD_ADDRESS, 75);
+	light = use_gpu(CARD_ADDRESS, 25);
+	desktop = use_gpu("0000:00:02.0", 100);
+	provider = PROVIDE("hwmon", "igpu");
+	await(CARD, ETOP_ACTIVE, "i915");
+	rest_ms(3000);
+	kill_and_reap(provider);
+	await(CARD, ETOP_STALE, "");
+
+	EXPECT_NEAR(0.75 * (double)device(CARD).uj, gpu_uj(heavy), 3);
+	EXPECT_NEAR(0.25 * (double)device(CARD).uj, gpu_uj(light), 3);
+	EXPECT_LT(JOULE, (uint64_t)gpu_uj(desktop));
+	EXPECT_GT(device("gpu-0").uj, (uint64_t)gpu_uj(desktop));
+	kill_and_reap(heavy);
+	kill_and_reap(light);
+	kill_and_reap(desktop);
+}
+
+TEST(unknown_sensors_are_left_out_and_a_bad_one_holds_up_no_other)
+{
+	pid_t provider;
+
+	begin(true, "card meter stranger apu");
+	provider = PROVIDE("hwmon");
+	await("system", ETOP_ACTIVE, "power_meter");
+	EXPECT_NEAR(100000, steady_mw("system"), 3);
+	EXPECT_HOLDS(contents(said_fd), "--sensor=ina226/power1");
+	EXPECT_HOLDS(output, "--sensor=amdgpu/power1");
+	EXPECT_EQ(ETOP_ABSENT, device("other-ina226-power1").uj);
+	kill_and_reap(provider);
+
+	provider = PROVIDE("hwmon", "--sensor=ina226/power1");
+	await("other-ina226-power1", ETOP_ACTIVE, "ina226");
+	GADGETS("meter_error", "%d", ENODATA);
+	await("system", ETOP_STALE, "power_meter");
+	EXPECT_HOLDS(contents(said_fd), "cannot read it: No data available");
+	GADGETS("meter_error", "0");
+	await("system", ETOP_ACTIVE, "power_meter");
+
+	GADGETS("meter_delay_ms", "12000");
+	await("system", ETOP_STALE, "power_meter");
+	EXPECT_NEAR(3000, steady_mw("other-ina226-power1"), 1);
+	EXPECT_EQ(ETOP_ACTIVE, device(CARD).state);
+	GADGETS("meter_delay_ms", "0");
+	kill_and_reap(provider);
+}
+
+TEST(a_meter_and_the_example_book_what_they_are_given)
+{
+	static const char lines[] = "Zeit;Energie (Wh)\r\n12:00:00;0,01\r\n"
+				    "12:00:01;0,02\r\n";
+	int input = (int)MUST(memfd_create("meter", 0));
+	char example[4096];
+	pid_t provider;
+
+	begin(true, "");
+	MUST(pwrite(input, lines, strlen(lines), 0));
+	reap(launch(WORDS("etop", "provide", "--meter=joules",
+			  "--devices=other-lamp"),
+		    input, said_fd));
+	await("other-lamp", ETOP_STALE, "");
+	EXPECT_EQ(108 * JOULE, device("other-lamp").uj);
+
+	snprintf(example, sizeof(example), "%s/user/examples/provider",
+		 getenv("ETOP_BUILD"));
+	provider = launch(WORDS(example), 0, said_fd);
+	await("other-fan", ETOP_ACTIVE, "example");
+	EXPECT_NEAR(2500, steady_mw("other-fan"), 3);
+	EXPECT_HOLDS(ETOP(0, "devices", "--json", "--extrapolate", "-d0"),
+		     "\"origin\":[\"extrapolated\",\"modelled\"]");
+	kill_and_reap(provider);
+	EXPECT_HOLDS(ETOP(2, "provide", "--meter=watts", "--devices=fan"),
+		     "no list of devices");
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,166 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0-only
+"""etop provide --dry-run: a meter's lines, NVML and the command line."""
+
+import os
+import runpy
+import subprocess
+import tempfile
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent.parent
+ETOP = Path(os.environ.get("BUILD", "build"), "etop").resolve()
+harness = runpy.run_path(str(TESTS / "selftests/lib/harness.py"))
+
+
+def meter(text, *flags, kind="watts", status=0):
+    """The joules of each sample, and what was said."""
+    with tempfile.TemporaryFile() as file:
+        file.write(text if isinstance(text, bytes) else text.encode())
+        file.seek(0)
+        result = subprocess.run(
+            [ETOP, "provide", "--dry-run", f"--meter={kind}", *flags],
+            stdin=file, capture_output=True, encoding="utf-8", timeout=60)
+    assert result.returncode == status, (text, result)
+    return ([float(line.split()[2]) for line in result.stdout.splitlines()],
+            result.stderr)
+
+
+def test_a_meter_is_read_as_it_is_written():
+    # Each has 12.5 W for the second sample's 2 s.
+    for text in (
+            "0 1\n2 12.5\n",
+            "0,1.0\r\n2,12.5",
+            "0, 1\r2, 12.5\r",
+            "\ufeffsep=;\r\nBench 3\r\n;\r\nt;Power\r\n0;1\r\n\r\n2;12,5\r\n",
+            "Zeit;Leistung\n23:59:59;1\n00:00:01;12,5;\n",
+            "Date;Time;W\n01.02.2024;12:00:00,25;1\n01.02.2024;12:00:02,25;12,5",
+            '"when","P (kW)"\n"1/2/24 12:59:59 PM","1"\n'
+            '"1/2/24 1:00:01 PM","0,0125"\n',
+            "2024-02-01T10:00:00.5+01:00\t1\n2024-02-01T10:00:02.5+01:00\t12.5",
+            "2024-02-01 10:00:00   1,0 W\n2024-02-01 10:00:02  12,5 W\n",
+            "ts,power_mw\n1700000000000,1\n1700000002000,1.25e4\n",
+            "Time (ms)|U [V]|P [W]|Power factor\n0|230|1|1\n2000|230|12.5|1\n",
+            'time,power\n0,1\n2000 ms,"12,500.0 mW"\n',
+            "name,time,watts\nlamp,0,1\nname,time,watts\nlamp,2,12.5\n",
+            "# time power_mW\n# a remark\n0 1\n# another\n2 12500\n",
+            "time,volts,P\n-,V,[mW]\n0,230,1\n2,230,12500\n",
+            "s;mW\n0;0,5\n2;12.500\n"):
+        assert meter(text)[0] == [25], text
+
+
+def test_lines_without_a_time_are_an_interval_apart():
+    for text in "1\n12.5\n", "Active power\n1,0\n12,5\n", "1W\n12.5W\n":
+        assert meter(text, "--interval=2")[0] == [25], text
+    for text in "mW\nNaN\n1\n12500\n", "Power\n(mW)\n1\n12500\n":
+        assert meter(text, "--interval=2")[0] == [25], text
+    assert meter("1,5\n12,5\n", "--decimal=comma")[0] == [12.5]
+    assert meter("1,5\n12,5\n", "--decimal=point", "--interval=9")[0] == [55]
+
+
+def test_joules_and_totals():
+    assert meter("3\n4.5\n", kind="joules")[0] == [3, 4.5]
+    assert meter("kWh\n7.001\n7.003\n", kind="total")[0] == [7200]
+    joules, said = meter("10\n12\n1\n4\n", kind="total", status=1)
+    assert joules == [2, 3] and "line 3: the total has fallen" in said
+
+
+def test_a_column_can_be_chosen():
+    for column in "3", "b (w)":
+        assert meter("t,A (W),B (W)\n0,1,1\n1,2,3\n",
+                     f"--column={column}")[0] == [3]
+
+
+def test_what_is_unclear_is_refused_with_its_line():
+    for text, words in (
+            ("12,5\n", "line 1: '12,5' may be one number or two"),
+            ("W\n1,234\n", "line 2: '1,234' may have decimals or thousands"),
+            ("t;W\n0;1.234\n", "line 2: '1.234' may have decimals"),
+            ("t,A (W),B (W)\n0,1,1\n", "line 2: several columns"),
+            ("1,2,3\n", "choose one with --column"),
+            ("t,Energy\n0,1\n", "'Energy' is not power"),
+            ("230 V\n", "'230 V' is not power"),
+            ("t,volts,watts\n0,230,\n", "line 2: it has 2 columns, not 3"),
+            ("45323.4166667;1\n45323.4166782;1\n", "seems to count days"),
+            ("12:00:00\n", "no reading"),
+            ("t,W\n0,1,5\n", "it has 3 columns, and the header above it 2"),
+            ("1\n2\n".encode("utf-16"), "line 1: it is not plain text"),
+            ("1" * 5000, "longer than 4096 bytes"),
+            ("P=1\n" * 60, "line 51: no line so far"),
+            ("", "none held a reading")):
+        joules, said = meter(text, status=1)
+        assert not joules and words in said, (text, said)
+
+
+def test_a_bad_line_is_named_and_the_rest_count():
+    for line, words in (("1;n/a", "'n/a' is not a number"),
+                        ("1;nan", "'nan' is not a number"),
+                        ("1;1e999", "'1e999' is not a number"),
+                        ("1;-4", "'-4' is negative"),
+                        ("1;", "it has 1 columns, not 2"),
+                        ("1;\033[2J", "'\\x1b[2J' is not a number")):
+        joules, said = meter(f"0;1\n{line}\n2;5\n", status=1)
+        assert joules == [10] and f"line 2: {words}" in said, said
+    joules, said = meter("0;1\n60;1\n61;2\n9;1\n10;3\n", status=1)
+    assert joules == [2, 3], joules
+    assert "line 2: it comes 60 s" in said and "line 4: the time has" in said
+
+
+def test_wrong_command_lines():
+    for words in ("model", "--model=50,10", "--model=10", "--model=nan,5",
+                  "--model=1,5x", "--meter=amps", "--meter", "--column=2",
+                  "--meter=watts --interval=0", "--meter=watts --decimal=,",
+                  "--sensor=k10temp/temp1", "--fast"):
+        said = harness["run"](ETOP, "provide", *words.split(), status=2).stderr
+        assert words.split()[-1].split("=")[0] in said, said
+    for word in "-d-1", "-dnan", "cpu":
+        harness["run"](ETOP, "devices", word, status=2)
+
+
+def nvml(enough, **variables):
+    """What is printed, until enough() has seen it."""
+    provider = subprocess.Popen(
+        ["timeout", "60", ETOP, "provide", "--dry-run", "nvml"],
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+        env=dict(variables, LD_LIBRARY_PATH=str(ETOP.parent / "tests/nvml"),
+                 PATH=os.defpath))
+    lines = []
+    try:
+        while not enough(lines):
+            lines.append(provider.stdout.readline())
+            assert lines[-1], lines
+    finally:
+        provider.terminate()
+        provider.wait()
+    return lines
+
+
+def samples(lines, card):
+    address = f"0000:a{card}:00.0"
+    return [line.split()[2:] for line in lines
+            if line.startswith(f"nvml:{address} gpu-{address} ")]
+
+
+def test_nvml_with_every_kind_of_card():
+    lines = nvml(lambda lines: all(len(samples(lines, card)) >= 3
+                                   for card in (0, 1, 2, 4)) and
+                 "etop: nvml:0000:a3:00.0 has gone\n" in lines,
+                 NVML_CARDS="epmlrnh")
+    for joules, _, _, _, *shares in samples(lines, 0):
+        assert joules == "50.000000" and shares == ["22:25.0%", "11:75.0%"]
+    for joules, _, seconds, _ in samples(lines, 1):
+        assert abs(float(joules) - 80 * float(seconds)) < 0.05
+    for card in 2, 3, 4:
+        assert {(s[0], len(s)) for s in samples(lines, card)} == {
+            ("50.000000", 4)}, lines
+    assert len(samples(lines, 3)) == 2
+    assert not samples(lines, 5) and not samples(lines, 6)
+    assert lines.count("etop: nvml:0000:a5:00.0: cannot read it: "
+                       "Permission denied\n") == 1, lines
+
+
+def test_nvml_without_a_driver():
+    assert "Driver Not Loaded" in nvml(bool, NVML_INIT="9")[0]
+
+
+harness["main"](globals())
