@@ -48,7 +48,7 @@ accuracy-program:
 	+@$(QUIET_MAKE) $(BENCH)
 
 cost-programs:
-	@packaging/dependencies build guest
+	@packaging/dependencies build guest cost
 	+@$(QUIET_MAKE) $(COST_KERNELS:%=module-%) $(COST_KERNELS:%=sim-%) \
 		user busybox $(COST_LOAD)
 

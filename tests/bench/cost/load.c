@@ -6,10 +6,14 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <limits.h>
+#include <pty.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,6 +28,9 @@
 
 #define WARM_UP (SECOND / 4)
 #define PIECES 6
+
+#define SLEEPERS 10000
+#define SLEEPER_STACK 4096
 
 static long now(void)
 {
@@ -151,6 +158,72 @@ static double slow_switch(void)
 	return each_switch(500, SECOND / 1000);
 }
 
+static _Noreturn int sleep_for_good(void *unused __attribute__((unused)))
+{
+	for (;;)
+		pause();
+}
+
+/* The CPU time of the command in $VIEWER, on a terminal of 80 by 24. */
+static double viewer_time(const char *arguments)
+{
+	struct winsize size = { .ws_row = 24, .ws_col = 80 };
+	char command[256], output[4096];
+	struct rusage usage;
+	int terminal, status;
+	pid_t pid = forkpty(&terminal, NULL, NULL, &size);
+
+	if (pid < 0)
+		err(1, "forkpty");
+	if (!pid) {
+		snprintf(command, sizeof(command),
+			 "TERM=xterm exec $VIEWER -d 0.1 %s", arguments);
+		execl("/bin/sh", "sh", "-c", command, NULL);
+		_exit(1);
+	}
+	while (read(terminal, output, sizeof(output)) > 0)
+		continue;
+	if (wait4(pid, &status, 0, &usage) < 0 || status)
+		errx(1, "the viewer failed");
+	close(terminal);
+	timeradd(&usage.ru_utime, &usage.ru_stime, &usage.ru_utime);
+	return (double)(usage.ru_utime.tv_sec * SECOND +
+			usage.ru_utime.tv_usec * 1000);
+}
+
+/* The sleepers are processes that share our memory, so as to fit the guest. */
+static double each_refresh(const char *two_frames, const char *five_frames)
+{
+	static char stacks[SLEEPERS + 1][SLEEPER_STACK];
+	static pid_t pids[SLEEPERS];
+	double more;
+
+	viewer_time(two_frames); /* brings its files into memory */
+	for (int i = 0; i < SLEEPERS; i++) {
+		pids[i] = clone(sleep_for_good, stacks[i + 1],
+				CLONE_VM | SIGCHLD, NULL);
+		if (pids[i] < 0)
+			err(1, "clone");
+	}
+	more = -viewer_time(two_frames);
+	more += viewer_time(five_frames);
+	for (int i = 0; i < SLEEPERS; i++) {
+		kill(pids[i], SIGKILL);
+		waitpid(pids[i], NULL, 0);
+	}
+	return more / 3;
+}
+
+static double screen_refresh(void)
+{
+	return each_refresh("-n 2", "-n 5");
+}
+
+static double batch_refresh(void)
+{
+	return each_refresh("-b -n 2 >/dev/null", "-b -n 5 >/dev/null");
+}
+
 static const struct load {
 	const char *name;
 	double (*instructions)(void);
@@ -159,6 +232,8 @@ static const struct load {
 	{ "fast-switch", fast_switch },
 	{ "usual-switch", usual_switch },
 	{ "slow-switch", slow_switch },
+	{ "screen-refresh", screen_refresh },
+	{ "batch-refresh", batch_refresh },
 };
 
 int main(int argc, char **argv)

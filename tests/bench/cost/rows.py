@@ -33,6 +33,8 @@ POLICY = Setup("module and policy", f"--events={EVENTS}")
 RECORD = Setup("`etop record`", "--no-bpf", f"etop record -F {HZ} --")
 FAST_RECORD = Setup(f"`etop record -F {FAST_HZ}`", "--no-bpf",
                     f"etop record -F {FAST_HZ} --")
+VIEWER = Setup("`etop`", "--no-bpf", "env VIEWER=etop")
+TOP = Setup("`top`", "--no-bpf", "env VIEWER=top")
 
 ROWS = [
     *(Row(f"Switch, {rate}", load, setup, BARE, target)
@@ -45,4 +47,6 @@ ROWS = [
     Row("Busy second", "busy-second", RECORD, MODULE),
     Row("Further sample", "busy-second", FAST_RECORD, RECORD,
         per=FAST_HZ - HZ),
+    Row("Screen, 10,000 tasks", "screen-refresh", VIEWER, TOP, 0),
+    Row("Batch, 10,000 tasks", "batch-refresh", VIEWER, TOP, 0),
 ]
