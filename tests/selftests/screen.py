@@ -171,7 +171,7 @@ def test_ascii_without_color_and_ctrl_c():
 
 
 def test_other_signals_restore_the_terminal():
-    for number in signal.SIGTERM, signal.SIGABRT:
+    for number in signal.SIGTERM, signal.SIGRTMIN, signal.SIGABRT:
         open_screen()
         shell = tmux("display", "-p", "#{pane_pid}").strip()
         child = Path(f"/proc/{shell}/task/{shell}/children").read_text()

@@ -13,12 +13,12 @@
 #define ESCAPE_DELAY_MS 50
 #define WHEEL_LINES 3
 
-/* These end a program, and come only while we wait: never inside ncurses. */
-static const int sent_signals[] = { SIGHUP,  SIGINT,  SIGQUIT,	 SIGTERM,
-				    SIGUSR1, SIGUSR2, SIGALRM,	 SIGXCPU,
-				    SIGIO,   SIGPWR,  SIGVTALRM, SIGPROF };
-static const int fault_signals[] = { SIGABRT, SIGBUS, SIGFPE, SIGILL,
-				     SIGSEGV, SIGSYS, SIGTRAP };
+static const int harmless_signals[] = { SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN,
+					SIGTTOU, SIGURG,  SIGWINCH };
+/* These cannot be made to wait. */
+static const int urgent_signals[] = { SIGABRT, SIGBUS,	SIGFPE,
+				      SIGILL,  SIGSEGV, SIGSYS,
+				      SIGTRAP, SIGTTIN, SIGTTOU };
 static sigset_t waiting_mask;
 
 void terminal_close(void)
@@ -43,18 +43,20 @@ static void catch_signal(int number)
 		sigaction(number, &action, NULL);
 }
 
+/* Signals come only while we wait, and so never inside ncurses or libetop. */
 static void catch_signals(void)
 {
-	sigset_t held;
+	sigset_t fatal, held;
 
-	sigemptyset(&held);
-	sigaddset(&held, SIGWINCH);
-	for (size_t i = 0; i < ARRAY_SIZE(sent_signals); i++) {
-		sigaddset(&held, sent_signals[i]);
-		catch_signal(sent_signals[i]);
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(fault_signals); i++)
-		catch_signal(fault_signals[i]);
+	sigfillset(&fatal);
+	sigfillset(&held);
+	for (size_t i = 0; i < ARRAY_SIZE(harmless_signals); i++)
+		sigdelset(&fatal, harmless_signals[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(urgent_signals); i++)
+		sigdelset(&held, urgent_signals[i]);
+	for (int number = 1; number < NSIG; number++)
+		if (sigismember(&fatal, number) == 1)
+			catch_signal(number);
 	sigprocmask(SIG_BLOCK, &held, &waiting_mask);
 }
 
