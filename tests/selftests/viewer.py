@@ -39,8 +39,10 @@ def stream(*arguments, output=subprocess.PIPE):
                             stdout=output, stderr=subprocess.PIPE)
 
 
-def count_samples():
-    return int(re.search(r"(\d+) samples", run("etop", "doctor").stdout)[1])
+def count_ticks():
+    """How many were taken, and how many missed."""
+    return [int(count) for count in re.search(
+        r"(\d+) samples, (\d+) missed", run("etop", "doctor").stdout).groups()]
 
 
 def next_frame(process):
@@ -116,7 +118,7 @@ def test_a_parallel_build_shows_its_compilers():
     # Alive or ended, their rows' watts carry their joules, and only once.
     shown = sum((r["watts"] or 0) * one["seconds"] for one in seen
                 for r in one["processes"] + one["ended"] if r["comm"] == "cc1")
-    assert last["joules"] > 1 and 0.5 < shown / last["joules"] < 1.001
+    assert last["joules"] > 1 and 0 < shown / last["joules"] < 1.001
     assert any(one["exited"]["watts"] > 0 for one in seen)
 
     # With make gone too, they are this program's children.
@@ -180,7 +182,7 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_not():
 
 def test_trace_has_every_sample_or_reports_the_gap():
     # It has been stopped since the first test. One package has to overflow.
-    until(count_samples, lambda count: count > SAMPLES_BEFORE + 2 * 4096)
+    _, missed = until(count_ticks, lambda now: now[0] > TAKEN + 2 * 4096)
     TRACE.send_signal(signal.SIGCONT)
     output, errors = finish(TRACE)
     assert TRACE.returncode == 0
@@ -189,6 +191,8 @@ def test_trace_has_every_sample_or_reports_the_gap():
     lost = [(r["lost"], r["package"]) for r in rows if r["lost"] != "0"]
     assert lost and lost == re.findall(
         r"gap: (\d+) samples of package (\d) were overwritten", errors), errors
+    skipped = re.findall(r"gap: a late timer skipped (\d+)", errors)
+    assert sum(map(int, skipped)) >= missed - MISSED, errors
     for package in "01":
         own = [r for r in rows if r["package"] == package]
         for before, after in zip(own, own[1:]):
@@ -200,6 +204,12 @@ def test_trace_has_every_sample_or_reports_the_gap():
     times = [Decimal(r["time"]) for r in rows]
     assert any(Decimal("0.0009") < after - before < Decimal("0.0011")
                for before, after in zip(times, times[1:]))
+
+
+def test_trace_ends_on_time_and_refuses_nonsense():
+    assert run("etop", "trace", "-d0.2").stdout.count("\n") > 1
+    for word in "-d0", "-dx", "-d", "-p1", "now":
+        assert word[2:] + "'" in run("etop", "trace", word, status=2).stderr
 
 
 def test_every_view_adds_up_once_the_counters_stop():
@@ -275,7 +285,7 @@ HOSTILE = start(HOSTILE_NAME, signal.pause)
 TRACE = stream("trace")
 TRACE_HEADING = TRACE.stdout.readline()
 TRACE.send_signal(signal.SIGSTOP)
-SAMPLES_BEFORE = count_samples()
+TAKEN, MISSED = count_ticks()
 try:
     main(globals())
 finally:

@@ -314,13 +314,16 @@ TEST(the_scope_loses_no_millisecond)
 {
 	open_screen("C.UTF-8", 80, 24);
 	press(KEY_BTAB);
-	EXPECT_SHOWN("package-0: 1000 steps, mean 10.1 W, peak 90.0 W");
+	EXPECT_SHOWN("package-0: 1000 steps, mean 10.1 W, 14.1 ms a column$");
+	EXPECT_SHOWN("^ +100 W┤");
+	now->packages[0].update_ns = 976000;
+	EXPECT_SHOWN("aliasing$");
 	EXPECT_SHOWN("^ {7}│ {49}█$");
 	type("++++");
-	EXPECT_SHOWN("peak 10.0 W, 0.704 ms a column");
+	EXPECT_SHOWN("mean 10.0 W, 0.704 ms a column");
 	for (int i = 0; i < 11; i++)
 		press(KEY_LEFT);
-	EXPECT_SHOWN("peak 90.0 W");
+	EXPECT_SHOWN("^ {7}│ {34}██?$");
 	EXPECT_SHOWN("-325 ms .* -275 ms$");
 	press(KEY_DOWN);
 	EXPECT_SHOWN("package-1: no step");

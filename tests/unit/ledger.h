@@ -13,7 +13,7 @@
 #define SECOND UINT64_C(1000000000)
 
 #define EXPECT_CLOSE(expected, seen) \
-	EXPECT_TRUE(fabs((expected) - (seen)) < 1e-5)
+	EXPECT_TRUE(fabs((double)(expected) - (seen)) < 1e-5)
 #define EXPECT_UNKNOWN(seen) EXPECT_TRUE(isnan(seen))
 
 /* Snapshot 0 stays empty. Snapshot N is taken at 2 N seconds. */

@@ -100,17 +100,30 @@ static const char *package_name(const struct screen *screen)
 	return "no package";
 }
 
+/* Whether a reading now and then holds two updates, where most hold one. */
+static bool aliases(const struct screen *screen)
+{
+	const struct snapshot *snapshot = screen->snapshot;
+	size_t package = screen->scope.package;
+	double ticks;
+
+	if (package >= snapshot->package_count)
+		return false;
+	ticks = (double)snapshot->packages[package].update_ns / 1e9 *
+		(double)snapshot->info.hz;
+	return ticks > 0.5 && ticks < 1;
+}
+
 static void draw_caption(const struct screen *screen, struct pen pen,
 			 const struct slice *all, int steps, int columns)
 {
 	put_format(&pen, STYLE_HEADING, " %s: ", package_name(screen));
 	if (steps)
 		put_format(&pen, STYLE_HEADING,
-			   "%d steps, mean %s, peak %s, %.3g ms a column",
-			   steps,
+			   "%d steps, mean %s, %.3g ms a column%s", steps,
 			   scaled_watts(all->joules / all->seconds).chars,
-			   scaled_watts(all->peak_watts).chars,
-			   1e3 * span_of(screen) / columns);
+			   1e3 * span_of(screen) / columns,
+			   aliases(screen) ? ". Lone 2x peaks: aliasing" : "");
 	else
 		put(&pen, STYLE_HEADING, "no step of its counter is in sight");
 	put_until(&pen, STYLE_HEADING, pen.right);
