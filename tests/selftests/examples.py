@@ -51,13 +51,14 @@ def test_the_experiment_compares_two_rates():
         idle, study = (json.loads((folder / f"{name}-{hz}.json").read_text())
                        for name in ("idle", "runs"))
         assert idle["environment"]["hz"] == study["environment"]["hz"] == hz
-        assert idle["commands"][0]["runs"][0]["machine_joules"] > 0
+        assert idle["commands"][0]["runs"][0]["seconds"] > 0.2
         runs = study["commands"][0]["runs"]
         assert len(runs) == 4 and median(runs, "joules") > 0, runs
     [comparison] = study["comparisons"]
     assert comparison["baseline"] and 0 < comparison["joules"]["p"] <= 1
 
-    # It has left the module unloaded, and leaves a loaded one alone.
+
+def test_the_experiment_leaves_the_module_as_it_was():
     run("insmod", KO, "floor_cpu_mw=4000", "floor_dram_mw=1000")
     assert "'etop unload' first" in run(
         EXPERIMENT, 4, 1, "true", status=1).stderr
