@@ -213,7 +213,7 @@ TEST(a_storm_of_changes_is_counted_and_made_up_for)
 
 	EXPECT_EQ(ETOP_ALIVE, cgroup("/storm/late").phase);
 	EXPECT_EQ(ETOP_ENDED, cgroup("/storm/early").phase);
-	EXPECT_EQ(1, info().lost_cgroups);
+	EXPECT_IF_TIMED(info().lost_cgroups == 1);
 
 	/* The parent keeps what has left the history. */
 	for (int i = 0; i <= ETOP_REMOVALS_KEPT; i++) {

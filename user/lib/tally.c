@@ -120,31 +120,48 @@ static int add_devices(struct etop *etop, struct parts *parts)
 	return got;
 }
 
+static const char *type_name(int type)
+{
+	if (type == ETOP_CORE_PERFORMANCE)
+		return "performance";
+	return type == ETOP_CORE_EFFICIENCY ? "efficiency" : "all";
+}
+
+static int add_to_type(struct parts *parts, const struct etop_core *core)
+{
+	struct part more =
+		part_of_cpu(ETOP_PART_CORE_TYPE, core->measured, core->uj);
+
+	for (size_t i = 0; i < parts->count; i++) {
+		struct etop_part *type = &parts->all[i].shown;
+
+		if (type->kind == ETOP_PART_CORE_TYPE &&
+		    !strcmp(type->name, type_name(core->type))) {
+			type->uj += core->uj;
+			type->origin |= more.shown.origin;
+			return 1;
+		}
+	}
+	return add_part(parts, more, type_name(core->type));
+}
+
 static int add_cores(struct etop *etop, struct parts *parts)
 {
-	struct etop_cursor cores = { 0 }, types = { 0 };
-	struct etop_core_type type;
+	struct etop_cursor cursor = { 0 };
 	struct etop_core core;
 	char name[32];
 	int got = 1;
 
 	while (got > 0 &&
-	       (got = etop_next_core(etop, &cores, &core, sizeof(core))) > 0) {
+	       (got = etop_next_core(etop, &cursor, &core, sizeof(core))) > 0) {
 		snprintf(name, sizeof(name), "core-%d", core.cpu);
-		got = add_part(parts,
-			       part_of_cpu(ETOP_PART_CORE, core.measured,
-					   core.uj),
-			       name);
+		got = add_to_type(parts, &core);
+		if (got > 0)
+			got = add_part(parts,
+				       part_of_cpu(ETOP_PART_CORE,
+						   core.measured, core.uj),
+				       name);
 	}
-	while (got >= 0 && (got = etop_next_core_type(etop, &types, &type,
-						      sizeof(type))) > 0)
-		got = add_part(
-			parts,
-			part_of_cpu(ETOP_PART_CORE_TYPE, type.measured,
-				    type.uj),
-			type.type == ETOP_CORE_PERFORMANCE ? "performance" :
-			type.type == ETOP_CORE_EFFICIENCY  ? "efficiency" :
-							     "all");
 	return got;
 }
 
