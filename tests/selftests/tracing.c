@@ -6,7 +6,9 @@
  */
 #include "lib/selftest.h"
 
+#include <linux/perf_event.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <bpf/libbpf.h>
 
@@ -15,6 +17,7 @@
 
 #define TRACEFS "/sys/kernel/tracing/"
 #define CHARGE TRACEFS "events/etop/etop_charge/"
+#define PARANOIA "/proc/sys/kernel/perf_event_paranoid"
 #define CGROUP "/sys/fs/cgroup/tracing"
 
 TEST(a_policy_tells_apart_what_timing_cannot)
@@ -112,6 +115,27 @@ TEST(every_bill_is_traced_in_the_cgroup_where_it_ran)
 	for (int class = ETOP_CLASS_CPU; class <= ETOP_CLASS_DRAM; class ++)
 		EXPECT_EQ(all.class_uj[class],
 			  before.class_uj[class] + after.class_uj[class]);
+}
+
+TEST(a_user_cannot_count_bills_with_perf)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT,
+					.size = sizeof(attr) };
+	char id[16], paranoia[16];
+	int refusal;
+
+	start();
+	ASSERT_TRUE(read_file(CHARGE "id", id, sizeof(id)));
+	ASSERT_TRUE(read_file(PARANOIA, paranoia, sizeof(paranoia)));
+	attr.config = strtoull(id, NULL, 10);
+	write_file(PARANOIA, "-1");
+	MUST(seteuid(4242));
+	refusal = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) < 0 ?
+			  errno :
+			  0;
+	MUST(seteuid(0));
+	write_file(PARANOIA, "%s", paranoia);
+	EXPECT_EQ(EPERM, refusal);
 }
 
 TEST_HARNESS_MAIN

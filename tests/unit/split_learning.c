@@ -95,6 +95,19 @@ TEST(verdicts_divide_the_dram_of_tasks_that_are_never_apart)
 	EXPECT_NEAR(second.true_uj / 8, second.uj[ETOP_CLASS_DRAM], 10);
 }
 
+TEST(verdicts_of_no_work_still_share_the_bill)
+{
+	struct task first = { .watts = 10 }, second = first;
+	struct etop_run idle = { .time = MS };
+
+	etop_run_restate(&idle, ETOP_CLASS_DRAM, 0);
+	first.dram_verdict = second.dram_verdict =
+		idle.verdict[ETOP_CLASS_DRAM];
+	start();
+	overlap(&first, &second, SECOND);
+	EXPECT_NEAR(first.uj[ETOP_CLASS_DRAM], second.uj[ETOP_CLASS_DRAM], 10);
+}
+
 TEST(a_task_that_heats_up_is_followed)
 {
 	struct task tasks[] = { { .watts = 5 }, { .watts = 5 } };
