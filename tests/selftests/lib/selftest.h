@@ -38,10 +38,11 @@ static inline bool judges_timing(void)
 
 #define EXPECT_IF_TIMED(condition)                                 \
 	do {                                                       \
-		if (judges_timing())                               \
+		if (judges_timing()) {                             \
 			EXPECT_TRUE(condition);                    \
-		else if (!(condition))                             \
+		} else if (!(condition)) {                         \
 			TH_LOG("not judged here: %s", #condition); \
+		}                                                  \
 	} while (0)
 
 /* Logs the error even when it is small enough. */
