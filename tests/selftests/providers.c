@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -25,7 +26,8 @@
 
 #define CARD_ADDRESS "0000:00:00.0"
 #define CARD "gpu-" CARD_ADDRESS
-#define PATIENCE_MS 60000
+#define CARD_STATUS "/sys/bus/pci/devices/" CARD_ADDRESS "/power/runtime_status"
+#define PATIENCE_MS 200000
 
 static int said_fd;
 static char output[1 << 16];
@@ -120,6 +122,16 @@ static void await(const char *name, enum etop_state state, const char *source)
 	fail("%s is not in state %d:\n%s", name, state, contents(said_fd));
 }
 
+/* How long a provider takes to start depends on the host. */
+static void await_words(const char *words)
+{
+	for (int ms = 0; !strstr(contents(said_fd), words); ms += 100) {
+		if (ms > PATIENCE_MS)
+			fail("nobody said '%s':\n%s", words, output);
+		rest_ms(100);
+	}
+}
+
 struct mark {
 	uint64_t ns, uj;
 };
@@ -181,8 +193,7 @@ TEST(without_counters_the_model_makes_everything_work)
 	EXPECT_HOLDS(ETOP(1, "trace"), "no counters to trace");
 
 	provider = PROVIDE("powercap", "hwmon", "igpu", "battery");
-	rest_ms(4000);
-	EXPECT_HOLDS(contents(said_fd), "no source found");
+	await_words("no source found");
 	EXPECT_EQ(0, info().modelled);
 	kill_and_reap(provider);
 
@@ -204,11 +215,10 @@ TEST(without_counters_the_model_makes_everything_work)
 	EXPECT_HOLDS(ETOP(0, "stat", "etop", "--version"), "modelled");
 
 	unload_etop();
-	rest_ms(500);
+	await_words("the module has gone");
 	MUST(load_etop("external=1"));
 	await("cpu", ETOP_ACTIVE, "model");
 	EXPECT_NEAR(10000, steady_mw("cpu"), 5);
-	EXPECT_HOLDS(contents(said_fd), "the module has gone");
 	kill_and_reap(provider);
 }
 
@@ -252,7 +262,9 @@ TEST(a_battery_counters_and_a_card_lose_and_double_nothing)
 	hwmon = PROVIDE("hwmon", "igpu", "powercap");
 	await("other-rest", ETOP_ACTIVE, "battery");
 	await(CARD, ETOP_ACTIVE, "i915");
+	said_fd = (int)MUST(memfd_create("second", 0));
 	second = PROVIDE("battery");
+	await_words("battery measures system");
 	EXPECT_NEAR(60000 - 20000 - 5500, steady_mw("other-rest"), 3);
 	EXPECT_EQ(JOULE * 60 * 3600, device("system").stored_uj);
 	EXPECT_HOLDS(ETOP(0, "devices"), "standby  system\n");
@@ -308,6 +320,11 @@ TEST(gpus_are_billed_by_engine_time)
 	provider = PROVIDE("hwmon", "igpu");
 	await(CARD, ETOP_ACTIVE, "i915");
 	rest_ms(3000);
+	close((int)MUST(creat("/tmp/status", 0600)));
+	write_file("/tmp/status", "suspended\n");
+	MUST(mount("/tmp/status", CARD_STATUS, NULL, MS_BIND, NULL));
+	await(CARD, ETOP_INACTIVE, "i915");
+	MUST(umount2(CARD_STATUS, MNT_DETACH));
 	kill_and_reap(provider);
 	await(CARD, ETOP_STALE, "");
 
@@ -355,13 +372,16 @@ TEST(a_meter_and_the_example_book_what_they_are_given)
 				    "12:00:01;0,02\r\n";
 	int input = (int)MUST(memfd_create("meter", 0));
 	char example[4096];
+	uint64_t start_ns;
 	pid_t provider;
 
 	begin(true, "");
 	MUST(pwrite(input, lines, strlen(lines), 0));
+	start_ns = now_ns();
 	reap(launch(WORDS("etop", "provide", "--meter=joules",
 			  "--devices=other-lamp"),
 		    input, said_fd));
+	EXPECT_LE(SECOND, now_ns() - start_ns);
 	await("other-lamp", ETOP_STALE, "");
 	EXPECT_EQ(108 * JOULE, device("other-lamp").uj);
 

@@ -6,6 +6,7 @@ import os
 import runpy
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -34,7 +35,7 @@ def test_a_meter_is_read_as_it_is_written():
             "0, 1\r2, 12.5\r",
             "\ufeffsep=;\r\nBench 3\r\n;\r\nt;Power\r\n0;1\r\n\r\n2;12,5\r\n",
             "Zeit;Leistung\n23:59:59;1\n00:00:01;12,5;\n",
-            "Date;Time;W\n01.02.2024;12:00:00,25;1\n01.02.2024;12:00:02,25;12,5",
+            "Date;Time;W\n1.2.2024;12:00:00,25;1\n1.2.2024;12:00:02,25;12,5",
             '"when","P (kW)"\n"1/2/24 12:59:59 PM","1"\n'
             '"1/2/24 1:00:01 PM","0,0125"\n',
             "2024-02-01T10:00:00.5+01:00\t1\n2024-02-01T10:00:02.5+01:00\t12.5",
@@ -56,6 +57,20 @@ def test_lines_without_a_time_are_an_interval_apart():
         assert meter(text, "--interval=2")[0] == [25], text
     assert meter("1,5\n12,5\n", "--decimal=comma")[0] == [12.5]
     assert meter("1,5\n12,5\n", "--decimal=point", "--interval=9")[0] == [55]
+
+
+def test_lines_from_a_pipe_are_timed_as_they_arrive():
+    with subprocess.Popen(
+            [ETOP, "provide", "--dry-run", "--meter=watts", "--interval=99"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL) as provider:
+        provider.stdin.write(b"7\r7\r")
+        provider.stdin.flush()
+        assert float(provider.stdout.readline().split()[4]) < 99
+        time.sleep(0.2)
+        words = provider.communicate(b"10\n")[0].split()
+    assert float(words[4]) >= 0.2
+    assert abs(float(words[2]) - 10 * float(words[4])) < 0.01
 
 
 def test_joules_and_totals():
