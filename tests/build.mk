@@ -31,7 +31,7 @@ SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,\
 
 HARNESS := $(BUILD)/tests/kselftest
 TEST_CPPFLAGS := -isystem $(HARNESS) -Iinclude -Iinclude/uapi \
-		 -iquote bpf -iquote kmod -iquote user/etop
+		 -iquote user/etop -iquote bpf -iquote kmod
 TEST_CC = $(CC) $(TEST_CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZE) -pthread \
 	  -MMD -MP
 

@@ -36,13 +36,15 @@ static inline bool judges_timing(void)
 	return strcmp(getenv("ETOP_KERNEL"), "debug");
 }
 
-#define EXPECT_IF_TIMED(condition)                                 \
-	do {                                                       \
-		if (judges_timing()) {                             \
-			EXPECT_TRUE(condition);                    \
-		} else if (!(condition)) {                         \
-			TH_LOG("not judged here: %s", #condition); \
-		}                                                  \
+#define EXPECT_IF_TIMED(condition)                                            \
+	do {                                                                  \
+		bool on_time = (condition);                                   \
+                                                                              \
+		if (!on_time)                                                 \
+			TH_LOG("%s: %s",                                      \
+			       judges_timing() ? "false" : "not judged here", \
+			       #condition);                                   \
+		EXPECT_TRUE(on_time || !judges_timing());                     \
 	} while (0)
 
 /* Logs the error even when it is small enough. */
