@@ -35,9 +35,14 @@ lint-python:
 lint-shell:
 	shellcheck $(call scripts,sh|bash|busybox sh)
 
+# Deep analysis of a test takes seconds, nearly all in the harness's macros.
+SHALLOW := -Xclang -analyzer-config -Xclang mode=shallow
+tidy = echo $1 | xargs -n1 | xargs -P$(shell nproc) -I{} \
+	clang-tidy-14 --quiet {} -- -fno-caret-diagnostics \
+	$(TEST_CPPFLAGS) $(USER_CPPFLAGS) $2
+
 lint-tidy: | $(HARNESS) $(SKELETONS) $(TEST_SKELETONS)
-	echo $(USER_C_SOURCES) | xargs -n1 | xargs -P$(shell nproc) -I{} \
-		clang-tidy-14 --quiet {} -- -fno-caret-diagnostics \
-		$(TEST_CPPFLAGS) $(USER_CPPFLAGS)
+	$(call tidy,$(filter user/%,$(USER_C_SOURCES)))
+	$(call tidy,$(filter-out user/%,$(USER_C_SOURCES)),$(SHALLOW))
 	clang-tidy-14 --quiet $(call sources,*.bpf.c) -- -fno-caret-diagnostics \
 		$(BPF_CFLAGS)

@@ -23,6 +23,9 @@
 /* However often readers ask, the CPUs' locks are left alone for this long. */
 #define MIN_INTERVAL_NS (250 * NSEC_PER_USEC)
 
+/* Whatever the rate, a reader sees all packages as of one time. */
+#define READERS_MAX_AGE_NS NSEC_PER_MSEC
+
 #define MAX_FLOOR_MW 1000000
 
 bool etop_learning = true;
@@ -162,7 +165,7 @@ static u64 bill_package(struct etop_package *package)
 	return billed;
 }
 
-/* Resting packages whose last reading is older than @max_age get a new one. */
+/* Packages whose last reading is older than @max_age get a new one. */
 static void bill(u64 max_age)
 {
 	struct etop_package *package;
@@ -189,7 +192,7 @@ static void bill(u64 max_age)
 
 void etop_billing_now(void)
 {
-	bill(etop_tick_ns);
+	bill(READERS_MAX_AGE_NS);
 }
 
 /* Brings the books up to the newest samples, for a reader. */
@@ -234,7 +237,8 @@ static int work(void *unused)
 
 		etop_accounts_replenish();
 		mutex_lock(&etop_mutex);
-		bill(poll ? etop_tick_ns / 2 : 2 * REST_INTERVAL_NS);
+		bill(poll ? min_t(u64, etop_tick_ns, REST_INTERVAL_NS / 2) :
+			    2 * REST_INTERVAL_NS);
 		wake_at = needs_watching() ? now + BUSY_INTERVAL_NS : next_poll;
 		mutex_unlock(&etop_mutex);
 

@@ -11,6 +11,7 @@
 #include "external.h"
 #include "package.h"
 #include "ring.h"
+#include "tick.h"
 
 /*
  * No domain draws 10 kW, so a step beyond that is a reset or a glitch. The
@@ -198,7 +199,10 @@ static void read_from_afar(struct etop_package *package)
 	smp_call_function_any(cpus, read_here, package, true);
 }
 
-/* Reads a resting package, unless its last reading is younger than @max_age. */
+/*
+ * Reads a package, unless its last reading is younger than @max_age, or a tick
+ * is due to bring one that is.
+ */
 void etop_package_poll(struct etop_package *package, u64 max_age)
 {
 	bool due;
@@ -207,7 +211,8 @@ void etop_package_poll(struct etop_package *package, u64 max_age)
 		max_age = max_t(u64, max_age, ISOLATED_MIN_AGE_NS);
 
 	raw_spin_lock_irq(&package->lock);
-	due = package->counters && !package->ticker && !package->paused &&
+	due = package->counters && !package->paused &&
+	      (!package->ticker || etop_tick_ns > max_age) &&
 	      etop_now() >= package->read_at + max_age;
 	raw_spin_unlock_irq(&package->lock);
 

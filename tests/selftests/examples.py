@@ -51,7 +51,7 @@ def test_the_experiment_compares_two_rates():
         idle, study = (json.loads((folder / f"{name}-{hz}.json").read_text())
                        for name in ("idle", "runs"))
         assert idle["environment"]["hz"] == study["environment"]["hz"] == hz
-        assert idle["commands"][0]["runs"][0]["seconds"] > 0.2
+        assert idle["commands"][0]["runs"][0]["machine_joules"] > 1
         runs = study["commands"][0]["runs"]
         assert len(runs) == 4 and median(runs, "joules") > 0, runs
     [comparison] = study["comparisons"]

@@ -201,6 +201,7 @@ TEST(nobody_pays_for_a_task_without_an_account)
 	before = cpu->unattributed_uj;
 	board.running[1] = &unknown;
 	run(&known, SECOND);
+	board.running[1] = board.last = NULL;
 	EXPECT_TRUE_JOULES(known, 1);
 	EXPECT_NEAR(unknown.true_uj, cpu->unattributed_uj - before, 1);
 }

@@ -124,7 +124,7 @@ TEST(each_load_runs_under_a_new_name)
 			worker_dismiss(&worker);
 			EXPECT_EQ(-1, kill(worker.pid, 0));
 		}
-		EXPECT_EQ(names[0], strstr(names[0], load.name));
+		EXPECT_EQ(0, strncmp(names[0], load.name, strlen(load.name)));
 		EXPECT_STRNE(names[0], names[1]);
 	}
 }

@@ -105,7 +105,7 @@ TEST(a_path_of_any_length_is_safe)
 	static char path[4 * ETOP_PATH_MAX];
 
 	memset(path, 'x', sizeof(path) - 1);
-	strcpy(path + sizeof(path) - sizeof("/a.scope"), "/a.scope");
+	sprintf(path + sizeof(path) - sizeof("/a.scope"), "/a.scope");
 	EXPECT_STREQ("a.scope", unit_of(path));
 	EXPECT_STREQ("an error", unit_of(NULL));
 	EXPECT_EQ(EINVAL, errno);

@@ -65,7 +65,7 @@ static void place_loads(struct lab *lab)
 		int cpus[LOADS];
 		int count = find_cores(lab->etop, &allowed, &core, cpus);
 
-		if (count <= lab->cores)
+		if (!count || count <= lab->cores)
 			continue;
 		lab->cores = count;
 		lab->package = core.package;

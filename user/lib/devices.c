@@ -285,7 +285,7 @@ static struct node *parent_of(const struct tree *tree, const struct node *node)
 	while (length-- && !parent)
 		if (name[length] == '-')
 			parent = find(tree, name, length);
-	if (!parent && strcmp(name, class_name))
+	if (!parent && strcmp(name, class_name) != 0)
 		parent = find(tree, class_name, strlen(class_name));
 	return parent ? parent : tree->nodes;
 }

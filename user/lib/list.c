@@ -184,7 +184,7 @@ int etop_next_core_type(struct etop *etop, struct etop_cursor *cursor,
 	struct etop_core_type sum = { 0 };
 	struct etop_cursor cores = { 0 };
 	uint64_t least = UINT64_MAX;
-	struct etop_core core;
+	struct etop_core core = { 0 };
 	int got;
 
 	if (!cursor || !type || !size)

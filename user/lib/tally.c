@@ -307,7 +307,10 @@ static int watch(struct etop *etop, const struct request *scope,
 
 	*called_ns = 0;
 	err = tally_after(etop, scope, UPDATE_NS, called_ns, first);
+	/* Packages may be out of step, and each must have moved again. */
 	later_ns = first->metered_ns + WATCH_NS - UPDATE_NS;
+	if (later_ns < first->now_ns)
+		later_ns = first->now_ns;
 	if (!err)
 		err = tally_after(etop, scope, WATCH_NS, &later_ns, last);
 	return !err && last->id != first->id ? -ESRCH : err;

@@ -55,7 +55,7 @@ static struct window **find(struct etop *etop, const char *label, size_t *count)
 {
 	struct window **link = &etop->windows;
 
-	for (*count = 0; *link && strcmp((*link)->label, label); ++*count)
+	for (*count = 0; *link && strcmp((*link)->label, label) != 0; ++*count)
 		link = &(*link)->next;
 	return link;
 }

@@ -233,9 +233,9 @@ int sure_of_strangers(const struct job jobs[2],
 	pid_t pids[2];
 	int sure = 0;
 
-	for (char round = '1'; round <= '4'; round++) {
+	for (int round = 1; round <= 4; round++) {
 		for (int i = 0; i < 2; i++) {
-			snprintf(names[i], sizeof(names[i]), "%c %s", round,
+			snprintf(names[i], sizeof(names[i]), "%d %s", round,
 				 jobs[i].name);
 			pair[i].name = names[i];
 		}
