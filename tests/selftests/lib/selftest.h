@@ -33,7 +33,7 @@
  */
 static inline bool judges_timing(void)
 {
-	return strcmp(getenv("ETOP_KERNEL"), "debug");
+	return strcmp(getenv("ETOP_KERNEL") ?: "", "debug");
 }
 
 #define EXPECT_IF_TIMED(condition)                                            \
