@@ -251,15 +251,15 @@ static s64 place_edge(struct etop_split *split, s64 now)
 		implied = etop_div(unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]),
 				   power, ETOP_WATT_SHIFT);
 
-	/* If a cool task follows a hot one, a second update adds but little. */
+	/* What a second update would add depends on who runs next. */
 	if (power && implied > length + length / 16 &&
 	    now > window->end + cadence->period / 2) {
 		next = model->floor.value + model->awake[0].value +
 		       etop_power(etop_window_peek(split, now),
 				  now - window->end);
-		trend = etop_ratio(next, power, ETOP_ONE);
+		trend = etop_ratio(next, power, 16 * ETOP_ONE);
 	}
-	return etop_cadence_moved(cadence, now, implied, trend);
+	return etop_cadence_moved(cadence, now, implied, trend, power);
 }
 
 /* Runs wait for the counter to move, but not for ever. */

@@ -32,6 +32,11 @@
 
 #define CLEAR_VARIANCES 16
 
+/* A slope is a ratio to the usual power. A gentle one says little of the phase. */
+#define MAX_SLOPE (4 * ETOP_ONE)
+#define SLOPE_PRIOR (ETOP_ONE / 2)
+#define PHASE_PARTS 2
+
 #define UNIT_SHIFT 16
 #define UNIT (1LL << UNIT_SHIFT)
 
@@ -58,6 +63,7 @@ void etop_cadence_restart(struct etop_cadence *cadence, s64 now)
 	cadence->edge = now - cadence->period / 2;
 	cadence->slack = 0;
 	cadence->suspect = 0;
+	cadence->nudge = 0;
 }
 
 /* No update first seen at @now or later can have come before this. */
@@ -73,7 +79,8 @@ static s64 fewest_updates(const struct etop_cadence *cadence, s64 now)
 
 static s64 edge_after(const struct etop_cadence *cadence, s64 now, s64 updates)
 {
-	return etop_clamp(cadence->edge + updates * cadence->period,
+	return etop_clamp(cadence->edge + cadence->nudge +
+				  updates * cadence->period,
 			  etop_cadence_earliest(cadence, now), now);
 }
 
@@ -111,7 +118,7 @@ static s64 count_updates(struct etop_cadence *cadence, s64 now, s64 implied,
 			 s64 trend)
 {
 	s64 next = etop_clamp(trend >> (ETOP_RATIO_SHIFT - UNIT_SHIFT),
-			      UNIT / 8, UNIT);
+			      UNIT / 8, 16 * UNIT);
 	s64 updates = fewest_updates(cadence, now);
 	s64 excess =
 		etop_div(implied, cadence->period, UNIT_SHIFT) - updates * UNIT;
@@ -126,6 +133,35 @@ static s64 count_updates(struct etop_cadence *cadence, s64 now, s64 implied,
 			(excess * excess / UNIT - cadence->doubt) / 64;
 	}
 	return updates;
+}
+
+/*
+ * Counting shows the phase only when it slips, which takes long if the period is
+ * close to the tick's. But if the edges are placed too early, a window in which
+ * the power rises holds more than expected, and one in which it falls holds less.
+ * A window's slope is known once the next has come. Returns the time by which to
+ * move the edges.
+ */
+static s64 phase_error(struct etop_cadence *cadence, s64 power, s64 excess)
+{
+	s64 usual = etop_max(cadence->usual_power, 1);
+	s64 slope =
+		etop_ratio((power - cadence->powers[1]) / 2, usual, MAX_SLOPE);
+	s64 surprise = etop_clamp(
+		etop_scale(cadence->excess,
+			   etop_ratio(cadence->powers[0], usual, MAX_SLOPE)),
+		-2 * cadence->period, 2 * cadence->period);
+
+	cadence->usual_power += (power - cadence->usual_power) / 16;
+	cadence->powers[1] = cadence->powers[0];
+	cadence->powers[0] = power;
+	cadence->excess =
+		etop_clamp(excess, -4 * cadence->period, 4 * cadence->period);
+	return etop_scale(surprise,
+			  etop_ratio(slope,
+				     etop_scale(slope, slope) + SLOPE_PRIOR,
+				     ETOP_ONE)) /
+	       PHASE_PARTS;
 }
 
 /* The period that this change speaks for if it rules out ours, or else 0. */
@@ -174,12 +210,12 @@ static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
 }
 
 /*
- * The counter has moved at @now, by what the expected power gives in the time
+ * The counter has moved at @now, by what the expected @power gives in the time
  * @implied. After the first guess, that power changes by the ratio @trend. Moves
  * the edge, and returns the time that the energy was drawn in.
  */
 s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
-		       s64 trend)
+		       s64 trend, s64 power)
 {
 	s64 updates = count_updates(cadence, now, implied, trend);
 	s64 edge = edge_after(cadence, now, updates);
@@ -195,6 +231,8 @@ s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
 
 	learn_period(cadence, now, updates);
 	cadence->edge = edge;
+	cadence->nudge = phase_error(
+		cadence, power, updates == 1 ? implied - cadence->period : 0);
 	cadence->moved_gap = now - cadence->read;
 	cadence->moved = now;
 	cadence->read = now;

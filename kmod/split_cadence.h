@@ -17,6 +17,12 @@ struct etop_cadence {
 	bool changed; /* it did speak for it twice: the spans so far were off */
 	s64 doubt; /* the variance of an update's energy, relative to the guess */
 
+	/* For finding the phase from the energy. */
+	s64 powers[2]; /* expected of the last window, and of the one before */
+	s64 usual_power;
+	s64 excess; /* the time that the last one's energy implied, less its span */
+	s64 nudge; /* to add to the next edge */
+
 	/* The period is the ratio of these. */
 	s64 watched;
 	s64 updates;
@@ -28,6 +34,6 @@ void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_earliest(const struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
-		       s64 trend);
+		       s64 trend, s64 power);
 
 #endif /* _ETOP_SPLIT_CADENCE_H */

@@ -46,7 +46,7 @@ static void run_four_bursty_tasks(pid_t pids[4])
 				    bursty("24 W", 24, 1, 7) };
 
 	rest_ms(1000);
-	run_together(jobs, 4, 3000, pids);
+	run_together(jobs, 4, 5000, pids);
 }
 
 TEST(four_bursty_tasks_of_3_to_24_watts)

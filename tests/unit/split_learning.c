@@ -79,6 +79,44 @@ TEST(each_slice_of_a_cool_task_is_right_beside_a_hot_one)
 	EXPECT_LT((int)(100 * worst), 15);
 }
 
+/* Four bursty tasks take turns on one CPU, in slices shorter than an update. */
+static void share_a_cpu(struct task tasks[4], s64 time)
+{
+	static const s64 busy[] = { 5, 3, 2, 1 }, rest[] = { 17, 13, 11, 7 };
+	s64 left[4] = {}, wake[4] = {}, end = board.now + time;
+
+	for (int i = 0; board.now < end; i = (i + 1) % 4) {
+		s64 slice;
+
+		if (!left[i] && wake[i] <= board.now)
+			left[i] = busy[i] * MS;
+		slice = etop_min(left[i], 750 * ETOP_US);
+		run(&tasks[i], slice);
+		left[i] -= slice;
+		if (slice && !left[i])
+			wake[i] = board.now + rest[i] * MS;
+		if (!i && !(left[0] | left[1] | left[2] | left[3]))
+			pass(100 * ETOP_US);
+	}
+	pass(10 * MS);
+}
+
+/* As on some Ryzens. Against a tick of 1 ms, its phase slips twice a second. */
+TEST(a_counter_that_keeps_step_with_the_tick_is_placed_by_its_energy)
+{
+	struct task tasks[] = {
+		{ .watts = 3 }, { .watts = 8 }, { .watts = 15 }, { .watts = 24 }
+	};
+
+	board.update = 998 * ETOP_US;
+	board.floor_watts = 4;
+	start();
+	share_a_cpu(tasks, 10 * SECOND);
+	EXPECT_NEAR(board.update, split.cadence.period, 0.1);
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++)
+		EXPECT_TRUE_JOULES(tasks[i], 8);
+}
+
 TEST(verdicts_divide_the_dram_of_tasks_that_are_never_apart)
 {
 	struct task first = { .watts = 20 }, second = { .watts = 5 };
