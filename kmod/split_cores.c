@@ -27,6 +27,7 @@
 /* Long against the time between a core's reading and the package's. */
 #define BLOCK_NS (32 * ETOP_MS)
 #define BLOCK_NOISE 32
+#define BUSY_PARTS 4
 
 /* Blocks are alike within this part, and pooled for this long. */
 #define LEVEL_PARTS 8
@@ -286,8 +287,10 @@ void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
 	if (meter->block.span > 0 && meter->block.span < BLOCK_NS)
 		return;
 
-	if (meter->block.span > 0 && meter->block.cores > 0 &&
-	    meter->block.package > 0)
+	/* In a block that is mostly idle, the cores' errors at rest outweigh the rest. */
+	if (meter->block.span > 0 &&
+	    meter->block.busy > meter->block.span / BUSY_PARTS &&
+	    meter->block.cores > 0 && meter->block.package > 0)
 		add_to_level(meter);
 	meter->block =
 		(struct etop_block){ .span = etop_min(meter->block.span, 0) };
