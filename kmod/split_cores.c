@@ -26,6 +26,7 @@
 
 /* Long against the time between a core's reading and the package's. */
 #define BLOCK_NS (32 * ETOP_MS)
+#define SETTLING_NS (8 * ETOP_MS)
 #define BLOCK_NOISE 32
 #define BUSY_PARTS 4
 
@@ -278,6 +279,11 @@ void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
 		meter->coverage = etop_ratio(meter->recent_measured,
 					     meter->recent_expected,
 					     16 * ETOP_ONE);
+
+	/* After a calm, the cores trail the package at first. Wait that out. */
+	if (split->window.start != meter->learned_until)
+		meter->block = (struct etop_block){ .span = -SETTLING_NS };
+	meter->learned_until = split->window.end;
 
 	meter->block.span += span;
 	meter->block.busy += busy;

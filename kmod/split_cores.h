@@ -25,6 +25,7 @@ struct etop_core_meter {
 	s64 recent_expected;
 	s64 recent_measured;
 
+	s64 learned_until; /* the end of the last window that was not calm */
 	struct etop_block block; /* still being summed */
 	struct etop_block level; /* the latest blocks that were much alike */
 	struct etop_outside before_level, with_level;
