@@ -89,7 +89,8 @@ test:
 	@packaging/dependencies build guest test $(filter debug,$(KERNEL))
 	+@$(QUIET_MAKE) test-programs
 	@tests/vm/suite --build=$(BUILD) $(CHOSEN_KERNELS:%=--kernel=%) \
-		$(MACHINE:%=--machine=%) $(if $(TEST),--verbose) $(CHOSEN_TESTS)
+		$(MACHINE:%=--machine=%) $(if $(TEST),--verbose) \
+		$(if $(KERNEL)$(TEST),,--once) $(CHOSEN_TESTS)
 
 # make demo
 

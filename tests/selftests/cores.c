@@ -3,6 +3,7 @@
  * Cores are listed with their own counters and their types.
  *
  * Machines: amd
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
 """The larger examples, at small sizes. python.py runs the smallest.
 
 Machines: dies
+Kernels: any
 """
 
 import json

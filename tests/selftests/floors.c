@@ -3,6 +3,7 @@
  * The idle floor holds under load, and can be given instead of learned.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

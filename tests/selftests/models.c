@@ -3,6 +3,7 @@
  * Each kind of CPU has its own domains and units.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
  * The bundled policy and learning work together.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

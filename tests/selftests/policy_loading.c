@@ -13,8 +13,7 @@
 #include <sys/syscall.h>
 
 #include <linux/bpf.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
+#include <linux/capability.h>
 
 #include "lib/policy_rig.h"
 
@@ -151,20 +150,12 @@ TEST(a_policy_from_a_file_takes_the_place_of_the_bundled_one)
 	EXPECT_FALSE(exists(LOADED) || exists(PINS));
 }
 
-/* For this test's process and its children. */
-static void be_a_kernel_without_bpf(void)
+/* For the programs that this test runs. */
+static void forbid_bpf(void)
 {
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
-			 offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_bpf, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog program = { sizeof(filter) / sizeof(*filter),
-				      filter };
-
-	MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+	write_file("/proc/sys/kernel/unprivileged_bpf_disabled", "2");
+	MUST(prctl(PR_CAPBSET_DROP, CAP_BPF));
+	MUST(prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN));
 }
 
 TEST(joules_need_no_bpf)
@@ -172,7 +163,7 @@ TEST(joules_need_no_bpf)
 	pid_t pid;
 
 	start_unloaded();
-	be_a_kernel_without_bpf();
+	forbid_bpf();
 	EXPECT_EQ(1, etop_load(FAULTS_AS_MISSES));
 	EXPECT_SAID("BPF is unavailable");
 	EXPECT_FALSE(exists(LOADED));

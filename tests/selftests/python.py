@@ -6,6 +6,7 @@ On the wall's clock, a busy host stretches any piece of work. So figures are
 compared with the simulator's truth, or by margins that no stretch can close.
 
 Machines: dies
+Kernels: any
 """
 
 import ctypes

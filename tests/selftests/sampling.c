@@ -52,7 +52,7 @@ TEST(a_thousand_samples_a_second)
 	start();
 	EXPECT_EQ(1000, info().hz);
 	EXPECT_NEAR(1000, busy_rate(1), 1);
-	EXPECT_EQ(0, info().missed_ticks);
+	EXPECT_AT_MOST(0, info().missed_ticks);
 }
 
 TEST(hz_sets_the_rate)

@@ -3,6 +3,7 @@
 """The viewer on a real terminal: keys, mouse, size, signals and reloads.
 
 Machines: amd
+Kernels: any
 """
 
 import os

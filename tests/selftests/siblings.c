@@ -3,6 +3,7 @@
  * Two threads of a core draw less than two cores, and are listed as one.
  *
  * Machines: server
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
  * The frequency and the power cap are told apart from a task's own power.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
  * The figures of `etop stat`, against the simulator's truth.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

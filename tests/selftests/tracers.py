@@ -3,6 +3,7 @@
 """The commands in docs/bpf.md, as they are written there.
 
 Machines: dies
+Kernels: any
 """
 
 import os

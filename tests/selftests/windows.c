@@ -3,6 +3,7 @@
  * Windows give what a stretch of code cost, however short, in each scope.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

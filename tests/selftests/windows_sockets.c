@@ -3,6 +3,7 @@
  * A window is right on packages that are sampled slowly and out of step.
  *
  * Machines: server
+ * Kernels: any
  */
 #include "lib/selftest.h"
 
