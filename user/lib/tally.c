@@ -379,7 +379,8 @@ static void carry_all(struct tally *last, const struct tally *first,
 		       (double)(last->metered_ns - first->metered_ns);
 	double gpu = gpu_step(last, first, "gpu") * steps;
 
-	for (int i = 0; i < SUMS; i++) {
+	/* Cycles stay with their time, so that their ratio is a real frequency. */
+	for (int i = 0; i < SUM_CYCLES; i++) {
 		bool of_scope = i < SUM_TOTAL || i >= SUM_RUNTIME;
 
 		/* What has ended keeps its final figure. */
