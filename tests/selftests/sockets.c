@@ -52,7 +52,7 @@ TEST(a_task_that_is_running_at_loading)
 	runtime = true_process(pid).runtime_ns - began;
 	task = process(pid);
 	EXPECT_GT(task.runtime_ns, runtime * 9 / 10);
-	EXPECT_NEAR(10 * WATT * task.runtime_ns / SECOND,
+	EXPECT_NEAR(10.0 * WATT * task.runtime_ns / SECOND,
 		    task.energy.class_uj[ETOP_CLASS_CPU], tolerance());
 }
 

@@ -113,8 +113,9 @@ TEST(a_counter_that_keeps_step_with_the_tick_is_placed_by_its_energy)
 	start();
 	share_a_cpu(tasks, 10 * SECOND);
 	EXPECT_NEAR(board.update, split.cadence.period, 0.1);
-	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
 		EXPECT_TRUE_JOULES(tasks[i], 8);
+	}
 }
 
 TEST(verdicts_divide_the_dram_of_tasks_that_are_never_apart)
