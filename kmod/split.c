@@ -26,6 +26,10 @@
 #define THROTTLE_MEMORY_NS (64 * ETOP_MS)
 #define MOSTLY_THROTTLED ETOP_PERCENT(75)
 
+/* The power at an edge is that of so much time after it. */
+#define GLANCE_NS (100 * ETOP_US)
+#define MIN_GLANCE_NS (2 * ETOP_US)
+
 /* A DRAM counter that is still for longer has stalled on its own. */
 #define MAX_STILL_NS (32 * ETOP_MS)
 
@@ -230,36 +234,62 @@ static void close_window(struct etop_split *split, s64 span)
 			etop_model_forget_means(&split->models[class]);
 }
 
+/* Roughly, the power expected from the window's end to @until. */
+static s64 power_ahead(const struct etop_split *split, s64 until)
+{
+	const struct etop_model *model = &split->models[ETOP_CLASS_CPU];
+	s64 energy = etop_window_peek(split, until);
+
+	return model->floor.value + model->awake[!energy].value +
+	       etop_power(energy, until - split->window.end);
+}
+
+static s64 expected_power(const struct etop_split *split)
+{
+	const struct etop_window *window = &split->window;
+
+	return split->models[ETOP_CLASS_CPU].floor.value +
+	       etop_power(window->energy +
+				  etop_model_awake(split, ETOP_CLASS_CPU),
+			  window->end - window->start);
+}
+
 /* Finds when the counter, which has moved at @now, did so. Returns the span. */
 static s64 place_edge(struct etop_split *split, s64 now)
 {
-	const struct etop_model *model = &split->models[ETOP_CLASS_CPU];
+	s64 energy = unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]);
 	struct etop_cadence *cadence = &split->cadence;
 	const struct etop_window *window = &split->window;
-	s64 implied = cadence->period, trend = ETOP_ONE, length, power, next;
+	s64 implied = cadence->period, trend = ETOP_ONE, length, power, span;
 
 	etop_window_gather(split, etop_cadence_first_guess(cadence, now));
 	length = window->end - window->start;
-	power = model->floor.value +
-		etop_power(window->energy +
-				   etop_model_awake(split, ETOP_CLASS_CPU),
-			   length);
+	power = expected_power(split);
 
 	/* A guessed floor can be half the true one, and pass for two updates. */
-	if (power && (model->floor_source >= ETOP_FLOOR_SEEN ||
-		      window->time >= length / 8))
-		implied = etop_div(unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]),
-				   power, ETOP_WATT_SHIFT);
+	if (power &&
+	    (split->models[ETOP_CLASS_CPU].floor_source >= ETOP_FLOOR_SEEN ||
+	     window->time >= length / 8))
+		implied = etop_div(energy, power, ETOP_WATT_SHIFT);
 
 	/* What a second update would add depends on who runs next. */
 	if (power && implied > length + length / 16 &&
-	    now > window->end + cadence->period / 2) {
-		next = model->floor.value + model->awake[0].value +
-		       etop_power(etop_window_peek(split, now),
-				  now - window->end);
-		trend = etop_ratio(next, power, 16 * ETOP_ONE);
-	}
-	return etop_cadence_moved(cadence, now, implied, trend, power);
+	    now > window->end + cadence->period / 2)
+		trend = etop_ratio(power_ahead(split, now), power,
+				   16 * ETOP_ONE);
+
+	span = etop_cadence_moved(cadence, now, implied, trend);
+	etop_window_gather(split, cadence->edge);
+	etop_cadence_steer(
+		cadence,
+		span < 3 * cadence->period ?
+			energy - etop_energy(expected_power(split), span) :
+			0,
+		now > window->end + MIN_GLANCE_NS ?
+			power_ahead(split,
+				    etop_min(now, window->end + GLANCE_NS)) :
+			0);
+	return span;
 }
 
 /* Runs wait for the counter to move, but not for ever. */
@@ -306,9 +336,7 @@ void etop_split_sample(struct etop_split *split, s64 now,
 		etop_window_gather(split, now);
 		close_window(split, span);
 	} else {
-		span = place_edge(split, now);
-		etop_window_gather(split, cadence->edge);
-		close_window(split, span);
+		close_window(split, place_edge(split, now));
 	}
 }
 

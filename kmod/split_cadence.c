@@ -137,31 +137,32 @@ static s64 count_updates(struct etop_cadence *cadence, s64 now, s64 implied,
 
 /*
  * Counting shows the phase only when it slips, which takes long if the period is
- * close to the tick's. But if the edges are placed too early, a window in which
- * the power rises holds more than expected, and one in which it falls holds less.
- * A window's slope is known once the next has come. Returns the time by which to
- * move the edges.
+ * close to the tick's. But if the edges are placed too early, a window at whose
+ * end the power is higher than at its start holds more than expected, and so on.
+ * @surprise is that energy, and @power what is expected at the new edge, or 0.
  */
-static s64 phase_error(struct etop_cadence *cadence, s64 power, s64 excess)
+void etop_cadence_steer(struct etop_cadence *cadence, s64 surprise, s64 power)
 {
-	s64 usual = etop_max(cadence->usual_power, 1);
-	s64 slope =
-		etop_ratio((power - cadence->powers[1]) / 2, usual, MAX_SLOPE);
-	s64 surprise = etop_clamp(
-		etop_scale(cadence->excess,
-			   etop_ratio(cadence->powers[0], usual, MAX_SLOPE)),
-		-2 * cadence->period, 2 * cadence->period);
+	s64 usual = etop_max(cadence->usual_power, 1), slope, time;
 
-	cadence->usual_power += (power - cadence->usual_power) / 16;
-	cadence->powers[1] = cadence->powers[0];
-	cadence->powers[0] = power;
-	cadence->excess =
-		etop_clamp(excess, -4 * cadence->period, 4 * cadence->period);
-	return etop_scale(surprise,
-			  etop_ratio(slope,
-				     etop_scale(slope, slope) + SLOPE_PRIOR,
-				     ETOP_ONE)) /
-	       PHASE_PARTS;
+	cadence->nudge = 0;
+	if (power && cadence->edge_power) {
+		slope = etop_ratio(power - cadence->edge_power, usual,
+				   MAX_SLOPE);
+		time = etop_clamp(etop_div(etop_abs(surprise), usual,
+					   ETOP_WATT_SHIFT),
+				  0, 2 * cadence->period);
+		cadence->nudge =
+			etop_scale(surprise < 0 ? -time : time,
+				   etop_ratio(slope,
+					      etop_scale(slope, slope) +
+						      SLOPE_PRIOR,
+					      ETOP_ONE)) /
+			PHASE_PARTS;
+	}
+	if (power)
+		cadence->usual_power += (power - cadence->usual_power) / 16;
+	cadence->edge_power = power;
 }
 
 /* The period that this change speaks for if it rules out ours, or else 0. */
@@ -210,12 +211,12 @@ static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
 }
 
 /*
- * The counter has moved at @now, by what the expected @power gives in the time
+ * The counter has moved at @now, by what the expected power gives in the time
  * @implied. After the first guess, that power changes by the ratio @trend. Moves
  * the edge, and returns the time that the energy was drawn in.
  */
 s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
-		       s64 trend, s64 power)
+		       s64 trend)
 {
 	s64 updates = count_updates(cadence, now, implied, trend);
 	s64 edge = edge_after(cadence, now, updates);
@@ -231,8 +232,6 @@ s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
 
 	learn_period(cadence, now, updates);
 	cadence->edge = edge;
-	cadence->nudge = phase_error(
-		cadence, power, updates == 1 ? implied - cadence->period : 0);
 	cadence->moved_gap = now - cadence->read;
 	cadence->moved = now;
 	cadence->read = now;

@@ -18,9 +18,8 @@ struct etop_cadence {
 	s64 doubt; /* the variance of an update's energy, relative to the guess */
 
 	/* For finding the phase from the energy. */
-	s64 powers[2]; /* expected of the last window, and of the one before */
+	s64 edge_power; /* expected just after the last edge, or 0 */
 	s64 usual_power;
-	s64 excess; /* the time that the last one's energy implied, less its span */
 	s64 nudge; /* to add to the next edge */
 
 	/* The period is the ratio of these. */
@@ -34,6 +33,7 @@ void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_earliest(const struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
-		       s64 trend, s64 power);
+		       s64 trend);
+void etop_cadence_steer(struct etop_cadence *cadence, s64 surprise, s64 power);
 
 #endif /* _ETOP_SPLIT_CADENCE_H */

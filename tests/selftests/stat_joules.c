@@ -157,7 +157,7 @@ TEST(scripts_of_one_interpreter_rank_in_either_order_and_tie_with_themselves)
 	EXPECT_STREQ("tie", text("/comparisons/1/joules_with_floor/verdict"));
 
 	start();
-	stat_with("-r 5 -c './interpreter cool' -c './interpreter hot'");
+	stat_with("-r 5 -w 1 -c './interpreter cool' -c './interpreter hot'");
 	EXPECT_STREQ("more", text("/comparisons/0/joules/verdict"));
 	EXPECT_STREQ("more", text("/comparisons/0/joules_with_floor/verdict"));
 	EXPECT_NEAR(1e6 * 900 / 400, millionths("/comparisons/0/joules/ratio"),

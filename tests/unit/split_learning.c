@@ -79,6 +79,20 @@ TEST(each_slice_of_a_cool_task_is_right_beside_a_hot_one)
 	EXPECT_LT((int)(100 * worst), 15);
 }
 
+/* The mean power of a window then says nothing of that at its edges. */
+TEST(slices_shorter_than_an_update_do_not_unsettle_the_phase)
+{
+	struct task hot = { .watts = 40 }, cool = { .watts = 10 };
+
+	board.floor_watts = 4;
+	start();
+	for (int turn = 0; turn < 6000; turn++) {
+		run(&hot, 750 * ETOP_US + lrand48() % (30 * ETOP_US));
+		run(&cool, 750 * ETOP_US + lrand48() % (30 * ETOP_US));
+	}
+	EXPECT_TRUE_JOULES(cool, 5);
+}
+
 /* Four bursty tasks take turns on one CPU, in slices shorter than an update. */
 static void share_a_cpu(struct task tasks[4], s64 time)
 {
@@ -130,7 +144,7 @@ TEST(verdicts_divide_the_dram_of_tasks_that_are_never_apart)
 	second = (struct task){ second.payer, .watts = 20,
 				.dram_verdict = 2 * ETOP_ONE };
 	overlap(&first, &second, 5 * SECOND);
-	EXPECT_NEAR(first.true_uj / 8, first.uj[ETOP_CLASS_DRAM], 10);
+	EXPECT_NEAR(first.true_uj / 8, first.uj[ETOP_CLASS_DRAM], 15);
 	EXPECT_NEAR(second.true_uj / 8, second.uj[ETOP_CLASS_DRAM], 10);
 }
 

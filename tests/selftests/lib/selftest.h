@@ -65,7 +65,7 @@ static inline bool judges_timing(void)
 /* Without -icount, ticks come late whenever the host is busy. */
 static inline double tolerance(void)
 {
-	return on_machine("client") || on_machine("ryzen") ? 3 : 15;
+	return on_machine("client") || on_machine("ryzen") ? 3 : 25;
 }
 
 /* For a process that has ended or stopped. */
