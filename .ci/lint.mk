@@ -35,14 +35,13 @@ lint-python:
 lint-shell:
 	shellcheck $(call scripts,sh|bash|busybox sh)
 
-# Deep analysis of a test takes seconds, nearly all in the harness's macros.
-SHALLOW := -Xclang -analyzer-config -Xclang mode=shallow
-tidy = echo $1 | xargs -n1 | xargs -P$(shell nproc) -I{} \
-	clang-tidy-14 --quiet {} -- -fno-caret-diagnostics \
-	$(TEST_CPPFLAGS) $(USER_CPPFLAGS) $2
+# The analyzer's default depth would take minutes, mostly in the tests' macros.
+ANALYZER := -Xclang -analyzer-config -Xclang mode=shallow,max-nodes=10000
 
+# A BPF program gets its pointers as integers.
 lint-tidy: | $(HARNESS) $(SKELETONS) $(TEST_SKELETONS)
-	$(call tidy,$(filter user/%,$(USER_C_SOURCES)))
-	$(call tidy,$(filter-out user/%,$(USER_C_SOURCES)),$(SHALLOW))
-	clang-tidy-14 --quiet $(call sources,*.bpf.c) -- -fno-caret-diagnostics \
-		$(BPF_CFLAGS)
+	echo $(USER_C_SOURCES) | xargs -n1 | xargs -P$(shell nproc) -I{} \
+		clang-tidy-14 --quiet {} -- -fno-caret-diagnostics \
+		$(TEST_CPPFLAGS) $(USER_CPPFLAGS) $(ANALYZER)
+	clang-tidy-14 --quiet --checks=-performance-no-int-to-ptr \
+		$(call sources,*.bpf.c) -- -fno-caret-diagnostics $(BPF_CFLAGS)

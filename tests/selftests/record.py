@@ -3,6 +3,7 @@
 """`etop record` as a user meets it. Its figures are tested in record_joules.
 
 Machines: dies
+Kernels: any
 """
 
 import os

@@ -3,6 +3,7 @@
 """The viewer's batch output, and etop trace.
 
 Machines: amd
+Kernels: any
 """
 
 import csv
