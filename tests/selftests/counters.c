@@ -185,6 +185,9 @@ TEST(no_figure_falls_or_spikes)
 		last = books;
 		last_uj = uj;
 	}
+	/* Such noise can leave the package less its GPU below an earlier peak. */
+	sim("noise 0");
+	spin_ms(10);
 	audit();
 }
 
