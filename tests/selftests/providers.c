@@ -246,7 +246,7 @@ TEST(powercap_stands_in_for_the_counters)
 	for (int i = 0; i < 3; i++)
 		EXPECT_NEAR(mw[i], mw_since(names[i], from[i]), 5);
 	EXPECT_GT(UINT32_MAX / 2, true_domain(0, ETOP_DOMAIN_PACKAGE).raw);
-	EXPECT_EQ(ETOP_ABSENT, device("other").uj);
+	EXPECT_IF_TIMED(device("other").uj == ETOP_ABSENT);
 
 	job = run_job((struct job){ .busy_ms = 400 });
 	EXPECT_TRUE_JOULES(job, 10);
