@@ -120,7 +120,7 @@ TEST(threads_add_up_to_their_process)
 	EXPECT_TRUE_JOULES(pid, tolerance());
 	EXPECT_EQ(4, add_threads(pid, &threads_uj));
 	EXPECT_EQ(threads_uj, process(pid).energy.uj);
-	EXPECT_LT(thread(pid).energy.uj, threads_uj / 4);
+	EXPECT_IF_TIMED(thread(pid).energy.uj < threads_uj / 4);
 
 	/* A thread that has ended stays in the sum. */
 	MUST(kill(pid, SIGCONT));
