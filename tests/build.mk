@@ -2,7 +2,7 @@
 
 # What guests need
 
-KERNELS := 6.1 6.12 debug
+KERNELS := 6.1 6.12 rt latest debug kcsan
 
 build_sim = $(call kbuild,$1,$(call module_dir,$1)/sim,$(wildcard tests/sim/*))
 
