@@ -3,11 +3,14 @@
 # What guests need
 
 KERNELS := 6.1 6.12 rt latest debug kcsan
+# To compile against, with no kernel to boot
+TREES := clang tiny
+MODULES := $(addprefix module-,$(KERNELS) $(TREES))
 
 build_sim = $(call kbuild,$1,$(call module_dir,$1)/sim,$(wildcard tests/sim/*))
 
-.PHONY: $(KERNELS:%=module-%) $(KERNELS:%=sim-%)
-$(KERNELS:%=module-%): module-%:
+.PHONY: $(MODULES) $(KERNELS:%=sim-%)
+$(MODULES): module-%:
 	$(call build_module,$(call test_kdir,$*))
 $(KERNELS:%=sim-%): sim-%:
 	$(call build_sim,$(call test_kdir,$*))
