@@ -23,38 +23,22 @@
  * read under RCU.
  */
 static DEFINE_RAW_SPINLOCK(accounts_lock);
-static DEFINE_HASHTABLE(threads, 15);
+DEFINE_HASHTABLE(etop_threads, ETOP_THREAD_HASH_BITS);
 static DEFINE_HASHTABLE(processes, 13);
-static struct etop_pool thread_pool = ETOP_POOL_INIT(struct etop_thread);
-static struct etop_pool process_pool = ETOP_POOL_INIT(struct etop_process);
+static struct etop_pool thread_pool;
+static struct etop_pool process_pool;
 static struct etop_events pending = ETOP_EVENTS_INIT(pending);
 static u64 last_id;
 static u64 late_tasks;
 static bool tasks_missing;
 
+/* A single-threaded process must get by with this, the slab's waste included. */
+static_assert(sizeof(struct etop_thread) + sizeof(struct etop_process) <= 496);
+
 /* Half of it outlasts the worker's wake-up with every CPU forking flat out. */
 static unsigned int pool_size(void)
 {
 	return 512 + 32 * num_online_cpus();
-}
-
-struct etop_thread *etop_thread_of(const struct task_struct *task)
-{
-	struct etop_thread *thread;
-
-	hash_for_each_possible_rcu(threads, thread, hash_node,
-				   (unsigned long)task)
-		if (thread->task == task)
-			return thread;
-	return NULL;
-}
-
-/* Interrupts are off, which holds off RCU, and @task is running or about to. */
-struct etop_payer *etop_payer_of(const struct task_struct *task)
-{
-	struct etop_thread *thread = etop_thread_of(task);
-
-	return thread ? &thread->payer : NULL;
 }
 
 struct etop_process *etop_process_of(const struct pid *pid)
@@ -117,7 +101,7 @@ static void open_thread(struct task_struct *task, struct etop_process *process)
 	thread->process = process;
 	thread->id = ++last_id;
 	atomic_inc(&process->nr_threads);
-	hash_add_rcu(threads, &thread->hash_node, (unsigned long)task);
+	hlist_add_head_rcu(&thread->hash_node, etop_bucket_of(task));
 }
 
 /* Returns false if @task needs an account and the pools have none. */
@@ -210,20 +194,22 @@ void etop_accounts_thread_died(const struct task_struct *task)
 	raw_spin_lock(&accounts_lock);
 	thread = etop_thread_of(task);
 	if (thread) {
-		thread->end_time = etop_now();
+		thread->process->end_time = etop_now();
 		hash_del_rcu(&thread->hash_node);
-		list_add_tail(&thread->dead_node, &pending.deaths);
+		WRITE_ONCE(thread->next_dead, pending.deaths);
+		pending.deaths = thread;
 	}
 	raw_spin_unlock(&accounts_lock);
 }
 
-/* Moves all that has happened since the last call to the end of @events. */
+/* Moves all that has happened since the last call to the empty @events. */
 void etop_accounts_collect(struct etop_events *events)
 {
 	raw_spin_lock_irq(&accounts_lock);
 	list_splice_tail_init(&pending.births, &events->births);
 	list_splice_tail_init(&pending.exits, &events->exits);
-	list_splice_tail_init(&pending.deaths, &events->deaths);
+	events->deaths = pending.deaths;
+	pending.deaths = NULL;
 	raw_spin_unlock_irq(&accounts_lock);
 }
 
@@ -286,11 +272,39 @@ void etop_accounts_replenish(void)
 	fill_pools(0, 0);
 }
 
+static void free_thread(struct rcu_head *rcu)
+{
+	kmem_cache_free(thread_pool.cache,
+			container_of(rcu, struct etop_thread, rcu));
+}
+
+/* A hook may still be passing it, on its way along a bucket. */
+void etop_thread_free(struct etop_thread *thread)
+{
+	call_rcu(&thread->rcu, free_thread);
+}
+
+/* Processes are looked up only under accounts_lock or etop_mutex. */
 void etop_process_free(struct etop_process *process)
 {
 	put_pid(process->pid);
-	kfree(process->orphans);
-	kfree(process);
+	if (process->family) {
+		kfree(process->family->orphans);
+		kfree(process->family);
+	}
+	kmem_cache_free(process_pool.cache, process);
+}
+
+int __init etop_accounts_init(void)
+{
+	thread_pool.cache = KMEM_CACHE(etop_thread, 0);
+	process_pool.cache = KMEM_CACHE(etop_process, 0);
+	if (!thread_pool.cache || !process_pool.cache)
+		return -ENOMEM;
+
+	/* Before the hooks, or the first tasks to be born would be late. */
+	fill_pools(0, 0);
+	return 0;
 }
 
 /* The hooks are gone, and the books have collected all that had ended. */
@@ -301,10 +315,11 @@ void etop_accounts_free(void)
 	struct hlist_node *next;
 	unsigned int bucket;
 
-	hash_for_each_safe(threads, bucket, next, thread, hash_node)
-		kfree(thread);
+	hash_for_each_safe(etop_threads, bucket, next, thread, hash_node)
+		kmem_cache_free(thread_pool.cache, thread);
 	hash_for_each_safe(processes, bucket, next, process, hash_node)
 		etop_process_free(process);
-	etop_pool_free(&thread_pool);
-	etop_pool_free(&process_pool);
+	rcu_barrier();
+	etop_pool_destroy(&thread_pool);
+	etop_pool_destroy(&process_pool);
 }

@@ -18,9 +18,24 @@ u64 etop_exited_uj[ETOP_CLASSES];
 /* Collected from the hooks, in order, but still ETOP_TASK_ALIVE. */
 static LIST_HEAD(exits);
 
-/* Ended, but still waiting for bills or for children that ended before them. */
-static LIST_HEAD(dead_threads);
+/* Ended, but still waiting for bills. */
+static struct etop_thread *dead_threads;
+
+/* Waiting for those, or for children. In order, so children come first. */
 static LIST_HEAD(ending_processes);
+
+/*
+ * A busy thread gets a bill for every window. They are summed on a tab, and
+ * entered in all the accounts that they concern once in a round.
+ */
+struct tab {
+	struct etop_thread *thread; /* NULL if the tab is not open */
+	u64 cgroup;
+	struct etop_usage usage;
+};
+
+static struct tab tabs[1 << ETOP_TAB_BITS];
+static unsigned int nr_tabs;
 
 /* The closed accounts of the last processes. */
 static struct etop_process *history[ETOP_EXITS_KEPT];
@@ -34,35 +49,97 @@ static void add_to_exited(const struct etop_usage *usage)
 		etop_exited_uj[class] += usage->uj[class];
 }
 
-void etop_books_charge(struct etop_thread *thread,
-		       const struct etop_stint *stint,
-		       const struct etop_usage *usage)
+static void enter(struct etop_thread *thread, u64 cgroup,
+		  const struct etop_usage *usage)
 {
 	etop_usage_add(&thread->usage, usage);
 	etop_usage_add(&thread->process->usage, usage);
 	etop_usage_add(&etop_all_tasks, usage);
-	etop_cgroups_charge(stint->cgroup, usage);
+	etop_cgroups_charge(cgroup, usage);
 	if (thread->process->phase != ETOP_TASK_ALIVE)
 		add_to_exited(usage);
+}
+
+void etop_books_charge(struct etop_thread *thread,
+		       const struct etop_stint *stint,
+		       const struct etop_usage *usage)
+{
+	enter(thread, stint->cgroup, usage);
 	etop_trace_charge(thread, stint, usage);
+}
+
+static void settle_tabs(void)
+{
+	while (nr_tabs) {
+		struct tab *tab = &tabs[--nr_tabs];
+		struct etop_thread *thread = tab->thread;
+
+		tab->usage.wakeups = (u32)(READ_ONCE(thread->payer.sleeps) -
+					   thread->usage.wakeups);
+		enter(thread, tab->cgroup, &tab->usage);
+		tab->thread = NULL;
+	}
+}
+
+static __always_inline void add_bill(struct etop_usage *usage,
+				     const struct etop_bill *bill)
+{
+	unsigned int i;
+
+	usage->runtime += bill->time;
+	usage->clocked += bill->clocked;
+	usage->at_base += bill->at_base;
+	for_each_class(i)
+		usage->uj[i] += bill->uj[i];
+	for_each_trial(i)
+		usage->error[i] += bill->error[i];
+}
+
+/* Apart, so that the common case needs no stack frame. */
+static noinline void charge_slowly(struct etop_thread *thread,
+				   const struct etop_bill *bill, bool has_tab)
+{
+	struct etop_stint stint = { bill->cgroup, bill->start, bill->end };
+	struct etop_usage usage = {};
+
+	add_bill(&usage, bill);
+	etop_trace_charge(thread, &stint, &usage);
+	if (has_tab) {
+		etop_usage_add(&tabs[thread->tab].usage, &usage);
+		return;
+	}
+	if (nr_tabs == ARRAY_SIZE(tabs))
+		settle_tabs();
+	thread->tab = nr_tabs;
+	tabs[nr_tabs++] = (struct tab){ thread, bill->cgroup, usage };
 }
 
 void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 {
 	struct etop_thread *thread =
 		container_of(payer, typeof(*thread), payer);
-	struct etop_stint stint = { bill->cgroup, bill->start, bill->end };
-	struct etop_usage usage = {
-		.runtime = bill->time,
-		.clocked = bill->clocked,
-		.at_base = bill->at_base,
-		.wakeups =
-			(u32)(READ_ONCE(payer->sleeps) - thread->usage.wakeups),
-	};
+	struct tab *tab = &tabs[thread->tab];
 
-	memcpy(usage.uj, bill->uj, sizeof(bill->uj));
-	memcpy(usage.error, bill->error, sizeof(bill->error));
-	etop_books_charge(thread, &stint, &usage);
+	if (unlikely(tab->thread != thread || tab->cgroup != bill->cgroup))
+		charge_slowly(thread, bill, false);
+	else if (trace_etop_charge_enabled())
+		charge_slowly(thread, bill, true);
+	else
+		add_bill(&tab->usage, bill);
+}
+
+/* NULL if there is no memory for it. */
+static struct etop_family *family_of(struct etop_process *process)
+{
+	if (!process->family)
+		process->family =
+			kzalloc(sizeof(*process->family), ETOP_BILLING_GFP);
+	return process->family;
+}
+
+static struct etop_usage *orphans_of(const struct etop_process *process)
+{
+	return process->family ? process->family->orphans : NULL;
 }
 
 /* Visits @top and all below it, without the stack that recursion would take. */
@@ -85,7 +162,7 @@ static void add_family(struct etop_usage *sum, struct etop_process *top)
 
 	for (process = top; process; process = next_in_family(process, top)) {
 		etop_usage_add(sum, &process->usage);
-		etop_usage_add(sum, &process->inherited);
+		etop_usage_add(sum, etop_inherited(process));
 		cond_resched();
 	}
 }
@@ -99,13 +176,17 @@ int etop_books_sum_family(struct etop_process *process, struct etop_usage *sum)
 {
 	lockdep_assert_held(&etop_mutex);
 
-	if (!process->orphans && process->phase == ETOP_TASK_ALIVE) {
-		process->orphans =
-			kzalloc(sizeof(*process->orphans), ETOP_BILLING_GFP);
-		if (!process->orphans)
+	if (!orphans_of(process) && process->phase == ETOP_TASK_ALIVE) {
+		if (!family_of(process))
+			return -ENOMEM;
+		process->family->orphans =
+			kzalloc(sizeof(struct etop_usage), ETOP_BILLING_GFP);
+		if (!orphans_of(process))
 			return -ENOMEM;
 	}
-	*sum = process->orphans ? *process->orphans : (struct etop_usage){};
+	*sum = (struct etop_usage){};
+	if (orphans_of(process))
+		*sum = *orphans_of(process);
 	add_family(sum, process);
 	return 0;
 }
@@ -120,37 +201,31 @@ static void set_parent(struct etop_process *process,
 		list_del_init(&process->sibling);
 }
 
+/* Without memory for its heir's inheritance, it waits for another round. */
 static void close_process(struct etop_process *process)
 {
 	struct etop_process **slot = &history[nr_exits % ETOP_EXITS_KEPT];
+	struct etop_process *heir = process->parent;
 
-	if (process->parent) {
-		process->heir_id = process->parent->id;
-		etop_usage_add(&process->parent->inherited, &process->usage);
-		etop_usage_add(&process->parent->inherited,
-			       &process->inherited);
+	if (heir) {
+		struct etop_family *family = family_of(heir);
+
+		if (!family)
+			return;
+		etop_usage_add(&family->inherited, &process->usage);
+		if (process->family)
+			etop_usage_add(&family->inherited,
+				       &process->family->inherited);
 	}
 	set_parent(process, NULL);
 	list_del(&process->exit_node);
 
 	process->phase = ETOP_TASK_ENDED;
+	process->heir_id = heir ? heir->id : 0;
 	process->exit_seq = nr_exits++;
 	if (*slot)
 		etop_process_free(*slot);
 	*slot = process;
-}
-
-/* Closes @process if nothing more can reach it, then those waiting for it. */
-static void close_if_final(struct etop_process *process)
-{
-	while (process && process->phase == ETOP_TASK_ENDING &&
-	       !atomic_read(&process->nr_threads) &&
-	       list_empty(&process->children)) {
-		struct etop_process *parent = process->parent;
-
-		close_process(process);
-		process = parent;
-	}
 }
 
 /*
@@ -164,15 +239,29 @@ static void note_exit(struct etop_process *process)
 	list_for_each_entry_safe(child, next, &process->children, sibling) {
 		if (child->phase != ETOP_TASK_ALIVE)
 			continue;
-		if (process->orphans)
-			add_family(process->orphans, child);
+		if (orphans_of(process))
+			add_family(orphans_of(process), child);
 		set_parent(child, process->parent);
 	}
 
 	add_to_exited(&process->usage);
 	process->phase = ETOP_TASK_ENDING;
-	list_move(&process->exit_node, &ending_processes);
-	close_if_final(process);
+	list_move_tail(&process->exit_node, &ending_processes);
+}
+
+static struct etop_thread *take_dead(struct etop_thread **list)
+{
+	struct etop_thread *thread = *list;
+
+	*list = thread->next_dead;
+	return thread;
+}
+
+/* To a hook that is passing @thread, its link is a key that does not match. */
+static void keep_dead(struct etop_thread *thread)
+{
+	WRITE_ONCE(thread->next_dead, dead_threads);
+	dead_threads = thread;
 }
 
 /* Takes the births and ends that the hooks have seen. */
@@ -185,7 +274,8 @@ void etop_books_collect(void)
 	list_for_each_entry_safe(process, next, &events.births, sibling)
 		set_parent(process, process->parent);
 	list_splice_tail(&events.exits, &exits);
-	list_splice_tail(&events.deaths, &dead_threads);
+	while (events.deaths)
+		keep_dead(take_dead(&events.deaths));
 }
 
 /* Orphans are passed on as they stand, so the last bills should be recent. */
@@ -193,28 +283,42 @@ void etop_books_note_exits(void)
 {
 	struct etop_process *process, *next;
 
-	list_for_each_entry_safe(process, next, &exits, exit_node)
+	lockdep_assert_held(&etop_mutex);
+
+	settle_tabs();
+	list_for_each_entry_safe(process, next, &exits, exit_node) {
 		note_exit(process);
+		cond_resched();
+	}
 }
 
-/* Frees the dead threads that no log and no window points to any more. */
+/* Closes the accounts that no log, no window and no other account points to. */
 void etop_books_close_paid(void)
 {
-	struct etop_thread *thread, *next;
+	struct etop_thread *thread, *threads = dead_threads;
+	struct etop_process *process, *next;
 
 	lockdep_assert_held(&etop_mutex);
 
-	list_for_each_entry_safe(thread, next, &dead_threads, dead_node) {
-		struct etop_process *process = thread->process;
-
-		if (etop_payer_owes(&thread->payer))
+	settle_tabs();
+	dead_threads = NULL;
+	while (threads) {
+		thread = take_dead(&threads);
+		if (etop_payer_owes(&thread->payer)) {
+			keep_dead(thread);
 			continue;
+		}
+		atomic_dec(&thread->process->nr_threads);
+		etop_thread_free(thread);
+		cond_resched();
+	}
 
-		process->end_time = max(process->end_time, thread->end_time);
-		list_del(&thread->dead_node);
-		kfree_rcu(thread, rcu);
-		atomic_dec(&process->nr_threads);
-		close_if_final(process);
+	list_for_each_entry_safe(process, next, &ending_processes, exit_node) {
+		if (atomic_read(&process->nr_threads) ||
+		    !list_empty(&process->children))
+			continue;
+		close_process(process);
+		cond_resched();
 	}
 }
 
@@ -235,7 +339,7 @@ struct etop_process *etop_books_find_exited(const struct pid *pid, pid_t nr)
 
 	lockdep_assert_held(&etop_mutex);
 
-	list_for_each_entry(process, &ending_processes, exit_node) {
+	list_for_each_entry_reverse(process, &ending_processes, exit_node) {
 		if (is_named(process, pid, nr)) {
 			found = process;
 			break;
@@ -267,13 +371,12 @@ struct etop_process *etop_books_exit_at(u64 *seq)
 void etop_books_free(void)
 {
 	struct etop_process *process, *next_process;
-	struct etop_thread *thread, *next_thread;
 	unsigned int i;
 
 	etop_books_collect();
-	etop_books_note_exits();
-	list_for_each_entry_safe(thread, next_thread, &dead_threads, dead_node)
-		kfree(thread);
+	list_splice_init(&exits, &ending_processes);
+	while (dead_threads)
+		etop_thread_free(take_dead(&dead_threads));
 	list_for_each_entry_safe(process, next_process, &ending_processes,
 				 exit_node)
 		etop_process_free(process);

@@ -49,8 +49,9 @@ static int __init etop_init(void)
 	if (err)
 		return err;
 
-	/* Fill the pools first, or tasks born from now on would be late. */
-	etop_accounts_replenish();
+	err = etop_accounts_init();
+	if (err)
+		goto err_free;
 	err = etop_hooks_init();
 	if (err)
 		goto err_free;

@@ -14,7 +14,8 @@ void etop_pool_fill(struct etop_pool *pool, unsigned int count)
 	void *object;
 
 	for (have = etop_pool_count(pool); have < count; have++) {
-		object = kzalloc(pool->object_size, GFP_KERNEL | __GFP_NOWARN);
+		object = kmem_cache_zalloc(pool->cache,
+					   GFP_KERNEL | __GFP_NOWARN);
 		if (!object)
 			return;
 		atomic_inc(&pool->count);
@@ -22,7 +23,7 @@ void etop_pool_fill(struct etop_pool *pool, unsigned int count)
 	}
 }
 
-/* The pool must not be empty. The caller frees the object with kfree(). */
+/* The pool must not be empty. The caller frees the object to its cache. */
 void *etop_pool_take(struct etop_pool *pool)
 {
 	struct llist_node *object;
@@ -33,8 +34,10 @@ void *etop_pool_take(struct etop_pool *pool)
 	return object;
 }
 
-void etop_pool_free(struct etop_pool *pool)
+/* Every object that was taken has been freed. */
+void etop_pool_destroy(struct etop_pool *pool)
 {
 	while (!etop_pool_empty(pool))
-		kfree(etop_pool_take(pool));
+		kmem_cache_free(pool->cache, etop_pool_take(pool));
+	kmem_cache_destroy(pool->cache);
 }

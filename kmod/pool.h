@@ -9,13 +9,8 @@
 struct etop_pool {
 	struct llist_head objects;
 	atomic_t count;
-	size_t object_size;
+	struct kmem_cache *cache;
 };
-
-#define ETOP_POOL_INIT(type)                \
-	{                                   \
-		.object_size = sizeof(type) \
-	}
 
 static inline unsigned int etop_pool_count(const struct etop_pool *pool)
 {
@@ -29,6 +24,6 @@ static inline bool etop_pool_empty(const struct etop_pool *pool)
 
 void etop_pool_fill(struct etop_pool *pool, unsigned int count);
 void *etop_pool_take(struct etop_pool *pool);
-void etop_pool_free(struct etop_pool *pool);
+void etop_pool_destroy(struct etop_pool *pool);
 
 #endif /* _ETOP_POOL_H */

@@ -86,11 +86,11 @@ static int put_process(struct sk_buff *skb, const struct etop_process *process,
 
 	nest = start_row(skb, &row);
 	if (!nest ||
-	    etop_put_energy(skb, ETOP_A_TASK_CHILDREN, process->inherited.uj,
-			    etop_billed_classes) ||
+	    etop_put_energy(skb, ETOP_A_TASK_CHILDREN,
+			    etop_inherited(process)->uj, etop_billed_classes) ||
 	    (ended &&
 	     etop_put_u64(skb, ETOP_A_TASK_END_NS, process->end_time)) ||
-	    (process->heir_id &&
+	    (ended && process->heir_id &&
 	     etop_put_u64(skb, ETOP_A_TASK_HEIR_ID, process->heir_id)) ||
 	    (ended && etop_put_u64(skb, ETOP_A_TASK_SEQ, process->exit_seq)))
 		return -EMSGSIZE;
