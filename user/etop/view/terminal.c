@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ncurses itself handles Ctrl-Z and resizing. */
+/* ncurses itself handles resizing. */
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -33,14 +33,21 @@ static void end_by(int number)
 	raise(number);
 }
 
-static void catch_signal(int number)
+static void catch_signal(int number, sighandler_t handler)
 {
-	struct sigaction action = { .sa_handler = end_by,
+	struct sigaction action = { .sa_handler = handler,
 				    .sa_flags = SA_RESETHAND | SA_NODEFER };
 	struct sigaction old;
 
 	if (!sigaction(number, NULL, &old) && old.sa_handler != SIG_IGN)
 		sigaction(number, &action, NULL);
+}
+
+static void stop_by(int number)
+{
+	end_by(number);
+	catch_signal(number, stop_by);
+	refresh();
 }
 
 /* Signals come only while we wait, and so never inside ncurses or libetop. */
@@ -56,14 +63,27 @@ static void catch_signals(void)
 		sigdelset(&held, urgent_signals[i]);
 	for (int number = 1; number < NSIG; number++)
 		if (sigismember(&fatal, number) == 1)
-			catch_signal(number);
+			catch_signal(number, end_by);
+	catch_signal(SIGTSTP, stop_by);
 	sigprocmask(SIG_BLOCK, &held, &waiting_mask);
+}
+
+/*
+ * If ncurses handled Ctrl-Z, it would ignore the signal during each refresh, and
+ * so discard one that is held. It leaves alone a signal that it finds in use.
+ */
+static bool start_ncurses(void)
+{
+	sighandler_t usual = signal(SIGTSTP, SIG_IGN);
+	bool started = newterm(NULL, stdout, stdin);
+
+	signal(SIGTSTP, usual);
+	return started;
 }
 
 bool terminal_open(void)
 {
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) ||
-	    !newterm(NULL, stdout, stdin))
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !start_ncurses())
 		return false;
 	/* A dumb terminal cannot move its cursor. */
 	if (!tigetstr("cup")) {
