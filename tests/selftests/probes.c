@@ -68,8 +68,7 @@ static const char *audit_tree(void)
 		     j++)
 			if (rows[j].depth == rows[i].depth + 1 &&
 			    !rows[j].partial)
-				sum = (sum == ETOP_ABSENT ? 0 : sum) +
-				      rows[j].uj;
+				sum = or_zero(sum) + rows[j].uj;
 		if (sum != ETOP_ABSENT && sum != rows[i].uj)
 			fail("%s is not the sum of its children", rows[i].name);
 	}

@@ -174,9 +174,7 @@ static pid_t use_gpu(const char *address, int percent)
 
 static double gpu_uj(pid_t pid)
 {
-	uint64_t uj = process(pid).energy.class_uj[ETOP_CLASS_GPU];
-
-	return uj == ETOP_ABSENT ? 0 : (double)uj;
+	return (double)or_zero(process(pid).energy.class_uj[ETOP_CLASS_GPU]);
 }
 
 TEST(without_counters_the_model_makes_everything_work)

@@ -8,6 +8,8 @@
 
 #include <etop.h>
 
+#include "../absent.h"
+
 #define USE_HISTORY 60
 
 enum measure {
@@ -32,11 +34,6 @@ struct use {
 	uint64_t lifetime_uj, uncertainty_uj;
 	float history[USE_HISTORY]; /* watts by interval, the last first */
 };
-
-static inline uint64_t or_zero(uint64_t figure)
-{
-	return figure == ETOP_ABSENT ? 0 : figure;
-}
 
 /* Absent only if both are. */
 static inline uint64_t plus(uint64_t a, uint64_t b)

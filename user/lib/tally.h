@@ -3,6 +3,7 @@
 #ifndef LIBETOP_TALLY_H
 #define LIBETOP_TALLY_H
 
+#include "../absent.h"
 #include "internal.h"
 
 /* The first four stand for a run of ETOP_CLASSES each. */
@@ -40,10 +41,5 @@ void libetop_tally_free(struct tally *tally);
 const struct part *libetop_tally_part(const struct tally *tally,
 				      const struct part *part, size_t index);
 void libetop_sum_system(struct parts *parts);
-
-static inline uint64_t or_zero(uint64_t value)
-{
-	return value == ETOP_ABSENT ? 0 : value;
-}
 
 #endif /* LIBETOP_TALLY_H */

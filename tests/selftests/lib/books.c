@@ -132,11 +132,6 @@ struct etop_domain domain(int package, enum etop_domain_kind kind)
 	fail("etop's package %d has no domain of kind %d", package, kind);
 }
 
-static uint64_t or_zero(uint64_t uj)
-{
-	return uj == ETOP_ABSENT ? 0 : uj;
-}
-
 uint64_t domains_uj(enum etop_domain_kind kind)
 {
 	struct etop_domain domains[SIM_MAX_DOMAINS];

@@ -7,6 +7,7 @@
 
 #include <etop.h>
 
+#include "../../../user/absent.h"
 #include "work.h"
 
 void settle(void);
