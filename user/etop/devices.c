@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop devices: the tree, and the probes that feed it. */
 #include <errno.h>
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "commands.h"
 #include "diagnosis.h"
+#include "flags.h"
 #include "tree.h"
 #include "util.h"
 
@@ -130,30 +130,29 @@ static int parse(struct listing *listing, int argc, char **argv)
 		{ "json", no_argument, NULL, 'j' },
 		{ 0 }
 	};
-	int letter, word = 1;
+	int letter;
 	char *end;
 
 	optind = 0;
-	while ((letter = getopt_long(argc, argv, "+:d:", options, NULL)) > 0 &&
-	       strchr("dxj", letter)) {
-		word = optind;
+	while ((letter = next_flag(argc, argv, "+:d:", options, NULL)) != -1) {
+		if (letter == FLAG_REFUSED)
+			return EXIT_USAGE;
 		listing->json |= letter == 'j';
 		listing->flags |= letter == 'x' ? ETOP_EXTRAPOLATE : 0;
 		if (letter != 'd')
 			continue;
 		listing->delay_s = strtod(optarg, &end);
-		if (*end || end == optarg ||
-		    !(listing->delay_s >= 0 &&
-		      listing->delay_s <= LONGEST_WAIT_S))
+		if (*end || !(listing->delay_s >= 0 &&
+			      listing->delay_s <= LONGEST_WAIT_S))
 			return misused(
 				"-d takes seconds from 0 to %d, not '%s'",
 				LONGEST_WAIT_S, text_printable(optarg).chars);
 	}
-	if (letter == -1 && optind == argc)
+	if (optind == argc)
 		return 0;
 	return misused(
 		"devices takes -d SECONDS, --extrapolate and --json, not '%s'",
-		text_printable(argv[word]).chars);
+		text_printable(argv[optind]).chars);
 }
 
 int devices_main(int argc, char **argv)

@@ -11,6 +11,7 @@
 
 #include "commands.h"
 #include "diagnosis.h"
+#include "flags.h"
 #include "module.h"
 #include "policy.h"
 #include "util.h"
@@ -142,7 +143,7 @@ static int load(struct kmod_module *module, int count, char **arguments)
 
 static bool asks_for_external(int argc, char **argv)
 {
-	for (int i = 1; i < argc; i++)
+	for (int i = 0; i < argc; i++)
 		if (!strcmp(argv[i], "external=1"))
 			return true;
 	return false;
@@ -151,15 +152,15 @@ static bool asks_for_external(int argc, char **argv)
 static int load_module(int argc, char **argv)
 {
 	/* A file's name may have "=" in it after a slash. */
-	bool named = argc > 1 && argv[1][strcspn(argv[1], "/=")] != '=';
+	bool named = argc && argv[0][strcspn(argv[0], "/=")] != '=';
 	struct kmod_module *module;
 	int status;
 
-	module = named ? module_from_file(argv[1]) : module_installed();
+	module = named ? module_from_file(argv[0]) : module_installed();
 	if (!module && named)
-		return fail("%s: %s", argv[1], strerror(errno));
+		return fail("%s: %s", argv[0], strerror(errno));
 	if (!module && !access("/sys/module/" MODULE_NAME, F_OK))
-		return already_loaded(argc - 1);
+		return already_loaded(argc);
 	if (!module) {
 		/* Without counters, building it would be wasted work. */
 		struct machine machine = machine_examine(-ENODEV);
@@ -170,52 +171,37 @@ static int load_module(int argc, char **argv)
 		return fail_with(diagnose(&machine));
 	}
 
-	status = load(module, argc - 1 - named, argv + 1 + named);
+	status = load(module, argc - named, argv + named);
 	kmod_module_unref(module);
 	return status;
 }
 
-/* Takes FLAG=VALUE or FLAG VALUE at *@index, if it is there. */
-static bool take_value(const char *flag, char **argv, int *index,
-		       const char **value)
+/* Flags may stand anywhere. The other arguments are left from optind on. */
+static int parse_flags(struct request *request, int argc, char **argv)
 {
-	const char *rest = argv[*index];
+	static const struct option options[] = {
+		{ "no-bpf", no_argument, NULL, 'n' },
+		{ "events", required_argument, NULL, 'e' },
+		{ "policy", required_argument, NULL, 'p' },
+		{ 0 }
+	};
+	int letter, flags = 0;
 
-	if (strncmp(rest, flag, strlen(flag)) != 0)
-		return false;
-	rest += strlen(flag);
-	if (*rest == '=')
-		*value = rest + 1;
-	else if (!*rest)
-		*value = argv[*index + 1] ? argv[++*index] : "";
-	return *rest == '=' || !*rest;
-}
-
-/* Takes the flags out of @argv, wherever they stand. */
-static int parse_flags(struct request *request, int *argc, char **argv)
-{
-	int kept = 1, flags = 0;
-
-	for (int i = 1; i < *argc; i++) {
-		if (argv[i][0] != '-') {
-			argv[kept++] = argv[i];
-			continue;
-		}
-		flags++;
-		if (!strcmp(argv[i], NO_BPF))
+	optind = 0;
+	while ((letter = next_flag(argc, argv, ":", options, NULL)) != -1) {
+		if (letter == FLAG_REFUSED)
+			return EXIT_USAGE;
+		if (letter == 'e')
+			request->events_text = optarg;
+		else if (letter == 'p')
+			request->policy_path = optarg;
+		else
 			request->no_bpf = true;
-		else if (!take_value(EVENTS, argv, &i, &request->events_text) &&
-			 !take_value(POLICY, argv, &i, &request->policy_path))
-			return misused("load takes " NO_BPF ", " EVENTS
-				       " or " POLICY ", not '%s'",
-				       text_printable(argv[i]).chars);
+		flags++;
 	}
-	*argc = kept;
 	if (flags > 1)
 		return misused("give just one of " NO_BPF ", " EVENTS
 			       " and " POLICY);
-	if (request->policy_path && !*request->policy_path)
-		return misused(POLICY " takes a BPF object file");
 	return request->events_text ?
 		       pmu_parse(&request->events, request->events_text) :
 		       0;
@@ -275,12 +261,13 @@ static int set_policy(const struct request *request)
 int load_main(int argc, char **argv)
 {
 	struct request request = {};
-	int status = parse_flags(&request, &argc, argv);
+	int status = parse_flags(&request, argc, argv);
+	int first = optind;
 
 	if (!status)
 		status = check_policy(&request);
 	if (!status)
-		status = load_module(argc, argv);
+		status = load_module(argc - first, argv + first);
 	flush_output();
 	if (!status)
 		status = set_policy(&request);

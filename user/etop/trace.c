@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop trace: every reading of the counters, as CSV. */
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
@@ -10,6 +9,7 @@
 #include "commands.h"
 #include "csv.h"
 #include "diagnosis.h"
+#include "flags.h"
 #include "sampler.h"
 #include "util.h"
 
@@ -190,24 +190,24 @@ static int parse(int argc, char **argv, double *seconds)
 	static const struct option options[] = {
 		{ "duration", required_argument, NULL, 'd' }, { 0 }
 	};
-	int option, word = 1;
+	int option;
 	char *end;
 
 	optind = 0;
-	while ((option = getopt_long(argc, argv, "+:d:", options, NULL)) ==
-	       'd') {
+	while ((option = next_flag(argc, argv, "+:d:", options, NULL)) == 'd') {
 		*seconds = strtod(optarg, &end);
 		if (*end || !(*seconds > 0 && *seconds <= LONGEST_DURATION_S))
 			return misused(
 				"-d takes seconds above 0 and up to %.0f, not '%s'",
 				LONGEST_DURATION_S,
 				text_printable(optarg).chars);
-		word = optind;
 	}
-	if (option == -1 && optind == argc)
+	if (option == FLAG_REFUSED)
+		return EXIT_USAGE;
+	if (optind == argc)
 		return 0;
 	return misused("trace takes only -d SECONDS, not '%s'",
-		       text_printable(argv[word]).chars);
+		       text_printable(argv[optind]).chars);
 }
 
 int trace_main(int argc, char **argv)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop provide: runs the bundled providers until it is stopped. */
 #include <errno.h>
-#include <getopt.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -11,6 +10,7 @@
 
 #include "commands.h"
 #include "diagnosis.h"
+#include "flags.h"
 #include "meter.h"
 #include "source.h"
 #include "util.h"
@@ -75,7 +75,7 @@ static int parse_meter_flag(struct meter_request *meter, int letter,
 			       wrong(flag, "up to 127 bytes", value);
 	case 'c':
 		meter->column = value;
-		return *value ? 0 : wrong(flag, "a heading or a number", value);
+		return 0;
 	case '.':
 		meter->decimal_mark = strcmp(value, "comma") ? '.' : ',';
 		return meter->decimal_mark == ',' || !strcmp(value, "point") ?
@@ -151,12 +151,9 @@ static int parse(struct provision *wish, int argc, char **argv)
 
 	optind = 0;
 	while (!status &&
-	       (letter = getopt_long(argc, argv, ":", options, &index)) != -1) {
-		if (letter == ':' || letter == '?')
-			return misused(letter == ':' ?
-					       "%s needs a value" :
-					       "provide has no option '%s'",
-				       text_printable(argv[optind - 1]).chars);
+	       (letter = next_flag(argc, argv, ":", options, &index)) != -1) {
+		if (letter == FLAG_REFUSED)
+			return EXIT_USAGE;
 		status = parse_flag(wish, letter, options[index].name, optarg);
 	}
 	if (!status && wish->meter_flag && !wish->meter.kind)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
-#include <getopt.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "flags.h"
 #include "machine.h"
 #include "request.h"
 #include "text.h"
@@ -79,8 +79,7 @@ static int parse_duration(struct request *request, const char *text)
 	return 0;
 }
 
-/* The word is the argument in which getopt found the option. */
-static int parse_option(struct request *request, int option, const char *word)
+static int parse_option(struct request *request, int option)
 {
 	switch (option) {
 	case 'a':
@@ -109,28 +108,23 @@ static int parse_option(struct request *request, int option, const char *word)
 			       text_printable(optarg).chars);
 	case 'o':
 		return parse_output(request, optarg);
-	case ':':
-		return misused("'%s' needs a value",
-			       text_printable(word).chars);
 	default:
-		return misused("unknown option '%s'",
-			       text_printable(word).chars);
+		return EXIT_USAGE;
 	}
 }
 
 int request_parse(struct request *request, int argc, char **argv)
 {
-	int option, status, word = 1;
+	int option, status;
 
 	*request =
 		(struct request){ .seconds = INFINITY, .rows = DEFAULT_ROWS };
 	optind = 0;
-	while ((option = getopt_long(argc, argv, "+:ap:d:F:n:o:", long_options,
-				     NULL)) != -1) {
-		status = parse_option(request, option, argv[word]);
+	while ((option = next_flag(argc, argv, "+:ap:d:F:n:o:", long_options,
+				   NULL)) != -1) {
+		status = parse_option(request, option);
 		if (status)
 			return status;
-		word = optind;
 	}
 	if (optind < argc)
 		request->command = argv + optind;

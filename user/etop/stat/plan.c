@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
-#include <getopt.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "flags.h"
 #include "plan.h"
 #include "text.h"
 #include "util.h"
@@ -77,18 +77,11 @@ static int parse_export(struct plan *plan, enum export export)
 	return 0;
 }
 
-/* The word is the argument in which getopt found the option. */
-static int parse_option(struct plan *plan, int option, const char *word)
+static int parse_option(struct plan *plan, int option)
 {
-	if (option == '?')
-		return misused("unknown option '%s'",
-			       text_printable(word).chars);
-	/* As in `--json -- make`, where the file was forgotten. */
-	if (option == ':' || !*optarg || !strcmp(optarg, "--"))
-		return misused("'%s' needs a value",
-			       text_printable(word).chars);
-
 	switch (option) {
+	case FLAG_REFUSED:
+		return EXIT_USAGE;
 	case 'c':
 		if (plan->command_count == MOST_COMMANDS)
 			return misused("-c can be given at most %d times",
@@ -120,16 +113,15 @@ static int parse_option(struct plan *plan, int option, const char *word)
 
 int plan_parse(struct plan *plan, int argc, char **argv)
 {
-	int option, status, word = 1;
+	int option, status;
 
 	*plan = (struct plan){ .threshold_percent = NAN };
 	optind = 0;
-	while ((option = getopt_long(argc, argv, "+:c:r:w:", long_options,
-				     NULL)) != -1) {
-		status = parse_option(plan, option, argv[word]);
+	while ((option = next_flag(argc, argv, "+:c:r:w:", long_options,
+				   NULL)) != -1) {
+		status = parse_option(plan, option);
 		if (status)
 			return status;
-		word = optind;
 	}
 	if (optind < argc && plan->command_count)
 		return misused(

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "columns.h"
+#include "flags.h"
 #include "options.h"
 #include "text.h"
 #include "util.h"
@@ -240,9 +240,8 @@ struct later {
 	const char *columns, *sort;
 };
 
-/* The word is the argument in which getopt found the option. */
 static int parse_option(struct options *options, struct later *later,
-			int option, const char *word)
+			int option)
 {
 	switch (option) {
 	case 'b':
@@ -283,12 +282,8 @@ static int parse_option(struct options *options, struct later *later,
 		return parse_user(options, optarg);
 	case 'F':
 		return parse_filter(options, optarg);
-	case ':':
-		return misused("'%s' needs a value",
-			       text_printable(word).chars);
 	default:
-		return misused("unknown option '%s'",
-			       text_printable(word).chars);
+		return EXIT_USAGE;
 	}
 }
 
@@ -314,18 +309,17 @@ static int check_view(const struct options *options)
 int options_parse(struct options *options, int argc, char **argv)
 {
 	struct later later = { 0 };
-	int option, status = 0, word = 1;
+	int option, status = 0;
 
 	*options = (struct options){ .delay_s = 1,
 				     .sort = COLUMN_WATTS,
 				     .user = ANY_USER };
 	optind = 0;
-	while ((option = getopt_long(argc, argv, "+:bd:n:p:u:o:F:HhV",
-				     long_options, NULL)) != -1) {
-		status = parse_option(options, &later, option, argv[word]);
+	while ((option = next_flag(argc, argv, "+:bd:n:p:u:o:F:HhV",
+				   long_options, NULL)) != -1) {
+		status = parse_option(options, &later, option);
 		if (status)
 			return status;
-		word = optind;
 	}
 	if (optind < argc)
 		return misused("unknown command '%s'",
