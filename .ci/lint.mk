@@ -5,7 +5,8 @@ sources = $(shell find $(SOURCE_DIRS) -name '$1')
 scripts = $(shell grep -rlIE '^#!\S*/($1)\b' $(SOURCE_DIRS))
 
 C_SOURCES = $(call sources,*.[ch])
-USER_C_SOURCES = $(filter-out kmod/% tests/sim/% %.bpf.c,$(call sources,*.c))
+USER_C_SOURCES = $(filter-out kmod/% tests/sim/% %/etop_bare.c %.bpf.c,\
+			      $(call sources,*.c))
 PYTHON_SOURCES = $(sort $(call sources,*.py) $(call scripts,python3))
 TYPED_SOURCES = $(filter-out tests/unit/% tests/selftests/%,$(PYTHON_SOURCES))
 
@@ -24,7 +25,7 @@ lint-format:
 	clang-format-14 --dry-run --Werror $(C_SOURCES)
 
 lint-kernel:
-	$(MAKE) BUILD=$(BUILD)/lint module-6.1 module-6.12 sim-6.12 \
+	$(MAKE) BUILD=$(BUILD)/lint module-6.1 module-6.12 sim-6.12 bare-6.12 \
 		KBUILD_ARGS='W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error'
 
 lint-python:

@@ -37,9 +37,18 @@ COST_LOAD := $(BUILD)/bench/cost/load
 COST_KERNELS := $(or $(KERNEL),6.1 6.12)
 COST := tests/bench/cost/run --build=$(BUILD) $(COST_KERNELS:%=--kernel=%)
 
-$(COST_LOAD): tests/bench/cost/load.c
+$(COST_LOAD): $(wildcard tests/bench/cost/guest/*) $(BUILD)/libetop.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(WARNINGS) -fno-omit-frame-pointer -o $@ $<
+	$(CC) -D_GNU_SOURCE -Iinclude $(CFLAGS) $(WARNINGS) -pthread \
+		-fno-omit-frame-pointer -Wl,-z,now -o $@ $(filter-out %.h,$^) \
+		$(LIBETOP_LIBS) -lm
+
+build_bare = $(call kbuild,$1,$(call module_dir,$1)/bare,\
+		    $(wildcard tests/bench/cost/bare/*))
+
+.PHONY: $(KERNELS:%=bare-%)
+$(KERNELS:%=bare-%): bare-%:
+	$(call build_bare,$(call test_kdir,$*))
 
 .PHONY: bench bench-accuracy bench-cost accuracy-program cost-programs \
 	bench-report bench-report-accuracy bench-report-cost
@@ -50,7 +59,7 @@ accuracy-program:
 cost-programs:
 	@packaging/dependencies build guest cost
 	+@$(QUIET_MAKE) $(COST_KERNELS:%=module-%) $(COST_KERNELS:%=sim-%) \
-		user busybox $(COST_LOAD)
+		$(COST_KERNELS:%=bare-%) user busybox $(COST_LOAD)
 
 bench:
 	$(if $(ARGS),$(error ARGS goes with bench-accuracy or bench-cost))

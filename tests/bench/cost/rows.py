@@ -1,52 +1,242 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What the cost benchmark measures. The loads are in load.c."""
+"""What the cost benchmark measures, and how its figures make a row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import nan
+from typing import Callable
+
+from trials import Machine, Setup, Trial
+
+MS = 1_000_000  # instructions
+CROWD = 10_000
+FORKS = 100_000
+KB = 1000
+HZ = 997
+FAST_HZ = 5 * HZ
+
+CLIENT = Machine("client")
+EIGHT = Machine("eight", rest=5)
+ISOLATED = Machine("isolated", rest=1)
+
+# For the simulator. Real CPUs have a frequency to read on each.
+APERF = "aperf=1"
+ZEN = "aperf=1 vendor=2 family=0x17 core_counters=1"
+
+# A guest has no PMU. These take the same path, less the driver's read.
+EVENTS = "cycles=minor-faults,instructions=page-faults,misses=major-faults"
+LOAD, UNLOAD = 'insmod "$ETOP_KO"', "rmmod etop"
+TEACH = f"{LOAD}; sleep 3; aside teach $number; {UNLOAD}"
+
+NO_MODULE = Setup("no module")
+NO_SIMULATOR = Setup("no simulator", "rmmod etop_sim", "simulate")
+BARE_READS = Setup("bare timer", TEACH, "bare stop", "bare read")
+BARE_TICKS = Setup("empty timer", TEACH, "bare stop", "bare tick")
+MODULE = Setup("module", LOAD, UNLOAD)
+POLICY = Setup("policy", f'etop load "$ETOP_KO" --events={EVENTS}',
+               "etop unload")
+RECORD = Setup("record", LOAD, UNLOAD, f"etop record -F {HZ} --")
+FAST_RECORD = Setup("fast record", LOAD, UNLOAD,
+                    f"etop record -F {FAST_HZ} --")
+VIEWER = Setup("viewer", LOAD, UNLOAD, "env VIEWER=etop")
+TOP = Setup("top", LOAD, UNLOAD, "env VIEWER=top")
 
 
-@dataclass(frozen=True)
-class Setup:
-    name: str
-    load_flags: str | None = None  # for etop load; None leaves it unloaded
-    wrapper: str = ""  # a command that runs the load
+@dataclass
+class Figures:
+    """Notes what it is asked for, so a dry run finds the trials to make."""
+    known: dict[Trial, float] = field(default_factory=dict)
+    asked: set[Trial] = field(default_factory=set)
+
+    def of(self, setup: Setup, load: str, number: int = 0, crowd: int = 0,
+           threads: int = 0, machine: Machine = CLIENT,
+           silicon: str = "") -> float:
+        trial = Trial(machine, crowd, threads, silicon, setup, load, number)
+        self.asked.add(trial)
+        return self.known.get(trial, nan)
+
+    def taken(self, setup: Setup, crowd: int = 0, silicon: str = "") -> float:
+        """The instructions of a millisecond that a busy task does not get."""
+        return self.of(setup, "hogs", 1, crowd, silicon=silicon)
+
+    def net(self, setup: Setup, load: str, number: int = 0,
+            crowd: int = 0) -> float:
+        """A load's instructions, less what a busy task loses in that time."""
+        return (self.of(setup, load, number, crowd) *
+                (1 - self.taken(setup) / MS))
+
+
+# The baseline, and etop's figure.
+Pair = tuple[float, float]
+Measure = Callable[[Figures], Pair]
 
 
 @dataclass(frozen=True)
 class Row:
+    name: str  # to choose it by; several rows can share one
     title: str
-    load: str
-    setup: Setup
-    baseline: Setup
-    target: int | None = None  # the most instructions that it may add
-    per: int = 1  # how many of the title's things one figure of the load holds
+    against: str  # what the baseline is
+    measure: Measure
+    target: float | None = None  # the most that etop's figure may be
+    unit: str = ""  # of that figure, if not the baseline's
+    decimals: int = 0
 
 
-HZ = 997
-FAST_HZ = 5 * HZ
+def added(figure: Callable[[Figures, Setup], float], setup: Setup = MODULE,
+          baseline: Setup = NO_MODULE) -> Measure:
+    return lambda f: (figure(f, baseline),
+                      figure(f, setup) - figure(f, baseline))
 
-# A guest has no PMU. These take the same path, less the driver's read.
-EVENTS = "cycles=minor-faults,instructions=page-faults,misses=major-faults"
 
-BARE = Setup("no module")
-MODULE = Setup("module", "--no-bpf")
-POLICY = Setup("module and policy", f"--events={EVENTS}")
-RECORD = Setup("`etop record`", "--no-bpf", f"etop record -F {HZ} --")
-FAST_RECORD = Setup(f"`etop record -F {FAST_HZ}`", "--no-bpf",
-                    f"etop record -F {FAST_HZ} --")
-VIEWER = Setup("`etop`", "--no-bpf", "env VIEWER=etop")
-TOP = Setup("`top`", "--no-bpf", "env VIEWER=top")
+def pipe(work: int, setup: Setup = MODULE) -> Measure:
+    return added(lambda f, s: f.net(s, "pipe", work) - work, setup)
+
+
+def ring(tasks: int, crowd: int) -> Measure:
+    return added(lambda f, s: f.net(s, "ring", tasks, crowd))
+
+
+def millisecond(crowd: int = 0, silicon: str = "") -> Measure:
+    return added(lambda f, s: f.taken(s, crowd, silicon), MODULE, BARE_READS)
+
+
+def further_cpu(silicon: str) -> Measure:
+    def each(f: Figures, setup: Setup) -> float:
+        return (f.of(setup, "hogs", 8, machine=EIGHT, silicon=silicon) -
+                f.of(setup, "hogs", 1, machine=EIGHT, silicon=silicon)) / 7
+    return added(each, MODULE, BARE_READS)
+
+
+def fork(f: Figures) -> Pair:
+    """The simulator's hooks would swell the baseline, and flatter etop."""
+    alone = f.net(NO_SIMULATOR, "fork")
+    return alone, 100 * added(lambda f, s: f.net(s, "fork"))(f)[1] / alone
+
+
+def stat_file(f: Figures) -> float:
+    return f.net(NO_MODULE, "stat-files", 500, 1000)
+
+
+def in_all(f: Figures) -> Pair:
+    reads = f.taken(BARE_READS) - f.taken(BARE_TICKS)
+    each_ms = f.taken(MODULE) - f.taken(NO_MODULE) - reads
+    scan = 500 * stat_file(f)
+    return scan, 100 * (1000 * each_ms + 10_000 * pipe(MS // 10)(f)[1]) / scan
+
+
+def library(crowd: int) -> Measure:
+    return lambda f: (stat_file(f), f.net(MODULE, "library", 0, crowd))
+
+
+def desktop(f: Figures) -> Pair:
+    alone, more = added(lambda f, s: f.of(s, "wakeups", 300))(f)
+    return alone, 100 * more / alone
+
+
+def isolated(load: str, cpu: int) -> Measure:
+    return added(
+        lambda f, s: f.of(s, load, cpu, machine=ISOLATED, silicon=APERF))
+
+
+def isolated_bill(f: Figures) -> Pair:
+    ordinary, alone = (f.of(MODULE, "billed", cpu, machine=ISOLATED,
+                            silicon=APERF) for cpu in (0, 1))
+    return ordinary, alone
+
+
+def each_task(crowd: int, threads: int) -> Measure:
+    """The last ten thousand to join the crowd."""
+    def size(f: Figures, setup: Setup) -> float:
+        fewer = crowd + threads - CROWD
+        return (f.of(setup, "bytes", crowd + threads, crowd, threads) -
+                f.of(setup, "bytes", fewer, fewer)) / CROWD
+    return added(size)
+
+
+fixed_memory = added(lambda f, s: f.of(s, "bytes-after-forks") / KB)
+
+
+def growth(f: Figures) -> Pair:
+    return (fixed_memory(f)[1], f.of(MODULE, "growth", FORKS) / KB)
+
+
+def further_sample(f: Figures) -> Pair:
+    return nan, (1000 * (f.taken(FAST_RECORD) - f.taken(RECORD)) /
+                 (FAST_HZ - HZ))
+
+
+def refresh(load: str) -> Measure:
+    def measure(f: Figures) -> Pair:
+        top = f.of(TOP, load, 0, CROWD)
+        return top, 100 * f.of(VIEWER, load, 0, CROWD) / top
+    return measure
+
+
+RATES = [("switch", "flat out", 0),
+         ("slow-switch", "10,000 a second", MS // 10),
+         ("slow-switch", "1,000 a second", MS)]
 
 ROWS = [
-    *(Row(f"Switch, {rate}", load, setup, BARE, target)
-      for rate, load in [("flat out", "fast-switch"),
-                         ("10,000 a second", "usual-switch"),
-                         ("1,000 a second", "slow-switch")]
-      for setup, target in [(MODULE, 150), (POLICY, 600)]),
-    Row("Busy second", "busy-second", MODULE, BARE),
-    Row("Busy second", "busy-second", POLICY, MODULE),
-    Row("Busy second", "busy-second", RECORD, MODULE),
-    Row("Further sample", "busy-second", FAST_RECORD, RECORD,
-        per=FAST_HZ - HZ),
-    Row("Screen, 10,000 tasks", "screen-refresh", VIEWER, TOP, 0),
-    Row("Batch, 10,000 tasks", "batch-refresh", VIEWER, TOP, 0),
+    *(Row(name, f"Switch, {rate}", "no module", pipe(work), 150)
+      for name, rate, work in RATES),
+    Row("ring", "Switch, 10 tasks in turn", "no module", ring(10, 10), 150),
+    Row("ring-crowd", "Switch, 10 in turn among 10,000", "no module",
+        ring(10, CROWD), 150),
+    Row("ring-crowd", "Switch, 10,000 in turn", "no module",
+        ring(CROWD, CROWD), 150),
+    *(Row("policy", f"Switch with the policy, {rate}", "no module",
+          pipe(work, POLICY), 600) for _, rate, work in RATES),
+
+    Row("tick", "Millisecond, one busy CPU", "bare timer", millisecond(),
+        1000),
+    Row("tick-aperf", "Millisecond, with APERF", "bare timer",
+        millisecond(silicon=APERF), 1000),
+    Row("tick-crowd", "Millisecond, 10,000 sleeping", "bare timer",
+        millisecond(CROWD), 1000),
+    Row("cpus", "Millisecond, each further CPU", "bare timer",
+        further_cpu(APERF), 250),
+    Row("cpus-amd", "The same, with core counters", "bare timer",
+        further_cpu(ZEN), 250),
+    Row("visitor", "Millisecond, a task comes or goes", "bare timer",
+        added(lambda f, s: f.of(s, "visitor", 1), MODULE, BARE_READS)),
+    Row("policy", "Millisecond, the policy's part", "module",
+        added(Figures.taken, POLICY, MODULE)),
+
+    Row("fork", "Fork and exit", "no module", fork, 2, "%", 2),
+    Row("in-all", "Second with 10,000 switches", "500 stat files", in_all,
+        100 / 3, "%", 1),
+    Row("read", "Process read, of 1,000", "stat file", library(1000), 4000),
+    Row("read-crowd", "Process read, of 10,000", "stat file", library(CROWD),
+        4000),
+
+    Row("idle", "Wake-ups a second, idle", "no module",
+        added(lambda f, s: f.of(s, "wakeups")), 2, decimals=1),
+    Row("burst", "µJ misbilled of 60,000, after a rest", "no rest",
+        lambda f: (f.of(MODULE, "burst", 1), f.of(MODULE, "burst", 3000)),
+        1800),
+    Row("desktop", "Wake-ups a second, desktop", "no module", desktop, 25,
+        "%", 1),
+
+    Row("isolated", "Timers a second, isolated CPU", "no module",
+        isolated("timers", 1), 0, decimals=1),
+    Row("isolated", "IPIs a second, isolated CPU", "no module",
+        isolated("ipis", 1), 0, decimals=1),
+    Row("isolated", "IPIs a second, isolated package", "no module",
+        isolated("ipis", 2), decimals=1),
+    Row("isolated", "Percent billed, isolated CPU", "ordinary CPU",
+        isolated_bill, decimals=1),
+
+    Row("memory", "Bytes for a thread", "no module", each_task(CROWD, CROWD),
+        512),
+    Row("memory", "Bytes for a process of one thread", "no module",
+        each_task(CROWD, 0)),
+    Row("fixed", "Fixed kB, one CPU", "no module", fixed_memory),
+    Row("growth", "kB more after 100,000 forks", "fixed kB", growth,
+        FORKS / KB),
+
+    Row("record", "Millisecond of `etop record`", "module",
+        added(Figures.taken, RECORD, MODULE)),
+    Row("record", "Further sample of `etop record`", "", further_sample),
+    Row("viewer", "Screen, 10,000 tasks", "`top`", refresh("screen"), 100,
+        "%"),
+    Row("viewer", "Batch, 10,000 tasks", "`top`", refresh("batch"), 100, "%"),
 ]

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Tasks that never sleep. What they do not get, the kernel took. */
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "load.h"
+
+/* What a profiler finds on the stack, beyond the program's own few frames. */
+#define STACK_DEPTH 12
+
+#define WARM_UP (2 * SECOND)
+#define STRETCH (5 * SECOND)
+#define LESSON (2 * SECOND)
+
+/* A guest's CPUs share one clock, and take turns only where they pause. */
+#define TURN 20000
+
+#define BARE_TIMER "/sys/module/etop_bare/parameters/command"
+
+static atomic_long work_done;
+static long turn;
+
+static void work(long instructions)
+{
+	long end = work_done + instructions;
+
+	while (work_done < end) {
+		spin(turn);
+		work_done += turn;
+		__builtin_ia32_pause();
+	}
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static __attribute__((noinline)) void work_below(int depth, long instructions)
+{
+	if (depth)
+		work_below(depth - 1, instructions);
+	else
+		work(instructions);
+	__asm__ volatile("");
+}
+
+static _Noreturn void *hog(void *cpu)
+{
+	move_to_cpu((int)(long)cpu);
+	for (;;)
+		work(SECOND);
+}
+
+/* The caller is the first of them. They end with the program. */
+static void start_hogs(long cpus)
+{
+	pthread_t thread;
+
+	turn = cpus > 1 ? TURN : 10 * MILLISECOND;
+	move_to_cpu(0);
+	for (long cpu = 1; cpu < cpus; cpu++)
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		if (pthread_create(&thread, NULL, hog, (void *)cpu))
+			errx(1, "cannot start a thread");
+}
+
+/* The instructions of each millisecond that go to something else. */
+static double taken(void)
+{
+	long start, before;
+
+	work(WARM_UP);
+	start = now();
+	before = work_done;
+	work_below(STACK_DEPTH, STRETCH);
+	return MILLISECOND *
+	       (1 - (double)(work_done - before) / (double)(now() - start));
+}
+
+double taken_from_hogs(long cpus)
+{
+	start_hogs(cpus);
+	return taken();
+}
+
+/* It has priority, so the hog never finds it halfway through its work. */
+static _Noreturn void *come_and_go(void *unused __attribute__((unused)))
+{
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
+		err(1, "sched_setscheduler");
+	for (long time = now();; time += 2 * MILLISECOND) {
+		sleep_until(time);
+		spin(MILLISECOND);
+		work_done += MILLISECOND;
+	}
+}
+
+double taken_with_a_visitor(long cpus)
+{
+	pthread_t thread;
+
+	start_hogs(cpus);
+	if (pthread_create(&thread, NULL, come_and_go, NULL))
+		errx(1, "cannot start a thread");
+	return taken();
+}
+
+/* Shows the bare timer what etop reads under this load. */
+double teach_bare_timer(long cpus)
+{
+	start_hogs(cpus);
+	work(WARM_UP);
+	write_file(BARE_TIMER, "listen");
+	work(LESSON);
+	write_file(BARE_TIMER, "stop");
+	return 0;
+}

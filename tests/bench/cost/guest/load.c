@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* usage: load NAME NUMBER. Runs a load, and prints its figure. */
+#include "load.h"
+
+static const struct load {
+	const char *name;
+	double (*figure)(long number);
+} loads[] = {
+	{ "hogs", taken_from_hogs },
+	{ "visitor", taken_with_a_visitor },
+	{ "teach", teach_bare_timer },
+	{ "pipe", pipe_turn },
+	{ "fork", fork_and_exit },
+	{ "add-processes", add_processes },
+	{ "add-threads", add_threads },
+	{ "ring", ring_turn },
+	{ "stat-files", stat_file },
+	{ "library", library_row },
+	{ "screen", screen_refresh },
+	{ "batch", batch_refresh },
+	{ "wakeups", wakeups },
+	{ "timers", isolated_timers },
+	{ "ipis", isolated_ipis },
+	{ "burst", burst_error },
+	{ "billed", billed_percent },
+	{ "bytes", kernel_bytes },
+	{ "bytes-after-forks", bytes_after_forks },
+	{ "growth", growth_over_forks },
+};
+
+int main(int argc, char **argv)
+{
+	for (size_t i = 0; argc == 3 && i < sizeof(loads) / sizeof(*loads); i++)
+		if (!strcmp(argv[1], loads[i].name))
+			return printf("figure %.3f\n",
+				      loads[i].figure(
+					      strtol(argv[2], NULL, 10))) < 0;
+	errx(2, "give the name of a load, and a number");
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The loads that run in a guest. Each takes a number and returns a figure.
+ * Under -icount a nanosecond is an instruction, as long as a CPU is busy.
+ */
+#ifndef COST_LOAD_H
+#define COST_LOAD_H
+
+#include <err.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MILLISECOND 1000000L
+#define SECOND 1000000000L
+
+/* work.c */
+long now(void);
+void sleep_until(long time);
+void spin(long instructions);
+double time_of(void (*piece)(long), long argument, long least_time);
+void move_to_cpu(int cpu);
+pid_t fork_child(void);
+pid_t fork_hog(int cpu);
+void kill_and_reap(pid_t pid);
+FILE *open_file(const char *path, const char *mode);
+void write_file(const char *path, const char *text);
+
+/* hogs.c */
+double taken_from_hogs(long cpus);
+double taken_with_a_visitor(long cpus);
+double teach_bare_timer(long cpus);
+
+/* switches.c */
+double pipe_turn(long work);
+double fork_and_exit(long unused);
+
+/* crowd.c */
+double add_processes(long count);
+double add_threads(long count);
+void pass_round(long tasks);
+double ring_turn(long tasks);
+
+/* readers.c */
+double stat_file(long files);
+double library_row(long unused);
+double screen_refresh(long unused);
+double batch_refresh(long unused);
+
+/* wakeups.c */
+double wakeups(long wanted);
+double isolated_timers(long cpu);
+double isolated_ipis(long cpu);
+
+/* bills.c */
+double burst_error(long rest_ms);
+double billed_percent(long cpu);
+
+/* memory.c */
+double kernel_bytes(long tasks);
+double bytes_after_forks(long unused);
+double growth_over_forks(long forks);
+
+#endif /* COST_LOAD_H */
