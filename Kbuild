@@ -9,6 +9,7 @@ etop-y := $(addprefix kmod/, \
 	split_silicon.o split_cores.o split_divide.o \
 	netlink.o report.o report_machine.o report_tasks.o report_cgroups.o \
 	report_probes.o)
+etop-$(CONFIG_CGROUPS) += kmod/cgroup_watch.o
 
 # Stable kernels backport API changes, so look at the headers, not the version.
 # $(call etop-has,HEADER,TEXT,MACRO)

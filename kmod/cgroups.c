@@ -1,13 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The books of cgroups (v2): a tree of our own, which outlasts the kernel's.
- *
- * A hook can only note that a cgroup was made or removed, and keep it from
- * being freed. Billing then brings its account into line with it. If there were
- * too many to note, it does so for the whole tree, as when the module loads.
- */
-#include <linux/cgroup.h>
-#include <linux/kfifo.h>
+/* The books of cgroups: a tree of our own, which outlasts the kernel's. */
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
@@ -16,18 +8,8 @@
 #include "package.h"
 #include "ring.h"
 
-#define MAX_CHANGES 1024
-
 /* Marks the accounts that a survey has yet to find in the kernel's tree. */
 #define UNSEEN XA_MARK_0
-
-/*
- * Guards the next two. Taken with interrupts off: by the hooks, inside the
- * cgroup core's locks, and by billing. Each change holds a reference.
- */
-static DEFINE_RAW_SPINLOCK(changes_lock);
-static DEFINE_KFIFO(changes, struct cgroup *, MAX_CHANGES);
-static bool changes_lost;
 
 /* Under etop_mutex. An account stays in @accounts until it leaves @history. */
 static DEFINE_XARRAY(accounts);
@@ -36,56 +18,7 @@ static struct etop_cgroup *history[ETOP_REMOVALS_KEPT];
 static u64 nr_exits;
 static LIST_HEAD(unposted);
 static LIST_HEAD(ending);
-static bool needs_survey;
 static bool surveyed; /* in this round */
-u64 etop_lost_cgroups;
-
-u64 etop_cgroup_id_of(struct task_struct *task)
-{
-	struct cgroup *cgroup;
-	u64 id;
-
-	rcu_read_lock();
-	cgroup = task_dfl_cgroup(task);
-	id = cgroup_id(
-		cgroup->ancestors[min(cgroup->level, ETOP_MAX_CGROUP_DEPTH)]);
-	rcu_read_unlock();
-	return id;
-}
-
-void etop_cgroups_changed(struct cgroup *cgroup)
-{
-	unsigned long flags;
-
-	if (cgroup->level > ETOP_MAX_CGROUP_DEPTH)
-		return;
-
-	raw_spin_lock_irqsave(&changes_lock, flags);
-	if (kfifo_put(&changes, cgroup))
-		cgroup_get(cgroup);
-	else
-		changes_lost = true;
-	if (kfifo_len(&changes) >= MAX_CHANGES / 2)
-		etop_billing_hurry();
-	raw_spin_unlock_irqrestore(&changes_lock, flags);
-}
-
-/* Returns NULL if there is none. */
-static struct cgroup *take_change(void)
-{
-	struct cgroup *cgroup;
-
-	raw_spin_lock_irq(&changes_lock);
-	if (!kfifo_get(&changes, &cgroup))
-		cgroup = NULL;
-	if (changes_lost) {
-		changes_lost = false;
-		needs_survey = true;
-		etop_lost_cgroups++;
-	}
-	raw_spin_unlock_irq(&changes_lock);
-	return cgroup;
-}
 
 struct etop_cgroup *etop_cgroup_find(u64 id)
 {
@@ -131,25 +64,18 @@ bool etop_cgroup_is_within(const struct etop_cgroup *account,
 	return account;
 }
 
-static struct etop_cgroup *open_account(struct cgroup *cgroup)
+/* Returns NULL if there is no memory. */
+struct etop_cgroup *etop_cgroup_open(u64 id, u64 parent_id, const char *path)
 {
-	static char path[ETOP_CGROUP_PATH_MAX]; /* under etop_mutex */
-	struct cgroup *parent = cgroup_parent(cgroup);
+	size_t size = strlen(path) + 1;
 	struct etop_cgroup *account;
-	size_t size;
-
-	/* What does not fit is cut off. */
-	path[0] = '\0';
-	if (parent)
-		cgroup_path(cgroup, path, sizeof(path));
-	size = strlen(path) + 1;
 
 	account = kzalloc(struct_size(account, path, size), ETOP_BILLING_GFP);
 	if (!account)
 		return NULL;
-	account->id = cgroup_id(cgroup);
-	account->parent_id = parent ? cgroup_id(parent) : 0;
-	account->path_is_cut = size == sizeof(path);
+	account->id = id;
+	account->parent_id = parent_id;
+	account->path_is_cut = size == ETOP_CGROUP_PATH_MAX;
 	INIT_LIST_HEAD(&account->unposted_node);
 	INIT_LIST_HEAD(&account->ending_node);
 	memcpy(account->path, path, size);
@@ -171,78 +97,46 @@ static void note_removal(struct etop_cgroup *account, struct list_head *after)
 	list_move(&account->ending_node, after);
 }
 
-/* The caller holds a reference to @cgroup. */
-static void follow(struct cgroup *cgroup)
+void etop_cgroup_removed(struct etop_cgroup *account)
 {
-	struct etop_cgroup *account = etop_cgroup_find(cgroup_id(cgroup));
-
-	/* Without its parent, its charges would skip all but the root. */
-	if (!account && etop_cgroup_find(cgroup_id(cgroup_parent(cgroup))))
-		account = open_account(cgroup);
-
-	if (!account)
-		needs_survey = true;
-	else if (!(READ_ONCE(cgroup->self.flags) & CSS_ONLINE))
-		note_removal(account, ending.prev);
+	note_removal(account, ending.prev);
 }
 
-static void survey(void)
+/* Returns false if this round has had its survey. */
+bool etop_cgroups_begin_survey(void)
 {
-	struct cgroup_subsys_state *css;
 	struct etop_cgroup *account;
-	struct list_head *last;
 	unsigned long id;
 
-	needs_survey = false;
+	if (surveyed)
+		return false;
 	surveyed = true;
 	xa_for_each(&accounts, id, account) {
 		if (account->phase == ETOP_TASK_ALIVE)
 			xa_set_mark(&accounts, id, UNSEEN);
 		cond_resched();
 	}
+	return true;
+}
 
-	/* The walk may leave RCU for as long as its place is referenced. */
-	rcu_read_lock();
-	css_for_each_descendant_pre(css, &cgrp_dfl_root.cgrp.self) {
-		if (css->cgroup->level > ETOP_MAX_CGROUP_DEPTH ||
-		    !(READ_ONCE(css->flags) & CSS_ONLINE) ||
-		    !cgroup_tryget(css->cgroup))
-			continue;
-		rcu_read_unlock();
-		/* Should its making yet fail, no hook will say so. Look again. */
-		if (!etop_cgroup_find(cgroup_id(css->cgroup)))
-			needs_survey = true;
-		follow(css->cgroup);
-		xa_clear_mark(&accounts, cgroup_id(css->cgroup), UNSEEN);
-		cond_resched();
-		rcu_read_lock();
-		cgroup_put(css->cgroup);
-	}
-	rcu_read_unlock();
+void etop_cgroup_seen(u64 id)
+{
+	xa_clear_mark(&accounts, id, UNSEEN);
+}
+
+/* Those that the survey has not seen were removed. */
+void etop_cgroups_end_survey(void)
+{
+	struct list_head *last = ending.prev;
+	struct etop_cgroup *account;
+	unsigned long id;
 
 	/* A child has a higher ID than its parent, and must close first. */
-	last = ending.prev;
 	xa_for_each_marked(&accounts, id, account, UNSEEN) {
 		xa_clear_mark(&accounts, id, UNSEEN);
 		note_removal(account, last);
-	}
-}
-
-/* Enters the cgroups that were made or removed. */
-void etop_cgroups_collect(void)
-{
-	unsigned int budget = MAX_CHANGES;
-	struct cgroup *cgroup;
-
-	lockdep_assert_held(&etop_mutex);
-
-	while (budget-- && (cgroup = take_change())) {
-		follow(cgroup);
-		cgroup_put(cgroup);
 		cond_resched();
 	}
-	if (needs_survey && !surveyed)
-		survey();
 }
 
 /* Adds to the cgroup in which a task ran. The root stands in for a lost one. */
@@ -295,6 +189,7 @@ void etop_cgroups_post(void)
 		if (account->end_time > etop_billed_until)
 			break;
 		close_account(account);
+		cond_resched();
 	}
 }
 
@@ -302,8 +197,7 @@ void etop_cgroups_post(void)
 int __init etop_cgroups_init(void)
 {
 	mutex_lock(&etop_mutex);
-	root = open_account(&cgrp_dfl_root.cgrp);
-	needs_survey = true;
+	root = etop_cgroup_open(etop_cgroup_root_id(), 0, "");
 	mutex_unlock(&etop_mutex);
 	return root ? 0 : -ENOMEM;
 }
@@ -312,11 +206,9 @@ int __init etop_cgroups_init(void)
 void etop_cgroups_free(void)
 {
 	struct etop_cgroup *account;
-	struct cgroup *cgroup;
 	unsigned long id;
 
-	while ((cgroup = take_change()))
-		cgroup_put(cgroup);
+	etop_cgroups_drop_changes();
 	xa_for_each(&accounts, id, account)
 		kfree(account);
 	xa_destroy(&accounts);

@@ -5,13 +5,8 @@
 #include <linux/etop.h>
 #include <linux/list.h>
 
+#include "cgroup_watch.h"
 #include "usage.h"
-
-/* A deeper cgroup counts as its ancestor, which bounds every walk up the tree. */
-#define ETOP_MAX_CGROUP_DEPTH 32
-
-struct cgroup;
-struct task_struct;
 
 /* The account of a cgroup. It points neither to that nor to another account. */
 struct etop_cgroup {
@@ -31,16 +26,16 @@ struct etop_cgroup {
 	char path[]; /* in the initial namespace; empty for the root */
 };
 
-/* For the hooks. */
-u64 etop_cgroup_id_of(struct task_struct *task);
-void etop_cgroups_changed(struct cgroup *cgroup);
-
-/* The rest is under etop_mutex. */
-extern u64 etop_lost_cgroups;
-
 int etop_cgroups_init(void);
 void etop_cgroups_free(void);
-void etop_cgroups_collect(void);
+
+/* The rest is under etop_mutex. First, what cgroup_watch.c has to tell. */
+struct etop_cgroup *etop_cgroup_open(u64 id, u64 parent_id, const char *path);
+void etop_cgroup_removed(struct etop_cgroup *account);
+bool etop_cgroups_begin_survey(void);
+void etop_cgroup_seen(u64 id);
+void etop_cgroups_end_survey(void);
+
 void etop_cgroups_charge(u64 id, const struct etop_usage *usage);
 void etop_cgroups_post(void);
 

@@ -22,9 +22,6 @@
 #ifndef CONFIG_TRACEPOINTS
 #error "etop needs a kernel with tracepoints: enable CONFIG_FTRACE"
 #endif
-#ifndef CONFIG_CGROUPS
-#error "etop needs a kernel with CONFIG_CGROUPS"
-#endif
 
 #ifdef HAVE_CPUID_API
 #include <asm/cpuid/api.h>

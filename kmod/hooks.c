@@ -5,7 +5,9 @@
  */
 #include <linux/sched/signal.h>
 #include <linux/tracepoint.h>
+#ifdef CONFIG_CGROUPS
 #include <trace/events/cgroup.h>
+#endif
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -55,6 +57,7 @@ static void on_rename(void *data, struct task_struct *task, const char *name)
 	etop_accounts_task_named(task, name);
 }
 
+#ifdef CONFIG_CGROUPS
 static void note_move(struct task_struct *task)
 {
 	etop_accounts_task_moved(task);
@@ -86,6 +89,7 @@ static void on_cgroup_change(void *data, struct cgroup *cgroup,
 	if (cgroup->root == &cgrp_dfl_root)
 		etop_cgroups_changed(cgroup);
 }
+#endif
 
 /* This comes before the parent can reap the process. */
 static void on_exit(void *data, ETOP_EXIT_PROTO(task))
@@ -104,9 +108,11 @@ struct hook {
 static struct hook hooks[] = {
 	{ "sched_switch", on_switch },
 	{ "sched_process_exit", on_exit },
+#ifdef CONFIG_CGROUPS
 	{ "cgroup_rmdir", on_cgroup_change },
 	{ "cgroup_mkdir", on_cgroup_change },
 	{ "cgroup_attach_task", on_attach },
+#endif
 	{ "task_newtask", on_new_task },
 	{ "task_rename", on_rename },
 };
@@ -146,9 +152,11 @@ int __init etop_hooks_init(void)
 	/* Registering a probe checks no types. */
 	check_trace_callback_type_sched_switch(on_switch);
 	check_trace_callback_type_sched_process_exit(on_exit);
+#ifdef CONFIG_CGROUPS
 	check_trace_callback_type_cgroup_rmdir(on_cgroup_change);
 	check_trace_callback_type_cgroup_mkdir(on_cgroup_change);
 	check_trace_callback_type_cgroup_attach_task(on_attach);
+#endif
 	check_trace_callback_type_task_newtask(on_new_task);
 	check_trace_callback_type_task_rename(on_rename);
 

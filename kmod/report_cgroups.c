@@ -3,9 +3,6 @@
  * The replies about cgroups. The sender sees the top of its cgroup namespace as
  * "/", and no cgroup outside it, though cursors and losses count those too.
  */
-#include <linux/cgroup.h>
-#include <linux/nsproxy.h>
-
 #include "cgroups.h"
 #include "report.h"
 
@@ -15,9 +12,7 @@
 /* NULL if that cgroup has no account, and then nothing is visible. */
 static const struct etop_cgroup *senders_top(void)
 {
-	struct css_set *cset = current->nsproxy->cgroup_ns->root_cset;
-
-	return etop_cgroup_find(cgroup_id(cset->dfl_cgrp));
+	return etop_cgroup_find(etop_cgroup_top_id());
 }
 
 /* NULL if @account is not visible from @top. */
