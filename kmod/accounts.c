@@ -8,6 +8,7 @@
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
 #include <linux/pid_namespace.h>
+#include <linux/random.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -31,6 +32,8 @@ static struct etop_events pending = ETOP_EVENTS_INIT(pending);
 static u64 last_id;
 static u64 late_tasks;
 static bool tasks_missing;
+
+static u32 program_secret __ro_after_init;
 
 /* A single-threaded process must get by with this, the slab's waste included. */
 static_assert(sizeof(struct etop_thread) + sizeof(struct etop_process) <= 496);
@@ -84,9 +87,9 @@ static void identify(struct etop_thread *thread, struct task_struct *task,
 	WRITE_ONCE(thread->who.tid, task->pid);
 	WRITE_ONCE(thread->who.birth_ns, task->start_time);
 
-	/* No user or container may mislead another's program. */
+	/* No user or container may pick a name that misleads another's program. */
 	program = jhash(comm, sizeof(comm),
-			__kuid_val(task_uid(task)) ^
+			program_secret ^ __kuid_val(task_uid(task)) ^
 				hash32_ptr(task_active_pid_ns(task)));
 	WRITE_ONCE(thread->payer.program, program ?: 1);
 }
@@ -297,6 +300,7 @@ void etop_process_free(struct etop_process *process)
 
 int __init etop_accounts_init(void)
 {
+	program_secret = get_random_u32();
 	thread_pool.cache = KMEM_CACHE(etop_thread, 0);
 	process_pool.cache = KMEM_CACHE(etop_process, 0);
 	if (!thread_pool.cache || !process_pool.cache)

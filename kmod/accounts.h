@@ -119,6 +119,11 @@ etop_payer_of(const struct task_struct *task)
 	return likely(thread) ? &thread->payer : NULL;
 }
 
+static inline struct etop_thread *etop_thread_paying(struct etop_payer *payer)
+{
+	return container_of(payer, struct etop_thread, payer);
+}
+
 static inline const struct etop_usage *
 etop_inherited(const struct etop_process *process)
 {

@@ -45,7 +45,7 @@ static void add_to_exited(const struct etop_usage *usage)
 {
 	unsigned int class;
 
-	for (class = 0; class < ETOP_CLASSES; class ++)
+	for_each_booked_class(class)
 		etop_exited_uj[class] += usage->uj[class];
 }
 
@@ -116,8 +116,7 @@ static noinline void charge_slowly(struct etop_thread *thread,
 
 void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 {
-	struct etop_thread *thread =
-		container_of(payer, typeof(*thread), payer);
+	struct etop_thread *thread = etop_thread_paying(payer);
 	struct tab *tab = &tabs[thread->tab];
 
 	if (unlikely(tab->thread != thread || tab->cgroup != bill->cgroup))
@@ -242,6 +241,7 @@ static void note_exit(struct etop_process *process)
 		if (orphans_of(process))
 			add_family(orphans_of(process), child);
 		set_parent(child, process->parent);
+		cond_resched();
 	}
 
 	add_to_exited(&process->usage);

@@ -10,7 +10,7 @@
 
 #define for_each_counter(type, mask)                       \
 	for ((type) = 0; (type) < ETOP_COUNTERS; (type)++) \
-		if (!((mask)&BIT(type))) {                 \
+		if (!(BIT(type) & (mask))) {               \
 		} else
 
 /* A 32-bit hardware counter. One count is @mult / 2^@shift microjoules. */

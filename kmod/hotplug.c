@@ -14,14 +14,17 @@
 #include "tick.h"
 
 static enum cpuhp_state hotplug_state __ro_after_init;
-static bool loaded __ro_after_init;
-static bool suspended; /* under etop_mutex */
+
+/* Under etop_mutex. */
+static bool loaded;
+static bool suspended;
 
 /* While loading, a busy CPU that does not record yet would pass for idle. */
 static void update_pause(struct etop_package *package)
 {
-	etop_package_pause(package, !loaded || suspended ||
-					    cpumask_empty(&package->online));
+	bool meters = loaded && !suspended && !cpumask_empty(&package->online);
+
+	etop_package_pause(package, !meters);
 }
 
 /* SMT siblings share the core of the one that came first. */
@@ -100,9 +103,11 @@ static int join_package(struct etop_cpu *cpu)
  */
 static int cpu_comes(unsigned int id)
 {
+	bool loading;
 	int err;
 
 	mutex_lock(&etop_mutex);
+	loading = !loaded;
 	err = join_package(per_cpu_ptr(&etop_cpus, id));
 	mutex_unlock(&etop_mutex);
 
@@ -112,7 +117,7 @@ static int cpu_comes(unsigned int id)
 					"out of memory, or of packages");
 
 	/* That is reason to refuse loading, but not to keep a CPU offline. */
-	return loaded ? 0 : err;
+	return loading ? err : 0;
 }
 
 static void leave_package(struct etop_cpu *cpu)
@@ -140,12 +145,13 @@ static int cpu_goes(unsigned int id)
 	return 0;
 }
 
-static void set_suspended(bool value)
+/* Changes one of the two reasons for which every package pauses. */
+static void set_state(bool *state, bool value)
 {
 	struct etop_package *package;
 
 	mutex_lock(&etop_mutex);
-	suspended = value;
+	*state = value;
 	for_each_package(package)
 		update_pause(package);
 	mutex_unlock(&etop_mutex);
@@ -159,12 +165,12 @@ static int on_power_event(struct notifier_block *block, unsigned long event,
 	case PM_SUSPEND_PREPARE:
 	case PM_HIBERNATION_PREPARE:
 	case PM_RESTORE_PREPARE:
-		set_suspended(true);
+		set_state(&suspended, true);
 		break;
 	case PM_POST_SUSPEND:
 	case PM_POST_HIBERNATION:
 	case PM_POST_RESTORE:
-		set_suspended(false);
+		set_state(&suspended, false);
 		break;
 	}
 	return NOTIFY_DONE;
@@ -189,8 +195,7 @@ int __init etop_hotplug_init(void)
 		return ret;
 	}
 	hotplug_state = ret;
-	loaded = true;
-	set_suspended(false);
+	set_state(&loaded, true);
 	return 0;
 }
 

@@ -7,7 +7,7 @@
 #include <linux/etop.h>
 
 #include "names.h"
-#include "split.h"
+#include "usage.h"
 
 const char *const etop_class_names[ETOP_CLASSES] = {
 	[ETOP_CLASS_CPU] = "cpu",
@@ -34,10 +34,11 @@ static bool covers(const char *outer, const char *inner)
 /* ETOP_CLASSES if it has none, as "system". */
 static unsigned int class_of(const char *name)
 {
-	unsigned int class = 0;
+	unsigned int class;
 
-	while (class < ETOP_CLASSES && !covers(etop_class_names[class], name))
-		class ++;
+	for_each_booked_class(class)
+		if (covers(etop_class_names[class], name))
+			break;
 	return class;
 }
 

@@ -5,6 +5,7 @@
  */
 #include <linux/cred.h>
 #include <linux/module.h>
+#include <linux/nospec.h>
 #include <linux/random.h>
 #include <net/sock.h>
 
@@ -111,7 +112,8 @@ static int fill_reply(struct sk_buff *reply, struct genl_info *info)
 	    etop_put_u64(reply, ETOP_A_METERED_NS, etop_metered_until))
 		return -EMSGSIZE;
 
-	err = reports[cmd](reply, info);
+	err = reports[array_index_nospec(cmd, ARRAY_SIZE(reports))](reply,
+								    info);
 	genlmsg_end(reply, header);
 	return err;
 }

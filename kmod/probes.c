@@ -191,9 +191,11 @@ void etop_probes_free(void)
 
 void etop_probe_set_active(struct etop_probe *probe, bool active)
 {
+	bool was_active = probe->state != ETOP_PROBE_INACTIVE;
+
 	lockdep_assert_held(&etop_mutex);
 
-	if (active == (probe->state != ETOP_PROBE_INACTIVE))
+	if (active == was_active)
 		return;
 	probe->state = active ? ETOP_PROBE_ACTIVE : ETOP_PROBE_INACTIVE;
 	if (active) {

@@ -43,10 +43,8 @@ struct etop_probe {
 	struct list_head node; /* by rank, then by age */
 
 	/* While it is ETOP_PROBE_ACTIVE. */
-	char rest
-		[ETOP_NAME_SIZE]; /* its devices that no probe inside it books */
-	struct etop_device
-		*device; /* their account, once it has booked there */
+	char rest[ETOP_NAME_SIZE]; /* its devices that no inner probe books */
+	struct etop_device *device; /* their account, once it has booked */
 	bool derived;
 	bool modelled; /* itself, or a probe that it subtracts */
 

@@ -114,9 +114,12 @@ static void add_health(u64 *counts, struct etop_package *package)
 
 	counts[ETOP_A_HEALTH_STALLS] += package->split.stalls;
 	counts[ETOP_A_HEALTH_LOST_RUNS] += package->split.window.lost_runs;
-	for_each_cpu(id, &package->members)
-		counts[ETOP_A_HEALTH_LOST_RUNS] +=
-			data_race(per_cpu(etop_cpus, id).lost_runs);
+	for_each_cpu(id, &package->members) {
+		/* A count that is a moment old is not worth the CPU's lock. */
+		u64 lost = data_race(per_cpu(etop_cpus, id).lost_runs);
+
+		counts[ETOP_A_HEALTH_LOST_RUNS] += lost;
+	}
 }
 
 static int put_health(struct sk_buff *skb)
@@ -177,7 +180,7 @@ int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
 	struct totals sum = {};
 	u64 live[ETOP_CLASSES];
 
-	for (class = 0; class < ETOP_CLASSES; class ++) {
+	for_each_booked_class(class) {
 		live[class] = etop_all_tasks.uj[class] - etop_exited_uj[class];
 		add_ledger(&sum, etop_device_ledgers, class);
 	}

@@ -29,10 +29,20 @@ void __init etop_tracing_init(void)
 }
 #endif
 
+/* A task that is being renamed may show a mix of its two names. */
+static struct etop_who who_is(const struct etop_thread *thread)
+{
+	struct etop_who who;
+
+	/* The name ends in a NUL either way, and each number is stored whole. */
+	data_race(who = thread->who);
+	return who;
+}
+
 static void offer_run(struct etop_run *run, unsigned int cpu)
 {
 	struct etop_offer offer = {
-		.who = container_of(run->payer, struct etop_thread, payer)->who,
+		.who = who_is(etop_thread_paying(run->payer)),
 		.cgroup_id = run->cgroup,
 		.start_ns = run->start,
 		.end_ns = run->end,
@@ -64,7 +74,7 @@ void __etop_trace_charge(const struct etop_thread *thread,
 			 const struct etop_usage *usage)
 {
 	struct etop_charge charge = {
-		.who = thread->who,
+		.who = who_is(thread),
 		.cgroup_id = stint->cgroup,
 		.start_ns = stint->start,
 		.end_ns = stint->end,

@@ -6,6 +6,10 @@
 
 #include "split.h"
 
+/* Unlike for_each_class(), this has those that no split bills too. */
+#define for_each_booked_class(class) \
+	for ((class) = 0; (class) < ETOP_CLASSES; (class)++)
+
 /* What a thread, process or cgroup has been billed. Under etop_mutex. */
 struct etop_usage {
 	u64 runtime;
@@ -36,7 +40,7 @@ static inline void etop_usage_add(struct etop_usage *sum,
 	sum->clocked += more->clocked;
 	sum->at_base += more->at_base;
 	sum->wakeups += more->wakeups;
-	for (i = 0; i < ETOP_CLASSES; i++)
+	for_each_booked_class(i)
 		sum->uj[i] += more->uj[i];
 	for_each_trial(i)
 		sum->error[i] += more->error[i];
