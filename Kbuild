@@ -4,7 +4,7 @@ obj-m := etop.o
 etop-y := $(addprefix kmod/, \
 	main.o counters.o signals.o package.o tick.o hotplug.o \
 	hooks.o runs.o accounts.o pool.o books.o cgroups.o billing.o tracing.o \
-	names.o probes.o devices.o external.o \
+	cost.o names.o probes.o devices.o external.o \
 	split.o split_cadence.o split_window.o split_model.o \
 	split_silicon.o split_cores.o split_divide.o \
 	netlink.o report.o report_machine.o report_tasks.o report_cgroups.o \

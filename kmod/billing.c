@@ -65,6 +65,11 @@ void etop_billing_hurry(void)
 		WRITE_ONCE(hurry, true);
 }
 
+bool etop_billing_is_hurried(void)
+{
+	return READ_ONCE(hurry);
+}
+
 /* Called by the tick, with no lock held. */
 void etop_billing_tick(u64 now)
 {
@@ -214,8 +219,7 @@ static bool needs_watching(void)
 
 	for_each_package(package)
 		if (!cpumask_equal(&package->online, &package->housekeeping) ||
-		    (etop_tick_ns > BUSY_INTERVAL_NS &&
-		     !cpumask_empty(&package->awake)))
+		    (etop_tick_is_slow() && !cpumask_empty(&package->awake)))
 			return true;
 	return false;
 }

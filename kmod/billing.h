@@ -34,6 +34,7 @@ void etop_billing_set_up(struct etop_package *package);
 void etop_billing_now(void);
 void etop_billing_catch_up(void);
 void etop_billing_hurry(void);
+bool etop_billing_is_hurried(void);
 void etop_billing_tick(u64 now);
 
 #endif /* _ETOP_BILLING_H */

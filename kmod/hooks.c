@@ -18,28 +18,58 @@
 #include "runs.h"
 #include "tick.h"
 
+static __always_inline void record_switch(struct etop_cpu *cpu, bool preempt,
+					  struct task_struct *prev,
+					  struct task_struct *next,
+					  unsigned int prev_state)
+{
+	/* Each sleep ends in a wake-up, which has no need of a hook then. */
+	bool sleeps = prev_state && !preempt && !(prev_state & TASK_DEAD);
+	bool resting = false;
+
+	raw_spin_lock(&cpu->lock);
+	if (likely(cpu->recording)) {
+		if (sleeps && likely(cpu->payer))
+			WRITE_ONCE(cpu->payer->sleeps, cpu->payer->sleeps + 1);
+		if (is_idle_task(next)) {
+			etop_runs_switch(cpu, NULL);
+			resting = etop_tick_idle(cpu);
+		} else {
+			etop_runs_switch(cpu, next);
+			/* Our own worker must not end a package's rest. */
+			if (unlikely(!cpu->checked_in) && next != etop_worker)
+				etop_tick_wake(cpu);
+		}
+	}
+	raw_spin_unlock(&cpu->lock);
+
+	if (unlikely(resting))
+		etop_tick_rest(cpu);
+	if (unlikely(prev_state & TASK_DEAD))
+		etop_accounts_thread_died(prev);
+}
+
+static noinline void time_switch(struct etop_cpu *cpu, bool preempt,
+				 struct task_struct *prev,
+				 struct task_struct *next,
+				 unsigned int prev_state)
+{
+	u64 start = etop_now();
+
+	record_switch(cpu, preempt, prev, next, prev_state);
+	etop_stopwatch_add(&cpu->switches, etop_now() - start);
+}
+
 /* Called with interrupts off, under the runqueue lock. */
 static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
 	struct etop_cpu *cpu = this_cpu_ptr(&etop_cpus);
 
-	raw_spin_lock(&cpu->lock);
-	if (likely(cpu->recording)) {
-		/* Each sleep ends in a wake-up, which has no need of a hook then. */
-		if (cpu->payer && prev_state && !preempt &&
-		    !(prev_state & TASK_DEAD))
-			WRITE_ONCE(cpu->payer->sleeps, cpu->payer->sleeps + 1);
-		etop_runs_switch(cpu, next);
-		/* Our own worker must not end a package's rest. */
-		if (unlikely(!cpu->checked_in) && cpu->task &&
-		    next != etop_worker)
-			etop_tick_wake(cpu);
-	}
-	raw_spin_unlock(&cpu->lock);
-
-	if (unlikely(prev_state & TASK_DEAD))
-		etop_accounts_thread_died(prev);
+	if (etop_stopwatch_due(&cpu->switches))
+		time_switch(cpu, preempt, prev, next, prev_state);
+	else
+		record_switch(cpu, preempt, prev, next, prev_state);
 }
 
 /* Unlike sched_process_fork, this sees io_uring's threads too. */

@@ -176,6 +176,10 @@ void etop_package_read(struct etop_package *package)
 		sample->uj[type] = etop_counts_to_uj(
 			&package->regs[type], package->domains[type].counts);
 	package->has_baseline = true;
+
+	if (etop_stopwatch_due(&package->reads))
+		etop_stopwatch_add(&package->reads,
+				   etop_now() - package->read_at);
 }
 
 static void read_here(void *data)

@@ -7,6 +7,7 @@
 #include <linux/spinlock.h>
 #include <linux/timekeeping.h>
 
+#include "cost.h"
 #include "counters.h"
 #include "signals.h"
 #include "split.h"
@@ -59,6 +60,7 @@ struct etop_package {
 	struct etop_domain domains[ETOP_COUNTERS];
 	struct etop_throttle throttle;
 	struct etop_package_health health;
+	struct etop_stopwatch reads; /* anyone may read the sums */
 	u64 nr_samples;
 	struct etop_sample samples[ETOP_SAMPLES_KEPT];
 

@@ -6,72 +6,47 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "accounts.h"
 #include "billing.h"
-#include "package.h"
 #include "runs.h"
-
-/* A task's runs within this time share an entry: no counter is any finer. */
-#define MERGE_NS (500 * NSEC_PER_USEC)
 
 /* The last entries of a full log are for saying that something ran. */
 #define RESERVED_RUNS 16
 
 DEFINE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 
-/* @index is only a hint: it may be old, or from another CPU's log. */
-static struct etop_run *unsealed_run(struct etop_cpu *cpu, u32 index,
-				     const struct etop_payer *payer)
-{
-	struct etop_run *run = etop_run_at(&cpu->lane, index);
-
-	if (index - cpu->sealed >= cpu->head - cpu->sealed)
-		return NULL;
-	return run->payer == payer ? run : NULL;
-}
-
-static void extend(struct etop_run *run, u64 start, u64 end)
-{
-	run->end = end;
-	run->time += end - start;
-}
-
 static void append(struct etop_cpu *cpu, struct etop_payer *payer, u64 end)
 {
-	*etop_run_at(&cpu->lane, cpu->head++) = (struct etop_run){
-		.payer = payer,
-		.cgroup = cpu->cgroup,
-		.start = cpu->since,
-		.end = end,
-		.time = end - cpu->since,
-	};
+	*etop_run_at(&cpu->lane, cpu->head++) =
+		etop_run_of(payer, cpu->cgroup, cpu->since, end);
 }
 
 /* Without this, the others in the window would pay for the run. */
 static noinline void log_unpaid(struct etop_cpu *cpu, u64 now, u32 used)
 {
-	struct etop_run *run = unsealed_run(cpu, cpu->last_unpaid, NULL);
+	struct etop_run *run = etop_run_at(&cpu->lane, cpu->last_unpaid);
 	bool crowded = used >= ETOP_LANE_RUNS - RESERVED_RUNS;
 
 	if (crowded)
 		cpu->lost_runs++;
-	if (run && (crowded || now - run->start < MERGE_NS)) {
-		extend(run, cpu->since, now);
+	if (etop_runs_unsealed(cpu, cpu->last_unpaid) && !run->payer &&
+	    (crowded || etop_run_is_young(run, now))) {
+		etop_run_extend(run, cpu->since, now);
 	} else if (used < ETOP_LANE_RUNS) {
 		cpu->last_unpaid = cpu->head;
 		append(cpu, NULL, now);
 	}
 }
 
-static __always_inline void log_run(struct etop_cpu *cpu, u64 now)
+/* Logs the open run, which ends at @now and has no young entry to join. */
+void etop_runs_log(struct etop_cpu *cpu, u64 now)
 {
 	struct etop_payer *payer = cpu->payer;
-	struct etop_run *run;
+	struct etop_run *run = payer ? etop_runs_last(cpu) : NULL;
 	u32 used;
 
-	run = payer ? unsealed_run(cpu, payer->last_run, payer) : NULL;
-	if (run && now - run->start < MERGE_NS && run->cgroup == cpu->cgroup) {
-		extend(run, cpu->since, now);
+	if (run && etop_run_keeps_pace(run, cpu->head - payer->last_run,
+				       cpu->since, now)) {
+		etop_run_extend(run, cpu->since, now);
 		return;
 	}
 
@@ -88,33 +63,14 @@ static __always_inline void log_run(struct etop_cpu *cpu, u64 now)
 	append(cpu, payer, now);
 }
 
-/* Ends the open run, if there is one, and returns the time. */
-static __always_inline u64 end_run(struct etop_cpu *cpu)
+/* The open run goes on as a new one. */
+static void cut_run(struct etop_cpu *cpu)
 {
-	u64 now = etop_now();
-
-	/* This clock may step back by a little while it is being adjusted. */
-	if (unlikely(now <= cpu->since))
-		return cpu->since;
-	if (cpu->task)
-		log_run(cpu, now);
-	return now;
-}
-
-static __always_inline void open_run(struct etop_cpu *cpu)
-{
-	cpu->payer = cpu->task ? etop_payer_of(cpu->task) : NULL;
-	if (cpu->payer)
-		cpu->cgroup = READ_ONCE(cpu->payer->cgroup);
-}
-
-void etop_runs_switch(struct etop_cpu *cpu, const struct task_struct *next)
-{
-	lockdep_assert_held(&cpu->lock);
-
-	cpu->since = end_run(cpu);
-	cpu->task = is_idle_task(next) ? NULL : next;
-	open_run(cpu);
+	/* Its task may have got an account only since it was switched in. */
+	if (!cpu->payer)
+		etop_runs_open(cpu, cpu->task);
+	etop_runs_end(cpu);
+	etop_runs_open(cpu, cpu->task);
 }
 
 /*
@@ -128,7 +84,7 @@ void etop_runs_cut(const struct task_struct *task)
 
 	raw_spin_lock_irqsave(&cpu->lock, flags);
 	if (cpu->task == task)
-		etop_runs_switch(cpu, task);
+		cut_run(cpu);
 	raw_spin_unlock_irqrestore(&cpu->lock, flags);
 }
 
@@ -139,13 +95,15 @@ void etop_runs_cut(const struct task_struct *task)
 void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken)
 {
 	struct etop_reading *reading;
+	u32 used;
 
 	lockdep_assert_held(&cpu->lock);
 
 	/* Pairs with the release in etop_runs_release(). */
-	if (cpu->reading_head - smp_load_acquire(&cpu->released_reading) ==
-		    ETOP_LANE_READINGS ||
-	    READ_ONCE(cpu->package->paused))
+	used = cpu->reading_head - smp_load_acquire(&cpu->released_reading);
+	if (unlikely(used >= ETOP_LANE_READINGS * 3 / 4))
+		etop_billing_hurry();
+	if (used == ETOP_LANE_READINGS || READ_ONCE(cpu->package->paused))
 		return;
 
 	reading = etop_reading_at(&cpu->lane, cpu->reading_head++);
@@ -165,14 +123,8 @@ void etop_runs_seal(struct etop_cpu *cpu)
 	lockdep_assert_held(&etop_mutex);
 
 	raw_spin_lock_irq(&cpu->lock);
-	if (cpu->task) {
-		/* It may have got its account only since it was switched in. */
-		if (!cpu->payer)
-			open_run(cpu);
-		cpu->since = end_run(cpu);
-		if (cpu->payer)
-			cpu->cgroup = READ_ONCE(cpu->payer->cgroup);
-	}
+	if (cpu->task)
+		cut_run(cpu);
 	cpu->sealed = cpu->head;
 	cpu->lane.end = cpu->head;
 	cpu->lane.end_reading = cpu->reading_head;
@@ -182,7 +134,7 @@ void etop_runs_seal(struct etop_cpu *cpu)
 /* Lets the switch hook reuse the entries that the split is done with. */
 void etop_runs_release(struct etop_cpu *cpu)
 {
-	/* Pairs with the acquire in log_run(). */
+	/* Pairs with the acquire in etop_runs_log(). */
 	smp_store_release(&cpu->released, cpu->lane.next);
 	/* Pairs with the acquire in etop_runs_read_signals(). */
 	smp_store_release(&cpu->released_reading, cpu->lane.next_reading);
@@ -215,9 +167,7 @@ int etop_runs_start(struct etop_cpu *cpu)
 void etop_runs_stop(struct etop_cpu *cpu)
 {
 	raw_spin_lock_irq(&cpu->lock);
-	cpu->since = end_run(cpu);
-	cpu->task = NULL;
-	cpu->payer = NULL;
+	etop_runs_switch(cpu, NULL);
 	cpu->recording = false;
 	raw_spin_unlock_irq(&cpu->lock);
 }

@@ -6,10 +6,10 @@
 #include <linux/percpu.h>
 #include <linux/spinlock.h>
 
-#include "signals.h"
-#include "split.h"
-
-struct etop_package;
+#include "accounts.h"
+#include "cost.h"
+#include "package.h"
+#include "split_thrift.h"
 
 struct etop_cpu {
 	/*
@@ -24,6 +24,8 @@ struct etop_cpu {
 	struct etop_payer *payer; /* NULL if @task has no account */
 	u64 cgroup; /* of the open run */
 	u64 since; /* when its open run, or idleness, began */
+	u64 woke_at; /* when it last was idle */
+	u64 linger_until; /* idle or not, it keeps the tick going till then */
 	u32 head; /* the next run to write */
 	u32 sealed; /* runs before this one belong to billing */
 	u32 last_unpaid; /* the last run without a payer */
@@ -41,6 +43,8 @@ struct etop_cpu {
 	struct hrtimer timer;
 	struct etop_cpu_signals signals;
 	u64 read_at;
+	struct etop_backlog backlog;
+	struct etop_stopwatch switches, ticks; /* anyone may read the sums */
 
 	/* Billing's, under etop_mutex. */
 	struct etop_lane lane;
@@ -60,10 +64,72 @@ void etop_runs_init(void);
 void etop_runs_free(void);
 int etop_runs_start(struct etop_cpu *cpu);
 void etop_runs_stop(struct etop_cpu *cpu);
-void etop_runs_switch(struct etop_cpu *cpu, const struct task_struct *next);
+void etop_runs_log(struct etop_cpu *cpu, u64 now);
 void etop_runs_cut(const struct task_struct *task);
 void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken);
 void etop_runs_seal(struct etop_cpu *cpu);
 void etop_runs_release(struct etop_cpu *cpu);
+
+/* What follows is the usual path of a context switch, and makes no calls. */
+
+/* @index is only a hint: it may be old, or from another CPU's log. */
+static __always_inline bool etop_runs_unsealed(const struct etop_cpu *cpu,
+					       u32 index)
+{
+	return index - cpu->sealed < cpu->head - cpu->sealed;
+}
+
+/* The entry that the open run could join. The CPU has a payer. */
+static __always_inline struct etop_run *etop_runs_last(struct etop_cpu *cpu)
+{
+	u32 index = cpu->payer->last_run;
+	struct etop_run *run = etop_run_at(&cpu->lane, index);
+
+	if (likely(etop_runs_unsealed(cpu, index) && run->payer == cpu->payer &&
+		   run->cgroup == cpu->cgroup))
+		return run;
+	return NULL;
+}
+
+/* Ends the open run, or the idleness. */
+static __always_inline void etop_runs_end(struct etop_cpu *cpu)
+{
+	u64 now = etop_now();
+	struct etop_run *run;
+
+	/* This clock may step back by a little while it is being adjusted. */
+	if (unlikely(now <= cpu->since))
+		return;
+
+	run = likely(cpu->payer) ? etop_runs_last(cpu) : NULL;
+	if (likely(run && etop_run_is_young(run, now)))
+		etop_run_extend(run, cpu->since, now);
+	else if (cpu->task)
+		etop_runs_log(cpu, now);
+	else
+		cpu->woke_at = now;
+	cpu->since = now;
+}
+
+static __always_inline void etop_runs_open(struct etop_cpu *cpu,
+					   const struct task_struct *task)
+{
+	struct etop_payer *payer = task ? etop_payer_of(task) : NULL;
+
+	cpu->payer = payer;
+	if (likely(payer))
+		cpu->cgroup = READ_ONCE(payer->cgroup);
+}
+
+/* Only the CPU itself calls this. @task is NULL for the idle task. */
+static __always_inline void etop_runs_switch(struct etop_cpu *cpu,
+					     const struct task_struct *task)
+{
+	lockdep_assert_held(&cpu->lock);
+
+	etop_runs_end(cpu);
+	cpu->task = task;
+	etop_runs_open(cpu, task);
+}
 
 #endif /* _ETOP_RUNS_H */

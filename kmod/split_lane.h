@@ -22,12 +22,14 @@ struct etop_payer {
 	u32 program; /* the same for tasks of one name, and never 0 */
 	u32 sleeps;
 	u64 cgroup; /* where it is now */
+	u16 pace; /* the part of the time that it has been running lately */
+	u16 even; /* how well it has kept to that */
 
 	u32 gathered; /* of the runs logged */
 	u32 shares; /* held in windows */
-	u32 slot; /* where in a window it may have one */
-	u32 learned_as; /* the program that @weights belong to */
-	u32 known; /* the classes in which they are more than typical */
+	u16 slot; /* where in a window it may have one */
+	u16 known; /* the classes in which @weights are more than typical */
+	u32 learned_as; /* the program that they belong to */
 	u32 unshared; /* time run since the program last heard of them */
 	u32 unbroken; /* for how long it has been in every window with a verdict */
 	u32 seen_until; /* the low half of the end of the last */
@@ -48,6 +50,10 @@ struct etop_run {
 	s64 end;
 	s64 time;
 	u32 verdict[ETOP_BILLED_CLASSES]; /* work over time; 0 without one */
+
+	/* For whoever logs it: when its pace was last checked, and @time then. */
+	s64 paced_at;
+	s64 paced_time;
 };
 
 /* A policy puts the work of @run, which is yet to be cut, at @work_ns. */

@@ -4,9 +4,10 @@
  *
  * Moving a timer between CPUs is not safe under a runqueue lock, so each CPU
  * has a pinned one that only it starts, and one CPU at a time is the package's
- * ticker. Without work the tick stops, so that the package can sleep deeply.
- * The other CPUs' timers run only while they are busy, and only if they have
- * signals of their own to read.
+ * ticker. Without work the tick stops, so that the package can sleep deeply:
+ * at once after a brief run, or else when it has lingered to see the tail. The
+ * other CPUs' timers run only while they are busy, and only if they have signals
+ * of their own to read.
  */
 #include <linux/moduleparam.h>
 
@@ -96,8 +97,7 @@ static bool check_awake(struct etop_cpu *cpu, u64 now, bool offer)
 	bool awake;
 
 	raw_spin_lock(&cpu->lock);
-	awake = keeps_awake(cpu) &&
-		(cpu->task || now < cpu->since + READ_ONCE(package->linger));
+	awake = keeps_awake(cpu) && (cpu->task || now < cpu->linger_until);
 	if (!awake)
 		cpumask_clear_cpu(cpu->id, &package->awake);
 	if (!awake || offer)
@@ -119,8 +119,49 @@ static void look_for_work(struct etop_cpu *ticker, u64 now)
 			return;
 }
 
+/* This CPU is falling idle. Returns whether etop_tick_rest() must follow. */
+bool etop_tick_idle(struct etop_cpu *cpu)
+{
+	u64 now = cpu->since;
+
+	lockdep_assert_held(&cpu->lock);
+
+	if (!keeps_awake(cpu))
+		return false;
+	/* Only a tick can wake the worker, and a slow one costs next to nothing. */
+	if (etop_earns_lingering(&cpu->backlog, cpu->woke_at, now) ||
+	    etop_billing_is_hurried() || etop_tick_is_slow())
+		cpu->linger_until = now + READ_ONCE(cpu->package->linger);
+	if (now < cpu->linger_until)
+		return false;
+
+	if (has_local_signals(cpu))
+		etop_runs_read_signals(cpu, now, false);
+	cpu->checked_in = false;
+	return true;
+}
+
+/*
+ * Stops this CPU's timer, unless it ticks for others. Interrupts are still off,
+ * but the CPU's lock is no longer held: no two of those may nest.
+ */
+void etop_tick_rest(struct etop_cpu *cpu)
+{
+	struct etop_package *package = cpu->package;
+
+	if (READ_ONCE(package->ticker) == cpu) {
+		look_for_work(cpu, cpu->since);
+		raw_spin_lock(&package->lock);
+		if (package->ticker == cpu && cpumask_empty(&package->awake))
+			WRITE_ONCE(package->ticker, NULL);
+		raw_spin_unlock(&package->lock);
+	}
+	if (READ_ONCE(package->ticker) != cpu)
+		hrtimer_try_to_cancel(&cpu->timer);
+}
+
 /* Returns whether @cpu is still the ticker, and then sets its timer. */
-static bool tick_package(struct etop_cpu *cpu, u64 now)
+static bool tick_package(struct etop_cpu *cpu, u64 *now)
 {
 	struct etop_package *package = cpu->package;
 	bool ticking = false;
@@ -128,23 +169,24 @@ static bool tick_package(struct etop_cpu *cpu, u64 now)
 
 	/* Only this CPU writes cpu->task, so it can read it without the lock. */
 	if (!cpu->task)
-		look_for_work(cpu, now);
+		look_for_work(cpu, etop_now());
 
 	raw_spin_lock(&package->lock);
 	if (package->ticker == cpu) {
 		etop_package_read(package);
+		*now = package->read_at;
 		ticking = keeps_awake(cpu) || !cpumask_empty(&package->awake);
 		if (!ticking)
 			WRITE_ONCE(package->ticker, NULL);
 	}
 	if (ticking) {
-		periods = hrtimer_forward(&cpu->timer, now, etop_tick_ns);
+		periods = hrtimer_forward(&cpu->timer, *now, etop_tick_ns);
 		if (unlikely(periods > 1))
 			package->health.missed_ticks += periods - 1;
 	}
 	raw_spin_unlock(&package->lock);
 
-	etop_billing_tick(now);
+	etop_billing_tick(*now);
 	return ticking;
 }
 
@@ -167,14 +209,17 @@ static bool tick_cpu(struct etop_cpu *cpu, u64 now, bool ticking)
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct etop_cpu *cpu = container_of(timer, struct etop_cpu, timer);
-	u64 now = etop_now();
+	u64 start = etop_stopwatch_due(&cpu->ticks) ? etop_now() : 0, now = 0;
 	bool ticking;
 
 	/* Only this CPU can make itself the ticker. */
 	ticking = READ_ONCE(cpu->package->ticker) == cpu &&
-		  tick_package(cpu, now);
+		  tick_package(cpu, &now);
 	if (has_local_signals(cpu))
-		ticking = tick_cpu(cpu, now, ticking);
+		ticking = tick_cpu(cpu, now ?: etop_now(), ticking);
+
+	if (unlikely(start))
+		etop_stopwatch_add(&cpu->ticks, etop_now() - start);
 	return ticking ? HRTIMER_RESTART : HRTIMER_NORESTART;
 }
 

@@ -10,8 +10,16 @@ struct etop_cpu;
 extern unsigned int etop_hz;
 extern u64 etop_tick_ns;
 
+/* Whether logs could fill up between two ticks. */
+static inline bool etop_tick_is_slow(void)
+{
+	return etop_tick_ns > 50 * NSEC_PER_MSEC;
+}
+
 int etop_tick_init(void);
 void etop_tick_wake(struct etop_cpu *cpu);
+bool etop_tick_idle(struct etop_cpu *cpu);
+void etop_tick_rest(struct etop_cpu *cpu);
 void etop_tick_leave(struct etop_cpu *cpu);
 
 #endif /* _ETOP_TICK_H */

@@ -7,12 +7,14 @@
 #include "method.h"
 #include "policy_verdict.h"
 #include "split.h"
+#include "split_thrift.h"
 
-/* As in kmod/tick.c, runs.c and billing.c. */
+/* As in kmod/tick.c and billing.c. */
 #define TICK MS
-#define MERGE (500 * US)
 #define BUSY_INTERVAL (50 * MS)
 #define REST_INTERVAL SECOND
+
+#define MAX_TIMERS (16 * MAX_CPUS)
 
 struct account {
 	struct etop_payer payer;
@@ -28,8 +30,9 @@ struct cpu {
 	struct etop_reading readings[ETOP_LANE_READINGS];
 	u32 sealed, head, nr_readings;
 	struct etop_payer *payer;
-	s64 since;
-	bool ticking;
+	s64 since, woke_at;
+	struct etop_backlog backlog;
+	s64 linger_until;
 	s64 tick_at;
 	struct cycles cycles;
 	struct policy_reader reader;
@@ -46,7 +49,7 @@ struct package {
 	struct sample *samples; /* since the last round */
 	int nr_samples;
 	int busy;
-	s64 last_run, linger, read_at, tick_at;
+	s64 linger, linger_until, read_at, tick_at;
 };
 
 struct module {
@@ -61,7 +64,10 @@ struct module {
 	bool hurry;
 
 	/* The CPUs' timers have one period, so they expire in turn. */
-	int timers[MAX_CPUS];
+	struct {
+		int cpu;
+		s64 due; /* it was cancelled unless this is the CPU's */
+	} timers[MAX_TIMERS];
 	unsigned int first_timer, end_timer;
 };
 
@@ -87,9 +93,11 @@ static void end_run(struct module *m, struct cpu *cpu, s64 now)
 
 	run = &cpu->runs[payer->last_run % ETOP_LANE_RUNS];
 	if (payer->last_run - cpu->sealed < cpu->head - cpu->sealed &&
-	    run->payer == payer && now - run->start < MERGE) {
-		run->end = now;
-		run->time += now - since;
+	    run->payer == payer &&
+	    (etop_run_is_young(run, now) ||
+	     etop_run_keeps_pace(run, cpu->head - payer->last_run, since,
+				 now))) {
+		etop_run_extend(run, since, now);
 		return;
 	}
 
@@ -98,9 +106,8 @@ static void end_run(struct module *m, struct cpu *cpu, s64 now)
 	m->hurry |= cpu->head - cpu->lane.next >= ETOP_LANE_RUNS / 2;
 	payer->last_run = cpu->head;
 	payer->logged++;
-	cpu->runs[cpu->head++ % ETOP_LANE_RUNS] = (struct etop_run){
-		.payer = payer, .start = since, .end = now, .time = now - since
-	};
+	cpu->runs[cpu->head++ % ETOP_LANE_RUNS] =
+		etop_run_of(payer, 0, since, now);
 }
 
 static void count_events(struct module *m, int id, s64 now)
@@ -145,25 +152,31 @@ static void read_cpu(struct module *m, int id, s64 now)
 	struct etop_reading reading = { .time = now };
 	struct cpu *cpu = &m->cpus[id];
 	double reference = cycles.reference - cpu->cycles.reference;
+	u32 unread = cpu->nr_readings - cpu->lane.next_reading;
+	bool ticking = cpu->tick_at != NEVER;
 
-	if (cpu->ticking && reference > 0)
+	if (ticking && reference > 0)
 		reading.speed = (u32)((cycles.actual - cpu->cycles.actual) /
 				      reference * ETOP_SPEED_ONE);
 	if (m->topology->core_counters)
 		reading.counts = read_core_counter(silicon, id);
 	cpu->cycles = cycles;
-	if (m->meter.told.has_pmu && cpu->ticking && cpu->payer &&
+	if (m->meter.told.has_pmu && ticking && cpu->payer &&
 	    policy_reads_timer(&cpu->reader, now))
 		count_events(m, id, now);
 
-	if (cpu->nr_readings - cpu->lane.next_reading >= ETOP_LANE_READINGS)
+	if (unread >= ETOP_LANE_READINGS)
 		errx(2, "the split left a lane's readings to overflow");
+	m->hurry |= unread >= ETOP_LANE_READINGS * 3 / 4;
 	cpu->readings[cpu->nr_readings++ % ETOP_LANE_READINGS] = reading;
 
-	cpu->ticking = cpu->payer;
-	cpu->tick_at = now + TICK;
-	if (cpu->ticking)
-		m->timers[m->end_timer++ % MAX_CPUS] = id;
+	cpu->tick_at = cpu->payer ? now + TICK : NEVER;
+	if (!cpu->payer)
+		return;
+	if (m->end_timer - m->first_timer == MAX_TIMERS)
+		errx(2, "more timers were cancelled than there is room for");
+	m->timers[m->end_timer % MAX_TIMERS].cpu = id;
+	m->timers[m->end_timer++ % MAX_TIMERS].due = cpu->tick_at;
 }
 
 static void read_package(struct module *m, int id, s64 now)
@@ -225,7 +238,7 @@ static void bill(struct module *m, s64 now, bool poll)
 static void tick_package(struct module *m, int id, s64 now)
 {
 	struct package *package = &m->packages[id];
-	bool awake = package->busy || now < package->last_run + package->linger;
+	bool awake = package->busy || now < package->linger_until;
 
 	read_package(m, id, now);
 	package->tick_at = awake ? now + TICK : NEVER;
@@ -233,11 +246,16 @@ static void tick_package(struct module *m, int id, s64 now)
 		bill(m, now, false);
 }
 
-static s64 next_cpu_tick(const struct module *m)
+static s64 next_cpu_tick(struct module *m)
 {
-	if (m->first_timer == m->end_timer)
-		return NEVER;
-	return m->cpus[m->timers[m->first_timer % MAX_CPUS]].tick_at;
+	for (; m->first_timer != m->end_timer; m->first_timer++) {
+		s64 due = m->timers[m->first_timer % MAX_TIMERS].due;
+		int id = m->timers[m->first_timer % MAX_TIMERS].cpu;
+
+		if (m->cpus[id].tick_at == due)
+			return due;
+	}
+	return NEVER;
 }
 
 static void set_alarm(struct module *m)
@@ -252,7 +270,7 @@ static void wake(struct meter *meter, int64_t now)
 	struct module *m = (struct module *)meter;
 
 	while (next_cpu_tick(m) == now)
-		read_cpu(m, m->timers[m->first_timer++ % MAX_CPUS], now);
+		read_cpu(m, m->timers[m->first_timer++ % MAX_TIMERS].cpu, now);
 	for (int id = 0; id < m->topology->packages; id++)
 		if (m->packages[id].tick_at == now)
 			tick_package(m, id, now);
@@ -261,34 +279,56 @@ static void wake(struct meter *meter, int64_t now)
 	set_alarm(m);
 }
 
-static void switched(struct meter *meter, int64_t now, int id, int task,
-		     uint32_t program)
+static void wake_cpu(struct module *m, int id, s64 now)
 {
-	struct module *m = (struct module *)meter;
 	struct package *package = &m->packages[package_of(m->topology, id)];
-	struct cpu *cpu = &m->cpus[id];
 
-	if (meter->told.has_pmu && policy_reads_switch(&cpu->reader, now))
-		count_events(m, id, now);
-	end_run(m, cpu, now);
-	if (cpu->payer) {
-		cpu->payer = NULL;
-		package->busy--;
-		package->last_run = now;
-	}
-	if (task == NO_TASK)
-		return;
-
-	cpu->payer = &m->accounts[task].payer;
-	cpu->payer->program = program;
 	package->busy++;
-	if (!cpu->ticking)
+	m->cpus[id].woke_at = now;
+	if (m->cpus[id].tick_at == NEVER)
 		read_cpu(m, id, now);
 	if (package->tick_at == NEVER) {
 		if (now >= package->read_at + TICK)
 			read_package(m, package_of(m->topology, id), now);
 		package->tick_at = package->read_at + TICK;
 	}
+}
+
+static void idle_cpu(struct module *m, int id, s64 now)
+{
+	struct package *package = &m->packages[package_of(m->topology, id)];
+	struct cpu *cpu = &m->cpus[id];
+
+	package->busy--;
+	if (etop_earns_lingering(&cpu->backlog, cpu->woke_at, now) ||
+	    m->hurry) {
+		cpu->linger_until = now + package->linger;
+		package->linger_until = cpu->linger_until;
+	}
+	if (now >= cpu->linger_until)
+		read_cpu(m, id, now);
+	if (!package->busy && now >= package->linger_until)
+		package->tick_at = NEVER;
+}
+
+static void switched(struct meter *meter, int64_t now, int id, int task,
+		     uint32_t program)
+{
+	struct module *m = (struct module *)meter;
+	struct cpu *cpu = &m->cpus[id];
+	bool was_busy = cpu->payer;
+
+	if (meter->told.has_pmu && policy_reads_switch(&cpu->reader, now))
+		count_events(m, id, now);
+	end_run(m, cpu, now);
+	cpu->payer = task == NO_TASK ? NULL : &m->accounts[task].payer;
+	if (cpu->payer)
+		cpu->payer->program = program;
+
+	if (cpu->payer && !was_busy)
+		wake_cpu(m, id, now);
+	else if (was_busy && !cpu->payer)
+		idle_cpu(m, id, now);
 	set_alarm(m);
 }
 
@@ -298,6 +338,7 @@ static void start_cpu(struct module *m, int id)
 	struct cpu *cpu = &m->cpus[id];
 
 	cpu->core.efficient = is_efficient(m->topology, id);
+	cpu->tick_at = NEVER;
 	cpu->lane.runs = cpu->runs;
 	cpu->lane.readings = cpu->readings;
 	cpu->lane.core = &m->cpus[core_of(m->topology, id)].core;
