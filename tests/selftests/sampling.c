@@ -23,13 +23,13 @@ static unsigned int busy_rate(unsigned int seconds)
 }
 
 struct rest {
-	unsigned int lone_samples; /* with none a tick before or after */
+	unsigned int ticks; /* samples that follow another within 2 ms */
 	uint64_t longest_gap_ns;
 };
 
 static struct rest survey_rest(struct etop_cursor *cursor)
 {
-	uint64_t last_ns = 0, last_gap = 0;
+	uint64_t last_ns = 0;
 	struct etop_sample sample;
 	struct rest rest = { 0 };
 
@@ -37,12 +37,10 @@ static struct rest survey_rest(struct etop_cursor *cursor)
 		etop_next_sample(etop, 0, cursor, &sample, sizeof(sample)))) {
 		uint64_t gap = last_ns ? sample.time_ns - last_ns : 0;
 
-		if (gap > 2 * MILLISECOND && last_gap > 2 * MILLISECOND)
-			rest.lone_samples++;
+		rest.ticks += gap && gap < 2 * MILLISECOND;
 		if (gap > rest.longest_gap_ns)
 			rest.longest_gap_ns = gap;
 		last_ns = sample.time_ns;
-		last_gap = gap;
 	}
 	return rest;
 }
@@ -90,11 +88,7 @@ TEST(other_rates_are_refused)
 	EXPECT_EQ(0, load_etop("hz=1000"));
 }
 
-/*
- * The kernel's own threads wake it a few times a second, for some ticks each
- * time. etop's worker does not, so its readings stand alone, except when one of
- * the kernel's deferred timers takes the chance to run.
- */
+/* The kernel's own threads wake it a few times a second, each for one reading. */
 TEST(a_resting_package_is_read_once_a_second)
 {
 	struct etop_cursor cursor = { .next = ETOP_CURSOR_END };
@@ -110,10 +104,9 @@ TEST(a_resting_package_is_read_once_a_second)
 	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads - reads;
 	rest = survey_rest(&cursor);
 
-	TH_LOG("%ju readings, %u of them alone", reads, rest.lone_samples);
+	TH_LOG("%ju readings, %u of them ticks", reads, rest.ticks);
 	EXPECT_LT(reads, 50 * seconds);
-	EXPECT_GT(rest.lone_samples, seconds / 10);
-	EXPECT_LE(rest.lone_samples, seconds + 1);
+	EXPECT_AT_MOST(seconds, rest.ticks);
 	EXPECT_LT(rest.longest_gap_ns, 1100 * MILLISECOND);
 }
 
