@@ -108,6 +108,14 @@ TEST(a_number_of_the_wrong_size_is_refused)
 	EXPECT_EQ(-EPROTO, decode(&libetop_task));
 }
 
+TEST(a_device_whose_name_is_not_plain_is_refused)
+{
+	nla_put_string(message, ETOP_A_DEVICE_NAMES, "cpu-0,gpu-0000:03:00.0");
+	EXPECT_EQ(0, decode(&libetop_booking));
+	nla_put_string(message, ETOP_A_DEVICE_NAMES, "cpu\033[2J");
+	EXPECT_EQ(-EPROTO, decode(&libetop_booking));
+}
+
 TEST(a_cut_reply_is_refused)
 {
 	nla_put_u64(message, ETOP_A_TASK_ID, 1);

@@ -13,6 +13,7 @@ enum field_type {
 	FIELD_FLAG,
 	FIELD_COMM,
 	FIELD_NAME,
+	FIELD_DEVICES,
 	FIELD_PATH,
 	FIELD_CLASSES, /* a nest of ETOP_A_ENERGY_*, as an array */
 	FIELD_ENERGY, /* the same, as a struct etop_energy */
@@ -154,7 +155,7 @@ static const struct field sample_fields[] = {
 static const struct field probe_fields[] = {
 	[ETOP_A_PROBE_NUMBER] = { FIELD_U32, AT(probe.number) },
 	[ETOP_A_PROBE_NAME] = { FIELD_NAME, AT(probe.name) },
-	[ETOP_A_PROBE_DEVICES] = { FIELD_NAME, AT(probe.devices) },
+	[ETOP_A_PROBE_DEVICES] = { FIELD_DEVICES, AT(probe.devices) },
 	[ETOP_A_PROBE_PID] = { FIELD_U32, AT(probe.pid) },
 	[ETOP_A_PROBE_STATE] = { FIELD_U32, AT(probe.state) },
 	[ETOP_A_PROBE_MODELLED] = { FIELD_FLAG, AT(probe.origin) },
@@ -165,7 +166,7 @@ static const struct field probe_fields[] = {
 
 static const struct field booking_fields[] = {
 	[ETOP_A_DEVICE_SEQ] = { FIELD_U64, AT(sequence) },
-	[ETOP_A_DEVICE_NAMES] = { FIELD_NAME, AT(booking.names) },
+	[ETOP_A_DEVICE_NAMES] = { FIELD_DEVICES, AT(booking.names) },
 	[ETOP_A_DEVICE_CLASS] = { FIELD_U32, AT(booking.energy_class) },
 	[ETOP_A_DEVICE_ENERGY_UJ] = { FIELD_U64, AT(booking.uj) },
 	[ETOP_A_DEVICE_MODELLED] = { FIELD_FLAG, AT(booking.modelled) },
@@ -347,6 +348,16 @@ static int decode_energy(const struct nlattr *nest, struct etop_energy *energy)
 	return err;
 }
 
+/* Unlike other names, these are plain ASCII, which callers print as it is. */
+static int decode_devices(const struct nlattr *attr, char *names)
+{
+	nla_strlcpy(names, attr, ETOP_NAME_MAX);
+	for (; *names; names++)
+		if (*names <= ' ' || *names > '~')
+			return -EPROTO;
+	return 0;
+}
+
 static int decode_field(enum field_type type, const struct nlattr *attr,
 			void *field)
 {
@@ -371,6 +382,8 @@ static int decode_field(enum field_type type, const struct nlattr *attr,
 	case FIELD_NAME:
 		nla_strlcpy(field, attr, ETOP_NAME_MAX);
 		return 0;
+	case FIELD_DEVICES:
+		return decode_devices(attr, field);
 	case FIELD_PATH:
 		nla_strlcpy(field, attr, ETOP_PATH_MAX);
 		return 0;

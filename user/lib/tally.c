@@ -327,8 +327,9 @@ void libetop_sum_system(struct parts *parts)
 {
 	struct part *system = NULL;
 
-	for (struct part *part = parts->all; part < parts->all + parts->count;
-	     part++) {
+	for (size_t i = 0; i < parts->count; i++) {
+		struct part *part = &parts->all[i];
+
 		if (part->shown.kind != ETOP_PART_DEVICE ||
 		    part->shown.uj == ETOP_ABSENT)
 			continue;
