@@ -89,7 +89,8 @@ bool spaces_map(struct spaces *spaces, pid_t pid, const struct region *region)
 {
 	struct space *space = find(spaces, pid);
 
-	return space &&
+	/* cover() relies on it that each mapping ends after it starts. */
+	return space && region->start < region->end &&
 	       cover(space,
 		     (struct mapping){
 			     region->start, region->end, region->offset,
