@@ -63,17 +63,21 @@ static const struct {
 { "frequency", { QUANTITY_OTHER, 1 } },
 };
 
-static bool matches(const char *pattern, const char *text, regmatch_t *groups,
-		    size_t count)
-{
+/* Compiled at its first use. Only the meter's thread comes here. */
+struct pattern {
+	const char *text;
 	regex_t regex;
-	bool found;
+	bool compiled;
+};
 
-	if (regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE))
+static bool matches(struct pattern *pattern, const char *text,
+		    regmatch_t *groups, size_t count)
+{
+	if (!pattern->compiled &&
+	    regcomp(&pattern->regex, pattern->text, REG_EXTENDED | REG_ICASE))
 		allocated(NULL);
-	found = !regexec(&regex, text, count, groups, 0);
-	regfree(&regex);
-	return found;
+	pattern->compiled = true;
+	return !regexec(&pattern->regex, text, count, groups, 0);
 }
 
 static struct unit find_unit(typeof(units[0]) *table, size_t count,
@@ -123,8 +127,11 @@ struct unit heading_unit(const char *heading)
 
 bool cell_is_date(const char *cell)
 {
-	return matches("^[0-9]{1,4}([-/.])([0-9]{1,2}|[a-z]{3})\\1[0-9]{1,4}$",
-		       cell, NULL, 0);
+	static struct pattern date = {
+		.text = "^[0-9]{1,4}([-/.])([0-9]{1,2}|[a-z]{3})\\1[0-9]{1,4}$"
+	};
+
+	return matches(&date, cell, NULL, 0);
 }
 
 double cell_time_of_day(const char *cell)
@@ -137,13 +144,13 @@ double cell_time_of_day(const char *cell)
 		HALF,
 		GROUPS
 	};
+	static struct pattern time = {
+		.text = "(^|[ T_[])([0-9]{1,2}):([0-5][0-9])(:([0-6][0-9])([.,]([0-9]+))?)? *([ap]m)?"
+	};
 	regmatch_t at[GROUPS];
 	double hours, seconds = 0;
 
-	if (!strchr(cell, ':') ||
-	    !matches(
-		    "(^|[ T_[])([0-9]{1,2}):([0-5][0-9])(:([0-6][0-9])([.,]([0-9]+))?)? *([ap]m)?",
-		    cell, at, GROUPS))
+	if (!strchr(cell, ':') || !matches(&time, cell, at, GROUPS))
 		return NAN;
 	hours = (double)strtol(cell + at[HOURS].rm_so, NULL, 10);
 	if (at[HALF].rm_so >= 0)
@@ -162,16 +169,16 @@ double cell_time_of_day(const char *cell)
 /* Reads it with this decimal mark, where the other may only group thousands. */
 static struct number number_with(const char *cell, char mark)
 {
-	static const char *const patterns[] = {
-		"^[-+]?([0-9]*|[1-9][0-9]{0,2}(([, ']|\u00a0|\u202f)[0-9]{3})+)(\\.[0-9]*)?(e[-+]?[0-9]+)?",
-		"^[-+]?([0-9]*|[1-9][0-9]{0,2}(([. ']|\u00a0|\u202f)[0-9]{3})+)(,[0-9]*)?(e[-+]?[0-9]+)?",
+	static struct pattern patterns[] = {
+		{ .text = "^[-+]?([0-9]*|[1-9][0-9]{0,2}(([, ']|\u00a0|\u202f)[0-9]{3})+)(\\.[0-9]*)?(e[-+]?[0-9]+)?" },
+		{ .text = "^[-+]?([0-9]*|[1-9][0-9]{0,2}(([. ']|\u00a0|\u202f)[0-9]{3})+)(,[0-9]*)?(e[-+]?[0-9]+)?" },
 	};
 	struct number number = { NAN, NO_UNIT, 0, false };
 	char digits[LONGEST_LINE + 1], *end = digits;
 	const char *rest;
 	regmatch_t whole;
 
-	if (!matches(patterns[mark == ','], cell, &whole, 1))
+	if (!matches(&patterns[mark == ','], cell, &whole, 1))
 		return number;
 	rest = cell + whole.rm_eo + strspn(cell + whole.rm_eo, BLANKS);
 	number.unit = unit_named(rest, strlen(rest));
