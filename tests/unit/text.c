@@ -8,6 +8,7 @@
 
 #include <etop.h>
 
+#include "numbers.h"
 #include "view/cells.h"
 
 #define EXPECT_TEXT(expected, seen)                 \
@@ -75,6 +76,21 @@ TEST(joules_are_exact_and_absent_is_not_zero)
 	EXPECT_TEXT("1.999", text_joules(1999999, 3));
 	EXPECT_TEXT("-", text_joules(ETOP_ABSENT, 3));
 	EXPECT_TEXT("-", text_number(NAN, 3));
+}
+
+TEST(a_number_is_the_whole_text_or_nothing)
+{
+	static const char *const wrong[] = { "",    " ",   "-",	  "N/A",  "12x",
+					     "1 2", "inf", "nan", "1e999" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {
+		EXPECT_TRUE(isnan(number_in(wrong[i], "s")));
+		EXPECT_TRUE(isnan(integer_in(wrong[i])));
+	}
+	EXPECT_TRUE(number_in("2.5s", "s") == 2.5);
+	EXPECT_TRUE(integer_in(" -262143328850 ") == -262143328850);
+	EXPECT_TRUE(isnan(integer_in("1e3")) && isnan(integer_in("0x10")));
+	EXPECT_TRUE(isnan(integer_in("99999999999999999999")));
 }
 
 TEST(units_scale_from_milliwatts_to_kilowatt_hours)

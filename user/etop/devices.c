@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "diagnosis.h"
 #include "flags.h"
+#include "numbers.h"
 #include "tree.h"
 #include "util.h"
 
@@ -131,7 +132,6 @@ static int parse(struct listing *listing, int argc, char **argv)
 		{ 0 }
 	};
 	int letter;
-	char *end;
 
 	optind = 0;
 	while ((letter = next_flag(argc, argv, "+:d:", options, NULL)) != -1) {
@@ -141,9 +141,8 @@ static int parse(struct listing *listing, int argc, char **argv)
 		listing->flags |= letter == 'x' ? ETOP_EXTRAPOLATE : 0;
 		if (letter != 'd')
 			continue;
-		listing->delay_s = strtod(optarg, &end);
-		if (*end || !(listing->delay_s >= 0 &&
-			      listing->delay_s <= LONGEST_WAIT_S))
+		listing->delay_s = number_in(optarg, "");
+		if (!is_between(listing->delay_s, 0, LONGEST_WAIT_S))
 			return misused(
 				"-d takes seconds from 0 to %d, not '%s'",
 				LONGEST_WAIT_S, text_printable(optarg).chars);

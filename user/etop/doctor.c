@@ -11,6 +11,7 @@
 
 #include "commands.h"
 #include "diagnosis.h"
+#include "numbers.h"
 #include "policy.h"
 #include "tree.h"
 #include "util.h"
@@ -282,7 +283,6 @@ static void print_registers(const struct cpu *identity)
 static int parse_verify(const char *argument, double *seconds)
 {
 	const char *value;
-	char *end;
 
 	*seconds = VERIFY_S;
 	if (!strcmp(argument, VERIFY))
@@ -292,9 +292,8 @@ static int parse_verify(const char *argument, double *seconds)
 			       text_printable(argument).chars);
 
 	value = argument + strlen(VERIFY "=");
-	*seconds = strtod(value, &end);
-	if (*end ||
-	    !(*seconds >= SHORTEST_VERIFY_S && *seconds <= LONGEST_VERIFY_S))
+	*seconds = number_in(value, "");
+	if (!is_between(*seconds, SHORTEST_VERIFY_S, LONGEST_VERIFY_S))
 		return misused(VERIFY " takes seconds from %d to %d, not '%s'",
 			       SHORTEST_VERIFY_S, LONGEST_VERIFY_S,
 			       text_printable(value).chars);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "invoker.h"
+#include "numbers.h"
 #include "text.h"
 #include "util.h"
 
@@ -27,15 +27,12 @@ static struct identity invoker, ourselves;
 
 static bool read_id(const char *variable, id_t *id)
 {
-	const char *text = getenv(variable);
-	unsigned long number;
-	char *end;
+	double number = integer_in(getenv(variable) ?: "");
 
-	if (!text || !isdigit((unsigned char)*text))
+	if (!is_between(number, 0, (id_t)-2))
 		return false;
-	number = strtoul(text, &end, 10);
-	*id = number;
-	return !*end && number < (id_t)-1;
+	*id = (id_t)number;
+	return true;
 }
 
 int invoker_identify(void)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "numbers.h"
 #include "pmu.h"
 #include "util.h"
 
@@ -99,7 +100,6 @@ static int parse_name(struct pmu_event *event, const char *name)
 static int parse_event(struct pmu_event *event, char *text)
 {
 	double factor;
-	char *end;
 
 	if (!strcmp(text, NONE)) {
 		event->factor = 0;
@@ -110,8 +110,8 @@ static int parse_event(struct pmu_event *event, char *text)
 	if (!text)
 		return 0;
 
-	factor = strtod(text, &end);
-	if (*end || !(factor >= LEAST_FACTOR && factor <= MOST_FACTOR))
+	factor = number_in(text, "");
+	if (!is_between(factor, LEAST_FACTOR, MOST_FACTOR))
 		return misused("an event's factor is from %g to %.0f, not '%s'",
 			       LEAST_FACTOR, MOST_FACTOR,
 			       text_printable(text).chars);

@@ -7,6 +7,7 @@
 #include <etop.h>
 
 #include "machine.h"
+#include "numbers.h"
 #include "powercap.h"
 #include "util.h"
 
@@ -19,9 +20,9 @@ static struct text read_attribute(const char *folder, const char *name)
 
 static uint64_t read_uj(const struct zone *zone, const char *name)
 {
-	struct text text = read_attribute(zone->folder.chars, name);
+	double uj = integer_in(read_attribute(zone->folder.chars, name).chars);
 
-	return text.chars[0] ? strtoull(text.chars, NULL, 10) : ETOP_ABSENT;
+	return is_between(uj, 0, 0x1p63) ? (uint64_t)uj : ETOP_ABSENT;
 }
 
 /* Zone intel-rapl:N:M is a part of intel-rapl:N, which is "package-PLACE". */
@@ -76,7 +77,8 @@ void powercap_read(struct powercap *powercap)
 		struct zone *zone = &powercap->zones[i];
 		uint64_t uj = read_uj(zone, "energy_uj");
 
-		if (uj == ETOP_ABSENT)
+		if (uj == ETOP_ABSENT || uj > zone->range_uj ||
+		    zone->last_uj > zone->range_uj)
 			zone->uj = ETOP_ABSENT;
 		if (zone->uj == ETOP_ABSENT)
 			continue;

@@ -16,6 +16,8 @@
 #include "util.h"
 
 #define LAST_CODE_POINT 0x10ffff
+#define MOST_IN_FULL \
+	1e40 /* a longer one might be cut, and so turn into another */
 
 struct text text_format(const char *format, ...)
 {
@@ -145,7 +147,8 @@ struct text text_fitted(const char *printable, int width)
 	wchar_t c;
 
 	while ((length = (int)printable_length(printable + used, &c)) &&
-	       wcwidth(c) <= spare) {
+	       wcwidth(c) <= spare &&
+	       used + length + spare - wcwidth(c) < TEXT_SIZE) {
 		spare -= wcwidth(c);
 		used += length;
 	}
@@ -171,5 +174,7 @@ struct text text_number(double number, int decimals)
 {
 	if (isnan(number))
 		return text_format("-");
+	if (fabs(number) > MOST_IN_FULL)
+		return text_format("%.17g", number);
 	return text_format("%.*f", decimals, number);
 }

@@ -10,6 +10,7 @@
 #include "csv.h"
 #include "diagnosis.h"
 #include "flags.h"
+#include "numbers.h"
 #include "sampler.h"
 #include "util.h"
 
@@ -191,12 +192,11 @@ static int parse(int argc, char **argv, double *seconds)
 		{ "duration", required_argument, NULL, 'd' }, { 0 }
 	};
 	int option;
-	char *end;
 
 	optind = 0;
 	while ((option = next_flag(argc, argv, "+:d:", options, NULL)) == 'd') {
-		*seconds = strtod(optarg, &end);
-		if (*end || !(*seconds > 0 && *seconds <= LONGEST_DURATION_S))
+		*seconds = number_in(optarg, "");
+		if (!(*seconds > 0 && *seconds <= LONGEST_DURATION_S))
 			return misused(
 				"-d takes seconds above 0 and up to %.0f, not '%s'",
 				LONGEST_DURATION_S,

@@ -12,6 +12,7 @@
 #include "diagnosis.h"
 #include "flags.h"
 #include "meter.h"
+#include "numbers.h"
 #include "source.h"
 #include "util.h"
 
@@ -65,8 +66,6 @@ static int parse_model(struct provision *wish, const char *text)
 static int parse_meter_flag(struct meter_request *meter, int letter,
 			    const char *flag, const char *value)
 {
-	char *end;
-
 	switch (letter) {
 	case 'D':
 		meter->devices = value;
@@ -82,9 +81,9 @@ static int parse_meter_flag(struct meter_request *meter, int letter,
 			       0 :
 			       wrong(flag, "point or comma", value);
 	default:
-		meter->interval_s = strtod(value, &end);
-		return !*end && meter->interval_s >= SHORTEST_INTERVAL_S &&
-				       meter->interval_s <= LONGEST_INTERVAL_S ?
+		meter->interval_s = number_in(value, "");
+		return is_between(meter->interval_s, SHORTEST_INTERVAL_S,
+				  LONGEST_INTERVAL_S) ?
 			       0 :
 			       wrong(flag, "seconds from 0.001 to 3600", value);
 	}

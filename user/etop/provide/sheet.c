@@ -16,6 +16,8 @@
 #define LAST_SHEET_DAY 54789
 #define MINUTE_IN_DAYS (1.01 / 1440)
 #define FIRST_UNIX_TIME 1e9 /* in 2001 */
+#define MOST_NUMBER \
+	1e24 /* above any true one, and safe to scale and subtract */
 
 static bool refuse(struct sheet *sheet, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
@@ -229,6 +231,9 @@ static bool read_number(struct sheet *sheet, const char *cell,
 	*number = cell_number(cell, sheet->mark);
 	if (isnan(number->value))
 		return refuse(sheet, "'%s' is not a number",
+			      text_printable(cell).chars);
+	if (fabs(number->value) > MOST_NUMBER)
+		return refuse(sheet, "'%s' is too large",
 			      text_printable(cell).chars);
 	if (number->ambiguous && number->mark != customary)
 		return refuse(

@@ -2,11 +2,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "numbers.h"
 #include "sysfs.h"
 
 void sysfs_each(const char *path, void (*visit)(int folder, void *context),
@@ -58,9 +57,5 @@ bool sysfs_has(int folder, const char *name)
 
 double sysfs_micro(int folder, const char *name)
 {
-	struct text text = sysfs_text(folder, name);
-	char *end;
-	double number = strtod(text.chars, &end);
-
-	return end == text.chars ? NAN : number / 1e6;
+	return integer_in(sysfs_text(folder, name).chars) / 1e6;
 }

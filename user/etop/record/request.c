@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,6 +6,7 @@
 
 #include "flags.h"
 #include "machine.h"
+#include "numbers.h"
 #include "request.h"
 #include "text.h"
 #include "util.h"
@@ -41,12 +41,9 @@ static const struct format {
 /* Returns 0 unless the text is a number from 1 to the most. */
 static int read_count(const char *text, int most)
 {
-	char *end;
-	long number = strtol(text, &end, 10);
+	double number = integer_in(text);
 
-	return isdigit((unsigned char)*text) && !*end && number <= most ?
-		       (int)number :
-		       0;
+	return is_between(number, 1, most) ? (int)number : 0;
 }
 
 static int parse_output(struct request *request, const char *path)
@@ -69,10 +66,8 @@ static int parse_output(struct request *request, const char *path)
 
 static int parse_duration(struct request *request, const char *text)
 {
-	char *end;
-
-	request->seconds = strtod(text, &end);
-	if (*end || !(request->seconds > 0 && request->seconds <= MOST_SECONDS))
+	request->seconds = number_in(text, "");
+	if (!(request->seconds > 0 && request->seconds <= MOST_SECONDS))
 		return misused(
 			"-d takes seconds, above 0 and up to %d, not '%s'",
 			MOST_SECONDS, text_printable(text).chars);

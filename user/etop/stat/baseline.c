@@ -6,11 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "numbers.h"
 #include "study.h"
 #include "text.h"
 #include "util.h"
 
 #define MOST_MIB 256
+#define MOST_AMOUNT 1e15 /* above any true one, and safe to square and sum */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define REMEDY "; give a file from 'etop stat --json'"
 
@@ -108,7 +110,7 @@ static bool read_amount(json_object *object, const char *key, double *amount)
 	*amount = value ? json_object_get_double(value) : NAN;
 	return !value || ((json_object_is_type(value, json_type_double) ||
 			   json_object_is_type(value, json_type_int)) &&
-			  isfinite(*amount) && *amount >= 0);
+			  is_between(*amount, 0, MOST_AMOUNT));
 }
 
 /* Returns the key of a field that is wrong, or NULL. */
@@ -154,8 +156,8 @@ static int read_series(const struct study *study, json_object *saved,
 		if (key)
 			return refuse(
 				study,
-				"in run %zu of '%s', \"%s\" must be a number from 0 up, or null",
-				i + 1, name.chars, key);
+				"in run %zu of '%s', \"%s\" must be a number from 0 to %g, or null",
+				i + 1, name.chars, key, MOST_AMOUNT);
 	}
 
 	if (!series->count)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -7,6 +6,7 @@
 #include <string.h>
 
 #include "flags.h"
+#include "numbers.h"
 #include "plan.h"
 #include "text.h"
 #include "util.h"
@@ -39,11 +39,9 @@ static const struct option long_options[] = {
 
 static int parse_count(const char *option, int least, int *count)
 {
-	char *end;
-	long number = strtol(optarg, &end, 10);
+	double number = integer_in(optarg);
 
-	if (!isdigit((unsigned char)*optarg) || *end || number < least ||
-	    number > MOST_RUNS)
+	if (!is_between(number, least, MOST_RUNS))
 		return misused("%s takes a count from %d to %d, not '%s'",
 			       option, least, MOST_RUNS,
 			       text_printable(optarg).chars);
@@ -55,11 +53,8 @@ static int parse_count(const char *option, int least, int *count)
 static int parse_amount(const char *option, const char *unit,
 			const char *symbol, int most, double *amount)
 {
-	char *end;
-
-	*amount = strtod(optarg, &end);
-	if (end == optarg || (*end && strcmp(end, symbol) != 0) ||
-	    !(*amount >= 0 && *amount <= most))
+	*amount = number_in(optarg, symbol);
+	if (!is_between(*amount, 0, most))
 		return misused(
 			"%s takes %s from 0 to %d, such as 2.5, not '%s'",
 			option, unit, most, text_printable(optarg).chars);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "machine.h"
+#include "numbers.h"
 #include "policy.h"
 #include "setting.h"
 #include "util.h"
@@ -32,11 +33,7 @@ static bool says(const char *folder, const char *name, const char *text)
 
 static double number_at(const char *folder, const char *name)
 {
-	struct text text = text_at(folder, name);
-	char *end;
-	double number = strtod(text.chars, &end);
-
-	return end == text.chars ? NAN : number;
+	return integer_in(text_at(folder, name).chars);
 }
 
 /* The caller frees it with globfree(). */

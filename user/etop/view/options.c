@@ -10,6 +10,7 @@
 
 #include "columns.h"
 #include "flags.h"
+#include "numbers.h"
 #include "options.h"
 #include "text.h"
 #include "util.h"
@@ -92,11 +93,9 @@ static int parse_frames(struct options *options, const char *text)
 
 bool options_set_delay(struct options *options, const char *text)
 {
-	char *end;
-	double seconds = strtod(text, &end);
+	double seconds = number_in(text, "");
 
-	if (end == text || *end ||
-	    !(seconds >= 0 && seconds <= LONGEST_DELAY_S))
+	if (!is_between(seconds, 0, LONGEST_DELAY_S))
 		return false;
 	options->delay_s = seconds < SHORTEST_DELAY_S ? SHORTEST_DELAY_S :
 							seconds;
