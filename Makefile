@@ -6,6 +6,7 @@
 #   make demo      the simulated guest; CMD=... runs that there instead
 #   make test      all tests; KERNEL=, MACHINE= and TEST= choose some
 #   make bench     accuracy and cost; bench-accuracy and bench-cost run one
+#   make fuzz      the parsers, under libFuzzer; TARGET= and FUZZ_SECONDS= choose
 #   make lint      the linters; make format applies the C style
 #
 # Everything is built under BUILD. docs/testing.md has the details.
@@ -44,4 +45,5 @@ include tests/build.mk
 include tests/bench/build.mk
 include tests/subject/build.mk
 include tests/nvml/build.mk
+include tests/fuzz/build.mk
 include .ci/lint.mk
