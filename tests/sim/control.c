@@ -9,7 +9,6 @@
 
 #include "sim.h"
 
-#define PJ_PER_UJ 1000000
 #define MAX_SPEED_PERCENT 400
 
 static const char *const domain_names[SIM_DOMAINS] = {
@@ -229,17 +228,18 @@ static int domains_show(struct seq_file *file, void *unused)
 	unsigned long flags = sim_enter();
 	unsigned int package, domain;
 
-	seq_puts(file, "package domain energy_uj tasks_uj raw reads\n");
+	seq_puts(file, "package domain energy_uj tasks_uj raw reads seen_uj\n");
 	for_each_counter(package, domain) {
 		const struct sim_counter *counter =
 			&sim_counters[package][domain];
 
 		if (sim_has_domain(package, domain))
-			seq_printf(file, "%u %s %llu %llu %u %llu\n", package,
-				   domain_names[domain],
+			seq_printf(file, "%u %s %llu %llu %u %llu %llu\n",
+				   package, domain_names[domain],
 				   counter->true_pj / PJ_PER_UJ,
 				   counter->tasks_pj / PJ_PER_UJ,
-				   sim_raw(package, domain), counter->reads);
+				   sim_raw(package, domain), counter->reads,
+				   sim_seen_uj(package, domain));
 	}
 	sim_leave(flags);
 	return 0;

@@ -116,7 +116,28 @@ u32 sim_raw(unsigned int package, enum sim_domain domain)
 				   PJ_PER_JOULE);
 }
 
+/* Also keeps count of all that a reader could know from its reads. */
+u32 sim_read_raw(unsigned int package, enum sim_domain domain)
+{
+	struct sim_counter *counter = &sim_counters[package][domain];
+	u32 raw = sim_raw(package, domain);
+
+	if (counter->unbroken)
+		counter->seen_counts += raw - counter->seen_raw;
+	counter->seen_raw = raw;
+	counter->unbroken = true;
+	return raw;
+}
+
+u64 sim_seen_uj(unsigned int package, enum sim_domain domain)
+{
+	return mul_u64_u64_div_u64(sim_counters[package][domain].seen_counts,
+				   PJ_PER_JOULE / PJ_PER_UJ,
+				   sim_model->counts_per_joule[domain]);
+}
+
 void sim_set_raw(unsigned int package, enum sim_domain domain, u32 raw)
 {
+	sim_counters[package][domain].unbroken = false;
 	sim_counters[package][domain].offset += raw - sim_raw(package, domain);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Simulated energy counters for a guest: the clock and the kernel's events. */
+#include <linux/cpuhotplug.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
@@ -16,6 +17,8 @@ static DEFINE_RAW_SPINLOCK(sim_lock);
 
 /* Energy has been drawn up to this time. */
 static u64 present_ns;
+
+static int hotplug_state;
 
 static void draw_until(u64 time_ns)
 {
@@ -103,6 +106,22 @@ static void on_suspend_step(void *data, const char *step, int value, bool start)
 	for_each_counter(package, domain)
 		sim_set_raw(package, domain, 1);
 	sim_leave(flags);
+}
+
+/* Nobody can follow the counters of a package that has no CPU online. */
+static int on_cpu_dead(unsigned int dead)
+{
+	unsigned int package = sim_package_of(dead), cpu, domain;
+	unsigned long flags;
+
+	for_each_online_cpu(cpu)
+		if (sim_package_of(cpu) == package)
+			return 0;
+	flags = sim_enter();
+	for (domain = 0; domain < SIM_DOMAINS; domain++)
+		sim_counters[package][domain].unbroken = false;
+	sim_leave(flags);
+	return 0;
 }
 
 /* Deaths are heard of before births, or a record could outlive its task. */
@@ -193,12 +212,19 @@ static int __init sim_init(void)
 	err = sim_signals_init();
 	if (err)
 		goto detach;
-	err = sim_msr_init();
+	hotplug_state = cpuhp_setup_state_nocalls(
+		CPUHP_BP_PREPARE_DYN, "etop_sim:dead", NULL, on_cpu_dead);
+	err = min(hotplug_state, 0);
 	if (err)
 		goto exit_signals;
+	err = sim_msr_init();
+	if (err)
+		goto exit_hotplug;
 	sim_control_init();
 	return 0;
 
+exit_hotplug:
+	cpuhp_remove_state_nocalls(hotplug_state);
 exit_signals:
 	sim_signals_exit();
 detach:
@@ -215,6 +241,7 @@ static void __exit sim_exit(void)
 {
 	sim_control_exit();
 	sim_msr_exit();
+	cpuhp_remove_state_nocalls(hotplug_state);
 	sim_signals_exit();
 	detach_hooks(ARRAY_SIZE(hooks));
 	sim_tasks_exit();

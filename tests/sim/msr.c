@@ -45,7 +45,7 @@ static int read_register(unsigned int package, u32 msr, u64 *value)
 			counter->faults--;
 			return -EIO;
 		}
-		*value = sim_raw(package, domain);
+		*value = sim_read_raw(package, domain);
 		return 0;
 	}
 	return -EIO;

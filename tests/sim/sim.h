@@ -12,6 +12,7 @@
 #define SIM_MAX_PACKAGES 8
 #define SIM_MAX_PROCESSES 32768
 
+#define PJ_PER_UJ 1000000
 #define PJ_PER_JOULE 1000000000000ULL
 
 /* main.c: locks the whole machine, and brings it up to the present. */
@@ -54,6 +55,9 @@ struct sim_counter {
 	u32 offset; /* the register, when shown_pj was 0 */
 	u32 faults; /* how many more reads will fail */
 	u64 reads;
+	u64 seen_counts; /* the steps from read to read, breaks apart */
+	u32 seen_raw; /* at the last read */
+	bool unbroken; /* since then */
 };
 
 struct sim_settings {
@@ -82,6 +86,8 @@ void sim_draw_task(unsigned int package, struct sim_power power, u64 ns);
 void sim_draw_awake(unsigned int package, u64 pj);
 void sim_update_counters(u64 updates);
 u32 sim_raw(unsigned int package, enum sim_domain domain);
+u32 sim_read_raw(unsigned int package, enum sim_domain domain);
+u64 sim_seen_uj(unsigned int package, enum sim_domain domain);
 void sim_set_raw(unsigned int package, enum sim_domain domain, u32 raw);
 
 /* tasks.c: who runs where, at what power. */

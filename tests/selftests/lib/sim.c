@@ -40,9 +40,11 @@ int true_domains(struct true_domain domains[SIM_MAX_DOMAINS])
 	int count = 0;
 
 	while (count < SIM_MAX_DOMAINS &&
-	       fscanf(file, "%d %15s %" SCNu64 "%" SCNu64 "%" SCNu64 "%" SCNu64,
+	       fscanf(file,
+		      "%d %15s %" SCNu64 "%" SCNu64 "%" SCNu64 "%" SCNu64
+		      "%" SCNu64,
 		      &row.package, row.name, &row.uj, &row.tasks_uj, &row.raw,
-		      &row.reads) == 6) {
+		      &row.reads, &row.seen_uj) == 7) {
 		row.kind = kind_named(row.name);
 		domains[count++] = row;
 	}

@@ -24,6 +24,7 @@ struct true_domain {
 	uint64_t tasks_uj;
 	uint64_t raw;
 	uint64_t reads;
+	uint64_t seen_uj;
 };
 
 struct true_process {
