@@ -8,6 +8,7 @@
 #include "books.h"
 #include "fail.h"
 #include "machine.h"
+#include "netlink.h"
 #include "sim.h"
 #include "work.h"
 
@@ -151,12 +152,8 @@ static void must_equal(const char *what, int class, uint64_t booked,
 		     class, what, booked, sum);
 }
 
-struct etop_totals totals(void)
+void check_sums(struct etop_totals books)
 {
-	struct etop_totals books;
-
-	settle();
-	MUST(etop_get_totals(etop, &books, sizeof(books)));
 	for (int class = 0; class < ETOP_CLASSES; class ++) {
 		uint64_t total = or_zero(books.total.class_uj[class]);
 		uint64_t parts[] = { books.live.class_uj[class],
@@ -173,6 +170,15 @@ struct etop_totals totals(void)
 		}
 		must_equal("the total", class, total, sum);
 	}
+}
+
+struct etop_totals totals(void)
+{
+	struct etop_totals books;
+
+	settle();
+	MUST(etop_get_totals(etop, &books, sizeof(books)));
+	check_sums(books);
 	return books;
 }
 
@@ -256,9 +262,9 @@ static bool add_up(typeof(etop_next_process) next, uint64_t sums[ETOP_CLASSES])
 	return !cursor.lost;
 }
 
-void audit(void)
+static struct etop_totals audit_tasks(void)
 {
-	uint64_t live[ETOP_CLASSES], exited[ETOP_CLASSES], *total, gpu;
+	uint64_t live[ETOP_CLASSES], exited[ETOP_CLASSES];
 	struct etop_totals books;
 	bool all_exits;
 
@@ -278,9 +284,15 @@ void audit(void)
 				   or_zero(books.exited.class_uj[class]),
 				   exited[class]);
 	}
+	return books;
+}
 
-	total = books.total.class_uj;
-	gpu = domains_uj(ETOP_DOMAIN_GPU);
+void audit(void)
+{
+	struct etop_totals books = audit_tasks();
+	uint64_t *total = books.total.class_uj;
+	uint64_t gpu = domains_uj(ETOP_DOMAIN_GPU);
+
 	must_equal("measured", ETOP_CLASS_CPU, total[ETOP_CLASS_CPU],
 		   domains_uj(ETOP_DOMAIN_PACKAGE) - or_zero(gpu));
 	must_equal("measured", ETOP_CLASS_DRAM, total[ETOP_CLASS_DRAM],
@@ -288,6 +300,38 @@ void audit(void)
 	must_equal("measured", ETOP_CLASS_GPU, total[ETOP_CLASS_GPU], gpu);
 	must_equal("measured", ETOP_CLASS_OTHER, total[ETOP_CLASS_OTHER],
 		   ETOP_ABSENT);
+}
+
+static void add_up_devices(uint64_t sums[ETOP_CLASSES])
+{
+	uint64_t cursor = 0;
+	struct reply reply;
+
+	memset(sums, 0, ETOP_CLASSES * sizeof(*sums));
+	netlink_connect();
+	do {
+		struct request request = bare_request(ETOP_CMD_DUMP_DEVICES);
+		const struct nlattr *row = NULL;
+
+		put_u64(&request, ETOP_A_CURSOR, cursor);
+		reply = ask(request);
+		while ((row = find(&reply, ETOP_A_DEVICE, row)))
+			sums[nested_number(row, ETOP_A_DEVICE_CLASS)] +=
+				nested_number(row, ETOP_A_DEVICE_ENERGY_UJ);
+		cursor = number(&reply, ETOP_A_CURSOR);
+	} while (find(&reply, ETOP_A_MORE, NULL));
+}
+
+void audit_with_providers(void)
+{
+	struct etop_totals books = audit_tasks();
+	uint64_t devices[ETOP_CLASSES];
+
+	add_up_devices(devices);
+	for (int class = 0; class < ETOP_CLASSES; class ++)
+		must_equal("the devices' total", class,
+			   or_zero(books.total.class_uj[class]),
+			   devices[class]);
 }
 
 static struct true_domain baseline[SIM_MAX_DOMAINS];
@@ -302,8 +346,8 @@ void load_etop_level(void)
 }
 
 /* Settling would wait 3 s more, for the stopped counters to go stale. */
-static struct etop_domain domain_after(uint64_t time_ns,
-				       const struct true_domain *truth)
+struct etop_domain domain_after(uint64_t time_ns,
+				const struct true_domain *truth)
 {
 	for (int tries = 0; tries < 3000; tries++) {
 		struct etop_domain seen = domain(truth->package, truth->kind);

@@ -8,6 +8,7 @@
 #include <etop.h>
 
 #include "../../../user/absent.h"
+#include "sim.h"
 #include "work.h"
 
 void settle(void);
@@ -24,13 +25,20 @@ struct etop_package package(int index);
 int domain_count(void);
 struct etop_domain domain(int package, enum etop_domain_kind kind);
 
+/* Waits until etop has billed a reading of that domain from after this time. */
+struct etop_domain domain_after(uint64_t time_ns,
+				const struct true_domain *truth);
+
 int core_count(void);
 struct etop_core core(int first_cpu);
 
 /* The sum over all packages, or ETOP_ABSENT if none has such a domain. */
 uint64_t domains_uj(enum etop_domain_kind kind);
 
-/* These three settle first. totals() also checks that each class adds up. */
+/* Checks that each class adds up. */
+void check_sums(struct etop_totals books);
+
+/* These three settle first. totals() also checks the sums. */
 struct etop_totals totals(void);
 struct etop_task process(pid_t pid);
 struct etop_task thread(pid_t tid);
@@ -55,6 +63,9 @@ int sure_of_strangers(const struct job jobs[2],
  * the total, live processes to "live" and, if none was lost, exits to "exited".
  */
 void audit(void);
+
+/* The same, but it is the devices that must add up to the total. */
+void audit_with_providers(void);
 
 /* As start_etop(""), but notes the truth at the moment of loading. */
 void load_etop_level(void);

@@ -8,6 +8,9 @@ void fail(const char *format, ...)
 
 long must_succeed(long result, const char *call, const char *file, int line);
 
+/* Fails unless the text is one. */
+unsigned int whole_number(const char *what, const char *text);
+
 /* Returns the result of a call that sets errno, unless it is negative. */
 #define MUST(call) must_succeed(call, #call, __FILE__, __LINE__)
 

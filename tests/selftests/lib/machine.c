@@ -89,10 +89,10 @@ static int load_module(const char *variable, const char *parameters)
 	return -err;
 }
 
-/* A request in flight holds the module for a moment. */
+/* A request in flight holds the module for a moment, and BPF for longer. */
 static void unload_module(const char *name)
 {
-	uint64_t deadline = now_ns() + 20 * SECOND;
+	uint64_t deadline = now_ns() + 120 * SECOND;
 
 	while (syscall(SYS_delete_module, name, O_NONBLOCK) &&
 	       errno != ENOENT) {

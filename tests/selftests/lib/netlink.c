@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -51,13 +52,16 @@ uint64_t number(const struct reply *reply, int type)
 	return value_of(find(reply, type, NULL), type);
 }
 
-uint64_t nested_number(const struct nlattr *nest, int type)
+const struct nlattr *nested(const struct nlattr *nest, int type)
 {
 	if (!nest || !(nest->nla_type & NLA_F_NESTED))
 		fail("a nest is missing, or not marked as one");
-	return value_of(search(payload(nest), nest->nla_len - NLA_HDRLEN, type,
-			       NULL),
-			type);
+	return search(payload(nest), nest->nla_len - NLA_HDRLEN, type, NULL);
+}
+
+uint64_t nested_number(const struct nlattr *nest, int type)
+{
+	return value_of(nested(nest, type), type);
 }
 
 struct request bare_request(uint8_t command)
@@ -132,15 +136,20 @@ struct reply ask(struct request request)
 	return reply;
 }
 
-void netlink_connect(void)
+int netlink_socket(void)
+{
+	return MUST(
+		socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC));
+}
+
+bool netlink_try_connect(void)
 {
 	struct request request = bare_request(CTRL_CMD_GETFAMILY);
 	struct reply reply;
 	int on = 1;
 
 	close(netlink_fd);
-	netlink_fd = MUST(
-		socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC));
+	netlink_fd = netlink_socket();
 	MUST(setsockopt(netlink_fd, SOL_NETLINK, NETLINK_EXT_ACK, &on,
 			sizeof(on)));
 	MUST(setsockopt(netlink_fd, SOL_NETLINK, NETLINK_CAP_ACK, &on,
@@ -150,7 +159,21 @@ void netlink_connect(void)
 	put(&request, CTRL_ATTR_FAMILY_NAME, ETOP_GENL_NAME,
 	    sizeof(ETOP_GENL_NAME));
 	reply = ask(request);
+	if (reply.error == -ENOENT)
+		return false;
 	if (reply.error)
 		fail("no netlink family: %s", strerror(-reply.error));
 	family = number(&reply, CTRL_ATTR_FAMILY_ID);
+	return true;
+}
+
+void netlink_connect(void)
+{
+	if (!netlink_try_connect())
+		fail("no netlink family: etop is not loaded");
+}
+
+void ask_and_ignore(int fd, struct request request)
+{
+	MUST(send(fd, &request, request.header.nlmsg_len, 0));
 }

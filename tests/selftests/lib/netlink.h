@@ -3,6 +3,7 @@
 #ifndef SELFTESTS_NETLINK_H
 #define SELFTESTS_NETLINK_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,6 +31,13 @@ struct reply {
 /* Opens a socket in the present namespaces, for all later requests. */
 void netlink_connect(void);
 
+/* The same, but returns false if etop is not loaded. */
+bool netlink_try_connect(void);
+
+/* One more socket, and a request on it whose reply is left unread. */
+int netlink_socket(void);
+void ask_and_ignore(int fd, struct request request);
+
 /* A request without attributes, and one with all that it needs. */
 struct request bare_request(uint8_t command);
 struct request valid_request(uint8_t command);
@@ -44,6 +52,9 @@ struct reply ask(struct request request);
 /* The first attribute of a type after "after", which may be NULL; or NULL. */
 const struct nlattr *find(const struct reply *reply, int type,
 			  const struct nlattr *after);
+
+/* The first attribute of a type in a nest, or NULL. */
+const struct nlattr *nested(const struct nlattr *nest, int type);
 
 /* The value of a u32 or u64 attribute, which must be there. */
 uint64_t number(const struct reply *reply, int type);

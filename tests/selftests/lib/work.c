@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -73,6 +74,16 @@ pid_t fork_child(void)
 	if (!pid)
 		MUST(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	return pid;
+}
+
+void *shared_memory(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		fail("mmap: %m");
+	return memory;
 }
 
 void reap(pid_t pid)

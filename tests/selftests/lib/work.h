@@ -20,6 +20,9 @@ void move_to_cpu(int cpu);
 /* As fork(), but the child does not outlive its parent. */
 pid_t fork_child(void);
 
+/* Zeroed memory that this process shares with its future children. */
+void *shared_memory(size_t size);
+
 /* Waits for a child, which must exit with 0 or die of SIGKILL. */
 void reap(pid_t pid);
 void kill_and_reap(pid_t pid);

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Random requests get sound replies, and leave the books in order. ETOP_SEED
+ * chooses the requests, and ETOP_ROUNDS how many.
+ *
+ * Machines: client
+ * Kernels: any
+ */
+#include "lib/selftest.h"
+
+#include "lib/fuzz.h"
+
+static unsigned int setting(const char *name, unsigned int otherwise)
+{
+	const char *text = getenv(name);
+
+	return text ? whole_number(name, text) : otherwise;
+}
+
+FIXTURE(requests){};
+
+FIXTURE_VARIANT(requests)
+{
+	enum fuzz_role role;
+	int last_served; /* the last command that the role may use */
+	bool external;
+};
+
+#define CASE(name, ...)                     \
+	FIXTURE_VARIANT_ADD(requests, name) \
+	{                                   \
+		__VA_ARGS__                 \
+	}
+
+CASE(from_root, FUZZ_AS_ROOT, ETOP_CMD_ADD_SAMPLE, false);
+CASE(from_root_without_counters, FUZZ_AS_ROOT, ETOP_CMD_ADD_SAMPLE, true);
+CASE(from_a_reader, FUZZ_AS_READER, LAST_COMMAND, false);
+CASE(from_a_stranger, FUZZ_AS_STRANGER, ETOP_CMD_UNSPEC, false);
+
+FIXTURE_SETUP(requests)
+{
+	char parameters[32];
+
+	start_sim("");
+	if (variant->external)
+		sim("hide");
+	snprintf(parameters, sizeof(parameters), "gid=%d external=%d",
+		 READERS_GROUP, variant->external);
+	MUST(load_etop(parameters));
+}
+
+FIXTURE_TEARDOWN(requests)
+{
+}
+
+TEST_F_TIMEOUT(requests, leave_the_books_in_order, 3600)
+{
+	unsigned int seed = setting("ETOP_SEED", 1);
+	struct fuzz_tally tally;
+
+	TH_LOG("ETOP_SEED=%u", seed);
+	srandom(seed);
+	tally = fuzz(variant->role, setting("ETOP_ROUNDS", 3000));
+	TH_LOG("%u replies; %u probes made, %u samples taken", tally.replies,
+	       tally.served[ETOP_CMD_CREATE_PROBE],
+	       tally.served[ETOP_CMD_ADD_SAMPLE]);
+	for (int command = FIRST_COMMAND; command < FUZZ_COMMANDS; command++) {
+		EXPECT_GT(tally.refused[command], 0);
+		EXPECT_EQ(command <= variant->last_served,
+			  tally.served[command] > 0);
+	}
+	if (variant->role == FUZZ_AS_ROOT)
+		audit_with_providers();
+	else
+		audit();
+}
+
+TEST_HARNESS_MAIN
