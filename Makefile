@@ -5,6 +5,7 @@
 #   make run       the viewer: on this machine's counters, or else simulated
 #   make demo      the simulated guest; CMD=... runs that there instead
 #   make test      all tests; KERNEL=, MACHINE= and TEST= choose some
+#   make stress    every trouble at once; DURATION=, KERNEL=, MACHINE=, SEED=
 #   make bench     accuracy and cost; bench-accuracy and bench-cost run one
 #   make fuzz      the parsers, under libFuzzer; TARGET= and FUZZ_SECONDS= choose
 #   make lint      the linters; make format applies the C style
@@ -43,6 +44,7 @@ include bpf/build.mk
 include user/build.mk
 include tests/build.mk
 include tests/bench/build.mk
+include tests/stress/build.mk
 include tests/subject/build.mk
 include tests/nvml/build.mk
 include tests/fuzz/build.mk

@@ -22,7 +22,8 @@ busybox:
 # Test programs
 
 UNIT_TESTS := $(wildcard tests/unit/*.c tests/unit/*.py)
-SELFTESTS := $(wildcard tests/selftests/*.c tests/selftests/*.py)
+SELFTESTS := $(wildcard tests/selftests/*.c tests/selftests/*.py) \
+	     tests/stress/stress.c
 programs = $(patsubst %.c,$(BUILD)/%,$(filter %.c,$1))
 
 UNIT_PROGRAMS := $(call programs,$(UNIT_TESTS))
@@ -61,7 +62,7 @@ $(filter-out $(SPLIT_PROGRAMS),$(UNIT_PROGRAMS)): %: %.o \
 	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS)
 
 $(SELFTEST_PROGRAMS): %: %.o $(SELFTEST_OBJECTS) $(BUILD)/libetop.a
-	$(TEST_CC) -o $@ $^ $(LIBETOP_LIBS) -lm
+	$(TEST_CC) -o $@ $(filter %.o,$^) $(BUILD)/libetop.a $(LIBETOP_LIBS) -lm
 
 TEST_SKELETONS := $(BUILD)/bpf/examples/by_name.skel.h \
 		  $(BUILD)/tests/selftests/lib/wild.skel.h

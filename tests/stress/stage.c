@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <unistd.h>
+
+#include "stage.h"
+
+#define MAKE_IT_FAIL "/proc/self/make-it-fail"
+
+struct stage *stage;
+unsigned int reconnections;
+
+static bool starved;
+
+void set_up_stage(void)
+{
+	stage = shared_memory(sizeof(*stage));
+	stage->hushed = true;
+}
+
+bool linger_ms(unsigned int ms)
+{
+	uint64_t end = now_ns() + ms * MILLISECOND;
+
+	while (!stage->hushed && now_ns() < end)
+		rest_ms(ms < 50 ? ms : 50);
+	return !stage->hushed;
+}
+
+bool can_starve(void)
+{
+	return !access(MAKE_IT_FAIL, F_OK);
+}
+
+void starve_self(void)
+{
+	if (starved || !can_starve())
+		return;
+	write_file(MAKE_IT_FAIL, "1");
+	starved = true;
+}
+
+bool was_served(int result, const char *call)
+{
+	bool reloaded = result == -ESTALE;
+
+	if (result >= 0)
+		return true;
+	if (reloaded) {
+		result = etop_reconnect(etop);
+		reconnections++;
+	}
+	if (result == -ENODEV && !stage->settled_in)
+		rest_ms(10);
+	else if (result &&
+		 !(starved && (result == -ENOMEM || result == -ENOBUFS)))
+		fail("%s: %s", call, etop_strerror(result));
+	return false;
+}
