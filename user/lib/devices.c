@@ -157,6 +157,8 @@ static int add_booking(struct tree *tree, const struct booking *booking,
 	char name[ETOP_NAME_MAX];
 	struct node *node;
 
+	if (!booking->names[0])
+		return -EPROTO;
 	snprintf(name, sizeof(name), "%s",
 		 strcmp(booking->names, "system") ? booking->names :
 						    "other" REST);

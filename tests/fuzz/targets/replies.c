@@ -72,7 +72,7 @@ static void ask_about_devices(struct etop *etop)
 	FOR_EACH(etop_next_probe, probe)
 		CHECK(ENDS(probe.name) && ENDS(probe.devices));
 	FOR_EACH(etop_next_device, device, ETOP_EXTRAPOLATE) {
-		CHECK(ENDS(device.name) && ENDS(device.source));
+		CHECK(*device.name && ENDS(device.name) && ENDS(device.source));
 		CHECK(device.depth <= depth + 1 &&
 		      !device.depth == (depth < 0));
 		CHECK(!device.depth ||
