@@ -263,6 +263,18 @@ struct etop_info {
 	uint64_t lost_cgroups; /* times that they changed too fast to follow */
 	int32_t learning; /* 1 if it learns the power of each task, else 0 */
 	int32_t modelled; /* 1 if a model has fed the books, else 0 */
+
+	/*
+	 * Its own time, over all CPUs. As a share of one CPU, it costs
+	 * (switch_ns + tick_ns + billing_ns) / loaded_ns.
+	 */
+	uint64_t loaded_ns; /* for how long it has been loaded */
+	uint64_t switch_ns; /* in its hook on context switches; an estimate */
+	uint64_t tick_ns; /* in its timers; an estimate */
+	uint64_t billing_ns; /* in its worker */
+	uint64_t read_ns; /* the part of those three spent reading counters */
+	uint64_t switches; /* the count behind switch_ns */
+	uint64_t reads; /* and that behind read_ns */
 };
 
 int etop_get_info(struct etop *etop, struct etop_info *info, size_t size);

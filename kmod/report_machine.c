@@ -3,6 +3,7 @@
 #include "billing.h"
 #include "books.h"
 #include "cgroups.h"
+#include "cost.h"
 #include "external.h"
 #include "package.h"
 #include "report.h"
@@ -144,6 +145,26 @@ static int put_health(struct sk_buff *skb)
 	return 0;
 }
 
+static int put_cost(struct sk_buff *skb)
+{
+	struct nlattr *nest = nla_nest_start(skb, ETOP_A_COST);
+	struct etop_cost cost;
+
+	etop_billing_cost(&cost);
+	if (!nest ||
+	    etop_put_u64(skb, ETOP_A_COST_LOADED_NS,
+			 etop_now() - etop_worker->start_time) ||
+	    etop_put_u64(skb, ETOP_A_COST_SWITCH_NS, cost.switch_ns) ||
+	    etop_put_u64(skb, ETOP_A_COST_TICK_NS, cost.tick_ns) ||
+	    etop_put_u64(skb, ETOP_A_COST_BILLING_NS, cost.billing_ns) ||
+	    etop_put_u64(skb, ETOP_A_COST_READ_NS, cost.read_ns) ||
+	    etop_put_u64(skb, ETOP_A_COST_SWITCHES, cost.nr_switches) ||
+	    etop_put_u64(skb, ETOP_A_COST_READS, cost.nr_reads))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
 int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 {
 	struct etop_package *package;
@@ -151,7 +172,7 @@ int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 	if (nla_put_u32(skb, ETOP_A_HZ, etop_hz) ||
 	    (etop_learning && nla_put_flag(skb, ETOP_A_LEARNING)) ||
 	    (etop_modelled && nla_put_flag(skb, ETOP_A_MODELLED)) ||
-	    put_health(skb))
+	    put_health(skb) || put_cost(skb))
 		return -EMSGSIZE;
 	for_each_package(package)
 		if (put_package(skb, package))

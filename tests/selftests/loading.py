@@ -6,6 +6,7 @@ Machines: amd
 """
 
 import grp
+import json
 import os
 import re
 import shutil
@@ -89,6 +90,23 @@ def test_an_installed_module_loads_by_name():
                  r" +3 +1 - +[\d.]+ (measured|inferred)",
                  r" +all +all - +[\d.]+ (measured|inferred)"):
         assert re.search(f"^{line}$", text, re.MULTILINE), (line, text)
+
+
+def test_doctor_tells_the_cost_in_text_and_json():
+    assert re.search(r"^Cost +\d+\.\d{3}% of one CPU: switches \d.*\n"
+                     r" +\d+ ns a switch, \d+ ns a reading", doctor(0), re.M)
+    report = json.loads(run("etop", "doctor", "--json").stdout)
+    cost = report["cost"]
+    spent = cost["switch_ns"] + cost["tick_ns"] + cost["billing_ns"]
+    assert abs(cost["cpu_percent"] - 100 * spent / cost["loaded_ns"]) < 1e-5
+    assert min(cost.values()) > 0 and report["health"]["samples"] > 0, report
+    assert report["can_run"] and report["remedy"] is None, report
+
+    report = json.loads(
+        run("etop", "doctor", "--json", status=1, **NOBODY).stdout)
+    assert not report["can_run"] and "gid=" in report["remedy"], report
+    assert report["cost"] is None and report["health"] is None, report
+    assert "either" in complaint("doctor", "--json", "--verify", status=2)
 
 
 def test_verify_refuses_bad_arguments():

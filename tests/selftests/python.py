@@ -125,6 +125,16 @@ def test_a_process_that_has_just_ended():
     fails(errno.ESRCH, "check the PID", etop.process, 2**31 - 1)
 
 
+def test_the_module_tells_its_own_cost():
+    before = etop.cost()
+    spin(0.2)
+    cost = etop.cost()
+    assert cost.loaded >= before.loaded + 0.2, cost
+    assert cost.billing > before.billing, cost
+    assert min(cost.switching, cost.ticking, cost.reading) > 0, cost
+    assert cost.share * cost.loaded > cost.billing, cost
+
+
 def test_the_smallest_examples_agree():
     reap(pid := fork(lambda: spin(0.02)))
     in_c = run(BUILD / "user/examples/joules", pid).stdout

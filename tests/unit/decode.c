@@ -66,6 +66,25 @@ TEST(health_counts_reach_their_fields)
 	EXPECT_EQ(ETOP_A_HEALTH_LOST_RUNS, row.info.lost_runs);
 	EXPECT_EQ(ETOP_A_HEALTH_LATE_TASKS, row.info.late_tasks);
 	EXPECT_EQ(ETOP_A_HEALTH_LOST_CGROUPS, row.info.lost_cgroups);
+	EXPECT_EQ(ETOP_ABSENT, row.info.loaded_ns);
+}
+
+TEST(costs_reach_their_fields)
+{
+	struct nlattr *cost = nla_nest_start(message, ETOP_A_COST);
+
+	for (int type = ETOP_A_COST_PAD; type < UNKNOWN_TYPE; type++)
+		nla_put_u64(message, type, type);
+	nla_nest_end(message, cost);
+
+	ASSERT_EQ(0, decode(&libetop_info));
+	EXPECT_EQ(ETOP_A_COST_LOADED_NS, row.info.loaded_ns);
+	EXPECT_EQ(ETOP_A_COST_SWITCH_NS, row.info.switch_ns);
+	EXPECT_EQ(ETOP_A_COST_TICK_NS, row.info.tick_ns);
+	EXPECT_EQ(ETOP_A_COST_BILLING_NS, row.info.billing_ns);
+	EXPECT_EQ(ETOP_A_COST_READ_NS, row.info.read_ns);
+	EXPECT_EQ(ETOP_A_COST_SWITCHES, row.info.switches);
+	EXPECT_EQ(ETOP_A_COST_READS, row.info.reads);
 }
 
 static int confidence_with(uint64_t uj, uint64_t uncertainty_uj)

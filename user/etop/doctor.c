@@ -11,7 +11,9 @@
 
 #include "commands.h"
 #include "diagnosis.h"
+#include "doctor_json.h"
 #include "numbers.h"
+#include "overhead.h"
 #include "policy.h"
 #include "tree.h"
 #include "util.h"
@@ -75,6 +77,21 @@ static struct text hex_text(uint64_t value)
 				      text_format("0x%08" PRIx64, value);
 }
 
+static void print_cost(const struct etop_info *info)
+{
+	struct overhead cost = overhead_of(info);
+
+	printf(FACT
+	       "%s%% of one CPU: switches %s%%, ticks %s%%, billing %s%%\n",
+	       "Cost", text_number(cost.all, 3).chars,
+	       text_number(cost.switching, 3).chars,
+	       text_number(cost.ticking, 3).chars,
+	       text_number(cost.billing, 3).chars);
+	printf(FACT "%s ns a switch, %s ns a reading of the counters\n", "",
+	       text_number(cost.each_switch_ns, 0).chars,
+	       text_number(cost.each_read_ns, 0).chars);
+}
+
 static int print_health(struct etop *etop)
 {
 	struct etop_info info;
@@ -97,6 +114,7 @@ static int print_health(struct etop *etop)
 	       count_text(info.late_tasks).chars);
 	printf(FACT "changed too fast to follow %s times\n", "Cgroups",
 	       count_text(info.lost_cgroups).chars);
+	print_cost(&info);
 	policy_print_state();
 	return 0;
 }
@@ -201,14 +219,21 @@ static int print_domains(struct etop *etop)
 	return got;
 }
 
+static bool is_unfed(const struct machine *machine,
+		     const struct device_tree *tree)
+{
+	for (size_t i = 0; i < tree->probe_count; i++)
+		if (tree->probes[i].state == ETOP_ACTIVE)
+			return false;
+	return machine->counters != COUNTERS_PRESENT;
+}
+
 static int print_sources(struct etop *etop, struct machine *machine)
 {
 	struct device_tree tree = { 0 };
 	int err = tree_read(&tree, etop, 0);
 
-	machine->unfed = machine->counters != COUNTERS_PRESENT;
-	for (size_t i = 0; i < tree.probe_count; i++)
-		machine->unfed &= tree.probes[i].state != ETOP_ACTIVE;
+	machine->unfed = is_unfed(machine, &tree);
 	if (tree.probe_count)
 		print_probes(&tree);
 	tree_free(&tree);
@@ -288,7 +313,8 @@ static int parse_verify(const char *argument, double *seconds)
 	if (!strcmp(argument, VERIFY))
 		return 0;
 	if (strncmp(argument, VERIFY "=", strlen(VERIFY "=")) != 0)
-		return misused("doctor takes only " VERIFY ", not '%s'",
+		return misused("doctor takes only --json or " VERIFY
+			       ", not '%s'",
 			       text_printable(argument).chars);
 
 	value = argument + strlen(VERIFY "=");
@@ -332,12 +358,39 @@ static int examine(double verify_s)
 	return status;
 }
 
+static int examine_for_json(void)
+{
+	struct etop *etop = etop_open();
+	struct machine machine = machine_examine(etop ? 0 : -errno);
+	struct device_tree tree = { 0 };
+	struct diagnosis verdict;
+	struct etop_info info;
+
+	if (etop) {
+		machine.counters = counters_of(etop);
+		machine.open_error = etop_get_info(etop, &info, sizeof(info)) ?:
+					     tree_read(&tree, etop, 0);
+		machine.unfed = is_unfed(&machine, &tree);
+	}
+	verdict = diagnose(&machine);
+	doctor_write_json(&machine, etop && !machine.open_error ? &info : NULL,
+			  verdict);
+	tree_free(&tree);
+	etop_close(etop);
+	return verdict.obstacle == OBSTACLE_NONE ? 0 : EXIT_FAILURE;
+}
+
 int doctor_main(int argc, char **argv)
 {
 	double verify_s = 0;
+	bool json = false;
 
 	for (int i = 1; i < argc; i++)
-		if (parse_verify(argv[i], &verify_s))
+		if (!strcmp(argv[i], "--json"))
+			json = true;
+		else if (parse_verify(argv[i], &verify_s))
 			return EXIT_USAGE;
-	return examine(verify_s);
+	if (json && verify_s > 0)
+		return misused("give either --json or " VERIFY);
+	return json ? examine_for_json() : examine(verify_s);
 }

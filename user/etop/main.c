@@ -29,8 +29,9 @@ static const struct command {
 	  load_main },
 	{ "unload", "", "Detach the policy, and unload the module.",
 	  unload_main },
-	{ "doctor", " [--verify[=SECONDS]]",
+	{ "doctor", " [--json | --verify[=SECONDS]]",
 	  "Tell what this machine offers and, if etop cannot run, what to do.\n"
+	  "      With --json, print only the verdict, the module's health and its cost.\n"
 	  "      With --verify, also test etop's figures on it, which takes a minute.",
 	  doctor_main },
 	{ "trace", " [-d SECONDS]",

@@ -18,6 +18,7 @@ enum field_type {
 	FIELD_CLASSES, /* a nest of ETOP_A_ENERGY_*, as an array */
 	FIELD_ENERGY, /* the same, as a struct etop_energy */
 	FIELD_HEALTH, /* a nest of ETOP_A_HEALTH_*, as fields in that order */
+	FIELD_COST, /* and likewise of ETOP_A_COST_* */
 };
 
 struct field {
@@ -33,8 +34,9 @@ struct layout {
 };
 
 #define AT(member) offsetof(struct row, member)
-#define HEALTH_COUNTS \
-	((AT(info.lost_cgroups) - AT(info.samples)) / sizeof(uint64_t) + 1)
+#define NUMBERS(first, last) ((AT(last) - AT(first)) / sizeof(uint64_t) + 1)
+#define HEALTH_COUNTS NUMBERS(info.samples, info.lost_cgroups)
+#define COST_COUNTS NUMBERS(info.loaded_ns, info.reads)
 #define COMM_SIZE sizeof(((struct etop_task *)0)->comm)
 
 static const struct field envelope_fields[] = {
@@ -55,6 +57,7 @@ static const struct field info_fields[] = {
 	[ETOP_A_HEALTH] = { FIELD_HEALTH, AT(info.samples) },
 	[ETOP_A_LEARNING] = { FIELD_FLAG, AT(info.learning) },
 	[ETOP_A_MODELLED] = { FIELD_FLAG, AT(info.modelled) },
+	[ETOP_A_COST] = { FIELD_COST, AT(info.loaded_ns) },
 };
 
 static const struct field totals_fields[] = {
@@ -393,6 +396,8 @@ static int decode_field(enum field_type type, const struct nlattr *attr,
 		return decode_energy(attr, field);
 	case FIELD_HEALTH:
 		return decode_array(attr, field, HEALTH_COUNTS);
+	case FIELD_COST:
+		return decode_array(attr, field, COST_COUNTS);
 	default:
 		return 0;
 	}

@@ -54,6 +54,7 @@
  *   ETOP_A_LEARNING: flag, the module learns the power of each task.
  *   ETOP_A_MODELLED: flag, some energy in the books is from a model.
  *   ETOP_A_HEALTH: nest of ETOP_A_HEALTH_*.
+ *   ETOP_A_COST: nest of ETOP_A_COST_*.
  *   ETOP_A_PACKAGE: nest of ETOP_A_PACKAGE_*, one for each package.
  *   ETOP_A_DOMAIN: nest of ETOP_A_DOMAIN_*, one for each counter.
  *
@@ -251,6 +252,7 @@ enum etop_attr {
 	ETOP_A_STORED_UJ,
 	ETOP_A_ENERGY_UJ,
 	ETOP_A_SHARES,
+	ETOP_A_COST,
 	__ETOP_A_END
 };
 #define ETOP_A_MAX (__ETOP_A_END - 1)
@@ -280,6 +282,23 @@ enum etop_health_attr {
 	__ETOP_A_HEALTH_END
 };
 #define ETOP_A_HEALTH_MAX (__ETOP_A_HEALTH_END - 1)
+
+/*
+ * The time that the module has taken since it loaded, over all CPUs. All are
+ * u64. Switches, ticks and reads are estimated, by timing one in so many.
+ */
+enum etop_cost_attr {
+	ETOP_A_COST_PAD = 1,
+	ETOP_A_COST_LOADED_NS, /* for how long it has been loaded */
+	ETOP_A_COST_SWITCH_NS, /* in the hook on context switches */
+	ETOP_A_COST_TICK_NS, /* in its timers */
+	ETOP_A_COST_BILLING_NS, /* in its worker */
+	ETOP_A_COST_READ_NS, /* reading counters: a part of the other three */
+	ETOP_A_COST_SWITCHES, /* the count behind SWITCH_NS */
+	ETOP_A_COST_READS, /* and that behind READ_NS */
+	__ETOP_A_COST_END
+};
+#define ETOP_A_COST_MAX (__ETOP_A_COST_END - 1)
 
 /* What the split is told, besides the counters and who ran. */
 enum etop_signal {

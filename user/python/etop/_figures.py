@@ -88,6 +88,25 @@ class Process:
         return self.energy.joules
 
 
+@dataclass(frozen=True)
+class Cost:
+    """Seconds that the module has taken since it loaded, over all CPUs."""
+
+    loaded: float | None  # for how long it has been
+    switching: float | None
+    ticking: float | None
+    billing: float | None
+    reading: float | None  # counters; a part of the three above
+
+    @property
+    def share(self) -> float | None:
+        """All of it, as a share of one CPU: 0.01 is 1%."""
+        if (not self.loaded or self.switching is None or
+                self.ticking is None or self.billing is None):
+            return None
+        return (self.switching + self.ticking + self.billing) / self.loaded
+
+
 def _count(value: int) -> int | None:
     return None if value == c.ETOP_ABSENT else value
 
@@ -125,6 +144,12 @@ def to_result(result: c.etop_result, parts: Iterable[c.etop_part]) -> Result:
         devices=kinds["device"],
         cores=kinds["core"],
         core_types=kinds["core_type"])
+
+
+def to_cost(info: c.etop_info) -> Cost:
+    return Cost(*(_scaled(ns, 1e9) for ns in (
+        info.loaded_ns, info.switch_ns, info.tick_ns, info.billing_ns,
+        info.read_ns)))
 
 
 def to_process(task: c.etop_task) -> Process:

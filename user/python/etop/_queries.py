@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-only
-"""Queries by PID."""
+"""Queries that need no window."""
 
 from ctypes import sizeof
 
 from . import _libetop as c
-from ._figures import Process, to_process
+from ._figures import Cost, Process, to_cost, to_process
 
 
 def process(pid: int, *, descendants: bool = False) -> Process:
@@ -16,10 +16,15 @@ def process(pid: int, *, descendants: bool = False) -> Process:
     """
     pid, task = c.checked_pid(pid), c.etop_task()
     flags = c.ETOP_DESCENDANTS if descendants else 0
-    handle = c.open_handle()
-    try:
+    with c.brief_handle() as handle:
         c.check(c.library().etop_get_process(handle, pid, flags, task,
                                              sizeof(task)))
-    finally:
-        c.library().etop_close(handle)
     return to_process(task)
+
+
+def cost() -> Cost:
+    """The time that the module itself has taken since it loaded."""
+    info = c.etop_info()
+    with c.brief_handle() as handle:
+        c.check(c.library().etop_get_info(handle, info, sizeof(info)))
+    return to_cost(info)
