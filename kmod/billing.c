@@ -45,7 +45,6 @@ module_param_array_named(floor_dram_mw, floor_mw[ETOP_CLASS_DRAM], uint,
 			 &nr_floors[ETOP_CLASS_DRAM], 0444);
 MODULE_PARM_DESC(floor_dram_mw, "The same for each package's DRAM");
 
-DEFINE_MUTEX(etop_mutex);
 u64 etop_billed_until;
 u64 etop_metered_until;
 struct task_struct *etop_worker __read_mostly;
@@ -240,11 +239,11 @@ static int work(void *unused)
 		WRITE_ONCE(hurry, false);
 
 		etop_accounts_replenish();
-		mutex_lock(&etop_mutex);
+		etop_lock_for_worker();
 		bill(poll ? min_t(u64, etop_tick_ns, REST_INTERVAL_NS / 2) :
 			    2 * REST_INTERVAL_NS);
 		wake_at = needs_watching() ? now + BUSY_INTERVAL_NS : next_poll;
-		mutex_unlock(&etop_mutex);
+		rt_mutex_unlock(&etop_mutex);
 
 		set_current_state(TASK_IDLE);
 		if (kthread_should_stop())

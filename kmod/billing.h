@@ -2,15 +2,7 @@
 #ifndef _ETOP_BILLING_H
 #define _ETOP_BILLING_H
 
-#include <linux/mutex.h>
-
-/*
- * Guards all that billing works on: the books, the list of packages and their
- * splits. Taken in process context by the worker, by requests, and by hotplug
- * and suspend callbacks, so it nests inside the CPU hotplug lock. Nobody waits
- * for a counter while holding it.
- */
-extern struct mutex etop_mutex;
+#include "lock.h"
 
 /* Billing must not wait long for memory, and can try again in the next round. */
 #define ETOP_BILLING_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)

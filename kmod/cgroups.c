@@ -196,9 +196,9 @@ void etop_cgroups_post(void)
 /* The hooks are in place, and the first round of billing does the survey. */
 int __init etop_cgroups_init(void)
 {
-	mutex_lock(&etop_mutex);
+	rt_mutex_lock(&etop_mutex);
 	root = etop_cgroup_open(etop_cgroup_root_id(), 0, "");
-	mutex_unlock(&etop_mutex);
+	rt_mutex_unlock(&etop_mutex);
 	return root ? 0 : -ENOMEM;
 }
 

@@ -19,6 +19,9 @@
 #if !defined(CONFIG_X86_64) || !defined(CONFIG_SMP)
 #error "etop needs an x86-64 kernel with CONFIG_SMP"
 #endif
+#ifndef CONFIG_RT_MUTEXES
+#error "etop needs a kernel with CONFIG_RT_MUTEXES: enable CONFIG_FUTEX"
+#endif
 #ifndef CONFIG_TRACEPOINTS
 #error "etop needs a kernel with tracepoints: enable CONFIG_FTRACE"
 #endif

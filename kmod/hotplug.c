@@ -106,10 +106,10 @@ static int cpu_comes(unsigned int id)
 	bool loading;
 	int err;
 
-	mutex_lock(&etop_mutex);
+	rt_mutex_lock(&etop_mutex);
 	loading = !loaded;
 	err = join_package(per_cpu_ptr(&etop_cpus, id));
-	mutex_unlock(&etop_mutex);
+	rt_mutex_unlock(&etop_mutex);
 
 	if (err)
 		pr_err("cannot meter CPU %u: %s\n", id,
@@ -138,10 +138,10 @@ static int cpu_goes(unsigned int id)
 {
 	struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, id);
 
-	mutex_lock(&etop_mutex);
+	rt_mutex_lock(&etop_mutex);
 	if (cpu->recording)
 		leave_package(cpu);
-	mutex_unlock(&etop_mutex);
+	rt_mutex_unlock(&etop_mutex);
 	return 0;
 }
 
@@ -150,11 +150,11 @@ static void set_state(bool *state, bool value)
 {
 	struct etop_package *package;
 
-	mutex_lock(&etop_mutex);
+	rt_mutex_lock(&etop_mutex);
 	*state = value;
 	for_each_package(package)
 		update_pause(package);
-	mutex_unlock(&etop_mutex);
+	rt_mutex_unlock(&etop_mutex);
 }
 
 /* Suspend-to-idle calls neither syscore nor hotplug callbacks, only this. */

@@ -126,9 +126,9 @@ static int reply_within(struct genl_info *info, unsigned int size)
 	if (!reply)
 		return -ENOMEM;
 
-	mutex_lock(&etop_mutex);
+	rt_mutex_lock(&etop_mutex);
 	err = fill_reply(reply, info);
-	mutex_unlock(&etop_mutex);
+	rt_mutex_unlock(&etop_mutex);
 	if (err) {
 		nlmsg_free(reply);
 		return err;

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_LOCK_H
+#define _ETOP_LOCK_H
+
+#include <linux/rtmutex.h>
+
+/*
+ * Guards all that billing works on: the books, the list of packages and their
+ * splits. Taken in process context by the worker, by requests, and by hotplug
+ * and suspend callbacks, so it nests inside the CPU hotplug lock. Nobody waits
+ * for a counter while holding it.
+ */
+extern struct rt_mutex etop_mutex;
+
+void etop_lock_for_worker(void);
+
+#endif /* _ETOP_LOCK_H */
