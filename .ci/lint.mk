@@ -10,9 +10,9 @@ USER_C_SOURCES = $(filter-out kmod/% tests/sim/% %/etop_bare.c %.bpf.c,\
 PYTHON_SOURCES = $(sort $(call sources,*.py) $(call scripts,python3))
 TYPED_SOURCES = $(filter-out tests/unit/% tests/selftests/%,$(PYTHON_SOURCES))
 
-LINTERS := lint-format lint-kernel lint-python lint-shell lint-tidy
+LINTERS := lint-format lint-sparse lint-python lint-shell lint-tidy
 
-.PHONY: format lint $(LINTERS)
+.PHONY: format lint lint-kernel $(LINTERS)
 format:
 	clang-format-14 -i $(C_SOURCES)
 
@@ -24,7 +24,13 @@ lint:
 lint-format:
 	clang-format-14 --dry-run --Werror $(C_SOURCES)
 
+# Too slow for every change, and it needs the kernel's source.
 lint-kernel:
+	@packaging/dependencies review
+	@.ci/lint-kernel
+	@echo "checkpatch and coccinelle found nothing."
+
+lint-sparse:
 	$(MAKE) BUILD=$(BUILD)/lint module-6.1 module-6.12 sim-6.12 bare-6.12 \
 		KBUILD_ARGS='W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error'
 

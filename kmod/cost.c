@@ -15,6 +15,7 @@ void etop_billing_cost(struct etop_cost *cost)
 	lockdep_assert_held(&etop_mutex);
 
 	*cost = (struct etop_cost){
+		/* A single word, which may be a scheduler's tick old. */
 		.billing_ns = data_race(etop_worker->se.sum_exec_runtime),
 	};
 	for_each_possible_cpu(id) {
