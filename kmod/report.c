@@ -3,6 +3,51 @@
 #include "report.h"
 #include "signals.h"
 
+/*
+ * nla_put() takes several times as long over a number, and a row has some 20.
+ * None needs padding: the protocol promises only 4-byte alignment.
+ */
+static __always_inline struct nlattr *reserve(struct sk_buff *skb, int type,
+					      int size)
+{
+	struct nlattr *attr;
+
+	BUILD_BUG_ON(size % NLA_ALIGNTO);
+	if (unlikely(skb_tailroom(skb) < nla_attr_size(size)))
+		return NULL;
+	attr = __skb_put(skb, nla_attr_size(size));
+	attr->nla_type = type;
+	attr->nla_len = nla_attr_size(size);
+	return attr;
+}
+
+static __always_inline int put_number(struct sk_buff *skb, int type,
+				      const void *number, int size)
+{
+	struct nlattr *attr = reserve(skb, type, size);
+
+	if (!attr)
+		return -EMSGSIZE;
+	memcpy(nla_data(attr), number, size);
+	return 0;
+}
+
+/* To be ended by nla_nest_end(). */
+struct nlattr *etop_start_nest(struct sk_buff *skb, int type)
+{
+	return reserve(skb, NLA_F_NESTED | type, 0);
+}
+
+int etop_put_u32(struct sk_buff *skb, int type, u32 value)
+{
+	return put_number(skb, type, &value, sizeof(value));
+}
+
+int etop_put_u64(struct sk_buff *skb, int type, u64 value)
+{
+	return put_number(skb, type, &value, sizeof(value));
+}
+
 int etop_put_uncertainty(struct sk_buff *skb, int type,
 			 const struct etop_usage *usage)
 {
@@ -25,7 +70,7 @@ int etop_put_cycles(struct sk_buff *skb, int type,
 int etop_put_energy(struct sk_buff *skb, int type, const u64 *uj,
 		    unsigned int classes)
 {
-	struct nlattr *nest = nla_nest_start(skb, type);
+	struct nlattr *nest = etop_start_nest(skb, type);
 	unsigned long mask = classes, class;
 
 	if (!nest)

@@ -34,14 +34,11 @@ int etop_serve_delete(struct sk_buff *skb, struct genl_info *info);
 int etop_serve_set(struct sk_buff *skb, struct genl_info *info);
 int etop_serve_add(struct sk_buff *skb, struct genl_info *info);
 
-/* The padding attribute has the same number in every set. */
-static inline int etop_put_u64(struct sk_buff *skb, int type, u64 value)
-{
-	return nla_put_u64_64bit(skb, type, value, ETOP_A_PAD);
-}
-
 bool etop_sender_sees_cgroup(u64 id);
 
+struct nlattr *etop_start_nest(struct sk_buff *skb, int type);
+int etop_put_u32(struct sk_buff *skb, int type, u32 value);
+int etop_put_u64(struct sk_buff *skb, int type, u64 value);
 int etop_put_uncertainty(struct sk_buff *skb, int type,
 			 const struct etop_usage *usage);
 int etop_put_cycles(struct sk_buff *skb, int type,

@@ -39,15 +39,15 @@ static void describe_task(struct row *row, struct task_struct *task)
 /* Opens the row's nest, which the caller ends. */
 static struct nlattr *start_row(struct sk_buff *skb, const struct row *row)
 {
-	struct nlattr *nest = nla_nest_start(skb, ETOP_A_TASK);
+	struct nlattr *nest = etop_start_nest(skb, ETOP_A_TASK);
 
 	if (!nest || etop_put_u64(skb, ETOP_A_TASK_ID, row->id) ||
-	    nla_put_u32(skb, ETOP_A_TASK_PID, row->pid) ||
-	    (row->ppid && nla_put_u32(skb, ETOP_A_TASK_PPID, row->ppid)) ||
-	    nla_put_u32(skb, ETOP_A_TASK_UID,
-			from_kuid_munged(current_user_ns(), row->uid)) ||
+	    etop_put_u32(skb, ETOP_A_TASK_PID, row->pid) ||
+	    (row->ppid && etop_put_u32(skb, ETOP_A_TASK_PPID, row->ppid)) ||
+	    etop_put_u32(skb, ETOP_A_TASK_UID,
+			 from_kuid_munged(current_user_ns(), row->uid)) ||
 	    nla_put_string(skb, ETOP_A_TASK_COMM, row->comm) ||
-	    nla_put_u32(skb, ETOP_A_TASK_PHASE, row->phase) ||
+	    etop_put_u32(skb, ETOP_A_TASK_PHASE, row->phase) ||
 	    etop_put_u64(skb, ETOP_A_TASK_START_NS, row->start_time) ||
 	    etop_put_u64(skb, ETOP_A_TASK_RUNTIME_NS, row->usage->runtime) ||
 	    etop_put_energy(skb, ETOP_A_TASK_ENERGY, row->usage->uj,
@@ -135,7 +135,7 @@ static int put_live_thread(struct sk_buff *skb, struct pid *pid)
 	describe_task(&row, task);
 
 	nest = start_row(skb, &row);
-	if (!nest || nla_put_u32(skb, ETOP_A_TASK_TID, pid_vnr(pid)))
+	if (!nest || etop_put_u32(skb, ETOP_A_TASK_TID, pid_vnr(pid)))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;

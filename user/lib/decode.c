@@ -309,24 +309,24 @@ DEFINE_LAYOUT(booking, finish_booking);
 
 struct attrs libetop_nested(const struct nlattr *nest)
 {
-	return (struct attrs){ nla_data(nest), nla_len(nest) };
+	return (struct attrs){ payload_of(nest), nest->nla_len - NLA_HDRLEN };
 }
 
 static int decode_number(const struct nlattr *attr, void *number, size_t size)
 {
 	if (attr->nla_len != NLA_HDRLEN + size)
 		return -EPROTO;
-	memcpy(number, nla_data(attr), size);
+	memcpy(number, payload_of(attr), size);
 	return 0;
 }
 
 /* A nest of u64 attributes, which are numbered on from the padding. */
 static int decode_array(const struct nlattr *nest, void *array, size_t count)
 {
+	struct attrs attrs = libetop_nested(nest);
 	struct nlattr *attr;
-	int left;
 
-	nla_for_each_nested(attr, nest, left) {
+	while ((attr = take_attr(&attrs))) {
 		size_t index = (size_t)attr->nla_type - (ETOP_A_PAD + 1);
 
 		if (index < count &&
@@ -334,7 +334,7 @@ static int decode_array(const struct nlattr *nest, void *array, size_t count)
 				  sizeof(uint64_t)))
 			return -EPROTO;
 	}
-	return left > 0 ? -EPROTO : 0;
+	return attrs.length > 0 ? -EPROTO : 0;
 }
 
 static int decode_energy(const struct nlattr *nest, struct etop_energy *energy)
@@ -408,10 +408,9 @@ int libetop_decode(const struct layout *layout, struct attrs attrs,
 		   struct row *row)
 {
 	struct nlattr *attr;
-	int left;
 
 	memset(row, 0xff, AT(envelope) + layout->size);
-	nla_for_each_attr(attr, attrs.first, attrs.length, left) {
+	while ((attr = take_attr(&attrs))) {
 		size_t type = attr->nla_type & NLA_TYPE_MASK;
 
 		if (type < layout->count &&
@@ -419,7 +418,7 @@ int libetop_decode(const struct layout *layout, struct attrs attrs,
 				 (char *)row + layout->fields[type].offset))
 			return -EPROTO;
 	}
-	if (left > 0)
+	if (attrs.length > 0)
 		return -EPROTO;
 	if (layout->finish)
 		layout->finish(row);

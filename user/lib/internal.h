@@ -34,6 +34,28 @@ struct attrs {
 	int length;
 };
 
+/*
+ * libnl has these two as calls into its shared library, three for each
+ * attribute, which would take a third of the time of decoding a row.
+ */
+static inline void *payload_of(const struct nlattr *attr)
+{
+	return (char *)attr + NLA_HDRLEN;
+}
+
+/* Returns NULL at the end, or at what is no attribute: that is left in @rest. */
+static inline struct nlattr *take_attr(struct attrs *rest)
+{
+	struct nlattr *attr = rest->first;
+
+	if (rest->length < NLA_HDRLEN || attr->nla_len < NLA_HDRLEN ||
+	    attr->nla_len > rest->length)
+		return NULL;
+	rest->first = (void *)((char *)attr + NLA_ALIGN(attr->nla_len));
+	rest->length -= NLA_ALIGN(attr->nla_len);
+	return attr;
+}
+
 struct reply {
 	struct attrs attrs; /* points into the bytes */
 	_Alignas(struct nlmsghdr) char bytes[ETOP_REPLY_MAX];

@@ -34,15 +34,11 @@ static bool page_continues(const struct page *page, const struct list *list,
 /* Returns the page's next row, or NULL. */
 static struct nlattr *take_row(struct page *page, const struct list *list)
 {
-	struct attrs *rest = &page->reply.attrs;
 	struct nlattr *row;
 
-	while (nla_ok(rest->first, rest->length)) {
-		row = rest->first;
-		rest->first = nla_next(row, &rest->length);
-		if (nla_type(row) == (int)list->row_type)
+	while ((row = take_attr(&page->reply.attrs)))
+		if ((row->nla_type & NLA_TYPE_MASK) == (int)list->row_type)
 			return row;
-	}
 	return NULL;
 }
 
