@@ -22,6 +22,9 @@
 #ifndef CONFIG_RT_MUTEXES
 #error "etop needs a kernel with CONFIG_RT_MUTEXES: enable CONFIG_FUTEX"
 #endif
+#ifndef CONFIG_NET
+#error "etop needs a kernel with netlink: enable CONFIG_NET"
+#endif
 #ifndef CONFIG_TRACEPOINTS
 #error "etop needs a kernel with tracepoints: enable CONFIG_FTRACE"
 #endif

@@ -31,7 +31,7 @@ struct row {
 static void describe_task(struct row *row, struct task_struct *task)
 {
 	row->ppid = task_ppid_nr_ns(task, task_active_pid_ns(current));
-	row->uid = task_euid(task);
+	row->uid = task_cred_xxx(task, euid);
 	row->cgroup = etop_cgroup_id_of(task);
 	strscpy(row->comm, task->comm, sizeof(row->comm));
 }

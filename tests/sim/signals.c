@@ -7,6 +7,9 @@
 #include <asm/cpufeature.h>
 #include <asm/paravirt.h>
 #include <asm/processor.h>
+#if __has_include(<asm/cpuid/api.h>)
+#include <asm/cpuid/api.h>
+#endif
 
 #include "sim.h"
 
