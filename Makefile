@@ -6,6 +6,7 @@
 #   make demo      the simulated guest; CMD=... runs that there instead
 #   make test      all tests; KERNEL=, MACHINE= and TEST= choose some
 #   make stress    every trouble at once; DURATION=, KERNEL=, MACHINE=, SEED=
+#   make test-all  all tests on every kernel, and builds with clang and others
 #   make bench     accuracy and cost; bench-accuracy and bench-cost run one
 #   make fuzz      the parsers, under libFuzzer; TARGET= and FUZZ_SECONDS= choose
 #   make lint      the linters; make format applies the C style

@@ -90,11 +90,28 @@ test:
 	     $(error KERNEL must be among: $(KERNELS)))
 	$(if $(CHOSEN_TESTS),,$(error TEST must be among: $(sort $(basename \
 	     $(notdir $(SELFTESTS) $(if $(KERNEL)$(MACHINE),,$(UNIT_TESTS)))))))
-	@packaging/dependencies build guest test $(filter debug,$(KERNEL))
+	@packaging/dependencies build guest test
 	+@$(QUIET_MAKE) test-programs
 	@tests/vm/suite --build=$(BUILD) $(CHOSEN_KERNELS:%=--kernel=%) \
 		$(MACHINE:%=--machine=%) $(if $(TEST),--verbose) \
 		$(if $(KERNEL)$(TEST),,--once) $(CHOSEN_TESTS)
+
+# make test-all
+
+ALL_KERNELS := 6.1 6.12 rt latest debug
+
+.PHONY: test-all
+test-all:
+	$(if $(KERNEL)$(MACHINE)$(TEST),$(error To choose tests, use make test))
+	@packaging/dependencies build guest test
+	+@$(QUIET_MAKE) test-programs $(ALL_KERNELS:%=module-%) \
+		$(ALL_KERNELS:%=sim-%) $(TREES:%=fetch-%)
+	@tests/vm/suite --build=$(BUILD) $(ALL_KERNELS:%=--kernel=%) --builds \
+		$(UNIT_TESTS) $(SELFTESTS)
+
+.PHONY: $(TREES:%=fetch-%)
+$(TREES:%=fetch-%): fetch-%:
+	@tests/vm/fetch $* >/dev/null
 
 # make demo
 
