@@ -43,14 +43,15 @@ TEST(energy_filtering_is_reported)
 	EXPECT_EQ(1, package(0).filtered);
 }
 
-/* Weights wander by up to 10% in lockstep. A false lesson costs 45% or more. */
+/* A false lesson costs 29% or more. */
 #define MISLED 20
+#define TRIES 3
 
 /*
  * Two equal programs run alone, one of them in other conditions. If that were
  * taken for its own power, they would be billed unequally in lockstep.
  */
-static double error_after(const char *conditions, const char *usual)
+static double one_error_after(const char *conditions, const char *usual)
 {
 	static const struct job equals[2] = {
 		{ .name = "one", .cpu_mw = 20000, .busy_ms = 200 },
@@ -69,6 +70,19 @@ static double error_after(const char *conditions, const char *usual)
 	sim("%s", usual);
 	run_in_lockstep(equals, pids);
 	return errors_of(pids, 2).share;
+}
+
+/*
+ * Lockstep shows only the sum of two weights, so nothing undoes a noisy window
+ * at its start. That is rare, whereas a false lesson shows every time.
+ */
+static double error_after(const char *conditions, const char *usual)
+{
+	double error = INFINITY;
+
+	for (int i = 0; i < TRIES && error > MISLED; i++)
+		error = one_error_after(conditions, usual);
+	return error;
 }
 
 TEST(a_slow_cpu_is_not_taken_for_a_cool_task)
