@@ -6,6 +6,8 @@
  */
 #include "lib/selftest.h"
 
+#include "lib/disturbances.h"
+
 /* Only CPU 0 keeps house, so socket 1, with CPUs 2 and 3, is all isolated. */
 
 TEST(spinners_rise_in_every_report)
@@ -76,6 +78,45 @@ TEST(isolated_cpus_get_no_reading_of_their_own)
 	}
 	EXPECT_TRUE_JOULES(pid, tolerance());
 	EXPECT_NEAR(true_cpu(1).tasks_uj, core(1).uj, tolerance());
+}
+
+/* Longer than etop's slowest period. The kernel sends an IPI now and then. */
+static bool has_a_second_without_ipis(int cpu)
+{
+	for (int attempt = 0; attempt < 10; attempt++) {
+		long before = ipis_of(cpu);
+
+		for (int request = 0; request < 12; request++) {
+			info();
+			spin_ms(10);
+			rest_ms(100);
+		}
+		if (ipis_of(cpu) == before)
+			return true;
+	}
+	return false;
+}
+
+TEST(an_isolated_cpu_gets_no_timer_no_worker_and_no_ipi)
+{
+	int timers[2], worker_runs[2];
+
+	start_sim("aperf=1");
+	for (int cpu = 0; cpu < 2; cpu++) {
+		timers[cpu] = count_module_timers(cpu);
+		worker_runs[cpu] = count_events("sched/sched_switch",
+						"next_comm == \"ketopd\"", cpu);
+	}
+	MUST(load_etop(""));
+	run_job((struct job){
+		.cpu = 1, .busy_ms = 5, .rest_ms = 5, .bursts = 10 });
+	start_job((struct job){ .cpu = 1, .busy_ms = FOREVER });
+	EXPECT_TRUE(has_a_second_without_ipis(1));
+
+	EXPECT_GT(count_of(timers[0]), 0);
+	EXPECT_GT(count_of(worker_runs[0]), 0);
+	EXPECT_EQ(0, count_of(timers[1]));
+	EXPECT_EQ(0, count_of(worker_runs[1]));
 }
 
 TEST_HARNESS_MAIN

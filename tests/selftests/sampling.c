@@ -110,6 +110,23 @@ TEST(a_resting_package_is_read_once_a_second)
 	EXPECT_LT(rest.longest_gap_ns, 1100 * MILLISECOND);
 }
 
+/*
+ * The machine idles 0.2 W above the floor that etop is given. If the rest and
+ * the burst shared a window, that would add up to 80% to the bill.
+ */
+TEST(the_first_burst_after_a_rest_pays_for_none_of_it)
+{
+	start_sim("");
+	start_etop("floor_cpu_mw=3800");
+	for (unsigned int ms = 2100; ms < 3000; ms += 200) {
+		pid_t pid =
+			run_job((struct job){ .delay_ms = ms, .busy_ms = 20 });
+
+		EXPECT_TRUE_JOULES(pid, 5);
+	}
+	audit();
+}
+
 TEST(samples_follow_the_counters)
 {
 	struct etop_sample first, last, sample;
