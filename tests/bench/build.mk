@@ -34,14 +34,27 @@ $(BUILD)/tests/unit/formulas: private COMMAND_LIBS += -lm
 $(BUILD)/tests/unit/formulas: $(BUILD)/tests/bench/formulas.o
 
 COST_LOAD := $(BUILD)/bench/cost/load
+COST_PLUGIN := $(BUILD)/bench/cost/irqs_off.so
+COST_SPLIT := $(BUILD)/bench/cost/count-split
 COST_KERNELS := $(or $(KERNEL),6.1 6.12)
 COST := tests/bench/cost/run --build=$(BUILD) $(COST_KERNELS:%=--kernel=%)
 
-$(COST_LOAD): $(wildcard tests/bench/cost/guest/*) $(BUILD)/libetop.a
+$(COST_LOAD): $(wildcard tests/bench/cost/guest/*) \
+		tests/bench/cost/plugin/message.h \
+		tests/selftests/lib/disturbances.c $(BUILD)/libetop.a
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -Iinclude $(CFLAGS) $(WARNINGS) -pthread \
 		-fno-omit-frame-pointer -Wl,-z,now -o $@ $(filter-out %.h,$^) \
 		$(LIBETOP_LIBS) -lm
+
+$(COST_PLUGIN): $(wildcard tests/bench/cost/plugin/*)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(WARNINGS) -shared -fPIC -o $@ $(filter %.c,$^)
+
+$(COST_SPLIT): tests/bench/cost/split/main.c \
+		$(filter-out %/main.o,$(BENCH_OBJECTS))
+	@mkdir -p $(@D)
+	$(BENCH_CC) -o $@ $(filter-out %.h,$^) $(BENCH_LIBS)
 
 build_bare = $(call kbuild,$1,$(call module_dir,$1)/bare,\
 		    $(wildcard tests/bench/cost/bare/*))
@@ -59,7 +72,8 @@ accuracy-program:
 cost-programs:
 	@packaging/dependencies build guest cost
 	+@$(QUIET_MAKE) $(COST_KERNELS:%=module-%) $(COST_KERNELS:%=sim-%) \
-		$(COST_KERNELS:%=bare-%) user busybox $(COST_LOAD)
+		$(COST_KERNELS:%=bare-%) user busybox $(COST_LOAD) \
+		$(COST_PLUGIN) $(COST_SPLIT)
 
 bench:
 	$(if $(ARGS),$(error ARGS goes with bench-accuracy or bench-cost))

@@ -26,6 +26,8 @@ MACHINES = {
                      icount=True, cannot_boot=("6.1",)),
     "eight": Machine("Skylake-Client", "8,sockets=1,cores=8,threads=1",
                      icount=True, cannot_boot=("6.1",)),
+    "sixteen": Machine("Skylake-Client", "16,sockets=1,cores=16,threads=1",
+                       icount=True, cannot_boot=("6.1",)),
     "dies": Machine("Cascadelake-Server",
                     "2,sockets=1,dies=2,cores=1,threads=1"),
     "isolated": Machine("Skylake-Server", "4,sockets=2,cores=2,threads=1",

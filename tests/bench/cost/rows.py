@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Callable
 
-from trials import Machine, Setup, Trial
+from trials import HOST, Machine, Setup, Trial
 
 MS = 1_000_000  # instructions
 CROWD = 10_000
@@ -16,6 +16,8 @@ FAST_HZ = 5 * HZ
 
 CLIENT = Machine("client")
 EIGHT = Machine("eight", rest=5)
+WATCHED = Machine("eight", rest=1, watched=True)
+MORE_WATCHED = Machine("sixteen", rest=1, watched=True)
 ISOLATED = Machine("isolated", rest=1)
 
 # For the simulator. Real CPUs have a frequency to read on each.
@@ -58,11 +60,11 @@ class Figures:
         """The instructions of a millisecond that a busy task does not get."""
         return self.of(setup, "hogs", 1, crowd, silicon=silicon)
 
-    def net(self, setup: Setup, load: str, number: int = 0,
-            crowd: int = 0) -> float:
+    def net(self, setup: Setup, load: str, number: int = 0, crowd: int = 0,
+            silicon: str = "") -> float:
         """A load's instructions, less what a busy task loses in that time."""
-        return (self.of(setup, load, number, crowd) *
-                (1 - self.taken(setup) / MS))
+        return (self.of(setup, load, number, crowd, silicon=silicon) *
+                (1 - self.taken(setup, silicon=silicon) / MS))
 
 
 # The baseline, and etop's figure.
@@ -106,6 +108,17 @@ def further_cpu(silicon: str) -> Measure:
     return added(each, MODULE, BARE_READS)
 
 
+def split(load: str) -> Measure:
+    return lambda f: (f.of(MODULE, load, 8, machine=HOST),
+                      f.of(MODULE, load, 256, machine=HOST))
+
+
+def irqs_off(machine: Machine, crowd: int) -> Measure:
+    return lambda f: (
+        f.of(MODULE, "watched", 10, 10, machine=WATCHED, silicon=APERF),
+        f.of(MODULE, "watched", crowd, crowd, machine=machine, silicon=APERF))
+
+
 def fork(f: Figures) -> Pair:
     """The simulator's hooks would swell the baseline, and flatter etop."""
     alone = f.net(NO_SIMULATOR, "fork")
@@ -124,7 +137,8 @@ def in_all(f: Figures) -> Pair:
 
 
 def library(crowd: int) -> Measure:
-    return lambda f: (stat_file(f), f.net(MODULE, "library", 0, crowd))
+    return lambda f: (stat_file(f),
+                      f.net(MODULE, "library", crowd, crowd, APERF))
 
 
 def desktop(f: Figures) -> Pair:
@@ -188,7 +202,7 @@ ROWS = [
 
     Row("tick", "Millisecond, one busy CPU", "bare timer", millisecond(),
         1000),
-    Row("tick-aperf", "Millisecond, with APERF", "bare timer",
+    Row("tick-aperf", "The same, with APERF", "bare timer",
         millisecond(silicon=APERF), 1000),
     Row("tick-crowd", "Millisecond, 10,000 sleeping", "bare timer",
         millisecond(CROWD), 1000),
@@ -200,6 +214,15 @@ ROWS = [
         added(lambda f, s: f.of(s, "visitor", 1), MODULE, BARE_READS)),
     Row("policy", "Millisecond, the policy's part", "module",
         added(Figures.taken, POLICY, MODULE)),
+
+    Row("worker", "Millisecond of the split, 256 busy CPUs", "8 CPUs",
+        split("hogs")),
+    Row("worker", "The same, tasks sleep 50 times a second", "8 CPUs",
+        split("bursts")),
+    Row("irqs-cpus", "Longest with interrupts off, 16 CPUs", "8 CPUs",
+        irqs_off(MORE_WATCHED, 10)),
+    Row("irqs-tasks", "The same, 8 CPUs and 10,000 tasks", "10 tasks",
+        irqs_off(WATCHED, CROWD)),
 
     Row("fork", "Fork and exit", "no module", fork, 2, "%", 2),
     Row("in-all", "Second with 10,000 switches", "500 stat files", in_all,

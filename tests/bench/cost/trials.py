@@ -6,8 +6,10 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 VM = Path(__file__).resolve().parents[2] / "vm"
 MACHINES = runpy.run_path(str(VM / "machines.py"))["MACHINES"]
@@ -21,6 +23,7 @@ aside() { "$program" "$@" >/dev/null; }
 bare() { echo "$1" >/sys/module/etop_bare/parameters/command; shift; "$@"; }
 simulate() { insmod "$ETOP_SIM_KO" "$@"; }
 simulate
+echo 30000 >/proc/sys/kernel/threads-max
 insmod "${ETOP_KO%/*}/bare/etop_bare.ko"
 """
 
@@ -31,6 +34,11 @@ class Machine:
     # Seconds of rest before each load, for etop to see the floor and for the
     # kernel to finish what it put off. They take no time under -icount.
     rest: int = 30
+    watched: bool = False  # by the plugin, which then prints the figures
+
+
+# Not a guest: its loads are those of split/main.c.
+HOST = Machine("host")
 
 
 @dataclass(frozen=True, order=True)
@@ -77,19 +85,41 @@ def script(machine: Machine, trials: list[Trial]) -> str:
     return "\n".join(lines)
 
 
+@cache
+def count_split(trial: Trial, build: Path) -> float:
+    """The instructions of the module's own files, for a millisecond."""
+    with NamedTemporaryFile("r") as counts:
+        milliseconds = subprocess.check_output(
+            ["valgrind", "--tool=cachegrind", "--cache-sim=no",
+             "--log-file=/dev/null", f"--cachegrind-out-file={counts.name}",
+             build / "bench/cost/count-split", trial.load, str(trial.number)])
+        total, in_split = 0, False
+        for line in counts:
+            if line.startswith("fl="):
+                in_split = Path(line[3:]).match("kmod/split*")
+            elif in_split and line[0].isdigit():
+                total += int(line.split()[1])
+    if not total:
+        sys.exit("cost: valgrind finds no split: build with -g in CFLAGS")
+    return total / int(milliseconds)
+
+
 def boot(trials: list[Trial], build: Path, kernel: str,
          verbose: bool) -> dict[Trial, float]:
     machine = trials[0].machine
+    if machine == HOST:
+        return {trial: count_split(trial, build) for trial in trials}
     figures: dict[Trial, float] = {}
     if kernel in MACHINES[machine.name].cannot_boot:
         return figures
     print(f"Linux {kernel} on {machine.name}: {len(trials)} loads",
           file=sys.stderr)
+    plugin = [f"--plugin={build}/bench/cost/irqs_off.so"] * machine.watched
     last = time.monotonic()
     with subprocess.Popen(
             [VM / "guest", f"--build={build}", f"--kernel={kernel}",
-             f"--machine={machine.name}", f"--timeout={TIMEOUT_S}", "--",
-             "sh", "-ec", script(machine, trials), "sh",
+             f"--machine={machine.name}", f"--timeout={TIMEOUT_S}", *plugin,
+             "--", "sh", "-ec", script(machine, trials), "sh",
              build / "bench/cost/load"],
             stdout=subprocess.PIPE, text=True) as guest:
         for line in guest.stdout or []:

@@ -23,6 +23,7 @@ static const struct load {
 	{ "ipis", isolated_ipis },
 	{ "burst", burst_error },
 	{ "billed", billed_percent },
+	{ "watched", watched_work },
 	{ "bytes", kernel_bytes },
 	{ "bytes-after-forks", bytes_after_forks },
 	{ "growth", growth_over_forks },

@@ -46,11 +46,13 @@ double ring_turn(long tasks);
 
 /* readers.c */
 double stat_file(long files);
-double library_row(long unused);
+void list_processes(long unused);
+double library_row(long crowd);
 double screen_refresh(long unused);
 double batch_refresh(long unused);
 
 /* wakeups.c */
+_Noreturn void wake_at_random(int seed, long mean_sleep, long burst, long time);
 double wakeups(long wanted);
 double isolated_timers(long cpu);
 double isolated_ipis(long cpu);
@@ -60,8 +62,12 @@ double burst_error(long rest_ms);
 double billed_percent(long cpu);
 
 /* memory.c */
+void fork_many(long count);
 double kernel_bytes(long tasks);
 double bytes_after_forks(long unused);
 double growth_over_forks(long forks);
+
+/* watched.c */
+double watched_work(long crowd);
 
 #endif /* COST_LOAD_H */

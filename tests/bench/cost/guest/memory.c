@@ -79,7 +79,7 @@ static int do_nothing(void *unused __attribute__((unused)))
 }
 
 /* Sharing the memory makes no difference to etop, and takes far less time. */
-static void fork_many(long count)
+void fork_many(long count)
 {
 	static _Alignas(16) char stack[PAGE];
 

@@ -11,7 +11,6 @@
 #include "load.h"
 
 static glob_t stat_files;
-static struct etop *etop;
 static long rows;
 
 static void scan(long files)
@@ -36,12 +35,17 @@ double stat_file(long files)
 	return time_of(scan, files, SECOND / 20) / (double)files;
 }
 
-static void list(long unused __attribute__((unused)))
+void list_processes(long unused __attribute__((unused)))
 {
+	static struct etop *etop;
 	struct etop_cursor cursor = { 0 };
 	struct etop_task process;
 	int got;
 
+	if (!etop)
+		etop = etop_open();
+	if (!etop)
+		err(1, "etop_open");
 	rows = 0;
 	while ((got = etop_next_process(etop, &cursor, &process,
 					sizeof(process))) > 0)
@@ -50,15 +54,13 @@ static void list(long unused __attribute__((unused)))
 		err(1, "etop_next_process");
 }
 
-double library_row(long unused)
+/* A task that has run has more to report, so @crowd of them do. */
+double library_row(long crowd)
 {
 	double elapsed;
 
-	etop = etop_open();
-	if (!etop)
-		err(1, "etop_open");
-	elapsed = time_of(list, unused, SECOND / 8);
-	etop_close(etop);
+	pass_round(crowd);
+	elapsed = time_of(list_processes, 0, SECOND / 8);
 	return elapsed / (double)rows;
 }
 

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A little of everything, on every CPU, while QEMU's plugin watches etop. */
+#include <sys/mman.h>
+
+#include "../plugin/message.h"
+#include "load.h"
+
+#define RETURN 0xc3
+
+#define ROUNDS 10
+#define ROUND (30 * MILLISECOND)
+#define FORKS 20
+#define MEAN_SLEEP (4 * MILLISECOND)
+
+static void tell_plugin(uint64_t start, uint64_t end)
+{
+	struct __attribute__((packed)) code {
+		struct load_constant parts[MESSAGE_PARTS];
+		uint8_t last;
+	} *code = mmap(NULL, sizeof(*code), PROT_WRITE | PROT_EXEC,
+		       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (code == MAP_FAILED)
+		err(1, "mmap");
+	*code = (struct code){ { { LOAD_CONSTANT, KEY_OF_MESSAGES },
+				 { LOAD_CONSTANT, start },
+				 { LOAD_CONSTANT, end } },
+			       RETURN };
+	((void (*)(void))code)();
+}
+
+static void watch_etop(void)
+{
+	FILE *file = open_file("/sys/module/etop/sections/.text", "r");
+	uint64_t text, start, end;
+	char line[256];
+
+	if (fscanf(file, "%lx", &text) != 1 || fclose(file))
+		errx(1, "cannot read etop's address");
+	file = open_file("/proc/vmallocinfo", "r");
+	do {
+		if (!fgets(line, sizeof(line), file) ||
+		    sscanf(line, "%lx-%lx", &start, &end) != 2)
+			errx(1, "cannot find the end of etop's code");
+	} while (text < start || text >= end);
+	fclose(file);
+	tell_plugin(start, end);
+}
+
+/* The plugin prints the figure. Each of @crowd runs once. */
+double watched_work(long crowd)
+{
+	/* Addresses are hidden by default, even from root. */
+	write_file("/proc/sys/kernel/kptr_restrict", "1");
+	watch_etop();
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) {
+		if (!fork_child()) {
+			move_to_cpu(cpu);
+			wake_at_random(cpu, MEAN_SLEEP, MILLISECOND / 10,
+				       now());
+		}
+	}
+	pass_round(crowd);
+	for (int round = 0; round < ROUNDS; round++) {
+		fork_many(FORKS);
+		spin(ROUND / 10);
+		sleep_until(now() + ROUND);
+	}
+	list_processes(0);
+	tell_plugin(0, 0);
+	exit(0);
+}
