@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Each time the counter moves, a window closes. What it drew above the idle
- * floor is divided among the tasks that ran in it, to the microjoule.
+ * floor is divided among the tasks that ran in it, to the microjoule. Only while
+ * nothing changes does a window stay open for longer.
  */
 #include "split.h"
 
@@ -52,11 +53,6 @@ static u64 unbooked_uj(const struct etop_ledger *ledger)
 	return ledger->read_uj - ledger->total_uj;
 }
 
-static s64 unbooked_nj(const struct etop_ledger *ledger)
-{
-	return (s64)unbooked_uj(ledger) * ETOP_NJ_PER_UJ;
-}
-
 static void write_off_class(struct etop_ledger *ledger)
 {
 	ledger->unattributed_uj += unbooked_uj(ledger);
@@ -74,14 +70,6 @@ static u64 write_off(struct etop_split *split, s64 now)
 	return etop_window_drop(split, now);
 }
 
-/* Nothing is known of the time up to @now. */
-void etop_split_restart(struct etop_split *split, s64 now)
-{
-	write_off(split, now);
-	etop_cadence_restart(&split->cadence, now);
-	split->stale = false;
-}
-
 /*
  * Clamping at zero window by window would keep the noise above the floor and
  * throw away the noise below it, so a shortfall is carried as a debt.
@@ -90,8 +78,8 @@ static u64 above_floor(struct etop_split *split, unsigned int class, s64 span)
 {
 	struct etop_ledger *ledger = &split->ledgers[class];
 	s64 floor = split->models[class].floor.value;
-	s64 owed =
-		unbooked_nj(ledger) - etop_energy(floor, span) + ledger->carry;
+	s64 owed = etop_unbooked_nj(ledger) - etop_energy(floor, span) +
+		   ledger->carry;
 	s64 uj = etop_max(owed, 0) / ETOP_NJ_PER_UJ;
 
 	ledger->carry = etop_max(
@@ -104,25 +92,32 @@ static u64 above_floor(struct etop_split *split, unsigned int class, s64 span)
  * At the power cap, the total is the same whoever runs. Where that is the rule,
  * the windows that escape it are too few and too odd to learn from.
  */
-static bool is_capped(struct etop_split *split, s64 span)
+bool etop_split_is_capped(const struct etop_split *split)
+{
+	return split->throttled_until > split->window.start ||
+	       split->throttling > MOSTLY_THROTTLED;
+}
+
+static void note_throttling(struct etop_split *split, s64 span)
 {
 	bool throttled = split->throttled_until > split->window.start;
 
 	split->throttling += etop_scale(
 		throttled * ETOP_ONE - split->throttling,
 		etop_ratio(span, span + THROTTLE_MEMORY_NS, ETOP_ONE));
-	return throttled || split->throttling > MOSTLY_THROTTLED;
 }
 
 static u64 busy_bill(struct etop_split *split, unsigned int class, s64 span)
 {
-	s64 energy = unbooked_nj(&split->ledgers[class]);
+	s64 energy = etop_unbooked_nj(&split->ledgers[class]);
 	const struct etop_model *model = &split->models[class];
 	bool telling = !split->cadence.suspect && !split->cadence.changed;
 	bool learning;
 
-	if (class == ETOP_CLASS_CPU && is_capped(split, span))
-		telling = false;
+	if (class == ETOP_CLASS_CPU) {
+		note_throttling(split, span);
+		telling &= !etop_split_is_capped(split);
+	}
 	learning = etop_model_busy(split, class, energy, span, telling);
 	if (class == ETOP_CLASS_CPU && split->setup.core_shift)
 		etop_cores_learn(split,
@@ -144,7 +139,7 @@ static u64 calm_bill(struct etop_split *split, unsigned int class, s64 span)
 {
 	struct etop_ledger *ledger = &split->ledgers[class];
 	const struct etop_model *model = &split->models[class];
-	s64 energy = unbooked_nj(ledger);
+	s64 energy = etop_unbooked_nj(ledger);
 	s64 above = energy - etop_energy(model->floor.value, span);
 	s64 expected = etop_model_awake(split, class) +
 		       (class == ETOP_CLASS_CPU ?
@@ -234,6 +229,24 @@ static void close_window(struct etop_split *split, s64 span)
 			etop_model_forget_means(&split->models[class]);
 }
 
+static void close_held_window(struct etop_split *split)
+{
+	if (!split->steady.samples)
+		return;
+	etop_window_skim(split, split->cadence.edge);
+	close_window(split, split->steady.span);
+	split->steady.samples = 0;
+}
+
+/* Nothing is known of the time up to @now. */
+void etop_split_restart(struct etop_split *split, s64 now)
+{
+	close_held_window(split);
+	write_off(split, now);
+	etop_cadence_restart(&split->cadence, now);
+	split->stale = false;
+}
+
 /* Roughly, the power expected from the window's end to @until. */
 static s64 power_ahead(const struct etop_split *split, s64 until)
 {
@@ -244,7 +257,7 @@ static s64 power_ahead(const struct etop_split *split, s64 until)
 	       etop_power(energy, until - split->window.end);
 }
 
-static s64 expected_power(const struct etop_split *split)
+s64 etop_split_expected_power(const struct etop_split *split)
 {
 	const struct etop_window *window = &split->window;
 
@@ -257,14 +270,14 @@ static s64 expected_power(const struct etop_split *split)
 /* Finds when the counter, which has moved at @now, did so. Returns the span. */
 static s64 place_edge(struct etop_split *split, s64 now)
 {
-	s64 energy = unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]);
+	s64 energy = etop_unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]);
 	struct etop_cadence *cadence = &split->cadence;
 	const struct etop_window *window = &split->window;
 	s64 implied = cadence->period, trend = ETOP_ONE, length, power, span;
 
 	etop_window_gather(split, etop_cadence_first_guess(cadence, now));
 	length = window->end - window->start;
-	power = expected_power(split);
+	power = etop_split_expected_power(split);
 
 	/* A guessed floor can be half the true one, and pass for two updates. */
 	if (power &&
@@ -283,7 +296,8 @@ static s64 place_edge(struct etop_split *split, s64 now)
 	etop_cadence_steer(
 		cadence,
 		span < 3 * cadence->period ?
-			energy - etop_energy(expected_power(split), span) :
+			energy - etop_energy(etop_split_expected_power(split),
+					     span) :
 			0,
 		now > window->end + MIN_GLANCE_NS ?
 			power_ahead(split,
@@ -305,9 +319,8 @@ static void wait_for_counter(struct etop_split *split, s64 now)
 	split->window.lost_runs += write_off(split, now);
 }
 
-/* @uj are running totals, read at @now, when the power cap was @throttled. */
-void etop_split_sample(struct etop_split *split, s64 now,
-		       const u64 uj[ETOP_BILLED_CLASSES], bool throttled)
+static void take_sample(struct etop_split *split, s64 now,
+			const u64 uj[ETOP_BILLED_CLASSES])
 {
 	struct etop_cadence *cadence = &split->cadence;
 	bool moved = uj[ETOP_CLASS_CPU] !=
@@ -316,9 +329,6 @@ void etop_split_sample(struct etop_split *split, s64 now,
 	unsigned int class;
 	s64 span;
 
-	now = etop_max(now, cadence->read);
-	if (throttled)
-		split->throttled_until = now + THROTTLE_NS;
 	for_each_class(class) {
 		split->ledgers[class].read_uj = uj[class];
 		unbillable |= unbooked_uj(&split->ledgers[class]) >
@@ -336,8 +346,27 @@ void etop_split_sample(struct etop_split *split, s64 now,
 		etop_window_gather(split, now);
 		close_window(split, span);
 	} else {
-		close_window(split, place_edge(split, now));
+		span = place_edge(split, now);
+		if (!etop_steady_begin(split, now, span))
+			close_window(split, span);
 	}
+}
+
+/* @uj are running totals, read at @now, when the power cap was @throttled. */
+void etop_split_sample(struct etop_split *split, s64 now,
+		       const u64 uj[ETOP_BILLED_CLASSES], bool throttled)
+{
+	bool held;
+
+	now = etop_max(now, split->cadence.read);
+	held = split->steady.samples &&
+	       etop_steady_add(split, now, uj, throttled);
+	if (!held)
+		close_held_window(split);
+	if (throttled)
+		split->throttled_until = now + THROTTLE_NS;
+	if (!held)
+		take_sample(split, now, uj);
 }
 
 /*
@@ -346,6 +375,7 @@ void etop_split_sample(struct etop_split *split, s64 now,
  */
 u64 etop_split_finish(struct etop_split *split, s64 now)
 {
+	close_held_window(split);
 	wait_for_counter(split, now);
 	return etop_max(etop_window_finish(&split->window, now), 0);
 }

@@ -9,6 +9,7 @@
  *
  *   split.c		when a window closes, and how much of it tasks owe
  *   split_cadence.c	where in time the counter's updates fell
+ *   split_steady.c	when one window can hold many of them
  *   split_window.c	what ran in the window, and how hard
  *   split_model.c	the floor, the cost of being awake, each task's power
  *   split_silicon.c	what packages share: programs, and the laws of work
@@ -22,6 +23,7 @@
 #include "split_cores.h"
 #include "split_model.h"
 #include "split_silicon.h"
+#include "split_steady.h"
 #include "split_window.h"
 
 struct etop_split_setup {
@@ -48,6 +50,8 @@ struct etop_split {
 	struct etop_ledger ledgers[ETOP_BILLED_CLASSES];
 	struct etop_model models[ETOP_BILLED_CLASSES];
 	struct etop_cadence cadence;
+	struct etop_steady steady;
+	bool every_update; /* set by a user who wants no longer windows */
 	struct etop_core_meter cores;
 	s64 throttled_until; /* the power cap may have been in force till then */
 	s64 throttling; /* the part of the recent time in which it was */
@@ -84,6 +88,13 @@ unsigned int etop_split_awake_uw(const struct etop_split *split,
 u64 etop_uncertainty_uj(const s64 error[ETOP_TRIALS], u64 uj);
 
 /* Between the split's own files. */
+static inline s64 etop_unbooked_nj(const struct etop_ledger *ledger)
+{
+	return (s64)(ledger->read_uj - ledger->total_uj) * ETOP_NJ_PER_UJ;
+}
+
+bool etop_split_is_capped(const struct etop_split *split);
+s64 etop_split_expected_power(const struct etop_split *split);
 void etop_split_divide(struct etop_split *split,
 		       const u64 bill[ETOP_BILLED_CLASSES], s64 span);
 

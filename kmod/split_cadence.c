@@ -145,7 +145,6 @@ void etop_cadence_steer(struct etop_cadence *cadence, s64 surprise, s64 power)
 {
 	s64 usual = etop_max(cadence->usual_power, 1), slope, time;
 
-	cadence->nudge = 0;
 	if (power && cadence->edge_power) {
 		slope = etop_ratio(power - cadence->edge_power, usual,
 				   MAX_SLOPE);
@@ -211,14 +210,11 @@ static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
 }
 
 /*
- * The counter has moved at @now, by what the expected power gives in the time
- * @implied. After the first guess, that power changes by the ratio @trend. Moves
- * the edge, and returns the time that the energy was drawn in.
+ * The counter has moved at @now, by so many @updates. Moves the edge, and returns
+ * the time that the energy was drawn in.
  */
-s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
-		       s64 trend)
+s64 etop_cadence_advance(struct etop_cadence *cadence, s64 now, s64 updates)
 {
-	s64 updates = count_updates(cadence, now, implied, trend);
 	s64 edge = edge_after(cadence, now, updates);
 	s64 span = edge - cadence->edge - cadence->slack;
 
@@ -232,8 +228,20 @@ s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
 
 	learn_period(cadence, now, updates);
 	cadence->edge = edge;
+	cadence->nudge = 0;
 	cadence->moved_gap = now - cadence->read;
 	cadence->moved = now;
 	cadence->read = now;
 	return etop_clamp(span, 1, ETOP_MAX_SPAN);
+}
+
+/*
+ * The same, if it has moved by what the expected power gives in the time @implied.
+ * After the first guess, that power changes by the ratio @trend.
+ */
+s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
+		       s64 trend)
+{
+	return etop_cadence_advance(
+		cadence, now, count_updates(cadence, now, implied, trend));
 }

@@ -32,6 +32,7 @@ void etop_cadence_init(struct etop_cadence *cadence);
 void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_earliest(const struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now);
+s64 etop_cadence_advance(struct etop_cadence *cadence, s64 now, s64 updates);
 s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
 		       s64 trend);
 void etop_cadence_steer(struct etop_cadence *cadence, s64 surprise, s64 power);

@@ -119,6 +119,30 @@ void etop_core_read(struct etop_split *split, struct etop_core *core,
 	core->expected = 0;
 }
 
+/*
+ * The same for the last of many readings, after the work that they cover. What is
+ * expected then is a tick ahead, and the reading must weigh as much as them all.
+ */
+void etop_core_read_late(struct etop_split *split, struct etop_core *core,
+			 const struct etop_reading *reading)
+{
+	s64 time = etop_min(reading->time - core->read_at, ETOP_MAX_SPAN);
+	s64 ahead, kept;
+
+	if (time <= 0)
+		return;
+	ahead = etop_scale(core->expected,
+			   etop_ratio(ETOP_MS, time + ETOP_MS, ETOP_ONE));
+	kept = etop_ratio(CORE_MEMORY * ETOP_MS,
+			  time + (CORE_MEMORY - 1) * ETOP_MS, ETOP_ONE);
+
+	core->expected -= ahead;
+	etop_core_read(split, core, reading);
+	core->expected = ahead;
+	core->recent_expected = etop_scale(core->recent_expected, kept);
+	core->recent_measured = etop_scale(core->recent_measured, kept);
+}
+
 static void adopt(struct etop_payer *payer, s64 bias, s64 time)
 {
 	struct etop_estimate *weight = &payer->weights[ETOP_CLASS_CPU];

@@ -42,6 +42,8 @@ static inline void etop_core_restart(struct etop_core *core)
 void etop_cores_init(struct etop_split *split);
 void etop_core_read(struct etop_split *split, struct etop_core *core,
 		    const struct etop_reading *reading);
+void etop_core_read_late(struct etop_split *split, struct etop_core *core,
+			 const struct etop_reading *reading);
 s64 etop_core_correct(struct etop_split *split, struct etop_core *core,
 		      struct etop_payer *payer, s64 time, s64 scale,
 		      s64 weight);

@@ -19,9 +19,6 @@
 /* Surprises are judged by a typical task, which takes this long to measure. */
 #define WARM_UP_NS (8 * ETOP_MS)
 
-/* Later than this after a sleep, being awake looks like any steady task. */
-#define WAKING_NS ETOP_MS
-
 /* By what part a measured floor is taken to be off. */
 #define SEEN_FLOOR_ERROR 128
 
@@ -276,14 +273,17 @@ static void weigh(struct etop_split *split, struct etop_model *model,
 		  struct equation *equation)
 {
 	struct etop_lesson *lesson = &equation->lesson;
-	s64 expected = etop_max(model->noise, MIN_NOISE) +
+	/* In a held window, the noise of many samples averages out. */
+	s64 samples = split->steady.samples ?: 1;
+	s64 expected = etop_max(model->noise / samples, MIN_NOISE) +
 		       etop_min(equation->doubt, MAX_FACTOR);
 	s64 surprise = etop_ratio(lesson->surprise, model->typical,
 				  MAX_SIGMAS * etop_sqrt(expected));
 	unsigned int trial;
 
 	model->noise +=
-		(etop_scale(surprise, surprise) - model->noise) / NOISE_MEMORY;
+		(etop_scale(surprise, surprise) * samples - model->noise) *
+		etop_min(samples, NOISE_MEMORY / 2) / NOISE_MEMORY;
 	model->noise = etop_min(model->noise, MAX_FACTOR);
 	lesson->gain = etop_div(ETOP_ONE, expected, ETOP_RATIO_SHIFT);
 	lesson->surprise = etop_scale(model->typical, surprise);
@@ -387,7 +387,7 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 			  etop_max(window->end - window->start, ETOP_US),
 		.lesson.surprise = etop_power(energy, span),
 	};
-	bool waking = window->start <= window->slept_at + WAKING_NS;
+	bool waking = etop_window_is_waking(window);
 	s64 laws[ETOP_TRAITS] = {}, awake[ETOP_AWAKE_STAGES];
 	struct etop_estimate *weight;
 	struct etop_share *share;

@@ -14,6 +14,7 @@ struct stretch {
 	s64 start;
 	s64 end;
 	s64 slots_per_ns; /* with 32 binary places */
+	bool skimming; /* it is long, and the same throughout */
 };
 
 void etop_split_offer(struct etop_split *split, struct etop_lane *lane)
@@ -122,6 +123,29 @@ static u32 take_readings(struct etop_split *split, struct etop_lane *lane,
 	return speed;
 }
 
+/* The same, but takes the mean, and leaves the core for later. */
+static u32 skim_readings(struct etop_lane *lane, const struct stretch *stretch)
+{
+	const struct etop_reading *next;
+	u32 index, known = 0;
+	u64 sum = 0;
+
+	for (index = lane->next_reading; index != lane->end_reading; index++) {
+		next = etop_reading_at(lane, index);
+		if (next->time > stretch->end)
+			break;
+		sum += next->speed;
+		known += !!next->speed;
+	}
+
+	if (index != lane->next_reading) {
+		lane->next_reading = index;
+		lane->reading = *etop_reading_at(lane, index - 1);
+		lane->reading.speed = known ? sum / known : 0;
+	}
+	return lane->reading.speed;
+}
+
 static void add_work(struct etop_split *split, struct etop_share *share,
 		     struct etop_core *core, const struct etop_run *run,
 		     s64 time, const s64 *traits)
@@ -205,7 +229,9 @@ static void gather_lane(struct etop_split *split, struct etop_lane *lane,
 			const struct stretch *stretch)
 {
 	struct etop_window *window = &split->window;
-	u32 speed = etop_min(take_readings(split, lane, stretch),
+	u32 speed = etop_min(stretch->skimming ?
+				     skim_readings(lane, stretch) :
+				     take_readings(split, lane, stretch),
 			     16 * ETOP_SPEED_ONE);
 	u32 slot, index = lane->next;
 	s64 traits[ETOP_TRAITS], start, time;
@@ -229,6 +255,8 @@ static void gather_lane(struct etop_split *split, struct etop_lane *lane,
 				time * speed / ETOP_SPEED_ONE;
 		}
 
+		if (start > stretch->start || run->start < stretch->end)
+			window->changed = true;
 		if (!window->nr_runs++ || start < window->first_run)
 			window->first_run = start;
 		window->disturbed +=
@@ -307,11 +335,10 @@ static void unlink_finished_lanes(struct etop_window *window)
 	}
 }
 
-/* The window must not grow beyond ETOP_MAX_SPAN. */
-void etop_window_gather(struct etop_split *split, s64 until)
+static void gather(struct etop_split *split, s64 until, bool skimming)
 {
 	struct etop_window *window = &split->window;
-	struct stretch stretch = { window->end, until, 0 };
+	struct stretch stretch = { window->end, until, 0, skimming };
 	s64 length = until - window->end, time = window->time;
 	struct etop_lane *lane;
 	u64 busy = 0;
@@ -328,6 +355,11 @@ void etop_window_gather(struct etop_split *split, s64 until)
 			until);
 	for (lane = window->lanes; lane; lane = lane->link)
 		gather_lane(split, lane, &stretch);
+	if (skimming && split->setup.core_shift)
+		for (lane = window->lanes; lane; lane = lane->link)
+			if (lane->reading.time > stretch.start)
+				etop_core_read_late(split, lane->core,
+						    &lane->reading);
 	unlink_finished_lanes(window);
 	if (~busy)
 		window->slept_at = until;
@@ -338,6 +370,33 @@ void etop_window_gather(struct etop_split *split, s64 until)
 				     window->time - time);
 	add_naps(split, busy, length);
 	add_tail(split, etop_max(window->ran_until, stretch.start), until);
+}
+
+/* The window must not grow beyond ETOP_MAX_SPAN. */
+void etop_window_gather(struct etop_split *split, s64 until)
+{
+	gather(split, until, false);
+}
+
+/* The same, in one step, where no run starts or ends before @until. */
+void etop_window_skim(struct etop_split *split, s64 until)
+{
+	gather(split, until, true);
+}
+
+/* When a run next starts or ends after the window's end, or else @limit. */
+s64 etop_window_next_change(const struct etop_window *window, s64 limit)
+{
+	const struct etop_lane *lane;
+	const struct etop_run *run;
+	u32 index;
+
+	for (lane = window->lanes; lane; lane = lane->link)
+		for (index = lane->next; (run = next_run(lane, &index, limit));)
+			limit = etop_min(limit, run->start > window->end ?
+							run->start :
+							run->end);
+	return limit;
 }
 
 /* Roughly, the energy expected of the runs between the window's end and @until. */
@@ -384,6 +443,7 @@ void etop_window_next(struct etop_window *window)
 
 	window->start = window->end;
 	window->nr_runs = 0;
+	window->changed = false;
 	window->time = 0;
 	window->tail = 0;
 	window->energy = 0;
@@ -410,7 +470,7 @@ void etop_window_next(struct etop_window *window)
 u64 etop_window_drop(struct etop_split *split, s64 until)
 {
 	struct etop_window *window = &split->window;
-	struct stretch stretch = { window->end, until, 0 };
+	struct stretch stretch = { .start = window->end, .end = until };
 	u64 dropped = window->nr_runs;
 	struct etop_lane *lane;
 	struct etop_run *run;

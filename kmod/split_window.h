@@ -13,6 +13,9 @@
 #define ETOP_AWAKE_STAGES 4
 #define ETOP_TAIL_NS (4 * ETOP_MS)
 
+/* Later than this after a sleep, being awake looks like any steady task. */
+#define ETOP_WAKING_NS ETOP_MS
+
 #define for_each_stage(stage) \
 	for ((stage) = 0; (stage) < ETOP_AWAKE_STAGES; (stage)++)
 
@@ -35,6 +38,7 @@ struct etop_window {
 	s64 first_run; /* when the earliest began */
 	s64 disturbed; /* no less than the time within a run or its tail */
 	u64 nr_runs;
+	bool changed; /* one of them began or ended in the window */
 
 	/* The sums of the shares. */
 	s64 time;
@@ -68,9 +72,16 @@ static inline bool etop_window_has_tail(const struct etop_window *window)
 	       window->start < window->ran_until + ETOP_TAIL_NS;
 }
 
+static inline bool etop_window_is_waking(const struct etop_window *window)
+{
+	return window->start <= window->slept_at + ETOP_WAKING_NS;
+}
+
 struct etop_split;
 
 void etop_window_gather(struct etop_split *split, s64 until);
+void etop_window_skim(struct etop_split *split, s64 until);
+s64 etop_window_next_change(const struct etop_window *window, s64 limit);
 s64 etop_window_peek(const struct etop_split *split, s64 until);
 void etop_window_next(struct etop_window *window);
 u64 etop_window_drop(struct etop_split *split, s64 until);
