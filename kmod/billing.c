@@ -17,7 +17,7 @@
 #include "tick.h"
 #include "tracing.h"
 
-#define BUSY_INTERVAL_NS (50 * NSEC_PER_MSEC)
+#define BUSY_INTERVAL_NS (100 * NSEC_PER_MSEC)
 #define REST_INTERVAL_NS NSEC_PER_SEC
 
 /* However often readers ask, the CPUs' locks are left alone for this long. */
@@ -25,6 +25,9 @@
 
 /* Whatever the rate, a reader sees all packages as of one time. */
 #define READERS_MAX_AGE_NS NSEC_PER_MSEC
+
+/* So many are copied at a time, with interrupts off. */
+#define SAMPLES_AT_ONCE 8
 
 #define MAX_FLOOR_MW 1000000
 
@@ -72,7 +75,11 @@ bool etop_billing_is_hurried(void)
 /* Called by the tick, with no lock held. */
 void etop_billing_tick(u64 now)
 {
-	if (READ_ONCE(hurry) || now > READ_ONCE(last_work) + BUSY_INTERVAL_NS)
+	bool due = READ_ONCE(hurry) ||
+		   now > READ_ONCE(last_work) + BUSY_INTERVAL_NS;
+
+	/* Waking it while it waits for the mutex would only make more runs. */
+	if (due && READ_ONCE(etop_worker->__state) == TASK_IDLE)
 		wake_up_process(etop_worker);
 }
 
@@ -130,6 +137,21 @@ static void bill_sample(struct etop_package *package,
 	etop_split_sample(&package->split, sample->time, uj, sample->throttled);
 }
 
+static void bill_samples(struct etop_package *package, u64 end)
+{
+	struct etop_sample samples[SAMPLES_AT_ONCE];
+	unsigned int count, i;
+
+	while ((count = etop_package_samples(package, &package->next_sample,
+					     end, samples, SAMPLES_AT_ONCE))) {
+		for (i = 0; i < count; i++)
+			bill_sample(package, &samples[i]);
+		package->billed = samples[count - 1];
+		package->next_sample += count;
+		cond_resched();
+	}
+}
+
 /* Returns the time before which all that ran on the package is billed. */
 static u64 bill_package(struct etop_package *package)
 {
@@ -149,13 +171,8 @@ static u64 bill_package(struct etop_package *package)
 		etop_split_offer(split, &cpu->lane);
 	}
 
-	while (package->next_sample < end &&
-	       etop_package_sample(package, &package->next_sample,
-				   &package->billed)) {
-		bill_sample(package, &package->billed);
-		package->next_sample++;
-		cond_resched();
-	}
+	split->every_update = trace_etop_charge_enabled();
+	bill_samples(package, end);
 	if (etop_external)
 		etop_external_sample(split, now);
 	/* No sample will come for what runs during a pause. */

@@ -259,18 +259,22 @@ u64 etop_package_nr_samples(struct etop_package *package)
 }
 
 /*
- * Copies the first sample at or after *@seq that is still kept, and sets *@seq
- * to it. If there is none yet, returns false and sets *@seq to the next one.
+ * Moves *@seq as etop_ring_seek() does, and copies up to @room samples from there
+ * on that come before @end. Returns how many.
  */
-bool etop_package_sample(struct etop_package *package, u64 *seq,
-			 struct etop_sample *sample)
+unsigned int etop_package_samples(struct etop_package *package, u64 *seq,
+				  u64 end, struct etop_sample *samples,
+				  unsigned int room)
 {
-	bool found;
+	unsigned int count = 0, i;
 
 	raw_spin_lock_irq(&package->lock);
-	found = etop_ring_seek(seq, package->nr_samples, ETOP_SAMPLES_KEPT);
-	if (found)
-		*sample = package->samples[*seq % ETOP_SAMPLES_KEPT];
+	etop_ring_seek(seq, package->nr_samples, ETOP_SAMPLES_KEPT);
+	end = min(end, package->nr_samples);
+	if (*seq < end)
+		count = min_t(u64, end - *seq, room);
+	for (i = 0; i < count; i++)
+		samples[i] = package->samples[(*seq + i) % ETOP_SAMPLES_KEPT];
 	raw_spin_unlock_irq(&package->lock);
-	return found;
+	return count;
 }

@@ -108,7 +108,8 @@ void etop_package_read(struct etop_package *package);
 void etop_package_poll(struct etop_package *package, u64 max_age);
 void etop_package_pause(struct etop_package *package, bool pause);
 u64 etop_package_nr_samples(struct etop_package *package);
-bool etop_package_sample(struct etop_package *package, u64 *seq,
-			 struct etop_sample *sample);
+unsigned int etop_package_samples(struct etop_package *package, u64 *seq,
+				  u64 end, struct etop_sample *samples,
+				  unsigned int room);
 
 #endif /* _ETOP_PACKAGE_H */

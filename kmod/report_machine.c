@@ -246,7 +246,8 @@ static int put_samples(struct sk_buff *skb, struct etop_package *package,
 	u64 seq = cursor, lost = 0;
 	bool more;
 
-	while ((more = etop_package_sample(package, &seq, &sample))) {
+	while ((more = etop_package_samples(package, &seq, U64_MAX, &sample,
+					    1))) {
 		lost += seq - cursor;
 		if (!etop_page_has_room(skb))
 			break;

@@ -58,7 +58,8 @@ static target_fn *choose_target(void)
 	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
 		if (!strcmp(targets[i].name, name))
 			return targets[i].run;
-	errx(EXIT_USAGE, "ETOP_FUZZ_TARGET must name a target of docs/fuzzing.md");
+	errx(EXIT_USAGE,
+	     "ETOP_FUZZ_TARGET must name a target of docs/fuzzing.md");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
