@@ -116,18 +116,6 @@ static bool __init is_this_cpu(const struct cpu_kind *candidate)
 	return model == candidate->models;
 }
 
-static int read_low_half(u32 msr, u32 *low)
-{
-	u32 high;
-
-	return rdmsr_safe(msr, low, &high);
-}
-
-int etop_counter_read(const struct etop_register *reg, u32 *raw)
-{
-	return read_low_half(reg->msr, raw);
-}
-
 static struct etop_register describe(enum etop_counter type, u32 esu)
 {
 	struct etop_register reg = { msrs->energy[type], UJ_PER_JOULE, esu };
@@ -153,7 +141,7 @@ unsigned int etop_counters_probe(struct etop_register regs[ETOP_COUNTERS])
 	unsigned int type, found = 0;
 	u32 unit, raw;
 
-	if (read_low_half(msrs->unit, &unit) || !unit)
+	if (etop_read_low_half(msrs->unit, &unit) || !unit)
 		return 0;
 	for_each_counter(type, kind->counters) {
 		regs[type] = describe(type, FIELD_GET(UNIT_ESU, unit));

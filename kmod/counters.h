@@ -5,6 +5,7 @@
 #include <linux/etop.h>
 #include <linux/math64.h>
 #include <linux/types.h>
+#include <asm/msr.h>
 
 #define ETOP_COUNTERS (ETOP_COUNTER_PSYS + 1)
 
@@ -31,12 +32,24 @@ static inline u64 etop_counts_to_uj(const struct etop_register *reg, u64 counts)
 	return mul_u64_u32_shr(counts, reg->mult, reg->shift);
 }
 
+static __always_inline int etop_read_low_half(u32 msr, u32 *low)
+{
+	u32 high;
+
+	return rdmsr_safe(msr, low, &high);
+}
+
 /* Returns NULL, or why there are none. */
 const char *etop_counters_init(void);
 struct etop_place etop_counters_place(unsigned int cpu);
 
 /* These two read the package of the CPU that calls them. */
 unsigned int etop_counters_probe(struct etop_register regs[ETOP_COUNTERS]);
-int etop_counter_read(const struct etop_register *reg, u32 *raw);
+
+static __always_inline int etop_counter_read(const struct etop_register *reg,
+					     u32 *raw)
+{
+	return etop_read_low_half(reg->msr, raw);
+}
 
 #endif /* _ETOP_COUNTERS_H */

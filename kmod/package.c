@@ -100,12 +100,33 @@ void etop_packages_free(void)
 		vfree(package);
 }
 
-/* After a failed read, the next one simply covers the time of both. */
-static bool read_domain(struct etop_package *package, unsigned int type)
+/* Returns the part of a large or first @step that counts. */
+static noinline u32 judge_step(struct etop_package *package, unsigned int type,
+			       u32 step)
 {
 	const struct etop_register *reg = &package->regs[type];
 	struct etop_domain *domain = &package->domains[type];
-	u64 now = package->read_at, limit;
+	u64 time = package->read_at + STEP_SLACK_NS - domain->changed;
+	u64 sure_uj = STEP_SLACK_NS * MAX_UJ_PER_NS;
+
+	if (!domain->sure_step) {
+		domain->sure_step =
+			clamp_t(u64, div_u64(sure_uj << reg->shift, reg->mult),
+				1, U32_MAX);
+		return 0;
+	}
+	if (etop_counts_to_uj(reg, step) <= time * MAX_UJ_PER_NS)
+		return step;
+	package->health.jumps++;
+	return 0;
+}
+
+/* After a failed read, the next one simply covers the time of both. */
+static __always_inline bool read_domain(struct etop_package *package,
+					unsigned int type)
+{
+	const struct etop_register *reg = &package->regs[type];
+	struct etop_domain *domain = &package->domains[type];
 	u32 raw, step;
 
 	if (unlikely(etop_counter_read(reg, &raw))) {
@@ -114,18 +135,15 @@ static bool read_domain(struct etop_package *package, unsigned int type)
 	}
 
 	step = raw - domain->raw; /* modulo 2^32, which undoes a wrap */
-	limit = (now + STEP_SLACK_NS - domain->changed) * MAX_UJ_PER_NS;
-	if (unlikely(!domain->has_baseline))
-		domain->has_baseline = true;
+	if (unlikely(step >= domain->sure_step))
+		step = judge_step(package, type, step);
 	else if (!step)
 		return true;
-	else if (unlikely(etop_counts_to_uj(reg, step) > limit))
-		package->health.jumps++;
-	else
-		domain->counts += step;
 
+	domain->counts += step;
 	domain->raw = raw;
-	domain->changed = now;
+	domain->changed = package->read_at;
+	package->uj[type] = etop_counts_to_uj(reg, domain->counts);
 	return true;
 }
 
@@ -147,7 +165,7 @@ static bool is_usable(struct etop_package *package, unsigned int failed)
 
 	/* The GPU's energy is counted as the CPU's meanwhile, so not again. */
 	if (failed & BIT(ETOP_COUNTER_GPU))
-		package->domains[ETOP_COUNTER_GPU].has_baseline = false;
+		package->domains[ETOP_COUNTER_GPU].sure_step = 0;
 	return true;
 }
 
@@ -162,6 +180,7 @@ void etop_package_read(struct etop_package *package)
 	package->read_at = etop_now();
 	if (package->paused || !package->counters)
 		return;
+#pragma GCC unroll 8
 	for_each_counter(type, package->counters)
 		if (unlikely(!read_domain(package, type)))
 			failed |= BIT(type);
@@ -172,9 +191,7 @@ void etop_package_read(struct etop_package *package)
 	sample->time = package->read_at;
 	sample->baseline = !package->has_baseline;
 	sample->throttled = etop_signals_throttled(&package->throttle);
-	for_each_counter(type, package->counters)
-		sample->uj[type] = etop_counts_to_uj(
-			&package->regs[type], package->domains[type].counts);
+	memcpy(sample->uj, package->uj, sizeof(sample->uj));
 	package->has_baseline = true;
 
 	if (etop_stopwatch_due(&package->reads))
@@ -241,7 +258,7 @@ void etop_package_pause(struct etop_package *package, bool pause)
 	WRITE_ONCE(package->paused, pause);
 	package->has_baseline = false;
 	for_each_counter(type, package->counters)
-		package->domains[type].has_baseline = false;
+		package->domains[type].sure_step = 0;
 	raw_spin_unlock_irq(&package->lock);
 
 	if (!pause)

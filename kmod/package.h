@@ -5,8 +5,8 @@
 #include <linux/cpumask.h>
 #include <linux/list.h>
 #include <linux/spinlock.h>
-#include <linux/timekeeping.h>
 
+#include "clock.h"
 #include "cost.h"
 #include "counters.h"
 #include "signals.h"
@@ -28,7 +28,7 @@ struct etop_domain {
 	u64 counts;
 	u64 changed; /* when @raw last did */
 	u32 raw;
-	bool has_baseline;
+	u32 sure_step; /* any less is always plausible; 0 without a baseline */
 };
 
 struct etop_package_health {
@@ -58,6 +58,7 @@ struct etop_package {
 	u64 read_at; /* when a reading was last tried */
 	u64 failing_since; /* 0 if that one worked */
 	struct etop_domain domains[ETOP_COUNTERS];
+	u64 uj[ETOP_COUNTERS]; /* their counts, converted */
 	struct etop_throttle throttle;
 	struct etop_package_health health;
 	struct etop_stopwatch reads; /* anyone may read the sums */
@@ -85,12 +86,6 @@ extern struct list_head etop_packages;
 
 #define for_each_package(package) \
 	list_for_each_entry(package, &etop_packages, node)
-
-/* CLOCK_MONOTONIC, by the one accessor that is safe in every context. */
-static inline u64 etop_now(void)
-{
-	return ktime_get_mono_fast_ns();
-}
 
 /* The mask of enum etop_class that the package measures. */
 static inline unsigned int etop_package_classes(const struct etop_package *p)

@@ -69,7 +69,7 @@ static void cut_run(struct etop_cpu *cpu)
 	/* Its task may have got an account only since it was switched in. */
 	if (!cpu->payer)
 		etop_runs_open(cpu, cpu->task);
-	etop_runs_end(cpu);
+	etop_runs_end(cpu, etop_now());
 	etop_runs_open(cpu, cpu->task);
 }
 
@@ -180,6 +180,7 @@ void __init etop_runs_init(void)
 		struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, id);
 
 		raw_spin_lock_init(&cpu->lock);
+		etop_quick_clock_init(&cpu->clock);
 		cpu->id = id;
 	}
 }

@@ -43,6 +43,7 @@ struct etop_cpu {
 	struct hrtimer timer;
 	struct etop_cpu_signals signals;
 	u64 read_at;
+	struct etop_quick_clock clock;
 	struct etop_backlog backlog;
 	struct etop_stopwatch switches, ticks; /* anyone may read the sums */
 
@@ -70,7 +71,7 @@ void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken);
 void etop_runs_seal(struct etop_cpu *cpu);
 void etop_runs_release(struct etop_cpu *cpu);
 
-/* What follows is the usual path of a context switch, and makes no calls. */
+/* What follows is the usual path of a context switch. */
 
 /* @index is only a hint: it may be old, or from another CPU's log. */
 static __always_inline bool etop_runs_unsealed(const struct etop_cpu *cpu,
@@ -92,12 +93,11 @@ static __always_inline struct etop_run *etop_runs_last(struct etop_cpu *cpu)
 }
 
 /* Ends the open run, or the idleness. */
-static __always_inline void etop_runs_end(struct etop_cpu *cpu)
+static __always_inline void etop_runs_end(struct etop_cpu *cpu, u64 now)
 {
-	u64 now = etop_now();
 	struct etop_run *run;
 
-	/* This clock may step back by a little while it is being adjusted. */
+	/* The clock may step back by a little when it is set or adjusted. */
 	if (unlikely(now <= cpu->since))
 		return;
 
@@ -127,7 +127,7 @@ static __always_inline void etop_runs_switch(struct etop_cpu *cpu,
 {
 	lockdep_assert_held(&cpu->lock);
 
-	etop_runs_end(cpu);
+	etop_runs_end(cpu, etop_quick_now(&cpu->clock, !cpu->task));
 	cpu->task = task;
 	etop_runs_open(cpu, task);
 }

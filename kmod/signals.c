@@ -26,7 +26,7 @@
 /* No CPU is this much faster than its base: the registers were reset. */
 #define MAX_SPEED 16
 
-static bool read_msr(u32 msr, u64 *value)
+static __always_inline bool read_msr(u32 msr, u64 *value)
 {
 	u32 low, high;
 

@@ -229,7 +229,7 @@ static void close_window(struct etop_split *split, s64 span)
 			etop_model_forget_means(&split->models[class]);
 }
 
-static void close_held_window(struct etop_split *split)
+static etop_noinline void close_held_window(struct etop_split *split)
 {
 	if (!split->steady.samples)
 		return;
@@ -319,8 +319,8 @@ static void wait_for_counter(struct etop_split *split, s64 now)
 	split->window.lost_runs += write_off(split, now);
 }
 
-static void take_sample(struct etop_split *split, s64 now,
-			const u64 uj[ETOP_BILLED_CLASSES])
+static etop_noinline void take_sample(struct etop_split *split, s64 now,
+				      const u64 uj[ETOP_BILLED_CLASSES])
 {
 	struct etop_cadence *cadence = &split->cadence;
 	bool moved = uj[ETOP_CLASS_CPU] !=

@@ -16,6 +16,7 @@
 
 #define etop_count_bits hweight64
 #define etop_read_once READ_ONCE
+#define etop_noinline noinline
 #else
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,6 +30,7 @@ typedef int64_t s64;
 
 #define etop_count_bits __builtin_popcountll
 #define etop_read_once(variable) (variable)
+#define etop_noinline
 #endif
 
 #define ETOP_US 1000LL

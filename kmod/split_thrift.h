@@ -20,7 +20,7 @@
 #define ETOP_MOST_EVEN 16
 
 /* The split looks past an entry that is still going at all that follow it. */
-#define ETOP_MOST_OVERTAKEN 8
+#define ETOP_MOST_OVERTAKEN 32
 
 static inline struct etop_run etop_run_of(struct etop_payer *payer, u64 cgroup,
 					  s64 start, s64 end)
