@@ -18,8 +18,8 @@ static inline u64 etop_now(void)
  */
 struct etop_quick_clock {
 	u64 ns, cycles; /* when it was last set */
-	u32 reach; /* in cycles; 0 without a usable counter */
-	u32 ns_per_cycle;
+	u64 reach; /* in cycles; 0 without a usable counter */
+	u64 ns_per_cycle;
 };
 
 #define ETOP_QUICK_CLOCK_SHIFT 22
@@ -34,13 +34,17 @@ static inline void etop_quick_clock_init(struct etop_quick_clock *clock)
 		((u64)NSEC_PER_MSEC << ETOP_QUICK_CLOCK_SHIFT) / tsc_khz;
 }
 
-/* The counter may have stood still since the last call if the CPU has @slept. */
-static __always_inline u64 etop_quick_now(struct etop_quick_clock *clock,
-					  bool slept)
+/* The counter may stand still while the CPU sleeps. */
+static inline void etop_quick_clock_expire(struct etop_quick_clock *clock)
+{
+	clock->cycles -= clock->reach;
+}
+
+static __always_inline u64 etop_quick_now(struct etop_quick_clock *clock)
 {
 	u64 cycles = rdtsc() - clock->cycles;
 
-	if (likely(!slept && cycles < clock->reach))
+	if (likely(cycles < clock->reach))
 		return clock->ns +
 		       (cycles * clock->ns_per_cycle >> ETOP_QUICK_CLOCK_SHIFT);
 

@@ -18,13 +18,10 @@
 #include "runs.h"
 #include "tick.h"
 
-static __always_inline void record_switch(struct etop_cpu *cpu, bool preempt,
-					  struct task_struct *prev,
-					  struct task_struct *next,
-					  unsigned int prev_state)
+/* Each sleep ends in a wake-up, which has no need of a hook if this counts it. */
+static __always_inline void
+record_switch(struct etop_cpu *cpu, const struct task_struct *next, bool sleeps)
 {
-	/* Each sleep ends in a wake-up, which has no need of a hook then. */
-	bool sleeps = prev_state && !preempt && !(prev_state & TASK_DEAD);
 	bool resting = false;
 
 	raw_spin_lock(&cpu->lock);
@@ -45,19 +42,23 @@ static __always_inline void record_switch(struct etop_cpu *cpu, bool preempt,
 
 	if (unlikely(resting))
 		etop_tick_rest(cpu);
-	if (unlikely(prev_state & TASK_DEAD))
-		etop_accounts_thread_died(prev);
 }
 
-static noinline void time_switch(struct etop_cpu *cpu, bool preempt,
-				 struct task_struct *prev,
-				 struct task_struct *next,
-				 unsigned int prev_state)
+static noinline void time_switch(struct etop_cpu *cpu,
+				 const struct task_struct *next, bool sleeps)
 {
 	u64 start = etop_now();
 
-	record_switch(cpu, preempt, prev, next, prev_state);
+	record_switch(cpu, next, sleeps);
 	etop_stopwatch_add(&cpu->switches, etop_now() - start);
+}
+
+static noinline void record_death(struct etop_cpu *cpu,
+				  const struct task_struct *prev,
+				  const struct task_struct *next)
+{
+	record_switch(cpu, next, false);
+	etop_accounts_thread_died(prev);
 }
 
 /* Called with interrupts off, under the runqueue lock. */
@@ -66,10 +67,12 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 {
 	struct etop_cpu *cpu = this_cpu_ptr(&etop_cpus);
 
-	if (etop_stopwatch_due(&cpu->switches))
-		time_switch(cpu, preempt, prev, next, prev_state);
+	if (unlikely(prev_state & TASK_DEAD))
+		record_death(cpu, prev, next);
+	else if (etop_stopwatch_due(&cpu->switches))
+		time_switch(cpu, next, prev_state && !preempt);
 	else
-		record_switch(cpu, preempt, prev, next, prev_state);
+		record_switch(cpu, next, prev_state && !preempt);
 }
 
 /* Unlike sched_process_fork, this sees io_uring's threads too. */

@@ -41,11 +41,12 @@ static noinline void log_unpaid(struct etop_cpu *cpu, u64 now, u32 used)
 void etop_runs_log(struct etop_cpu *cpu, u64 now)
 {
 	struct etop_payer *payer = cpu->payer;
-	struct etop_run *run = payer ? etop_runs_last(cpu) : NULL;
+	struct etop_run *run;
 	u32 used;
 
-	if (run && etop_run_keeps_pace(run, cpu->head - payer->last_run,
-				       cpu->since, now)) {
+	if (etop_runs_find(cpu, &run) &&
+	    etop_run_keeps_pace(run, cpu->head - payer->last_run, cpu->since,
+				now)) {
 		etop_run_extend(run, cpu->since, now);
 		return;
 	}

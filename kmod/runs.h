@@ -80,16 +80,18 @@ static __always_inline bool etop_runs_unsealed(const struct etop_cpu *cpu,
 	return index - cpu->sealed < cpu->head - cpu->sealed;
 }
 
-/* The entry that the open run could join. The CPU has a payer. */
-static __always_inline struct etop_run *etop_runs_last(struct etop_cpu *cpu)
+/* Whether the open run could join its payer's last entry, which is *@run. */
+static __always_inline bool etop_runs_find(struct etop_cpu *cpu,
+					   struct etop_run **run)
 {
-	u32 index = cpu->payer->last_run;
-	struct etop_run *run = etop_run_at(&cpu->lane, index);
+	u32 index;
 
-	if (likely(etop_runs_unsealed(cpu, index) && run->payer == cpu->payer &&
-		   run->cgroup == cpu->cgroup))
-		return run;
-	return NULL;
+	if (unlikely(!cpu->payer))
+		return false;
+	index = cpu->payer->last_run;
+	*run = etop_run_at(&cpu->lane, index);
+	return etop_runs_unsealed(cpu, index) && (*run)->payer == cpu->payer &&
+	       (*run)->cgroup == cpu->cgroup;
 }
 
 /* Ends the open run, or the idleness. */
@@ -101,8 +103,7 @@ static __always_inline void etop_runs_end(struct etop_cpu *cpu, u64 now)
 	if (unlikely(now <= cpu->since))
 		return;
 
-	run = likely(cpu->payer) ? etop_runs_last(cpu) : NULL;
-	if (likely(run && etop_run_is_young(run, now)))
+	if (likely(etop_runs_find(cpu, &run) && etop_run_is_young(run, now)))
 		etop_run_extend(run, cpu->since, now);
 	else if (cpu->task)
 		etop_runs_log(cpu, now);
@@ -127,7 +128,9 @@ static __always_inline void etop_runs_switch(struct etop_cpu *cpu,
 {
 	lockdep_assert_held(&cpu->lock);
 
-	etop_runs_end(cpu, etop_quick_now(&cpu->clock, !cpu->task));
+	etop_runs_end(cpu, etop_quick_now(&cpu->clock));
+	if (!task)
+		etop_quick_clock_expire(&cpu->clock);
 	cpu->task = task;
 	etop_runs_open(cpu, task);
 }

@@ -231,11 +231,15 @@ static void close_window(struct etop_split *split, s64 span)
 
 static etop_noinline void close_held_window(struct etop_split *split)
 {
-	if (!split->steady.samples)
+	struct etop_steady *steady = &split->steady;
+
+	if (!steady->samples)
 		return;
 	etop_window_skim(split, split->cadence.edge);
-	close_window(split, split->steady.span);
-	split->steady.samples = 0;
+	close_window(split,
+		     steady->first_span + etop_cadence_sum_up(&split->cadence,
+							      &steady->later));
+	steady->samples = 0;
 }
 
 /* Nothing is known of the time up to @now. */

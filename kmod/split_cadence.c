@@ -66,28 +66,16 @@ void etop_cadence_restart(struct etop_cadence *cadence, s64 now)
 	cadence->nudge = 0;
 }
 
-/* No update first seen at @now or later can have come before this. */
-s64 etop_cadence_earliest(const struct etop_cadence *cadence, s64 now)
-{
-	return etop_max(cadence->read, now - cadence->period);
-}
-
 static s64 fewest_updates(const struct etop_cadence *cadence, s64 now)
 {
 	return etop_max((now - cadence->read) / cadence->period, 1);
 }
 
-static s64 edge_after(const struct etop_cadence *cadence, s64 now, s64 updates)
-{
-	return etop_clamp(cadence->edge + cadence->nudge +
-				  updates * cadence->period,
-			  etop_cadence_earliest(cadence, now), now);
-}
-
 /* The counter has moved at @now. The earlier of the two edges it may have. */
 s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now)
 {
-	return edge_after(cadence, now, fewest_updates(cadence, now));
+	return etop_cadence_edge_after(cadence, now,
+				       fewest_updates(cadence, now));
 }
 
 /*
@@ -177,9 +165,67 @@ static s64 other_period(const struct etop_cadence *cadence, s64 now)
 	return 0;
 }
 
-static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
+static void learn_period(struct etop_cadence *cadence,
+			 const struct etop_tally *tally)
 {
-	s64 other = other_period(cadence, now);
+	cadence->watched += cadence->moved - tally->moved;
+	cadence->updates += tally->updates;
+	cadence->observed = true;
+	/* Early miscounts fade faster than the evidence grows. */
+	if (cadence->updates >= cadence->memory) {
+		cadence->watched -= cadence->watched * (cadence->updates / 4) /
+				    cadence->updates;
+		cadence->updates -= cadence->updates / 4;
+		cadence->memory = etop_min(
+			cadence->memory + cadence->memory / 4, MAX_UPDATES);
+	}
+	cadence->period = etop_clamp(cadence->watched / cadence->updates,
+				     MIN_PERIOD, MAX_PERIOD);
+}
+
+/* The time that the energy of @tally was drawn in. */
+static s64 span_of(struct etop_cadence *cadence, const struct etop_tally *tally)
+{
+	s64 span = cadence->edge - tally->edge - cadence->slack;
+
+	/*
+	 * Whole periods are right even while the phase is wrong. But should the
+	 * counting be off, the spans must not drift away from the clock.
+	 */
+	cadence->slack = etop_clamp(tally->updates * cadence->period - span,
+				    -cadence->period, cadence->period);
+	return etop_clamp(span + cadence->slack, 1, ETOP_MAX_SPAN);
+}
+
+/* Learns from a @tally of updates that all came on time, and returns their span. */
+s64 etop_cadence_sum_up(struct etop_cadence *cadence,
+			const struct etop_tally *tally)
+{
+	s64 span;
+
+	if (!tally->updates)
+		return 0;
+	span = span_of(cadence, tally);
+	learn_period(cadence, tally);
+	return span;
+}
+
+/*
+ * The counter has moved at @now, by what the expected power gives in the time
+ * @implied. After the first guess, that power changes by the ratio @trend. Moves
+ * the edge, and returns the time that the energy was drawn in.
+ */
+s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
+		       s64 trend)
+{
+	struct etop_tally tally = etop_cadence_tally(cadence);
+	s64 other = other_period(cadence, now), span;
+	bool on_time = now - cadence->read < cadence->period * 5 / 4 &&
+		       now - cadence->moved < cadence->period * 5 / 2;
+
+	etop_cadence_count(cadence, &tally, now,
+			   count_updates(cadence, now, implied, trend));
+	span = span_of(cadence, &tally);
 
 	/* Once may be a stall. Twice running is another kind of counter. */
 	cadence->changed = other && cadence->suspect;
@@ -187,61 +233,9 @@ static void learn_period(struct etop_cadence *cadence, s64 now, s64 updates)
 		assume_period(cadence, etop_min(other, cadence->suspect));
 		cadence->observed = true;
 		other = 0;
-	} else if (now - cadence->read < cadence->period * 5 / 4 &&
-		   now - cadence->moved < cadence->period * 5 / 2) {
-		cadence->watched += now - cadence->moved;
-		cadence->updates += updates;
-		cadence->observed = true;
-		/* Early miscounts fade faster than the evidence grows. */
-		if (cadence->updates >= cadence->memory) {
-			cadence->watched -= cadence->watched *
-					    (cadence->updates / 4) /
-					    cadence->updates;
-			cadence->updates -= cadence->updates / 4;
-			cadence->memory =
-				etop_min(cadence->memory + cadence->memory / 4,
-					 MAX_UPDATES);
-		}
-		cadence->period =
-			etop_clamp(cadence->watched / cadence->updates,
-				   MIN_PERIOD, MAX_PERIOD);
+	} else if (on_time) {
+		learn_period(cadence, &tally);
 	}
 	cadence->suspect = other;
-}
-
-/*
- * The counter has moved at @now, by so many @updates. Moves the edge, and returns
- * the time that the energy was drawn in.
- */
-s64 etop_cadence_advance(struct etop_cadence *cadence, s64 now, s64 updates)
-{
-	s64 edge = edge_after(cadence, now, updates);
-	s64 span = edge - cadence->edge - cadence->slack;
-
-	/*
-	 * Whole periods are right even while the phase is wrong. But should the
-	 * counting be off, the spans must not drift away from the clock.
-	 */
-	cadence->slack = etop_clamp(updates * cadence->period - span,
-				    -cadence->period, cadence->period);
-	span += cadence->slack;
-
-	learn_period(cadence, now, updates);
-	cadence->edge = edge;
-	cadence->nudge = 0;
-	cadence->moved_gap = now - cadence->read;
-	cadence->moved = now;
-	cadence->read = now;
-	return etop_clamp(span, 1, ETOP_MAX_SPAN);
-}
-
-/*
- * The same, if it has moved by what the expected power gives in the time @implied.
- * After the first guess, that power changes by the ratio @trend.
- */
-s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
-		       s64 trend)
-{
-	return etop_cadence_advance(
-		cadence, now, count_updates(cadence, now, implied, trend));
+	return span;
 }

@@ -28,13 +28,54 @@ struct etop_cadence {
 	s64 memory; /* how many updates they are kept to */
 };
 
+/* The updates counted since the cadence had this @edge and had last @moved. */
+struct etop_tally {
+	s64 edge;
+	s64 moved;
+	s64 updates;
+};
+
 void etop_cadence_init(struct etop_cadence *cadence);
 void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
-s64 etop_cadence_earliest(const struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now);
-s64 etop_cadence_advance(struct etop_cadence *cadence, s64 now, s64 updates);
 s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
 		       s64 trend);
 void etop_cadence_steer(struct etop_cadence *cadence, s64 surprise, s64 power);
+s64 etop_cadence_sum_up(struct etop_cadence *cadence,
+			const struct etop_tally *tally);
+
+/* No update first seen at @now or later can have come before this. */
+static inline s64 etop_cadence_earliest(const struct etop_cadence *cadence,
+					s64 now)
+{
+	return etop_max(cadence->read, now - cadence->period);
+}
+
+static inline s64 etop_cadence_edge_after(const struct etop_cadence *cadence,
+					  s64 now, s64 updates)
+{
+	return etop_clamp(cadence->edge + cadence->nudge +
+				  updates * cadence->period,
+			  etop_cadence_earliest(cadence, now), now);
+}
+
+static inline struct etop_tally
+etop_cadence_tally(const struct etop_cadence *cadence)
+{
+	return (struct etop_tally){ cadence->edge, cadence->moved, 0 };
+}
+
+/* The counter has moved at @now, by so many @updates. */
+static inline void etop_cadence_count(struct etop_cadence *cadence,
+				      struct etop_tally *tally, s64 now,
+				      s64 updates)
+{
+	tally->updates += updates;
+	cadence->edge = etop_cadence_edge_after(cadence, now, updates);
+	cadence->nudge = 0;
+	cadence->moved_gap = now - cadence->read;
+	cadence->moved = now;
+	cadence->read = now;
+}
 
 #endif /* _ETOP_SPLIT_CADENCE_H */

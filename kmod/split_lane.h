@@ -51,8 +51,8 @@ struct etop_run {
 	s64 time;
 	u32 verdict[ETOP_BILLED_CLASSES]; /* work over time; 0 without one */
 
-	/* For whoever logs it: when its pace was last checked, and @time then. */
-	s64 paced_at;
+	/* For whoever logs it: when to check its pace, and @time at the last check. */
+	s64 young_until;
 	s64 paced_time;
 };
 

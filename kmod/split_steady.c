@@ -65,7 +65,8 @@ bool etop_steady_begin(struct etop_split *split, s64 now, s64 span)
 	if (etop_abs(steady->surprise) >= steady->leeway)
 		return false;
 
-	steady->span = span;
+	steady->first_span = span;
+	steady->later = etop_cadence_tally(&split->cadence);
 	steady->samples = 1;
 	steady->dram_moved = now;
 	return true;
@@ -86,8 +87,8 @@ static bool add_updates(struct etop_split *split, s64 now, s64 energy)
 		return false;
 
 	steady->surprise = surprise;
-	steady->span += etop_cadence_advance(cadence, now, updates);
-	if (++steady->samples == MAX_HELD_SAMPLES || cadence->suspect)
+	etop_cadence_count(cadence, &steady->later, now, updates);
+	if (++steady->samples == MAX_HELD_SAMPLES)
 		steady->until = 0;
 	return true;
 }

@@ -2,12 +2,14 @@
 #ifndef _ETOP_SPLIT_STEADY_H
 #define _ETOP_SPLIT_STEADY_H
 
+#include "split_cadence.h"
 #include "split_estimate.h"
 
 /* A window that is being held open. Energies are in nanojoules. */
 struct etop_steady {
 	s64 until; /* no run starts or ends before then */
-	s64 span;
+	s64 first_span;
+	struct etop_tally later;
 	u32 samples; /* in which the counter moved; 0 unless it is held */
 	bool throttled;
 	bool learning;

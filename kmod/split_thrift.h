@@ -31,7 +31,7 @@ static inline struct etop_run etop_run_of(struct etop_payer *payer, u64 cgroup,
 		.start = start,
 		.end = end,
 		.time = end - start,
-		.paced_at = start,
+		.young_until = start + ETOP_MERGE_NS,
 	};
 }
 
@@ -44,7 +44,7 @@ static inline void etop_run_extend(struct etop_run *run, s64 start, s64 end)
 /* Whether a turn that ends at @end can join @run without a second thought. */
 static inline bool etop_run_is_young(const struct etop_run *run, s64 end)
 {
-	return end - run->paced_at < ETOP_MERGE_NS;
+	return end < run->young_until;
 }
 
 /*
@@ -55,7 +55,8 @@ static inline bool etop_run_keeps_pace(struct etop_run *run, u32 age, s64 start,
 				       s64 end)
 {
 	struct etop_payer *payer = run->payer;
-	s64 span = start - run->paced_at, time = run->time - run->paced_time;
+	s64 span = start - (run->young_until - ETOP_MERGE_NS);
+	s64 time = run->time - run->paced_time;
 	s64 expected;
 
 	if (end - run->end > ETOP_QUICK_CYCLE_NS || time > span || span <= 0) {
@@ -76,7 +77,7 @@ static inline bool etop_run_keeps_pace(struct etop_run *run, u32 age, s64 start,
 	payer->even += payer->even < ETOP_MOST_EVEN;
 	if (payer->even < ETOP_EVEN_ENOUGH || age > ETOP_MOST_OVERTAKEN)
 		return false;
-	run->paced_at = start;
+	run->young_until = start + ETOP_MERGE_NS;
 	run->paced_time = run->time;
 	return true;
 }
