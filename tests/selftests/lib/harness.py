@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs a Python program's test_* functions in order, and prints TAP."""
 
+import os
 import subprocess
 import sys
 import time
 import traceback
 
-PATIENCE = 120  # seconds; a guest can be starved by its host
+# Seconds. A guest can be starved by its host, and these kernels' checks make
+# all else several times slower.
+PATIENCE = 600 if os.environ.get("ETOP_KERNEL") in ("debug", "kcsan") else 120
 
 
 def run(*command, status=0, **options):
@@ -33,12 +36,13 @@ def main(names):
     failed = False
     print(f"TAP version 13\n1..{len(tests)}")
     for number, test in enumerate(tests, 1):
-        verdict = "ok"
+        verdict, start = "ok", time.monotonic()
         try:
             test()
         except Exception:
             verdict, failed = "not ok", True
             for line in traceback.format_exc().splitlines():
                 print("#", line)
+        print(f"# {time.monotonic() - start:.1f} s")
         print(verdict, number, test.__name__.removeprefix("test_"), flush=True)
     sys.exit(failed)
