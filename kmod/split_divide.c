@@ -47,6 +47,12 @@ static struct claim claim_of(const struct etop_split *split,
 	struct claim claim;
 	unsigned int trial;
 
+	/* Shared by time, being awake would water a policy's verdicts down. */
+	if (class == ETOP_CLASS_DRAM && window->work[class] != window->time)
+		time_part =
+			work ? etop_ratio(work, window->work[class], ETOP_ONE) :
+			       0;
+
 	claim.energy = etop_scale(awake->energy, time_part);
 	for_each_trial(trial)
 		claim.errors[trial] =
