@@ -243,6 +243,7 @@ struct etop_totals {
 	struct etop_energy exited;
 	struct etop_energy idle; /* what the machine draws doing nothing */
 	struct etop_energy unattributed; /* no task can be billed for it */
+	uint64_t busy_ns; /* for which CPUs have run tasks, billed yet or not */
 };
 
 int etop_get_totals(struct etop *etop, struct etop_totals *totals, size_t size);

@@ -215,6 +215,7 @@ int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
 	    etop_put_energy(skb, ETOP_A_IDLE, sum.idle, classes) ||
 	    etop_put_energy(skb, ETOP_A_UNATTRIBUTED, sum.unattributed,
 			    classes) ||
+	    etop_put_u64(skb, ETOP_A_BUSY_NS, etop_busy_ns) ||
 	    etop_put_u64(skb, ETOP_A_RUNTIME_NS, etop_all_tasks.runtime) ||
 	    etop_put_cycles(skb, ETOP_A_CYCLES, &etop_all_tasks))
 		return -EMSGSIZE;

@@ -13,6 +13,7 @@
 #define RESERVED_RUNS 16
 
 DEFINE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
+u64 etop_busy_ns;
 
 static void append(struct etop_cpu *cpu, struct etop_payer *payer, u64 end)
 {
@@ -121,6 +122,8 @@ void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken)
  */
 void etop_runs_seal(struct etop_cpu *cpu)
 {
+	u32 index = cpu->lane.end;
+
 	lockdep_assert_held(&etop_mutex);
 
 	raw_spin_lock_irq(&cpu->lock);
@@ -130,6 +133,9 @@ void etop_runs_seal(struct etop_cpu *cpu)
 	cpu->lane.end = cpu->head;
 	cpu->lane.end_reading = cpu->reading_head;
 	raw_spin_unlock_irq(&cpu->lock);
+
+	for (; index != cpu->lane.end; index++)
+		etop_busy_ns += etop_run_at(&cpu->lane, index)->time;
 }
 
 /* Lets the switch hook reuse the entries that the split is done with. */

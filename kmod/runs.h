@@ -56,6 +56,9 @@ struct etop_cpu {
 
 DECLARE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 
+/* The time of all runs ever sealed, billed or not. Under etop_mutex. */
+extern u64 etop_busy_ns;
+
 static inline struct etop_cpu *etop_cpu_of(struct etop_lane *lane)
 {
 	return container_of(lane, struct etop_cpu, lane);

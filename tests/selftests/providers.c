@@ -203,7 +203,7 @@ TEST(without_counters_the_model_makes_everything_work)
 	job = run_job(
 		(struct job){ .busy_ms = 1, .rest_ms = 3, .bursts = 300 });
 	EXPECT_NEAR(40e-3 * (double)true_process(job).runtime_ns,
-		    process(job).energy.uj, 10);
+		    process(job).energy.uj, 3);
 
 	EXPECT_HOLDS(ETOP(0, "doctor"), "Modelled      yes");
 	EXPECT_HOLDS(ETOP(3, "doctor", "--verify"), "Nothing to verify");

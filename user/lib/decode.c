@@ -68,6 +68,7 @@ static const struct field totals_fields[] = {
 	[ETOP_A_EXITED] = { FIELD_ENERGY, AT(totals.exited) },
 	[ETOP_A_IDLE] = { FIELD_ENERGY, AT(totals.idle) },
 	[ETOP_A_UNATTRIBUTED] = { FIELD_ENERGY, AT(totals.unattributed) },
+	[ETOP_A_BUSY_NS] = { FIELD_U64, AT(totals.busy_ns) },
 	[ETOP_A_RUNTIME_NS] = { FIELD_U64, AT(runtime_ns) },
 	[ETOP_A_CYCLES] = { FIELD_U64, AT(cycles) },
 	[ETOP_A_CLOCKED_NS] = { FIELD_U64, AT(clocked_ns) },

@@ -70,7 +70,8 @@
  *	is what tasks draw above it, while a package has no FLOOR_UW.
  *   ETOP_A_UNATTRIBUTED: the rest, for which no task can be billed.
  * And ETOP_A_RUNTIME_NS, ETOP_A_CYCLES and ETOP_A_CLOCKED_NS: the sums of those
- * of all tasks.
+ * of all tasks. ETOP_A_BUSY_NS, u64, is like the first, but does not wait for
+ * billing: all the time that any CPU has run a task.
  *
  * ETOP_CMD_GET_PROCESS
  * --------------------
@@ -253,6 +254,7 @@ enum etop_attr {
 	ETOP_A_ENERGY_UJ,
 	ETOP_A_SHARES,
 	ETOP_A_COST,
+	ETOP_A_BUSY_NS,
 	__ETOP_A_END
 };
 #define ETOP_A_MAX (__ETOP_A_END - 1)

@@ -12,40 +12,37 @@
 
 #define INTERVAL_MS 100
 
+/* Times are running totals, summed over the CPUs. */
 struct usage {
 	double time_s;
-	double unused_s; /* summed over the CPUs */
-	int cpus;
+	double busy_s;
+	double stolen_s;
+	int cpus; /* 0 if there is no reading */
 };
 
 struct model {
 	struct source source;
+	struct etop *etop;
 	double full_watts;
 	struct usage last;
 	double carried_s; /* of busy time, from rounding */
 	double total_joules;
 };
 
-/*
- * The kernel only samples busy time at its ticks, which short tasks slip between.
- * Idle time it takes from the clock, so busy time is found as the rest.
- */
-static bool read_usage(struct usage *usage)
+static bool read_stolen(struct usage *usage)
 {
 	FILE *file = fopen("/proc/stat", "re");
-	double idle, waiting, stolen;
 	char line[256];
+	double stolen;
 	bool read;
 
 	if (!file)
 		return false;
 	read = fgets(line, sizeof(line), file) &&
-	       sscanf(line, "cpu %*f %*f %*f %lf %lf %*f %*f %lf", &idle,
-		      &waiting, &stolen) == 3;
-	*usage = (struct usage){ .time_s = clock_s(CLOCK_MONOTONIC) };
+	       sscanf(line, "cpu %*f %*f %*f %*f %*f %*f %*f %lf", &stolen) ==
+		       1;
 	if (read)
-		usage->unused_s = (idle + waiting + stolen) /
-				  (double)sysconf(_SC_CLK_TCK);
+		usage->stolen_s = stolen / (double)sysconf(_SC_CLK_TCK);
 	while (fgets(line, sizeof(line), file) && !strncmp(line, "cpu", 3))
 		usage->cpus++;
 	fclose(file);
@@ -53,21 +50,47 @@ static bool read_usage(struct usage *usage)
 	return read && usage->cpus;
 }
 
+/*
+ * The kernel only samples busy time at its ticks, which short tasks slip between.
+ * In 7.3 its idle time is no better. The module times every run.
+ */
+static bool read_busy(struct model *model, struct usage *usage)
+{
+	struct etop_totals totals;
+
+	if (!model->etop)
+		model->etop = etop_open();
+	if (!model->etop ||
+	    etop_get_totals(model->etop, &totals, sizeof(totals)))
+		return false;
+	usage->time_s = (double)totals.now_ns / 1e9;
+	usage->busy_s = (double)totals.busy_ns / 1e9;
+	errno = EOPNOTSUPP;
+	return totals.busy_ns != ETOP_ABSENT;
+}
+
 static enum read_result read_model(struct source *source,
 				   struct reading *reading)
 {
 	struct model *model = (struct model *)source;
-	double seconds, all_s, busy_s = 0;
-	struct usage now;
+	const struct usage *last = &model->last;
+	double seconds, busy_s = 0;
+	struct usage now = {};
 
-	if (!read_usage(&now))
-		return READ_FAILED;
-	seconds = model->last.cpus ? now.time_s - model->last.time_s : 0;
-	all_s = seconds * now.cpus;
-	if (now.cpus == model->last.cpus) {
-		model->carried_s +=
-			all_s - (now.unused_s - model->last.unused_s);
-		busy_s = fmin(fmax(model->carried_s, 0), all_s);
+	if (!read_stolen(&now) || !read_busy(model, &now)) {
+		if (errno != ENODEV && errno != ESTALE)
+			return READ_FAILED;
+		/* The next module counts from zero. */
+		etop_close(model->etop);
+		model->etop = NULL;
+		model->last.cpus = 0;
+		return READ_PAUSED;
+	}
+	seconds = last->cpus ? now.time_s - last->time_s : 0;
+	if (now.cpus == last->cpus) {
+		model->carried_s += now.busy_s - last->busy_s -
+				    (now.stolen_s - last->stolen_s);
+		busy_s = fmin(fmax(model->carried_s, 0), seconds * now.cpus);
 		/* Stolen time can be idle time too, which must not pile up. */
 		model->carried_s = fmax(model->carried_s - busy_s,
 					-3 / (double)sysconf(_SC_CLK_TCK));

@@ -222,7 +222,7 @@ int provide_main(int argc, char **argv)
 	int status = parse(&wish, argc, argv);
 	pthread_t thread;
 
-	if (!status && !wish.dry)
+	if (!status && (!wish.dry || wish.full_watts))
 		status = check_module(&wish);
 	if (status)
 		return status;
