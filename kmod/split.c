@@ -31,6 +31,10 @@
 #define GLANCE_NS (100 * ETOP_US)
 #define MIN_GLANCE_NS (2 * ETOP_US)
 
+/* By what part the energy expected of tasks, and of the floor, may be off. */
+#define VAGUE_TASK_PARTS 2
+#define VAGUE_FLOOR_PARTS 256
+
 /* A DRAM counter that is still for longer has stalled on its own. */
 #define MAX_STILL_NS (32 * ETOP_MS)
 
@@ -173,21 +177,23 @@ static u64 book(struct etop_split *split, unsigned int class, s64 span,
 		bool calm)
 {
 	struct etop_ledger *ledger = &split->ledgers[class];
-	u64 bill;
+	u64 bill, above;
 
 	if (is_out_of_step(ledger, span)) {
 		write_off_class(ledger);
 		return 0;
 	}
-	if (!calm)
-		bill = busy_bill(split, class, span);
-	else if (split->models[class].floor_source == ETOP_FLOOR_FIXED &&
-		 !split->window.disturbed)
-		bill = above_floor(split, class, span);
-	else
-		bill = calm_bill(split, class, span);
+	bill = calm ? calm_bill(split, class, span) :
+		      busy_bill(split, class, span);
 
-	ledger->idle_uj += unbooked_uj(ledger) - bill;
+	/* What goes beyond a floor that the user gave is never idle. */
+	above = bill;
+	if (calm && split->models[class].floor_source == ETOP_FLOOR_FIXED)
+		above = above_floor(split, class, span);
+	bill = etop_min(bill, above);
+
+	ledger->unattributed_uj += above - bill;
+	ledger->idle_uj += unbooked_uj(ledger) - above;
 	ledger->total_uj = ledger->read_uj;
 	return bill;
 }
@@ -277,25 +283,32 @@ static s64 place_edge(struct etop_split *split, s64 now)
 	s64 energy = etop_unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]);
 	struct etop_cadence *cadence = &split->cadence;
 	const struct etop_window *window = &split->window;
-	s64 implied = cadence->period, trend = ETOP_ONE, length, power, span;
+	const struct etop_model *model = &split->models[ETOP_CLASS_CPU];
+	struct etop_hint hint = { cadence->period, cadence->period, ETOP_ONE };
+	bool seen = model->floor_source >= ETOP_FLOOR_SEEN;
+	s64 length, power, span;
 
 	etop_window_gather(split, etop_cadence_first_guess(cadence, now));
 	length = window->end - window->start;
 	power = etop_split_expected_power(split);
 
 	/* A guessed floor can be half the true one, and pass for two updates. */
-	if (power &&
-	    (split->models[ETOP_CLASS_CPU].floor_source >= ETOP_FLOOR_SEEN ||
-	     window->time >= length / 8))
-		implied = etop_div(energy, power, ETOP_WATT_SHIFT);
+	if (power && (seen || window->time >= length / 8))
+		hint.implied = etop_div(energy, power, ETOP_WATT_SHIFT);
+	if (power && seen)
+		hint.vague = etop_scale(length,
+					etop_ratio(power - model->floor.value,
+						   power, ETOP_ONE)) /
+				     VAGUE_TASK_PARTS +
+			     length / VAGUE_FLOOR_PARTS;
 
 	/* What a second update would add depends on who runs next. */
-	if (power && implied > length + length / 16 &&
+	if (power && hint.implied > length + cadence->period / 16 &&
 	    now > window->end + cadence->period / 2)
-		trend = etop_ratio(power_ahead(split, now), power,
-				   16 * ETOP_ONE);
+		hint.trend = etop_ratio(power_ahead(split, now), power,
+					16 * ETOP_ONE);
 
-	span = etop_cadence_moved(cadence, now, implied, trend);
+	span = etop_cadence_moved(cadence, now, &hint);
 	etop_window_gather(split, cadence->edge);
 	etop_cadence_steer(
 		cadence,

@@ -19,7 +19,7 @@
 #define PRIOR_NS (64 * ETOP_MS)
 #define MAX_UPDATES 16384
 
-/* Beyond this many updates in a reading, one more is lost in the noise. */
+/* Beyond this many updates, one more shows only if the package mostly slept. */
 #define COUNTABLE_UPDATES 4
 
 /*
@@ -84,7 +84,7 @@ s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now)
  * be trusted, the more the phase weighs.
  */
 static bool holds_one_more(const struct etop_cadence *cadence, s64 now,
-			   s64 fewest, s64 excess, s64 next)
+			   s64 fewest, s64 excess, s64 next, s64 vague)
 {
 	s64 early = cadence->edge + (fewest + 1) * cadence->period - now;
 	s64 log_odds = etop_clamp(early * PHASE_STEPS / cadence->period,
@@ -93,8 +93,13 @@ static bool holds_one_more(const struct etop_cadence *cadence, s64 now,
 	/* Two updates do not fit, even if the period is somewhat off. */
 	if (now - cadence->read < cadence->period * 7 / 8)
 		return false;
-	if (fewest > COUNTABLE_UPDATES)
+	if (fewest > COUNTABLE_UPDATES && vague >= UNIT)
 		return early <= 0;
+	if (fewest > COUNTABLE_UPDATES)
+		return excess >
+		       next / 2 + (vague * vague / UNIT +
+				   cadence->doubt * fewest) *
+					  etop_min(log_odds, -MIN_LOG_ODDS);
 	/* A smaller step counts only if the energy is precise enough to show it. */
 	if (next * next / UNIT <
 	    CLEAR_VARIANCES * cadence->doubt * fewest * fewest)
@@ -102,16 +107,17 @@ static bool holds_one_more(const struct etop_cadence *cadence, s64 now,
 	return excess > next / 2 + cadence->doubt * fewest * fewest * log_odds;
 }
 
-static s64 count_updates(struct etop_cadence *cadence, s64 now, s64 implied,
-			 s64 trend)
+static s64 count_updates(struct etop_cadence *cadence, s64 now,
+			 const struct etop_hint *hint)
 {
-	s64 next = etop_clamp(trend >> (ETOP_RATIO_SHIFT - UNIT_SHIFT),
+	s64 vague = etop_div(hint->vague, cadence->period, UNIT_SHIFT);
+	s64 next = etop_clamp(hint->trend >> (ETOP_RATIO_SHIFT - UNIT_SHIFT),
 			      UNIT / 8, 16 * UNIT);
 	s64 updates = fewest_updates(cadence, now);
-	s64 excess =
-		etop_div(implied, cadence->period, UNIT_SHIFT) - updates * UNIT;
+	s64 excess = etop_div(hint->implied, cadence->period, UNIT_SHIFT) -
+		     updates * UNIT;
 
-	if (holds_one_more(cadence, now, updates, excess, next)) {
+	if (holds_one_more(cadence, now, updates, excess, next, vague)) {
 		updates++;
 		excess -= next;
 	}
@@ -211,12 +217,11 @@ s64 etop_cadence_sum_up(struct etop_cadence *cadence,
 }
 
 /*
- * The counter has moved at @now, by what the expected power gives in the time
- * @implied. After the first guess, that power changes by the ratio @trend. Moves
- * the edge, and returns the time that the energy was drawn in.
+ * The counter has moved at @now. Moves the edge, and returns the time that the
+ * energy was drawn in.
  */
-s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
-		       s64 trend)
+s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now,
+		       const struct etop_hint *hint)
 {
 	struct etop_tally tally = etop_cadence_tally(cadence);
 	s64 other = other_period(cadence, now), span;
@@ -224,7 +229,7 @@ s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
 		       now - cadence->moved < cadence->period * 5 / 2;
 
 	etop_cadence_count(cadence, &tally, now,
-			   count_updates(cadence, now, implied, trend));
+			   count_updates(cadence, now, hint));
 	span = span_of(cadence, &tally);
 
 	/* Once may be a stall. Twice running is another kind of counter. */

@@ -35,11 +35,18 @@ struct etop_tally {
 	s64 updates;
 };
 
+/* What the energy in a reading says of its updates. */
+struct etop_hint {
+	s64 implied; /* the time that it would take at the expected power */
+	s64 vague; /* by how much that may be off, if the reading spans many */
+	s64 trend; /* the ratio by which that power changes after the first guess */
+};
+
 void etop_cadence_init(struct etop_cadence *cadence);
 void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
 s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now);
-s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now, s64 implied,
-		       s64 trend);
+s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now,
+		       const struct etop_hint *hint);
 void etop_cadence_steer(struct etop_cadence *cadence, s64 surprise, s64 power);
 s64 etop_cadence_sum_up(struct etop_cadence *cadence,
 			const struct etop_tally *tally);

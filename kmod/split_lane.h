@@ -51,9 +51,10 @@ struct etop_run {
 	s64 time;
 	u32 verdict[ETOP_BILLED_CLASSES]; /* work over time; 0 without one */
 
-	/* For whoever logs it: when to check its pace, and @time at the last check. */
-	s64 young_until;
-	s64 paced_time;
+	/* For whoever logs it. */
+	s64 young_until; /* then its pace is checked */
+	u32 unchecked; /* for how long it will not have been by then */
+	u32 checked_time; /* the low half of @time at the last check */
 };
 
 /* A policy puts the work of @run, which is yet to be cut, at @work_ns. */

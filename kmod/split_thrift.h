@@ -15,9 +15,10 @@
 #define ETOP_QUICK_CYCLE_NS (300 * ETOP_US)
 #define ETOP_PACE_SHIFT 15
 #define ETOP_PACE_PARTS 8
-#define ETOP_PACE_SLACK_NS (2 * ETOP_US)
+#define ETOP_INTERRUPT_PARTS 32
 #define ETOP_EVEN_ENOUGH 4
 #define ETOP_MOST_EVEN 16
+#define ETOP_TRUSTED_NS (2 * ETOP_MS)
 
 /* The split looks past an entry that is still going at all that follow it. */
 #define ETOP_MOST_OVERTAKEN 32
@@ -32,6 +33,7 @@ static inline struct etop_run etop_run_of(struct etop_payer *payer, u64 cgroup,
 		.end = end,
 		.time = end - start,
 		.young_until = start + ETOP_MERGE_NS,
+		.unchecked = ETOP_MERGE_NS,
 	};
 }
 
@@ -55,8 +57,8 @@ static inline bool etop_run_keeps_pace(struct etop_run *run, u32 age, s64 start,
 				       s64 end)
 {
 	struct etop_payer *payer = run->payer;
-	s64 span = start - (run->young_until - ETOP_MERGE_NS);
-	s64 time = run->time - run->paced_time;
+	s64 span = start - (run->young_until - run->unchecked);
+	s64 time = (u32)(run->time - run->checked_time);
 	s64 expected;
 
 	if (end - run->end > ETOP_QUICK_CYCLE_NS || time > span || span <= 0) {
@@ -66,7 +68,7 @@ static inline bool etop_run_keeps_pace(struct etop_run *run, u32 age, s64 start,
 
 	expected = span * payer->pace >> ETOP_PACE_SHIFT;
 	if (etop_abs(time - expected) >
-	    expected / ETOP_PACE_PARTS + ETOP_PACE_SLACK_NS) {
+	    expected / ETOP_PACE_PARTS + span / ETOP_INTERRUPT_PARTS) {
 		/* A single stumble does not change a pace that has held. */
 		payer->even /= 2;
 		if (payer->even < ETOP_EVEN_ENOUGH)
@@ -77,8 +79,10 @@ static inline bool etop_run_keeps_pace(struct etop_run *run, u32 age, s64 start,
 	payer->even += payer->even < ETOP_MOST_EVEN;
 	if (payer->even < ETOP_EVEN_ENOUGH || age > ETOP_MOST_OVERTAKEN)
 		return false;
-	run->young_until = start + ETOP_MERGE_NS;
-	run->paced_time = run->time;
+	run->unchecked = payer->even == ETOP_MOST_EVEN ? ETOP_TRUSTED_NS :
+							 ETOP_MERGE_NS;
+	run->young_until = start + run->unchecked;
+	run->checked_time = run->time;
 	return true;
 }
 
