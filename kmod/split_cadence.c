@@ -18,6 +18,7 @@
 /* For how many updates a first guess of the period stands, and its memory. */
 #define PRIOR_NS (64 * ETOP_MS)
 #define MAX_UPDATES 16384
+#define MEMORY_PER_UPDATE 64
 
 /* Beyond this many updates, one more shows only if the package mostly slept. */
 #define COUNTABLE_UPDATES 4
@@ -189,6 +190,19 @@ static void learn_period(struct etop_cadence *cadence,
 				     MIN_PERIOD, MAX_PERIOD);
 }
 
+/*
+ * Between brief wake-ups, readings are too far apart to be on time. Their count
+ * is right if the package mostly slept, and the period is close enough by now.
+ */
+static bool is_sure(const struct etop_cadence *cadence,
+		    const struct etop_tally *tally,
+		    const struct etop_hint *hint)
+{
+	return hint->vague < cadence->period / 4 &&
+	       tally->updates <=
+		       COUNTABLE_UPDATES + cadence->memory / MEMORY_PER_UPDATE;
+}
+
 /* The time that the energy of @tally was drawn in. */
 static s64 span_of(struct etop_cadence *cadence, const struct etop_tally *tally)
 {
@@ -238,7 +252,7 @@ s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now,
 		assume_period(cadence, etop_min(other, cadence->suspect));
 		cadence->observed = true;
 		other = 0;
-	} else if (on_time) {
+	} else if (on_time || (!other && is_sure(cadence, &tally, hint))) {
 		learn_period(cadence, &tally);
 	}
 	cadence->suspect = other;
