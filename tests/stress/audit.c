@@ -24,7 +24,7 @@ static struct {
 } opening;
 
 /* Over all audits. */
-static uint64_t drawn_uj, booked_uj, late_tasks, lost_runs;
+static uint64_t drawn_uj, booked_uj, lost_runs;
 
 /* For what the worker sees to in its own time. */
 static void eventually(bool (*holds)(void), const char *otherwise)
@@ -176,7 +176,7 @@ void audit_books(void)
 	/* Now, because the audit's own stop will look like a stall. */
 	happened(LONG_STALLS, health.stalls - opening.info.stalls);
 	happened(FAULTS, health.read_errors - opening.info.read_errors);
-	late_tasks += health.late_tasks;
+	happened(LATE_TASKS, health.late_tasks);
 	lost_runs += health.lost_runs;
 
 	eventually(all_tasks_have_accounts, "a task has no account");
@@ -208,7 +208,7 @@ void print_energy(void)
 	       "counter jumped.\n",
 	       etop_joules(booked_uj),
 	       etop_joules(drawn_uj) - etop_joules(booked_uj));
-	printf("# Unattributed by design: %" PRIu64 " late tasks, %" PRIu64
-	       " lost runs.\n",
-	       late_tasks, lost_runs);
+	printf("# %" PRIu64
+	       " runs overflowed or met a stall, and were left unattributed.\n",
+	       lost_runs);
 }

@@ -33,8 +33,12 @@ bool can_starve(void)
 
 void starve_self(void)
 {
+	struct etop_info ignored;
+
 	if (starved || !can_starve())
 		return;
+	/* The first call after a fork opens a socket, which must not fail. */
+	etop_get_info(etop, &ignored, sizeof(ignored));
 	write_file(MAKE_IT_FAIL, "1");
 	starved = true;
 }

@@ -34,6 +34,8 @@ enum event {
 	BPF_ATTACHMENTS,
 	PROVIDERS_KILLED,
 	FAILED_ALLOCATIONS,
+	FAILED_LOADS,
+	LATE_TASKS,
 	SHORT_STALLS,
 	LONG_STALLS,
 	RESETS,
@@ -50,6 +52,7 @@ struct stage {
 	atomic_bool hushed; /* troubles finish their round, and wait */
 	atomic_uint waiting; /* how many do */
 	atomic_bool unloading;
+	atomic_bool failing; /* the allocations of starved processes */
 	/* From the opening of the books to their audit. Changes in a hush. */
 	atomic_bool settled_in;
 };
@@ -93,6 +96,9 @@ void fuzz_requests(void);
 void attach_policy(void);
 void kill_provider(void);
 void fail_allocations(void);
+
+/* Loads the module while memory is short, and leaves it unloaded. */
+void load_starved(const char *parameters);
 
 /* Both need a hush. The second checks all that has happened since the first. */
 void open_books(void);

@@ -19,7 +19,10 @@
 
 #define DEFAULT_SECONDS 60
 #define SHORTEST_SPELL_S 10
-#define LONGEST_SPELL_S 60
+#define USUAL_SPELL_S 45
+
+/* On the debug kernel, it takes minutes to fill the module's histories. */
+#define LONGEST_SPELL_S 300
 
 /* A slow guest gets so many more spells for what has yet to happen. */
 #define SPARE_SPELLS 3
@@ -61,6 +64,8 @@ static const char *const event_names[EVENTS] = {
 	[BPF_ATTACHMENTS] = "BPF policies attached and detached",
 	[PROVIDERS_KILLED] = "providers killed",
 	[FAILED_ALLOCATIONS] = "allocations failed",
+	[FAILED_LOADS] = "loads that ran out of memory",
+	[LATE_TASKS] = "tasks born with no account ready",
 	[SHORT_STALLS] = "short stalls of the counters",
 	[LONG_STALLS] = "packages given up as stalled",
 	[RESETS] = "counters reset",
@@ -133,23 +138,25 @@ static void hush(bool hushed)
 	}
 }
 
-static void load(void)
+static const char *any_parameters(void)
 {
 	static const unsigned int rates[] = { 1000, 1000, 1000, 100, 10 };
 	unsigned int hz = ONE_OF(rates);
-	char parameters[64];
+	static char parameters[64];
 
 	snprintf(parameters, sizeof(parameters), "gid=%d hz=%u learn=%d",
 		 READERS_GROUP, hz, !one_in(5));
-	MUST(load_etop(parameters));
+	return parameters;
 }
 
 static void reload(void)
 {
 	stage->unloading = true;
 	unload_etop();
+	if (can_starve())
+		load_starved(any_parameters());
 	stage->unloading = false;
-	load();
+	MUST(load_etop(any_parameters()));
 	happened(RELOADS, 1);
 	watch_ms(below(500));
 }
@@ -174,7 +181,8 @@ static void run_spell(unsigned int seconds)
 
 static bool is_skipped(enum event event)
 {
-	return event == FAILED_ALLOCATIONS && !can_starve();
+	return event >= FAILED_ALLOCATIONS && event <= LATE_TASKS &&
+	       !can_starve();
 }
 
 static bool all_have_happened(void)
@@ -190,12 +198,16 @@ static void run_spells(unsigned int seconds)
 	uint64_t start = now_ns();
 	unsigned int spare = SPARE_SPELLS, passed = 0;
 
-	while (passed + SHORTEST_SPELL_S <= seconds ||
+	/* Reloads and the audit take about as long as the shortest spell. */
+	while (passed + 2 * SHORTEST_SPELL_S <= seconds ||
 	       (!all_have_happened() && spare--)) {
 		unsigned int half = passed < seconds ? (seconds - passed) / 2 :
 						       0;
+		unsigned int most = stage->events[AUDITS] % 8 == 3 ?
+					    LONGEST_SPELL_S :
+					    USUAL_SPELL_S;
 
-		run_spell(MIN(MAX(half, SHORTEST_SPELL_S), LONGEST_SPELL_S));
+		run_spell(MIN(MAX(half, SHORTEST_SPELL_S), most));
 		passed = (now_ns() - start) / SECOND;
 		printf("# %u s: the books are in order\n", passed);
 	}
@@ -226,7 +238,7 @@ static void set_up_silicon(void)
 	start_sim(on_machine("amd") ? "aperf=1 core_counters=1" : "aperf=1");
 	sim("name hot 18000 1000");
 	sim("name cool 5000 3000");
-	load();
+	MUST(load_etop(any_parameters()));
 	if (package_count() != 2)
 		fail("unplugging a package takes a machine with two: choose "
 		     "server, amd, dies or isolated");

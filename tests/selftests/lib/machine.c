@@ -107,9 +107,14 @@ void unload_etop(void)
 	unload_module("etop");
 }
 
+int insert_etop(const char *parameters)
+{
+	return load_module("ETOP_KO", parameters);
+}
+
 int load_etop(const char *parameters)
 {
-	int err = load_module("ETOP_KO", parameters);
+	int err = insert_etop(parameters);
 
 	if (err)
 		return err;

@@ -25,6 +25,9 @@ void start_etop(const char *parameters);
 int load_etop(const char *parameters);
 void unload_etop(void);
 
+/* As load_etop(), but leaves the handle as it is. */
+int insert_etop(const char *parameters);
+
 /* Brings every CPU online, and unloads the modules that tests load. */
 void reset_machine(void);
 
