@@ -17,7 +17,7 @@
 #include "tick.h"
 #include "tracing.h"
 
-#define BUSY_INTERVAL_NS (100 * NSEC_PER_MSEC)
+#define BUSY_INTERVAL_NS (125 * NSEC_PER_MSEC)
 #define REST_INTERVAL_NS NSEC_PER_SEC
 
 /* However often readers ask, the CPUs' locks are left alone for this long. */

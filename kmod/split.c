@@ -277,6 +277,25 @@ s64 etop_split_expected_power(const struct etop_split *split)
 			  window->end - window->start);
 }
 
+/*
+ * While the phase is lost, and the task may be a stranger, more energy than
+ * expected is more likely its work than a second update. Only nearly twice the
+ * last power speaks for one, and not while that may be from a part of its run.
+ */
+static void allow_for_drift(const struct etop_split *split, s64 power,
+			    struct etop_hint *hint)
+{
+	const struct etop_cadence *cadence = &split->cadence;
+
+	if (cadence->adrift > ETOP_ADRIFT_CHANGES - 2)
+		hint->implied = cadence->period;
+	else if (split->last_power > power)
+		hint->implied = etop_scale(hint->implied,
+					   etop_ratio(power, split->last_power,
+						      ETOP_ONE));
+	hint->trend = ETOP_PERCENT(150);
+}
+
 /* Finds when the counter, which has moved at @now, did so. Returns the span. */
 static s64 place_edge(struct etop_split *split, s64 now)
 {
@@ -308,7 +327,12 @@ static s64 place_edge(struct etop_split *split, s64 now)
 		hint.trend = etop_ratio(power_ahead(split, now), power,
 					16 * ETOP_ONE);
 
+	if (cadence->adrift && now - cadence->read < cadence->period * 5 / 4)
+		allow_for_drift(split, power, &hint);
+
 	span = etop_cadence_moved(cadence, now, &hint);
+	if (cadence->adrift)
+		split->last_power = etop_power(energy, span);
 	etop_window_gather(split, cadence->edge);
 	etop_cadence_steer(
 		cadence,

@@ -50,6 +50,7 @@ struct etop_split {
 	struct etop_ledger ledgers[ETOP_BILLED_CLASSES];
 	struct etop_model models[ETOP_BILLED_CLASSES];
 	struct etop_cadence cadence;
+	s64 last_power; /* drawn until the last edge */
 	struct etop_steady steady;
 	bool every_update; /* set by a user who wants no longer windows */
 	struct etop_core_meter cores;

@@ -31,6 +31,9 @@
 #define MIN_LOG_ODDS (-2)
 #define MAX_LOG_ODDS 8
 
+/* After so many updates unseen, the phase is lost for a while. */
+#define ADRIFT_UPDATES 64
+
 #define CLEAR_VARIANCES 16
 
 /* A slope is a ratio to the usual power. A gentle one says little of the phase. */
@@ -256,5 +259,8 @@ s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now,
 		learn_period(cadence, &tally);
 	}
 	cadence->suspect = other;
+	cadence->adrift -= !!cadence->adrift;
+	if (tally.updates > ADRIFT_UPDATES)
+		cadence->adrift = ETOP_ADRIFT_CHANGES;
 	return span;
 }

@@ -4,6 +4,8 @@
 
 #include "split_math.h"
 
+#define ETOP_ADRIFT_CHANGES 12
+
 /* What is known about when a counter updates itself. */
 struct etop_cadence {
 	s64 period;
@@ -20,6 +22,7 @@ struct etop_cadence {
 	/* For finding the phase from the energy. */
 	s64 edge_power; /* expected just after the last edge, or 0 */
 	s64 usual_power;
+	u32 adrift; /* for so many more changes, a long rest leaves it unsure */
 	s64 nudge; /* to add to the next edge */
 
 	/* The period is the ratio of these. */

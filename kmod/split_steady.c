@@ -6,7 +6,7 @@
  */
 #include "split.h"
 
-#define MAX_HELD_NS (128 * ETOP_MS)
+#define MAX_HELD_NS (160 * ETOP_MS)
 #define MAX_HELD_SAMPLES 256
 #define MAX_STEP_UJ (1ULL << 32)
 

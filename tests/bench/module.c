@@ -11,7 +11,7 @@
 
 /* As in kmod/tick.c and billing.c. */
 #define TICK MS
-#define BUSY_INTERVAL (100 * MS)
+#define BUSY_INTERVAL (125 * MS)
 #define REST_INTERVAL SECOND
 
 #define MAX_TIMERS (16 * MAX_CPUS)

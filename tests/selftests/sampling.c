@@ -127,6 +127,33 @@ TEST(the_first_burst_after_a_rest_pays_for_none_of_it)
 	audit();
 }
 
+/* Each is one reading as it begins, and a few of them a lingering tick. */
+TEST(brief_wake_ups_start_no_tick_and_are_billed)
+{
+	const struct timespec rest = { .tv_nsec = 3 * MILLISECOND };
+	const unsigned int wake_ups = 1000;
+	uint64_t reads, end;
+	pid_t pid;
+
+	start();
+	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads;
+	pid = MUST(fork());
+	for (unsigned int i = 0; !pid && i < wake_ups; i++) {
+		for (end = now_ns() + MILLISECOND / 5; now_ns() < end;)
+			;
+		nanosleep(&rest, NULL);
+	}
+	if (!pid)
+		_exit(0);
+	ASSERT_EQ(pid, waitpid(pid, NULL, 0));
+	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads - reads;
+
+	EXPECT_GE(reads, wake_ups);
+	EXPECT_AT_MOST(wake_ups * 3 / 2, reads);
+	EXPECT_TRUE_JOULES(pid, 5);
+	audit();
+}
+
 TEST(samples_follow_the_counters)
 {
 	struct etop_sample first, last, sample;
