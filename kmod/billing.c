@@ -18,6 +18,7 @@
 #include "tracing.h"
 
 #define BUSY_INTERVAL_NS (125 * NSEC_PER_MSEC)
+#define WATCH_INTERVAL_NS ETOP_SLOW_TICK_NS
 #define REST_INTERVAL_NS NSEC_PER_SEC
 
 /* However often readers ask, the CPUs' locks are left alone for this long. */
@@ -259,13 +260,14 @@ static int work(void *unused)
 		etop_lock_for_worker();
 		bill(poll ? min_t(u64, etop_tick_ns, REST_INTERVAL_NS / 2) :
 			    2 * REST_INTERVAL_NS);
-		wake_at = needs_watching() ? now + BUSY_INTERVAL_NS : next_poll;
+		wake_at = needs_watching() ? now + WATCH_INTERVAL_NS :
+					     next_poll;
 		rt_mutex_unlock(&etop_mutex);
 
 		set_current_state(TASK_IDLE);
 		if (kthread_should_stop())
 			break;
-		schedule_hrtimeout_range(&wake_at, BUSY_INTERVAL_NS / 8,
+		schedule_hrtimeout_range(&wake_at, WATCH_INTERVAL_NS / 8,
 					 HRTIMER_MODE_ABS);
 	}
 	__set_current_state(TASK_RUNNING);

@@ -10,10 +10,12 @@ struct etop_cpu;
 extern unsigned int etop_hz;
 extern u64 etop_tick_ns;
 
-/* Whether logs could fill up between two ticks. */
+/* Logs could fill up in any longer time. */
+#define ETOP_SLOW_TICK_NS (50 * NSEC_PER_MSEC)
+
 static inline bool etop_tick_is_slow(void)
 {
-	return etop_tick_ns > 50 * NSEC_PER_MSEC;
+	return etop_tick_ns > ETOP_SLOW_TICK_NS;
 }
 
 int etop_tick_init(void);

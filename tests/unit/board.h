@@ -14,6 +14,7 @@
 #define MS ETOP_MS
 #define SECOND ETOP_SECOND
 #define CPUS 4
+#define MAX_ROUND 125
 
 struct task {
 	struct etop_payer payer; /* first, so that a payer is its task */
@@ -24,6 +25,7 @@ struct task {
 	u64 uj[ETOP_BILLED_CLASSES];
 	s64 error[ETOP_TRIALS];
 	u64 runtime;
+	int bills;
 };
 
 /* The harness runs each test in a process of its own, so these start fresh. */
@@ -38,12 +40,20 @@ static struct {
 	double noise; /* each update is off by up to this fraction */
 	s64 update, tick;
 	bool stalled, dram_stalled, throttled;
+	int round; /* samples; if set, a task that stays has one run in each */
 
 	s64 now, next_update, next_tick, idle_since;
 	struct task *running[CPUS], *last;
 	u32 programs;
 	double drawn_uj, due_uj, shown_uj;
 	u64 counter_uj, dram_uj, charged_uj[ETOP_BILLED_CLASSES], billed_until;
+	struct {
+		s64 time;
+		u64 uj[ETOP_BILLED_CLASSES];
+		bool throttled;
+	} samples[MAX_ROUND];
+	int nr_samples;
+	u32 sealed[CPUS];
 	struct etop_lane lanes[CPUS];
 	struct etop_core cores[CPUS];
 	struct etop_run runs[CPUS][ETOP_LANE_RUNS];
@@ -58,6 +68,7 @@ void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 	unsigned int i;
 
 	task->runtime += bill->time;
+	task->bills++;
 	for_each_class(i) {
 		task->uj[i] += bill->uj[i];
 		board.charged_uj[i] += bill->uj[i];
@@ -70,7 +81,14 @@ static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
 			   s64 time)
 {
 	struct etop_lane *lane = &board.lanes[cpu];
+	struct etop_run *last = etop_run_at(lane, lane->end - 1);
 
+	if (board.round && lane->end != board.sealed[cpu] &&
+	    last->payer == &task->payer && last->end == start) {
+		last->end = end;
+		last->time += time;
+		return;
+	}
 	if (lane->end - lane->next == ETOP_LANE_RUNS)
 		abort();
 	if (!task->payer.program)
@@ -87,11 +105,21 @@ static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
 
 static inline void sample(u64 cpu_uj, u64 dram_uj)
 {
-	u64 uj[ETOP_BILLED_CLASSES] = { cpu_uj, dram_uj };
+	board.samples[board.nr_samples++] = (typeof(board.samples[0])){
+		board.now, { cpu_uj, dram_uj }, board.throttled
+	};
+	if (board.nr_samples < board.round)
+		return;
 
-	for (int cpu = 0; cpu < CPUS; cpu++)
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		board.sealed[cpu] = board.lanes[cpu].end;
 		etop_split_offer(&split, &board.lanes[cpu]);
-	etop_split_sample(&split, board.now, uj, board.throttled);
+	}
+	for (int i = 0; i < board.nr_samples; i++)
+		etop_split_sample(&split, board.samples[i].time,
+				  board.samples[i].uj,
+				  board.samples[i].throttled);
+	board.nr_samples = 0;
 	board.billed_until = etop_split_finish(&split, board.now);
 }
 

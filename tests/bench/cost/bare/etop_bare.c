@@ -12,8 +12,10 @@
 #include <linux/hrtimer.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 #include <asm/msr.h>
+#include <trace/events/sched.h>
 
 #define MAX_MSRS 15
 
@@ -150,10 +152,32 @@ static int obey(const char *command, const struct kernel_param *parameter)
 static const struct kernel_param_ops command_ops = { .set = obey };
 module_param_cb(command, &command_ops, NULL, 0200);
 
+/*
+ * A tracepoint calls its only probe directly, and two or more in a loop. The
+ * simulator has the first, so etop's would be blamed for the loop as well.
+ */
+static struct tracepoint *switches;
+
+static void ignore_switch(void *data, bool preempt, struct task_struct *prev,
+			  struct task_struct *next, unsigned int prev_state)
+{
+}
+
+static void __init find_switches(struct tracepoint *tracepoint, void *unused)
+{
+	if (!strcmp(tracepoint->name, "sched_switch"))
+		switches = tracepoint;
+}
+
 static int __init bare_init(void)
 {
 	unsigned int cpu;
+	int err;
 
+	check_trace_callback_type_sched_switch(ignore_switch);
+	for_each_kernel_tracepoint(find_switches, NULL);
+	if (!switches)
+		return -ENOENT;
 	samplers = vzalloc(nr_cpu_ids * sizeof(*samplers));
 	if (!samplers)
 		return -ENOMEM;
@@ -161,12 +185,17 @@ static int __init bare_init(void)
 		hrtimer_init(&samplers[cpu].timer, CLOCK_MONOTONIC, TIMER_MODE);
 		samplers[cpu].timer.function = tick;
 	}
-	return 0;
+	err = tracepoint_probe_register(switches, ignore_switch, NULL);
+	if (err)
+		vfree(samplers);
+	return err;
 }
 module_init(bare_init);
 
 static void __exit bare_exit(void)
 {
+	tracepoint_probe_unregister(switches, ignore_switch, NULL);
+	tracepoint_synchronize_unregister();
 	stop();
 	vfree(samplers);
 }
