@@ -3,7 +3,7 @@
  * The module's tracepoints, as BPF programs see them. The first argument of each
  * points to its struct, which may grow at its end.
  *
- * Both fire in whichever process does the billing, some 50 ms after the task
+ * Both fire in whichever process does the billing, some time after the task
  * ran and perhaps after it has ended. So the current task and CPU mean nothing.
  * No two calls overlap. IDs are those of the initial namespaces, and times are
  * CLOCK_MONOTONIC, as from bpf_ktime_get_ns().
