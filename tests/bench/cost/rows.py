@@ -113,10 +113,10 @@ def split(load: str) -> Measure:
                       f.of(MODULE, load, 256, machine=HOST))
 
 
-def irqs_off(machine: Machine, crowd: int) -> Measure:
+def irqs_off(load: str, machine: Machine, crowd: int) -> Measure:
     return lambda f: (
-        f.of(MODULE, "watched", 10, 10, machine=WATCHED, silicon=APERF),
-        f.of(MODULE, "watched", crowd, crowd, machine=machine, silicon=APERF))
+        f.of(MODULE, load, 10, 10, machine=WATCHED, silicon=APERF),
+        f.of(MODULE, load, crowd, crowd, machine=machine, silicon=APERF))
 
 
 def fork(f: Figures) -> Pair:
@@ -220,9 +220,13 @@ ROWS = [
     Row("worker", "The same, tasks sleep 50 times a second", "8 CPUs",
         split("bursts")),
     Row("irqs-cpus", "Longest with interrupts off, 16 CPUs", "8 CPUs",
-        irqs_off(MORE_WATCHED, 10)),
-    Row("irqs-tasks", "The same, 8 CPUs and 10,000 tasks", "10 tasks",
-        irqs_off(WATCHED, CROWD)),
+        irqs_off("watched", MORE_WATCHED, 10)),
+    Row("irqs-cpus", "The same, with what etop calls", "8 CPUs",
+        irqs_off("watched-callees", MORE_WATCHED, 10)),
+    Row("irqs-tasks", "Longest with interrupts off, 10,000 tasks", "10 tasks",
+        irqs_off("watched", WATCHED, CROWD)),
+    Row("irqs-tasks", "The same, with what etop calls", "10 tasks",
+        irqs_off("watched-callees", WATCHED, CROWD)),
 
     Row("fork", "Fork and exit", "no module", fork, 2, "%", 2),
     Row("in-all", "Second with 10,000 switches", "500 stat files", in_all,

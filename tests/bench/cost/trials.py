@@ -23,6 +23,7 @@ aside() { "$program" "$@" >/dev/null; }
 bare() { echo "$1" >/sys/module/etop_bare/parameters/command; shift; "$@"; }
 simulate() { insmod "$ETOP_SIM_KO" "$@"; }
 simulate
+echo 0 >/proc/sys/kernel/randomize_va_space # a layout changes a fork
 echo 30000 >/proc/sys/kernel/threads-max
 insmod "${ETOP_KO%/*}/bare/etop_bare.ko"
 """

@@ -68,6 +68,7 @@ double bytes_after_forks(long unused);
 double growth_over_forks(long forks);
 
 /* watched.c */
-double watched_work(long crowd);
+double watched_alone(long crowd);
+double watched_with_callees(long crowd);
 
 #endif /* COST_LOAD_H */

@@ -12,7 +12,7 @@
 #define FORKS 20
 #define MEAN_SLEEP (4 * MILLISECOND)
 
-static void tell_plugin(uint64_t start, uint64_t end)
+static void tell_plugin(uint64_t start, uint64_t end, bool callees)
 {
 	struct __attribute__((packed)) code {
 		struct load_constant parts[MESSAGE_PARTS];
@@ -24,12 +24,13 @@ static void tell_plugin(uint64_t start, uint64_t end)
 		err(1, "mmap");
 	*code = (struct code){ { { LOAD_CONSTANT, KEY_OF_MESSAGES },
 				 { LOAD_CONSTANT, start },
-				 { LOAD_CONSTANT, end } },
+				 { LOAD_CONSTANT, end },
+				 { LOAD_CONSTANT, callees } },
 			       RETURN };
 	((void (*)(void))code)();
 }
 
-static void watch_etop(void)
+static void watch_etop(bool callees)
 {
 	FILE *file = open_file("/sys/module/etop/sections/.text", "r");
 	uint64_t text, start, end;
@@ -44,15 +45,15 @@ static void watch_etop(void)
 			errx(1, "cannot find the end of etop's code");
 	} while (text < start || text >= end);
 	fclose(file);
-	tell_plugin(start, end);
+	tell_plugin(start, end, callees);
 }
 
 /* The plugin prints the figure. Each of @crowd runs once. */
-double watched_work(long crowd)
+static _Noreturn void work(long crowd, bool callees)
 {
 	/* Addresses are hidden by default, even from root. */
 	write_file("/proc/sys/kernel/kptr_restrict", "1");
-	watch_etop();
+	watch_etop(callees);
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) {
 		if (!fork_child()) {
 			move_to_cpu(cpu);
@@ -67,6 +68,16 @@ double watched_work(long crowd)
 		sleep_until(now() + ROUND);
 	}
 	list_processes(0);
-	tell_plugin(0, 0);
+	tell_plugin(0, 0, false);
 	exit(0);
+}
+
+double watched_alone(long crowd)
+{
+	work(crowd, false);
+}
+
+double watched_with_callees(long crowd)
+{
+	work(crowd, true);
 }

@@ -64,6 +64,7 @@ static struct cpu {
 } cpus[MAX_CPUS];
 
 static uint64_t etop_start, etop_end, longest;
+static bool with_callees;
 
 static void on_opcode(unsigned int id, uintptr_t opcode)
 {
@@ -88,11 +89,12 @@ static void on_block(unsigned int id, uintptr_t word)
 {
 	union summary block = { .word = word };
 	uint64_t address = KERNEL_SPACE | block.address;
+	bool in_etop = address >= etop_start && address < etop_end;
 	struct cpu *cpu = &cpus[id];
 
 	if (!cpu->irqs_off)
 		return;
-	if (address >= etop_start && address < etop_end) {
+	if (in_etop) {
 		cpu->simulating = false;
 		cpu->calls = 0;
 	} else if (cpu->calls < 0) {
@@ -105,7 +107,8 @@ static void on_block(unsigned int id, uintptr_t word)
 		return;
 	}
 	cpu->calls += block.calls;
-	cpu->stretch += block.length;
+	if (in_etop || with_callees)
+		cpu->stretch += block.length;
 	if (cpu->stretch > longest)
 		longest = cpu->stretch;
 }
@@ -151,6 +154,7 @@ static void take_message(const struct block *block)
 	}
 	etop_start = parts[MESSAGE_START].value;
 	etop_end = parts[MESSAGE_END].value;
+	with_callees = parts[MESSAGE_CALLEES].value;
 	longest = 0;
 }
 

@@ -6,7 +6,7 @@
 
 /*
  * A plugin of QEMU 7.2 sees a guest's code, but not its data. So the guest
- * speaks to it by running new code: three instructions that load constants.
+ * speaks to it by running new code: a few instructions that load constants.
  */
 struct __attribute__((packed)) load_constant {
 	uint16_t opcode;
@@ -19,6 +19,7 @@ enum message_part {
 	MESSAGE_KEY,
 	MESSAGE_START, /* of the code to watch */
 	MESSAGE_END, /* with 0, the plugin prints its figure instead */
+	MESSAGE_CALLEES, /* whether the functions that it calls count */
 	MESSAGE_PARTS
 };
 
