@@ -59,7 +59,7 @@ static u64 last_billing;
 
 /* Hints for the tick, which reads them without a lock. */
 static u64 last_work;
-static bool hurry;
+static bool hurry, asleep;
 
 /* A log or pool is half used up. Safe in any context: the tick does the rest. */
 void etop_billing_hurry(void)
@@ -80,7 +80,7 @@ void etop_billing_tick(u64 now)
 		   now > READ_ONCE(last_work) + BUSY_INTERVAL_NS;
 
 	/* Waking it while it waits for the mutex would only make more runs. */
-	if (due && READ_ONCE(etop_worker->__state) == TASK_IDLE)
+	if (due && READ_ONCE(asleep))
 		wake_up_process(etop_worker);
 }
 
@@ -267,8 +267,10 @@ static int work(void *unused)
 		set_current_state(TASK_IDLE);
 		if (kthread_should_stop())
 			break;
+		WRITE_ONCE(asleep, true);
 		schedule_hrtimeout_range(&wake_at, WATCH_INTERVAL_NS / 8,
 					 HRTIMER_MODE_ABS);
+		WRITE_ONCE(asleep, false);
 	}
 	__set_current_state(TASK_RUNNING);
 	return 0;

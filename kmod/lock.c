@@ -13,9 +13,14 @@ DEFINE_RT_MUTEX(etop_mutex);
  */
 void etop_lock_for_worker(void)
 {
+	/* Any other policy is an administrator's choice, and stays. */
+	bool boost = current->policy == SCHED_NORMAL;
+
 	if (rt_mutex_trylock(&etop_mutex))
 		return;
-	sched_set_fifo_low(current);
+	if (boost)
+		sched_set_fifo_low(current);
 	rt_mutex_lock(&etop_mutex);
-	sched_set_normal(current, task_nice(current));
+	if (boost)
+		sched_set_normal(current, task_nice(current));
 }

@@ -221,8 +221,8 @@ static void read_from_afar(struct etop_package *package)
 }
 
 /*
- * Reads a package, unless its last reading is younger than @max_age, or a tick
- * is due to bring one that is.
+ * Reads a package, unless its last reading is younger than @max_age, or its
+ * tick, which read it at most one period ago, is running.
  */
 void etop_package_poll(struct etop_package *package, u64 max_age)
 {

@@ -303,7 +303,11 @@ static s64 place_edge(struct etop_split *split, s64 now)
 	struct etop_cadence *cadence = &split->cadence;
 	const struct etop_window *window = &split->window;
 	const struct etop_model *model = &split->models[ETOP_CLASS_CPU];
-	struct etop_hint hint = { cadence->period, cadence->period, ETOP_ONE };
+	struct etop_hint hint = {
+		.implied = cadence->period,
+		.vague = cadence->period,
+		.trend = ETOP_ONE,
+	};
 	bool seen = model->floor_source >= ETOP_FLOOR_SEEN;
 	s64 length, power, span;
 

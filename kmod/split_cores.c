@@ -121,18 +121,19 @@ void etop_core_read(struct etop_split *split, struct etop_core *core,
 
 /*
  * The same for the last of many readings, after the work that they cover. What is
- * expected then is a tick ahead, and the reading must weigh as much as them all.
+ * expected is then ahead of it, by half a tick more than usual, and the reading
+ * must weigh as much as them all.
  */
 void etop_core_read_late(struct etop_split *split, struct etop_core *core,
 			 const struct etop_reading *reading)
 {
 	s64 time = etop_min(reading->time - core->read_at, ETOP_MAX_SPAN);
-	s64 ahead, kept;
+	s64 ahead = split->window.end - reading->time + ETOP_MS / 2, kept;
 
 	if (time <= 0)
 		return;
 	ahead = etop_scale(core->expected,
-			   etop_ratio(ETOP_MS, time + ETOP_MS, ETOP_ONE));
+			   etop_ratio(ahead, time + ahead, ETOP_ONE));
 	kept = etop_ratio(CORE_MEMORY * ETOP_MS,
 			  time + (CORE_MEMORY - 1) * ETOP_MS, ETOP_ONE);
 

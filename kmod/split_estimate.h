@@ -15,8 +15,7 @@
 
 #define ETOP_TRIALS 3
 
-#define for_each_trial(trial) \
-	for ((trial) = 0; (trial) < ETOP_TRIALS; (trial)++)
+#define for_each_trial(trial) etop_for_few(trial, ETOP_TRIALS)
 
 /* In the order of ETOP_A_ENERGY_*. */
 enum etop_class {

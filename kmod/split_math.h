@@ -33,6 +33,10 @@ typedef int64_t s64;
 #define etop_noinline
 #endif
 
+/* For a loop of a few rounds, most of which would go on counting them. */
+#define etop_for_few(i, count) \
+	_Pragma("GCC unroll 4") for ((i) = 0; (i) < (count); (i)++)
+
 #define ETOP_US 1000LL
 #define ETOP_MS 1000000LL
 #define ETOP_SECOND 1000000000LL

@@ -17,8 +17,7 @@ enum etop_trait {
 	ETOP_TRAITS
 };
 
-#define for_each_trait(trait) \
-	for ((trait) = 0; (trait) < ETOP_TRAITS; (trait)++)
+#define for_each_trait(trait) etop_for_few(trait, ETOP_TRAITS)
 
 /* The weights of the tasks of one name: their mean, and how they spread. */
 struct etop_program {

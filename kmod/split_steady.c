@@ -78,12 +78,12 @@ static bool add_updates(struct etop_split *split, s64 now, s64 energy)
 	struct etop_steady *steady = &split->steady;
 	s64 updates = 1 + (energy > steady->per_update * 3 / 2);
 	s64 surprise = energy - updates * steady->per_update;
-	s64 late = now - cadence->moved - updates * cadence->period;
+	s64 late = now - cadence->edge - updates * cadence->period;
 
 	if (steady->learning)
 		surprise += steady->surprise;
 	if (etop_abs(surprise) >= steady->leeway ||
-	    etop_abs(late) > cadence->period + (cadence->period >> 3))
+	    late < -cadence->period / 2 || late > cadence->period * 3 / 2)
 		return false;
 
 	steady->surprise = surprise;

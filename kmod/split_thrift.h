@@ -23,6 +23,9 @@
 /* The split looks past an entry that is still going at all that follow it. */
 #define ETOP_MOST_OVERTAKEN 32
 
+/* A CPU that has not switched since it last read its signals reads them less. */
+#define ETOP_UNBROKEN_TICK_NS (2 * ETOP_MS)
+
 static inline struct etop_run etop_run_of(struct etop_payer *payer, u64 cgroup,
 					  s64 start, s64 end)
 {

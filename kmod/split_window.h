@@ -16,8 +16,7 @@
 /* Later than this after a sleep, being awake looks like any steady task. */
 #define ETOP_WAKING_NS ETOP_MS
 
-#define for_each_stage(stage) \
-	for ((stage) = 0; (stage) < ETOP_AWAKE_STAGES; (stage)++)
+#define for_each_stage(stage) etop_for_few(stage, ETOP_AWAKE_STAGES)
 
 /* All that one payer ran in a window, in one cgroup. */
 struct etop_share {

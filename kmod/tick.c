@@ -150,6 +150,7 @@ void etop_tick_rest(struct etop_cpu *cpu)
 	struct etop_package *package = cpu->package;
 
 	if (READ_ONCE(package->ticker) == cpu) {
+		/* Nobody else changes cpu->since while there is no task. */
 		look_for_work(cpu, cpu->since);
 		raw_spin_lock(&package->lock);
 		if (package->ticker == cpu && cpumask_empty(&package->awake))
@@ -193,11 +194,15 @@ static bool tick_package(struct etop_cpu *cpu, u64 *now)
 /* Returns whether the timer goes on. The package's tick may need it anyway. */
 static bool tick_cpu(struct etop_cpu *cpu, u64 now, bool ticking)
 {
+	u64 interval = etop_tick_ns;
+
 	raw_spin_lock(&cpu->lock);
+	if (cpu->since <= cpu->read_at)
+		interval = max_t(u64, interval, ETOP_UNBROKEN_TICK_NS);
 	if (cpu->task || cpu->since > cpu->read_at)
 		etop_runs_read_signals(cpu, now, false);
 	if (!ticking && cpu->task) {
-		hrtimer_forward(&cpu->timer, now, etop_tick_ns);
+		hrtimer_forward(&cpu->timer, now, interval);
 		ticking = true;
 	}
 	if (!ticking)

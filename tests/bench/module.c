@@ -33,7 +33,8 @@ struct cpu {
 	s64 since, woke_at;
 	struct etop_backlog backlog;
 	s64 linger_until;
-	s64 tick_at;
+	s64 read_at, tick_at;
+	s64 skips_until; /* its timer is longer than a tick */
 	struct cycles cycles;
 	struct policy_reader reader;
 };
@@ -145,6 +146,19 @@ static void restate_runs(struct module *m, struct cpu *cpu, s64 now)
 	}
 }
 
+static void set_timer(struct module *m, int id, s64 now)
+{
+	struct cpu *cpu = &m->cpus[id];
+
+	cpu->tick_at = cpu->payer ? now + TICK : NEVER;
+	if (!cpu->payer)
+		return;
+	if (m->end_timer - m->first_timer == MAX_TIMERS)
+		errx(2, "more timers were cancelled than there is room for");
+	m->timers[m->end_timer % MAX_TIMERS].cpu = id;
+	m->timers[m->end_timer++ % MAX_TIMERS].due = cpu->tick_at;
+}
+
 static void read_cpu(struct module *m, int id, s64 now)
 {
 	const struct silicon *silicon = m->meter.told.silicon;
@@ -170,13 +184,20 @@ static void read_cpu(struct module *m, int id, s64 now)
 	m->hurry |= unread >= ETOP_LANE_READINGS * 3 / 4;
 	cpu->readings[cpu->nr_readings++ % ETOP_LANE_READINGS] = reading;
 
-	cpu->tick_at = cpu->payer ? now + TICK : NEVER;
-	if (!cpu->payer)
-		return;
-	if (m->end_timer - m->first_timer == MAX_TIMERS)
-		errx(2, "more timers were cancelled than there is room for");
-	m->timers[m->end_timer % MAX_TIMERS].cpu = id;
-	m->timers[m->end_timer++ % MAX_TIMERS].due = cpu->tick_at;
+	cpu->skips_until = ticking && cpu->since <= cpu->read_at ?
+				   now + ETOP_UNBROKEN_TICK_NS :
+				   0;
+	cpu->read_at = now;
+	set_timer(m, id, now);
+}
+
+/* Every CPU has the longer timer here, though a package's ticker does not. */
+static void tick_cpu(struct module *m, int id, s64 now)
+{
+	if (now < m->cpus[id].skips_until && m->cpus[id].payer)
+		set_timer(m, id, now);
+	else
+		read_cpu(m, id, now);
 }
 
 static void read_package(struct module *m, int id, s64 now)
@@ -270,7 +291,7 @@ static void wake(struct meter *meter, int64_t now)
 	struct module *m = (struct module *)meter;
 
 	while (next_cpu_tick(m) == now)
-		read_cpu(m, m->timers[m->first_timer++ % MAX_TIMERS].cpu, now);
+		tick_cpu(m, m->timers[m->first_timer++ % MAX_TIMERS].cpu, now);
 	for (int id = 0; id < m->topology->packages; id++)
 		if (m->packages[id].tick_at == now)
 			tick_package(m, id, now);
