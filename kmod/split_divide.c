@@ -38,9 +38,9 @@ static void add_claim(struct claim *claim, const struct etop_estimate *power,
 		claim->errors[trial] += etop_energy(power->errors[trial], time);
 }
 
-static struct claim claim_of(const struct etop_split *split,
-			     const struct etop_share *share, unsigned int class,
-			     const struct claim *awake, s64 time_part)
+static etop_inline struct claim
+claim_of(const struct etop_split *split, const struct etop_share *share,
+	 unsigned int class, const struct claim *awake, s64 time_part)
 {
 	const struct etop_window *window = &split->window;
 	s64 work = share->work[class];

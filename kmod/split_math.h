@@ -16,6 +16,7 @@
 
 #define etop_count_bits hweight64
 #define etop_read_once READ_ONCE
+#define etop_inline __always_inline
 #define etop_noinline noinline
 #else
 #include <stdbool.h>
@@ -30,6 +31,7 @@ typedef int64_t s64;
 
 #define etop_count_bits __builtin_popcountll
 #define etop_read_once(variable) (variable)
+#define etop_inline inline
 #define etop_noinline
 #endif
 
