@@ -102,9 +102,14 @@ static inline bool etop_run_keeps_pace(struct etop_run *run, u32 age, s64 start,
 #define ETOP_BRIEF_RUNS 64
 #define ETOP_LIVELY_NS (32 * ETOP_MS)
 
+/* At first all do in a streak of them, or the tail would take long to learn. */
+#define ETOP_STREAK 4
+#define ETOP_FIRST_LESSONS 512
+
 struct etop_backlog {
 	s64 until;
-	u32 brief_runs;
+	u32 brief_runs; /* since it last lingered */
+	u16 streak, lessons;
 };
 
 /* A CPU was busy from @woke to @now. Returns whether the tick is to linger. */
@@ -113,11 +118,18 @@ static inline bool etop_earns_lingering(struct etop_backlog *backlog, s64 woke,
 {
 	s64 left = etop_max(backlog->until - now, 0) + ETOP_BACKLOG_PER_RUN_NS +
 		   (now - woke) * ETOP_BACKLOG_PER_NS;
+	bool lively = now < backlog->until + ETOP_LIVELY_NS;
 
-	backlog->brief_runs += now < backlog->until + ETOP_LIVELY_NS;
 	backlog->until = now + etop_min(left, ETOP_LARGE_BACKLOG_NS);
-	if (left <= ETOP_LARGE_BACKLOG_NS &&
-	    backlog->brief_runs < ETOP_BRIEF_RUNS)
+	backlog->brief_runs += lively;
+	backlog->streak = lively ? etop_min(backlog->streak + 1, ETOP_STREAK) :
+				   0;
+
+	if (backlog->streak == ETOP_STREAK &&
+	    backlog->lessons < ETOP_FIRST_LESSONS)
+		backlog->lessons++;
+	else if (left <= ETOP_LARGE_BACKLOG_NS &&
+		 backlog->brief_runs < ETOP_BRIEF_RUNS)
 		return false;
 	backlog->brief_runs = 0;
 	return true;

@@ -127,25 +127,34 @@ TEST(the_first_burst_after_a_rest_pays_for_none_of_it)
 	audit();
 }
 
-/* Each is one reading as it begins, and a few of them a lingering tick. */
-TEST(brief_wake_ups_start_no_tick_and_are_billed)
+/* Returns a process that has done that so many times, and ended. */
+static pid_t wake_briefly(unsigned int times)
 {
 	const struct timespec rest = { .tv_nsec = 3 * MILLISECOND };
-	const unsigned int wake_ups = 1000;
-	uint64_t reads, end;
-	pid_t pid;
+	pid_t pid = MUST(fork());
+	uint64_t end;
 
-	start();
-	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads;
-	pid = MUST(fork());
-	for (unsigned int i = 0; !pid && i < wake_ups; i++) {
+	if (pid)
+		return MUST(waitpid(pid, NULL, 0));
+	while (times--) {
 		for (end = now_ns() + MILLISECOND / 5; now_ns() < end;)
 			;
 		nanosleep(&rest, NULL);
 	}
-	if (!pid)
-		_exit(0);
-	ASSERT_EQ(pid, waitpid(pid, NULL, 0));
+	_exit(0);
+}
+
+/* Each is one reading as it begins, and a few of them a lingering tick. */
+TEST(brief_wake_ups_start_no_tick_and_are_billed)
+{
+	const unsigned int wake_ups = 1000, lessons = 600;
+	uint64_t reads;
+	pid_t pid;
+
+	start();
+	wake_briefly(lessons);
+	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads;
+	pid = wake_briefly(wake_ups);
 	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads - reads;
 
 	EXPECT_GE(reads, wake_ups);

@@ -157,7 +157,7 @@ TEST(long_or_frequent_runs_keep_the_tick_going)
 {
 	EXPECT_EQ(6400, lingerings(MS, SECOND));
 	EXPECT_GT(lingerings(10 * US, 200 * US), 6390);
-	EXPECT_NEAR(100, lingerings(50 * US, 3 * MS), 2);
+	EXPECT_NEAR(ETOP_FIRST_LESSONS + 92, lingerings(50 * US, 3 * MS), 1);
 	EXPECT_EQ(0, lingerings(50 * US, 100 * MS));
 }
 
