@@ -34,7 +34,7 @@ int count_events(const char *tracepoint, const char *filter, int cpu)
 int count_module_timers(int cpu)
 {
 	return count_events("timer/hrtimer_expire_entry",
-			    "function >= 0xffffffffc0000000", cpu);
+			    "function >= 0xffffffffa0000000", cpu);
 }
 
 long count_of(int counter)
