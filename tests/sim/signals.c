@@ -7,7 +7,7 @@
 #include <asm/cpufeature.h>
 #include <asm/paravirt.h>
 #include <asm/processor.h>
-#if __has_include(<asm/cpuid/api.h>)
+#ifdef HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
 
