@@ -331,7 +331,7 @@ static s64 place_edge(struct etop_split *split, s64 now)
 		hint.trend = etop_ratio(power_ahead(split, now), power,
 					16 * ETOP_ONE);
 
-	if (cadence->adrift && now - cadence->read < cadence->period * 5 / 4)
+	if (cadence->adrift && etop_cadence_is_prompt(cadence, now))
 		allow_for_drift(split, power, &hint);
 
 	span = etop_cadence_moved(cadence, now, &hint);

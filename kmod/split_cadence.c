@@ -242,7 +242,7 @@ s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now,
 {
 	struct etop_tally tally = etop_cadence_tally(cadence);
 	s64 other = other_period(cadence, now), span;
-	bool on_time = now - cadence->read < cadence->period * 5 / 4 &&
+	bool on_time = etop_cadence_is_prompt(cadence, now) &&
 		       now - cadence->moved < cadence->period * 5 / 2;
 
 	etop_cadence_count(cadence, &tally, now,

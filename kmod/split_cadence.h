@@ -61,6 +61,13 @@ static inline s64 etop_cadence_earliest(const struct etop_cadence *cadence,
 	return etop_max(cadence->read, now - cadence->period);
 }
 
+/* Whether a reading at @now follows the last with no tick missed between. */
+static inline bool etop_cadence_is_prompt(const struct etop_cadence *cadence,
+					  s64 now)
+{
+	return now - cadence->read < cadence->period * 5 / 4;
+}
+
 static inline s64 etop_cadence_edge_after(const struct etop_cadence *cadence,
 					  s64 now, s64 updates)
 {
