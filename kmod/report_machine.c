@@ -35,8 +35,8 @@ static int put_domain(struct sk_buff *skb, struct etop_package *package,
 	raw = package->domains[type].raw;
 	raw_spin_unlock_irq(&package->lock);
 
-	if (!nest || nla_put_u32(skb, ETOP_A_DOMAIN_COUNTER, type) ||
-	    put_place(skb, package, ETOP_A_DOMAIN_INDEX, ETOP_A_DOMAIN_SOCKET,
+	if (!nest || nla_put_u32(skb, ETOP_A_DOMAIN_KIND, type) ||
+	    put_place(skb, package, ETOP_A_DOMAIN_PACKAGE, ETOP_A_DOMAIN_SOCKET,
 		      ETOP_A_DOMAIN_DIE) ||
 	    etop_put_u64(skb, ETOP_A_DOMAIN_ENERGY_UJ,
 			 package->billed.uj[type]) ||
@@ -293,7 +293,7 @@ static int put_core(struct sk_buff *skb, const struct etop_cpu *cpu)
 				       cpu->core.counts);
 
 	if (!nest || nla_put_u32(skb, ETOP_A_CORE_CPU, cpu->id) ||
-	    nla_put_u32(skb, ETOP_A_CORE_INDEX, package->index) ||
+	    nla_put_u32(skb, ETOP_A_CORE_PACKAGE, package->index) ||
 	    (cpu->type >= 0 && nla_put_u32(skb, ETOP_A_CORE_TYPE, cpu->type)) ||
 	    etop_put_u64(skb, ETOP_A_CORE_ENERGY_UJ, uj) ||
 	    (measured && nla_put_flag(skb, ETOP_A_CORE_MEASURED)))

@@ -80,8 +80,8 @@ static void print_totals(void)
 	put_energy(ETOP_A_IDLE, 5);
 	for (int kind = 0; kind <= ETOP_COUNTER_GPU; kind++) {
 		NEST(DOMAIN) {
-			U32(DOMAIN_COUNTER, kind);
-			U32(DOMAIN_INDEX, 0);
+			U32(DOMAIN_KIND, kind);
+			U32(DOMAIN_PACKAGE, 0);
 			U32(DOMAIN_SOCKET, 0);
 			U64(DOMAIN_ENERGY_UJ, (20 - kind) * moment * JOULE);
 			U64(DOMAIN_TIME_NS, moment * SECOND);
@@ -141,7 +141,7 @@ static void print_counters(void)
 	for (int cpu = 0; cpu < 2; cpu++) {
 		NEST(CORE) {
 			U32(CORE_CPU, cpu);
-			U32(CORE_INDEX, 0);
+			U32(CORE_PACKAGE, 0);
 			U32(CORE_TYPE, cpu);
 			U64(CORE_ENERGY_UJ, JOULE);
 		}

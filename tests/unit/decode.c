@@ -151,14 +151,14 @@ static const char *name_after(int type, uint32_t value)
 
 TEST(domains_are_named_by_socket_and_die)
 {
-	nla_put_u32(message, ETOP_A_DOMAIN_INDEX, 5);
+	nla_put_u32(message, ETOP_A_DOMAIN_PACKAGE, 5);
 	nla_put_u32(message, ETOP_A_DOMAIN_SOCKET, 2);
 	EXPECT_STREQ("cores-2",
-		     name_after(ETOP_A_DOMAIN_COUNTER, ETOP_COUNTER_CORES));
+		     name_after(ETOP_A_DOMAIN_KIND, ETOP_COUNTER_CORES));
 	EXPECT_STREQ("cores-2-die-1", name_after(ETOP_A_DOMAIN_DIE, 1));
 	EXPECT_STREQ("psys",
-		     name_after(ETOP_A_DOMAIN_COUNTER, ETOP_COUNTER_PSYS));
-	EXPECT_STREQ("unknown-2-die-1", name_after(ETOP_A_DOMAIN_COUNTER, 99));
+		     name_after(ETOP_A_DOMAIN_KIND, ETOP_COUNTER_PSYS));
+	EXPECT_STREQ("unknown-2-die-1", name_after(ETOP_A_DOMAIN_KIND, 99));
 }
 
 TEST_HARNESS_MAIN

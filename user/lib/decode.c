@@ -88,8 +88,8 @@ static const struct field package_fields[] = {
 };
 
 static const struct field domain_fields[] = {
-	[ETOP_A_DOMAIN_COUNTER] = { FIELD_U32, AT(domain.kind) },
-	[ETOP_A_DOMAIN_INDEX] = { FIELD_U32, AT(domain.package) },
+	[ETOP_A_DOMAIN_KIND] = { FIELD_U32, AT(domain.kind) },
+	[ETOP_A_DOMAIN_PACKAGE] = { FIELD_U32, AT(domain.package) },
 	[ETOP_A_DOMAIN_SOCKET] = { FIELD_U32, AT(socket) },
 	[ETOP_A_DOMAIN_DIE] = { FIELD_U32, AT(die) },
 	[ETOP_A_DOMAIN_ENERGY_UJ] = { FIELD_U64, AT(domain.uj) },
@@ -101,7 +101,7 @@ static const struct field domain_fields[] = {
 
 static const struct field core_fields[] = {
 	[ETOP_A_CORE_CPU] = { FIELD_U32, AT(core.cpu) },
-	[ETOP_A_CORE_INDEX] = { FIELD_U32, AT(core.package) },
+	[ETOP_A_CORE_PACKAGE] = { FIELD_U32, AT(core.package) },
 	[ETOP_A_CORE_TYPE] = { FIELD_U32, AT(core.type) },
 	[ETOP_A_CORE_ENERGY_UJ] = { FIELD_U64, AT(core.uj) },
 	[ETOP_A_CORE_MEASURED] = { FIELD_FLAG, AT(core.measured) },

@@ -339,9 +339,9 @@ enum etop_counter {
 /* A domain is one hardware counter of one package. */
 enum etop_domain_attr {
 	ETOP_A_DOMAIN_PAD = 1,
-	ETOP_A_DOMAIN_COUNTER, /* u32, enum etop_counter */
-	ETOP_A_DOMAIN_INDEX, /* u32, SOCKET and DIE: those of its package */
-	ETOP_A_DOMAIN_SOCKET,
+	ETOP_A_DOMAIN_KIND, /* u32, enum etop_counter */
+	ETOP_A_DOMAIN_PACKAGE, /* u32, its INDEX */
+	ETOP_A_DOMAIN_SOCKET, /* this and the next: as for that package */
 	ETOP_A_DOMAIN_DIE,
 	ETOP_A_DOMAIN_ENERGY_UJ, /* u64, since the module loaded */
 	ETOP_A_DOMAIN_TIME_NS, /* u64, when it was read */
@@ -443,7 +443,7 @@ enum etop_hybrid_type {
 enum etop_core_attr {
 	ETOP_A_CORE_PAD = 1,
 	ETOP_A_CORE_CPU, /* u32, the first of its CPUs to have come online */
-	ETOP_A_CORE_INDEX, /* u32, its package */
+	ETOP_A_CORE_PACKAGE, /* u32, its INDEX */
 	ETOP_A_CORE_TYPE, /* u32, enum etop_hybrid_type; hybrid CPUs only */
 	/*
 	 * u64, since the module loaded. If MEASURED, the core's own counter as
