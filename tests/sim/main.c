@@ -100,7 +100,8 @@ static void on_suspend_step(void *data, const char *step, int value, bool start)
 	unsigned int package, domain;
 	unsigned long flags;
 
-	if (start || strcmp(step, "machine_suspend"))
+	/* Until this step, Linux 7.3's fast clock is ahead by the whole sleep. */
+	if (start || strcmp(step, "syscore_resume"))
 		return;
 	flags = sim_enter();
 	for_each_counter(package, domain)
