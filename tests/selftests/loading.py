@@ -97,8 +97,9 @@ def test_doctor_tells_the_cost_in_text_and_json():
                      r" +\d+ ns a switch, \d+ ns a reading", doctor(0), re.M)
     report = json.loads(run("etop", "doctor", "--json").stdout)
     cost = report["cost"]
-    spent = cost["switch_ns"] + cost["tick_ns"] + cost["billing_ns"]
-    assert abs(cost["cpu_percent"] - 100 * spent / cost["loaded_ns"]) < 1e-5
+    spent = sum(cost[f"{x}_seconds"] for x in ("switch", "tick", "billing"))
+    share = 100 * spent / cost["loaded_seconds"]
+    assert abs(cost["cpu_percent"] - share) < 0.01, cost
     assert min(cost.values()) > 0 and report["health"]["samples"] > 0, report
     assert report["can_run"] and report["remedy"] is None, report
 

@@ -117,22 +117,12 @@ def test_a_process_that_has_just_ended():
     assert near(family.joules, found.joules + found.children.joules, 0.001)
     assert found.children.joules > 0.1 * WATTS and found.energy.other is None
     assert (found.pid, found.alive) == (pid, False)
-    assert os.fsencode(found.name) == b"caf\xe9"
+    assert os.fsencode(found.comm) == b"caf\xe9"
     assert found.confidence in ("low", "medium", "high")
     assert 0 <= found.wakeups < 1000, found
-    assert 0 <= found.uncertainty < 10 * found.joules, found
+    assert 0 <= found.uncertainty_joules < 10 * found.joules, found
     assert etop.process(os.getpid()).alive
     fails(errno.ESRCH, "check the PID", etop.process, 2**31 - 1)
-
-
-def test_the_module_tells_its_own_cost():
-    before = etop.cost()
-    spin(0.2)
-    cost = etop.cost()
-    assert cost.loaded >= before.loaded + 0.2, cost
-    assert cost.billing > before.billing, cost
-    assert min(cost.switching, cost.ticking, cost.reading) > 0, cost
-    assert cost.share * cost.loaded > cost.billing, cost
 
 
 def test_the_smallest_examples_agree():
@@ -210,7 +200,7 @@ def test_a_result_has_parts_and_none_for_what_is_absent():
     assert result.core_types["all"].origin == etop.Origin.DERIVED
     assert both.result.energy.cpu > both.result.energy.dram > 0
     assert dram.result.energy.cpu is None and dram.result.joules > 0
-    assert own.result.frequency_hz > 0 and own.result.cpu_seconds > 0.15
+    assert own.result.gigahertz > 0 and own.result.cpu_seconds > 0.15
     assert own.result.domains and not own.result.devices
     assert own.result.origin == etop.Origin.DERIVED
     fails(errno.ENXIO, "etop devices", etop.begin, "fan", "machine",
@@ -389,7 +379,7 @@ def test_a_model_is_marked():
             etop.Window(wait=False) as own:
         add()
     assert machine.result.joules == 2, machine.result
-    assert own.result.frequency_hz is None and own.result.energy.dram is None
+    assert own.result.gigahertz is None and own.result.energy.dram is None
     for figure in machine.result, own.result, machine.result.devices["cpu"]:
         assert etop.Origin.MODELLED in figure.origin, figure
 

@@ -21,11 +21,6 @@ static double seconds_between(uint64_t before_ns, uint64_t now_ns)
 	return ns && ns != ETOP_ABSENT ? (double)ns / 1e9 : NAN;
 }
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
 static uint64_t most(uint64_t a, uint64_t b)
 {
 	return a > b ? a : b;
@@ -35,17 +30,6 @@ static uint64_t most(uint64_t a, uint64_t b)
 static uint64_t nothing_of(uint64_t figure)
 {
 	return figure == ETOP_ABSENT ? figure : 0;
-}
-
-/* Rounded down. */
-static uint64_t portion(uint64_t figure, uint64_t part, uint64_t whole)
-{
-	if (figure == ETOP_ABSENT || part == ETOP_ABSENT)
-		return ETOP_ABSENT;
-	if (!or_zero(whole))
-		return 0;
-	return (uint64_t)((unsigned __int128)figure * least(part, whole) /
-			  whole);
 }
 
 static void sort(struct account_list *list,

@@ -3,6 +3,7 @@
 #ifndef ETOP_USE_H
 #define ETOP_USE_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -47,6 +48,24 @@ static inline uint64_t excess(uint64_t figure, uint64_t over)
 	if (figure == ETOP_ABSENT || over == ETOP_ABSENT)
 		return ETOP_ABSENT;
 	return figure > over ? figure - over : 0;
+}
+
+/* So much of a figure, rounded down, and never more than all of it. */
+static inline uint64_t portion(uint64_t figure, uint64_t part, uint64_t whole)
+{
+	if (figure == ETOP_ABSENT || part == ETOP_ABSENT)
+		return ETOP_ABSENT;
+	if (!or_zero(whole))
+		return 0;
+	if (part >= whole)
+		return figure;
+	return (uint64_t)((unsigned __int128)figure * part / whole);
+}
+
+/* Nanoseconds as seconds, or hertz as gigahertz. NaN if it is absent. */
+static inline double billions(uint64_t count)
+{
+	return count == ETOP_ABSENT ? NAN : (double)count / 1e9;
 }
 
 /* Makes everything absent, ready for use_add(). */

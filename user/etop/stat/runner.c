@@ -10,6 +10,7 @@
 #include "runner.h"
 #include "setting.h"
 #include "spawn.h"
+#include "use.h"
 #include "util.h"
 
 #define LABEL "run"
@@ -149,11 +150,6 @@ static bool knows_floor(struct etop *etop)
 		    package.floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT)
 			return false;
 	return true;
-}
-
-static double billions(uint64_t count)
-{
-	return count == ETOP_ABSENT ? NAN : (double)count / 1e9;
 }
 
 /* The ends of a window are estimates, so a part can pass its whole by a hair. */

@@ -10,10 +10,10 @@
 A figure that the machine cannot measure is None, never 0.
 """
 
-from ._figures import Cost, Energy, Origin, Part, Process, Result
+from ._figures import Energy, Origin, Part, Process, Result
 from ._libetop import Error
-from ._queries import cost, process
+from ._queries import process
 from ._windows import Window, begin, end, read, sample
 
-__all__ = ["Cost", "Energy", "Error", "Origin", "Part", "Process", "Result",
-           "Window", "begin", "cost", "end", "process", "read", "sample"]
+__all__ = ["Energy", "Error", "Origin", "Part", "Process", "Result", "Window",
+           "begin", "end", "process", "read", "sample"]

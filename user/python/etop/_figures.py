@@ -44,7 +44,7 @@ class Result:
     energy: Energy  # the scope's
     seconds: float
     cpu_seconds: float | None  # summed over the scope's threads
-    frequency_hz: int | None  # the mean in that time
+    gigahertz: float | None  # the mean frequency in that time
     confidence: str | None  # "low", "medium" or "high"
     origin: Origin
     # The rest is the whole machine's, meanwhile.
@@ -74,37 +74,18 @@ class Process:
     """A process, since it started or the module loaded."""
 
     pid: int
-    name: str
+    comm: str
     alive: bool
     energy: Energy  # above the idle floor
     children: Energy  # of descendants that have ended
     cpu_seconds: float | None
     wakeups: int | None
-    uncertainty: float | None  # joules, either way
+    uncertainty_joules: float | None  # either way
     confidence: str | None  # "low", "medium" or "high"
 
     @property
     def joules(self) -> float | None:
         return self.energy.joules
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Seconds that the module has taken since it loaded, over all CPUs."""
-
-    loaded: float | None  # for how long it has been
-    switching: float | None
-    ticking: float | None
-    billing: float | None
-    reading: float | None  # counters; a part of the three above
-
-    @property
-    def share(self) -> float | None:
-        """All of it, as a share of one CPU: 0.01 is 1%."""
-        if (not self.loaded or self.switching is None or
-                self.ticking is None or self.billing is None):
-            return None
-        return (self.switching + self.ticking + self.billing) / self.loaded
 
 
 def _count(value: int) -> int | None:
@@ -134,7 +115,7 @@ def to_result(result: c.etop_result, parts: Iterable[c.etop_part]) -> Result:
         energy=_energy(result.energy),
         seconds=result.elapsed_ns / 1e9,
         cpu_seconds=_scaled(result.runtime_ns, 1e9),
-        frequency_hz=_count(result.frequency_hz),
+        gigahertz=_scaled(result.frequency_hz, 1e9),
         confidence=_name(c.CONFIDENCES, result.confidence),
         origin=Origin(result.origin),
         total=_energy(result.total),
@@ -146,20 +127,14 @@ def to_result(result: c.etop_result, parts: Iterable[c.etop_part]) -> Result:
         core_types=kinds["core_type"])
 
 
-def to_cost(info: c.etop_info) -> Cost:
-    return Cost(*(_scaled(ns, 1e9) for ns in (
-        info.loaded_ns, info.switch_ns, info.tick_ns, info.billing_ns,
-        info.read_ns)))
-
-
 def to_process(task: c.etop_task) -> Process:
     return Process(
         pid=task.pid,
-        name=os.fsdecode(task.comm),
+        comm=os.fsdecode(task.comm),
         alive=_name(c.PHASES, task.phase) == "alive",
         energy=_energy(task.energy),
         children=_energy(task.children),
         cpu_seconds=_scaled(task.runtime_ns, 1e9),
         wakeups=_count(task.wakeups),
-        uncertainty=_scaled(task.uncertainty_uj, 1e6),
+        uncertainty_joules=_scaled(task.uncertainty_uj, 1e6),
         confidence=_name(c.CONFIDENCES, task.confidence))

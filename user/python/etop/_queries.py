@@ -4,7 +4,7 @@
 from ctypes import sizeof
 
 from . import _libetop as c
-from ._figures import Cost, Process, to_cost, to_process
+from ._figures import Process, to_process
 
 
 def process(pid: int, *, descendants: bool = False) -> Process:
@@ -20,11 +20,3 @@ def process(pid: int, *, descendants: bool = False) -> Process:
         c.check(c.library().etop_get_process(handle, pid, flags, task,
                                              sizeof(task)))
     return to_process(task)
-
-
-def cost() -> Cost:
-    """The time that the module itself has taken since it loaded."""
-    info = c.etop_info()
-    with c.brief_handle() as handle:
-        c.check(c.library().etop_get_info(handle, info, sizeof(info)))
-    return to_cost(info)
