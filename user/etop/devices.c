@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop devices: the tree, and the probes that feed it. */
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,12 +161,9 @@ int devices_main(int argc, char **argv)
 
 	if (status)
 		return status;
-	etop = etop_open();
-	if (!etop) {
-		struct machine machine = machine_examine(-errno);
-
-		return fail_with(diagnose(&machine));
-	}
+	etop = open_or_explain();
+	if (!etop)
+		return EXIT_FAILURE;
 	status = list(etop, &listing);
 	etop_close(etop);
 	return status;

@@ -134,3 +134,15 @@ int fail_with(struct diagnosis diagnosis)
 {
 	return fail("%s.\n%s", diagnosis.cause, diagnosis.remedy);
 }
+
+struct etop *open_or_explain(void)
+{
+	struct etop *etop = etop_open();
+
+	if (!etop) {
+		struct machine machine = machine_examine(-errno);
+
+		fail_with(diagnose(&machine));
+	}
+	return etop;
+}

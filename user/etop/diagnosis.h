@@ -35,4 +35,7 @@ struct diagnosis diagnose_refusal(const struct machine *machine, int error,
 /* Prints it as an error. Returns EXIT_FAILURE. */
 int fail_with(struct diagnosis diagnosis);
 
+/* As etop_open(), but a failure prints its diagnosis. */
+struct etop *open_or_explain(void);
+
 #endif

@@ -218,12 +218,9 @@ int trace_main(int argc, char **argv)
 
 	if (status)
 		return status;
-	trace.etop = etop_open();
-	if (!trace.etop) {
-		struct machine machine = machine_examine(-errno);
-
-		return fail_with(diagnose(&machine));
-	}
+	trace.etop = open_or_explain();
+	if (!trace.etop)
+		return EXIT_FAILURE;
 	err = run(&trace, seconds);
 	free(trace.streams);
 	etop_close(trace.etop);

@@ -184,14 +184,11 @@ static int check_devices(struct etop *etop, const char *devices)
 
 static int check_module(const struct provision *wish)
 {
-	struct etop *etop = etop_open();
-	struct machine machine;
+	struct etop *etop = open_or_explain();
 	int status;
 
-	if (!etop) {
-		machine = machine_examine(-errno);
-		return fail_with(diagnose(&machine));
-	}
+	if (!etop)
+		return EXIT_FAILURE;
 	status = check_devices(etop, wish->meter.devices);
 	for (size_t i = 0; !status && i < wish->sensor_count; i++) {
 		const char *equals = strchr(wish->sensors[i], '=');

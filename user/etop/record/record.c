@@ -53,7 +53,6 @@ static int open_target(struct recording *recording)
 static int prepare(struct recording *recording)
 {
 	const struct request *request = &recording->request;
-	struct machine machine;
 
 	if (invoker_identify() || open_target(recording))
 		return EXIT_FAILURE;
@@ -62,11 +61,8 @@ static int prepare(struct recording *recording)
 				  request->outputs[i].path))
 			return EXIT_FAILURE;
 
-	recording->etop = etop_open();
-	if (recording->etop)
-		return 0;
-	machine = machine_examine(-errno);
-	return fail_with(diagnose(&machine));
+	recording->etop = open_or_explain();
+	return recording->etop ? 0 : EXIT_FAILURE;
 }
 
 static bool profiles_command(const struct request *request)

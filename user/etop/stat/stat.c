@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop stat: what a command costs, and whether another costs less. */
-#include <errno.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
@@ -54,12 +53,9 @@ static int set_up(struct bench *bench)
 		    outfile_check(&bench->files[i], plan->exports[i]))
 			return EXIT_FAILURE;
 
-	bench->runner.etop = etop_open();
-	if (!bench->runner.etop) {
-		struct machine machine = machine_examine(-errno);
-
-		return fail_with(diagnose(&machine));
-	}
+	bench->runner.etop = open_or_explain();
+	if (!bench->runner.etop)
+		return EXIT_FAILURE;
 	study->simulated = cpu_identify().simulated;
 	setting_add_machine(study->setting, SYSFS);
 	error = setting_add_etop(study->setting, bench->runner.etop,

@@ -141,15 +141,12 @@ static int check_pids(struct etop *etop, const struct options *options)
 
 int view_main(struct options *options)
 {
-	struct sampler sampler = { .etop = etop_open(),
+	struct sampler sampler = { .etop = open_or_explain(),
 				   .delay_s = options->delay_s };
 	int status, err;
 
-	if (!sampler.etop) {
-		struct machine machine = machine_examine(-errno);
-
-		return fail_with(diagnose(&machine));
-	}
+	if (!sampler.etop)
+		return EXIT_FAILURE;
 	status = check_pids(sampler.etop, options);
 	err = status ? 0 : run(&sampler, options);
 	if (err)
