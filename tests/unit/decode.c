@@ -156,8 +156,7 @@ TEST(domains_are_named_by_socket_and_die)
 	EXPECT_STREQ("cores-2",
 		     name_after(ETOP_A_DOMAIN_KIND, ETOP_COUNTER_CORES));
 	EXPECT_STREQ("cores-2-die-1", name_after(ETOP_A_DOMAIN_DIE, 1));
-	EXPECT_STREQ("psys",
-		     name_after(ETOP_A_DOMAIN_KIND, ETOP_COUNTER_PSYS));
+	EXPECT_STREQ("psys", name_after(ETOP_A_DOMAIN_KIND, ETOP_COUNTER_PSYS));
 	EXPECT_STREQ("unknown-2-die-1", name_after(ETOP_A_DOMAIN_KIND, 99));
 }
 

@@ -13,6 +13,7 @@ int record_main(int argc, char **argv);
 int devices_main(int argc, char **argv);
 int provide_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int export_main(int argc, char **argv);
 
 /* A line of the doctor's starts with its subject. */
 #define FACT "%-14s"

@@ -19,8 +19,9 @@ static json_object *counts_of(const struct etop_info *info, bool costs)
 
 		if (count->is_cost == costs)
 			jsonl_add(counts, count->name,
-				  count->is_time ? jsonl_number(billions(value)) :
-						   jsonl_count(value));
+				  count->is_time ?
+					  jsonl_number(billions(value)) :
+					  jsonl_count(value));
 	}
 	return counts;
 }

@@ -21,5 +21,6 @@ const struct health_count health_counts[HEALTH_COUNTS] = {
 	{ TIME(billing, "CPU time of the module's worker") },
 	{ TIME(read, "The part of the module's CPU time spent on readings") },
 	{ COST(switches, "Context switches") },
-	{ COST(reads, "Readings of the counters, as estimated with their time") },
+	{ COST(reads,
+	       "Readings of the counters, as estimated with their time") },
 };

@@ -79,6 +79,15 @@ static const struct command {
 	  "      --baseline=FILE         compare with what --json saved earlier\n"
 	  "      --threshold=PERCENT     exit with 123 on a greater, significant rise",
 	  stat_main },
+	{ "export", " [FLAG]...",
+	  "Serve joules by device, cgroup and program to Prometheus, until stopped.\n"
+	  "      --listen=ADDRESS:PORT   where (default 127.0.0.1:9755); anyone who can\n"
+	  "                              connect may read\n"
+	  "      --per-pid               also serve a series for each process\n"
+	  "      --kepler[=NODE_NAME]    also serve Kepler's metric names\n"
+	  "      --max-series=COUNT      of each kind; the rest are 'other' (default 1000)\n"
+	  "      --pod-logs=FOLDER       where pods' names are (default /var/log/pods)",
+	  export_main },
 };
 
 static void describe(const char *lead, const struct command *command)

@@ -123,7 +123,8 @@ static void rate(struct account *account, const struct account *old,
 		uint64_t read = account->read[i];
 
 		if (old) {
-			use->gain[i] = excess(read, old->read[i]);
+			/* A class may have got its first source meanwhile. */
+			use->gain[i] = excess(read, or_zero(old->read[i]));
 			use->sum[i] =
 				old->use.sum[i] == ETOP_ABSENT ?
 					read :
@@ -442,6 +443,17 @@ static void remember_removals(struct account_list *list,
 		free(list->rows[--list->count].cgroup.path);
 }
 
+static void rate_own_part(struct account *cgroup, const struct account *old)
+{
+	for (int m = 0; m < ENERGY_MEASURES; m++)
+		cgroup->cgroup.own_gain[m] =
+			cgroup->use.gain[m] == ETOP_ABSENT ?
+				ETOP_ABSENT :
+				excess(cgroup->cgroup.own_read[m],
+				       old ? or_zero(old->cgroup.own_read[m]) :
+					     0);
+}
+
 static void rate_cgroups(struct snapshot *now, struct snapshot *before)
 {
 	struct account_list *list = &now->cgroups, *old = &before->cgroups;
@@ -454,6 +466,9 @@ static void rate_cgroups(struct snapshot *now, struct snapshot *before)
 		if (list->rows[i].id > newest)
 			list->rows[i].born_ns = now->totals.now_ns;
 	rate_list(list, old, now, before);
+	for (size_t i = 0; i < list->count; i++)
+		rate_own_part(&list->rows[i],
+			      account_find(old, list->rows[i].id));
 	if (list->count)
 		share_floor(list, or_zero(list->rows[0].use.gain[MEASURE_UJ]),
 			    now);
@@ -484,7 +499,7 @@ static void time_interval(struct snapshot *now, const struct snapshot *before)
 	now->new_missed_ticks =
 		or_zero(excess(info->missed_ticks, old->missed_ticks));
 	if (first)
-		now->lost_exits = 0;
+		now->lost_exits = now->lost_removals = 0;
 }
 
 void snapshot_finish(struct snapshot *now, struct snapshot *before)

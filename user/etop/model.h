@@ -26,6 +26,9 @@ struct account {
 		struct {
 			uint64_t parent_id, end_ns;
 			bool removed;
+			/* The first measures, without the cgroups below it. */
+			uint64_t own_read[ENERGY_MEASURES];
+			uint64_t own_gain[ENERGY_MEASURES];
 			char *path;
 		} cgroup;
 	};
@@ -81,7 +84,7 @@ struct snapshot {
 	struct account_list processes, threads, cores;
 	struct account_list cgroups; /* the last to be removed too */
 	struct account_list exits; /* since the snapshot before */
-	uint64_t lost_exits;
+	uint64_t lost_exits, lost_removals;
 	struct text providers; /* each active one's name after " + " */
 
 	/* The rest is worked out by snapshot_finish(). */
@@ -171,8 +174,12 @@ struct text snapshot_notice(const struct snapshot *snapshot,
 /* Where the figures come from, such as "Intel RAPL at 1000 Hz". */
 struct text snapshot_source(const struct snapshot *snapshot);
 
+size_t snapshot_stale_packages(const struct snapshot *snapshot);
+
+/* Those that are metered, but whose idle floor has not been seen. */
+size_t snapshot_floorless_packages(const struct snapshot *snapshot);
+
 /* For the model's own files. */
 struct account *account_append(struct account_list *list);
-size_t snapshot_stale_packages(const struct snapshot *snapshot);
 
 #endif

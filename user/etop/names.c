@@ -11,10 +11,6 @@
 #include "text.h"
 #include "util.h"
 
-/* As the runtimes' own tools abbreviate them. */
-#define SHORT_CONTAINER_ID 12
-#define SHORT_POD_UID 8
-
 struct user {
 	uid_t uid;
 	char *name;

@@ -7,6 +7,10 @@
 
 #define LONGEST_COMMAND_LINE 4096
 
+/* As the runtimes' own tools abbreviate them. */
+#define SHORT_CONTAINER_ID 12
+#define SHORT_POD_UID 8
+
 /* Its name, or else its number, for as long as the program runs. NULL for -1. */
 const char *user_name(uid_t uid);
 

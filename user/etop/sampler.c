@@ -103,14 +103,14 @@ int read_machine(struct etop *etop, struct snapshot *snapshot)
 	snapshot_clear(snapshot);
 	err = etop_get_info(etop, &snapshot->info, sizeof(snapshot->info));
 	if (!err)
-		err = read_devices(etop, snapshot);
-	if (!err)
 		err = read_packages(etop, snapshot);
 	if (!err)
 		err = read_domains(etop, snapshot);
 	if (!err)
 		err = etop_get_totals(etop, &snapshot->totals,
 				      sizeof(snapshot->totals));
+	if (!err)
+		err = read_devices(etop, snapshot);
 	return err;
 }
 
@@ -168,9 +168,11 @@ static int read_histories(struct sampler *sampler)
 	if (sampler->wanted & SAMPLE_STEPS)
 		for (size_t i = 0; !err && i < now->package_count; i++)
 			err = read_steps(etop, now->packages[i].index, now);
+	sampler->removals.lost = 0;
 	if (!err && sampler->wanted & SAMPLE_CGROUPS)
 		err = read_cgroups(etop, etop_next_removal, &sampler->removals,
 				   now);
+	now->lost_removals = sampler->removals.lost;
 	if (err)
 		return err;
 

@@ -26,7 +26,7 @@ void snapshot_clear(struct snapshot *snapshot)
 	snapshot->package_count = snapshot->domain_count = 0;
 	snapshot->tree.count = snapshot->tree.probe_count = 0;
 	snapshot->step_count = 0;
-	snapshot->lost_exits = 0;
+	snapshot->lost_exits = snapshot->lost_removals = 0;
 	*snapshot->providers.chars = 0;
 	empty(&snapshot->processes);
 	empty(&snapshot->threads);
@@ -109,6 +109,14 @@ struct account *account_append(struct account_list *list)
 	return &list->rows[list->count++];
 }
 
+static void read_energy(uint64_t read[ENERGY_MEASURES],
+			const struct etop_energy *energy)
+{
+	read[MEASURE_UJ] = energy->uj;
+	for (int i = 0; i < ETOP_CLASSES; i++)
+		read[MEASURE_CPU_UJ + i] = energy->class_uj[i];
+}
+
 static struct account *open_account(struct account_list *list, uint64_t id,
 				    const struct etop_energy *energy)
 {
@@ -118,9 +126,7 @@ static struct account *open_account(struct account_list *list, uint64_t id,
 	account->born_ns = account->ended = 0;
 	for (int i = 0; i < MEASURES; i++)
 		account->read[i] = ETOP_ABSENT;
-	account->read[MEASURE_UJ] = energy->uj;
-	for (int i = 0; i < ETOP_CLASSES; i++)
-		account->read[MEASURE_CPU_UJ + i] = energy->class_uj[i];
+	read_energy(account->read, energy);
 	account->use.uncertainty_uj = ETOP_ABSENT;
 	return account;
 }
@@ -143,6 +149,7 @@ void snapshot_add_cgroup(struct snapshot *snapshot,
 	account->read[MEASURE_RUNTIME_NS] = cgroup->runtime_ns;
 	account->read[MEASURE_WAKEUPS] = cgroup->wakeups;
 	account->use.uncertainty_uj = cgroup->uncertainty_uj;
+	read_energy(account->cgroup.own_read, &cgroup->own);
 	account->cgroup.parent_id = cgroup->parent_id;
 	account->cgroup.end_ns = cgroup->end_ns;
 	account->cgroup.removed = cgroup->phase != ETOP_ALIVE;
@@ -167,6 +174,19 @@ size_t snapshot_stale_packages(const struct snapshot *snapshot)
 
 	for (size_t i = 0; i < snapshot->package_count; i++)
 		count += snapshot->packages[i].stale;
+	return count;
+}
+
+size_t snapshot_floorless_packages(const struct snapshot *snapshot)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < snapshot->package_count; i++) {
+		const struct etop_package *package = &snapshot->packages[i];
+
+		count += !package->stale && package->cpus &&
+			 package->floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT;
+	}
 	return count;
 }
 
@@ -250,7 +270,8 @@ static const char *device_out_of_step(const struct snapshot *snapshot)
 struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 {
 	size_t stale = snapshot_stale_packages(snapshot);
-	bool floorless = false, filtered = false;
+	bool floorless = snapshot_floorless_packages(snapshot);
+	bool filtered = false;
 	double update_s = 0;
 
 	for (size_t i = 0; i < snapshot->package_count; i++) {
@@ -258,7 +279,6 @@ struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 
 		if (package->stale || !package->cpus)
 			continue;
-		floorless |= package->floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT;
 		filtered |= package->filtered == 1;
 		update_s = fmax(update_s,
 				(double)or_zero(package->update_ns) / 1e9);

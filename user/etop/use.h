@@ -28,6 +28,9 @@ enum measure {
 	MEASURES
 };
 
+/* The first: energy in all, and by class. */
+#define ENERGY_MEASURES (MEASURE_OTHER_UJ + 1)
+
 /* Any of the integers may be ETOP_ABSENT. */
 struct use {
 	uint64_t sum[MEASURES]; /* since it began, or totals were reset */

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The names of pods and their containers, from those of the kubelet's logs. */
+#ifndef ETOP_EXPORT_PODS_H
+#define ETOP_EXPORT_PODS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <etop.h>
+
+#define MOST_POD_NAMES 16384
+
+/* One that is neither there nor asked for lasts once or twice this long. */
+#define POD_NAME_ROUNDS 60
+
+struct pod_folder {
+	char *path;
+	int watch;
+	bool complained;
+};
+
+struct pods {
+	struct pod_folder folders[2];
+	int events;
+	void *recent, *older; /* trees of names */
+	size_t recent_count;
+	unsigned long round;
+};
+
+/* A cgroup, as people know it. What is not known is "". */
+struct whereabouts {
+	struct etop_workload workload;
+	const char *namespace, *pod,
+		*container; /* valid until the next round */
+};
+
+/* The folder is the kubelet's "pods", beside which it has "containers". */
+void pods_open(struct pods *pods, const char *folder);
+void pods_close(struct pods *pods);
+
+/* Starts a round. It also learns of logs that came and went since the last. */
+void pods_refresh(struct pods *pods);
+
+struct whereabouts pods_locate(struct pods *pods, const char *cgroup_path);
+
+#endif
