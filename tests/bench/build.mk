@@ -72,7 +72,7 @@ accuracy-program:
 cost-programs:
 	@packaging/dependencies build guest cost
 	+@$(QUIET_MAKE) $(COST_KERNELS:%=module-%) $(COST_KERNELS:%=sim-%) \
-		$(COST_KERNELS:%=bare-%) user busybox $(COST_LOAD) \
+		$(COST_KERNELS:%=bare-%) user fetch-busybox $(COST_LOAD) \
 		$(COST_PLUGIN) $(COST_SPLIT)
 
 bench:

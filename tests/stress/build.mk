@@ -21,7 +21,7 @@ $(if $(filter-out 1,$(words $(STRESS_KERNEL)))$(filter-out $(KERNELS),$(KERNEL))
 	{ echo "DURATION (in seconds), ROUNDS and SEED must be whole numbers" >&2; exit 1; }
 @packaging/dependencies build guest test newer \
 	$(if $(filter debug kcsan,$(STRESS_KERNEL)),debug)
-+@$(QUIET_MAKE) module-$(STRESS_KERNEL) sim-$(STRESS_KERNEL) user busybox $1
++@$(QUIET_MAKE) module-$(STRESS_KERNEL) sim-$(STRESS_KERNEL) user fetch-busybox $1
 endef
 
 .PHONY: stress stress-netlink

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Recording rules that bill every joule once. See etop-export(1).
+#
+# increase() misses whatever a series held when it was first scraped, which for a
+# short pod is everything. These rules record what each series gained since the
+# last evaluation, its first value included, for sum_over_time() to add up.
+groups:
+  - name: etop
+    rules:
+      # Each "last" is carried on while its node does not answer, so that the
+      # node's series do not pass for new ones when it is back.
+      - record: instance:etop_start_time_seconds:last
+        expr: |
+          (etop_start_time_seconds and on (job, instance) etop_up == 1)
+          or
+          (instance:etop_start_time_seconds:last and on (job, instance) up)
+
+      - record: cgroup:etop_joules:last
+        expr: |
+          label_replace(etop_cgroup_joules_total, "book", "tasks", "", "")
+          or
+          label_replace(etop_cgroup_idle_joules_total, "book", "idle", "", "")
+          or
+          (
+            cgroup:etop_joules:last
+            unless on (job, instance) etop_up == 1
+            and on (job, instance) up
+          )
+
+      # What a node had counted before Prometheus first saw it is left out.
+      - record: cgroup:etop_joules:gain
+        expr: |
+          (
+            cgroup:etop_joules:last - cgroup:etop_joules:last offset 1ms >= 0
+            and on (job, instance)
+            instance:etop_start_time_seconds:last
+              == instance:etop_start_time_seconds:last offset 1ms
+          )
+          or
+          (
+            cgroup:etop_joules:last
+            and on (job, instance) instance:etop_start_time_seconds:last offset 1ms
+          )

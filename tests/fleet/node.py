@@ -1,0 +1,102 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0-only
+"""A node of the fleet: runs in a guest, and does as prometheus.py asks."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+from xmlrpc.server import SimpleXMLRPCServer
+
+SIM = Path("/sys/kernel/debug/etop_sim")
+CGROUPS = Path("/sys/fs/cgroup")
+LOGS = Path("/tmp/log")
+READERS = 4242
+exporters = []
+
+
+def true_joules(pid):
+    rows = map(str.split, (SIM / "processes").read_text().splitlines())
+    return sum(int(row[2]) + int(row[3]) for row in rows
+               if row[0] == str(pid)) / 1e6
+
+
+def work(cgroup, name, watts, seconds):
+    """Returns the joules that a process truly drew there."""
+    (CGROUPS / cgroup).mkdir(parents=True, exist_ok=True)
+    if not (pid := os.fork()):
+        Path("/proc/self/comm").write_bytes(name)
+        (SIM / "control").write_text(f"task 0 {watts * 900} {watts * 100}")
+        os.kill(os.getpid(), signal.SIGSTOP)
+        while time.process_time() < seconds:
+            pass
+        os.kill(os.getpid(), signal.SIGSTOP)
+        os._exit(0)
+    os.waitpid(pid, os.WUNTRACED)
+    (CGROUPS / cgroup / "cgroup.procs").write_text(str(pid))
+    before = true_joules(pid)
+    os.kill(pid, signal.SIGCONT)
+    os.waitpid(pid, os.WUNTRACED)
+    joules = true_joules(pid) - before
+    (CGROUPS / "cgroup.procs").write_text(str(pid))
+    os.kill(pid, signal.SIGCONT)
+    os.waitpid(pid, 0)
+    return joules
+
+
+def work_in_pod(cgroup, pod_log, container_log, watts, seconds):
+    """As work(), but nothing of the pod is left."""
+    logs = LOGS / "pods" / pod_log, LOGS / "containers" / container_log
+    for log in logs:
+        log.mkdir()
+    joules = work(cgroup, b"job", watts, seconds)
+    for folder in *logs, CGROUPS / cgroup, (CGROUPS / cgroup).parent:
+        folder.rmdir()
+    return joules
+
+
+def work_in_oddity(cgroup, name):
+    return work(os.fsdecode(cgroup), name, 20, 0.1)
+
+
+def churn(count):
+    """Processes come and go, each with a name and a long command line."""
+    subprocess.run(["sh", "-c", f"for i in $(seq {count}); do "
+                    "(echo -n job$i >/proc/self/comm); done", "secret" * 900],
+                   check=True)
+
+
+def load():
+    """The floor is given: a guest on a busy host may never show it."""
+    subprocess.run(["etop", "load", os.environ["ETOP_KO"], f"gid={READERS}",
+                    "floor_cpu_mw=4000", "floor_dram_mw=1000"], check=True)
+
+
+def unload():
+    subprocess.run(["etop", "unload"], check=True)
+
+
+def export(*flags):
+    """Starts an exporter without privilege. Returns the last one's status."""
+    status = 0
+    if exporters:
+        exporters[-1].terminate()
+        status = exporters[-1].wait()
+    exporters.append(subprocess.Popen(
+        ["etop", "export", "--listen=:9755", f"--pod-logs={LOGS}/pods",
+         *flags], user=65534, group=65534, extra_groups=[READERS],
+        stderr=subprocess.PIPE))
+    assert exporters[-1].stderr.readline().startswith(b"Serving")
+    return status
+
+
+subprocess.run(["insmod", os.environ["ETOP_SIM_KO"]], check=True)
+for folder in "pods", "containers":
+    (LOGS / folder).mkdir(parents=True)
+server = SimpleXMLRPCServer(("", 7000), logRequests=False, allow_none=True,
+                            use_builtin_types=True)
+for function in work, work_in_pod, work_in_oddity, churn, load, unload, export:
+    server.register_function(function)
+print("ready", flush=True)
+server.serve_forever()
