@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-#   make           the module (for KDIR), the library and the command
-#   make install   honours DESTDIR, PREFIX and KDIR
+#   make           the module (for KDIR), the library, the command and the manual
+#   make install   honours DESTDIR, PREFIX and KDIR; also install-dkms, uninstall
+#   make deb       Debian's packages; make test-install tries them in a guest
 #   make run       the viewer: on this machine's counters, or else simulated
 #   make demo      the simulated guest; CMD=... runs that there instead
 #   make test      all tests; KERNEL=, MACHINE= and TEST= choose some
@@ -11,13 +12,15 @@
 #   make fuzz      the parsers, under libFuzzer; TARGET= and FUZZ_SECONDS= choose
 #   make lint      the linters; make format applies the C style
 #
-# Everything is built under BUILD. docs/testing.md has the details.
+# Everything is built under BUILD. docs/install.md and testing.md have the details.
 
 BUILD ?= build
 PREFIX ?= /usr/local
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror
+# A newer compiler's new warning fails the tests, but not a user's build.
+export WERROR ?= $(if $(filter test% lint% stress% bench% fuzz,$(MAKECMDGOALS)),-Werror)
+WARNINGS := -Wall -Wextra $(WERROR)
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
@@ -26,13 +29,11 @@ MAKEFLAGS += --no-print-directory
 # What must be installed first is built by a second make, which can see it.
 QUIET_MAKE = $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all install run clean
-all: module user
+.PHONY: all name-missing run clean
+all: name-missing module user manual
 
-install: install-module install-user
-ifeq ($(DESTDIR),)
-	PATH=$$PATH:/sbin ldconfig
-endif
+name-missing:
+	@packaging/dependencies --name build $(if $(filter file,$(origin KDIR)),headers)
 
 run:
 	@packaging/run $(BUILD)
@@ -43,6 +44,7 @@ clean:
 include kmod/build.mk
 include bpf/build.mk
 include user/build.mk
+include packaging/install.mk
 include tests/build.mk
 include tests/bench/build.mk
 include tests/stress/build.mk

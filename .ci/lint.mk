@@ -8,7 +8,8 @@ C_SOURCES = $(call sources,*.[ch])
 USER_C_SOURCES = $(filter-out kmod/% tests/sim/% %/etop_bare.c %.bpf.c,\
 			      $(call sources,*.c))
 PYTHON_SOURCES = $(sort $(call sources,*.py) $(call scripts,python3))
-TYPED_SOURCES = $(filter-out tests/unit/% tests/selftests/%,$(PYTHON_SOURCES))
+TYPED_SOURCES = $(filter-out $(foreach dir,unit selftests fleet,\
+				       tests/$(dir)/%),$(PYTHON_SOURCES))
 
 LINTERS := lint-format lint-sparse lint-python lint-shell lint-tidy
 
@@ -40,7 +41,7 @@ lint-python:
 		--cache-dir=$(BUILD)/lint/mypy $(TYPED_SOURCES)
 
 lint-shell:
-	shellcheck $(call scripts,sh|bash|busybox sh)
+	shellcheck $(call scripts,sh|bash|busybox sh) packaging/completion.bash
 
 # The analyzer's default depth would take minutes, mostly in the tests' macros.
 ANALYZER := -Xclang -analyzer-config -Xclang mode=shallow,max-nodes=10000

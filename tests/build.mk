@@ -15,15 +15,18 @@ $(MODULES): module-%:
 $(KERNELS:%=sim-%): sim-%:
 	$(call build_sim,$(call test_kdir,$*))
 
-.PHONY: busybox
-busybox:
-	@tests/vm/fetch busybox >/dev/null
+FETCHES := $(addprefix fetch-,busybox prometheus $(TREES))
+
+.PHONY: $(FETCHES)
+$(FETCHES): fetch-%:
+	@tests/vm/fetch $* >/dev/null
 
 # Test programs
 
 UNIT_TESTS := $(wildcard tests/unit/*.c tests/unit/*.py)
 SELFTESTS := $(wildcard tests/selftests/*.c tests/selftests/*.py) \
 	     tests/stress/stress.c
+FLEET_TESTS := tests/fleet/prometheus.py
 programs = $(patsubst %.c,$(BUILD)/%,$(filter %.c,$1))
 
 UNIT_PROGRAMS := $(call programs,$(UNIT_TESTS))
@@ -75,21 +78,23 @@ $(BUILD)/tests/selftests/tracing: private LIBETOP_LIBS += -lbpf
 # make test
 
 named = $(if $(TEST),$(filter $(foreach name,$(TEST),%/$(name).c %/$(name).py),$1),$1)
-CHOSEN_UNIT_TESTS := $(if $(KERNEL)$(MACHINE),,$(call named,$(UNIT_TESTS)))
+HOST_TESTS := $(if $(KERNEL)$(MACHINE),,$(UNIT_TESTS) $(FLEET_TESTS))
 CHOSEN_SELFTESTS := $(call named,$(SELFTESTS))
-CHOSEN_TESTS := $(strip $(CHOSEN_UNIT_TESTS) $(CHOSEN_SELFTESTS))
+CHOSEN_TESTS := $(strip $(call named,$(HOST_TESTS)) $(CHOSEN_SELFTESTS))
 CHOSEN_KERNELS := $(if $(CHOSEN_SELFTESTS),$(or $(KERNEL),6.1 6.12))
 
 .PHONY: test test-programs
 test-programs: $(CHOSEN_KERNELS:%=module-%) $(CHOSEN_KERNELS:%=sim-%) user \
 	       $(TEST_SKELETONS) \
-	       $(if $(CHOSEN_KERNELS),busybox) $(call programs,$(CHOSEN_TESTS))
+	       $(if $(CHOSEN_KERNELS),fetch-busybox) $(call programs,$(CHOSEN_TESTS))
+test-programs: $(if $(filter $(FLEET_TESTS),$(CHOSEN_TESTS)),\
+		    module-6.12 sim-6.12 fetch-busybox fetch-prometheus)
 
 test:
 	$(if $(filter-out $(KERNELS),$(KERNEL)),\
 	     $(error KERNEL must be among: $(KERNELS)))
 	$(if $(CHOSEN_TESTS),,$(error TEST must be among: $(sort $(basename \
-	     $(notdir $(SELFTESTS) $(if $(KERNEL)$(MACHINE),,$(UNIT_TESTS)))))))
+	     $(notdir $(SELFTESTS) $(HOST_TESTS))))))
 	@packaging/dependencies build guest test
 	+@$(QUIET_MAKE) test-programs
 	@tests/vm/suite --build=$(BUILD) $(CHOSEN_KERNELS:%=--kernel=%) \
@@ -107,11 +112,16 @@ test-all:
 	+@$(QUIET_MAKE) test-programs $(ALL_KERNELS:%=module-%) \
 		$(ALL_KERNELS:%=sim-%) $(TREES:%=fetch-%)
 	@tests/vm/suite --build=$(BUILD) $(ALL_KERNELS:%=--kernel=%) --builds \
-		$(UNIT_TESTS) $(SELFTESTS)
+		$(HOST_TESTS) $(SELFTESTS)
 
-.PHONY: $(TREES:%=fetch-%)
-$(TREES:%=fetch-%): fetch-%:
-	@tests/vm/fetch $* >/dev/null
+# make test-install
+
+.PHONY: test-install
+test-install: deb
+	@packaging/dependencies guest system
+	+@$(QUIET_MAKE) sim-6.1
+	@tests/vm/suite --build=$(BUILD) --verbose \
+		$(addprefix tests/system/,$(or $(TEST),lint packages source))
 
 # make demo
 
@@ -122,7 +132,7 @@ $(BUILD)/tests/vm/workloads: tests/vm/workloads.c
 	$(TEST_CC) -o $@ $< -lm
 
 .PHONY: demo demo-programs
-demo-programs: module-$(DEMO_KERNEL) sim-$(DEMO_KERNEL) user busybox \
+demo-programs: module-$(DEMO_KERNEL) sim-$(DEMO_KERNEL) user fetch-busybox \
 	       $(BUILD)/tests/vm/workloads
 
 .PHONY: pictures

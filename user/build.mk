@@ -29,7 +29,7 @@ EXAMPLE_OBJECTS := $(call objects_in,user/examples)
 USER_OBJECTS := $(LIBETOP_OBJECTS) $(COMMAND_OBJECTS) $(EXAMPLE_OBJECTS)
 EXAMPLES := $(EXAMPLE_OBJECTS:.o=)
 
-.PHONY: user install-user
+.PHONY: user
 user: $(addprefix $(BUILD)/,etop libetop.so libetop.a libetop.pc) $(EXAMPLES)
 
 $(LIBETOP_OBJECTS): OWN_CFLAGS = -fPIC $(LIBETOP_CFLAGS)
@@ -73,18 +73,6 @@ $(BUILD)/etop: $(BUILD)/user/etop/main.o $(BUILD)/user/command.a \
 
 $(EXAMPLES): %: %.o $(BUILD)/libetop.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBETOP_LIBS) -o $@
-
-# libetop.pc is written afresh: PREFIX may have changed since the build.
-install-user: user
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/etop
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" include/etop.h
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/linux" \
-		include/uapi/linux/*.h
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/$(SONAME) \
-		$(BUILD)/libetop.a
-	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libetop.so"
-	$(write_pc) | install -D -m 644 /dev/stdin \
-		"$(DESTDIR)$(LIBDIR)/pkgconfig/libetop.pc"
 
 # This test reaches into the library.
 $(BUILD)/tests/unit/decode.o: private TEST_CPPFLAGS += \

@@ -36,14 +36,17 @@ static const struct {
 	},
 	[OBSTACLE_NOT_BUILT] = {
 		"no module is built and installed for this kernel",
-		"With this kernel's headers installed, run 'make && sudo make install' in etop's\n"
-		"source, then 'sudo etop load'. Or name one: 'sudo etop load FILE.ko'.",
+		"Install this kernel's headers, and DKMS builds it if etop-dkms is installed. Or run\n"
+		"'make && sudo make install' in etop's source. Then run 'sudo etop load'.",
 	},
 	[OBSTACLE_UNSIGNED] = {
 		"this kernel, as under Secure Boot, loads only modules with a trusted signature",
-		"Sign etop.ko with the kernel's scripts/sign-file, enrol the certificate with\n"
-		"'sudo mokutil --import CERTIFICATE.der', and confirm it at the next boot.\n"
-		"Or turn Secure Boot, lockdown and module.sig_enforce off.",
+		"1. Let DKMS sign it, if it has not: install etop-dkms, or 'sudo make install-dkms'.\n"
+		"2. Run 'sudo mokutil --import /var/lib/dkms/mok.pub', and choose a password.\n"
+		"   On Ubuntu, the key is /var/lib/shim-signed/mok/MOK.der.\n"
+		"3. Reboot. On the blue screen press a key, choose Enroll MOK, Continue and Yes,\n"
+		"   type that password, and choose Reboot.\n"
+		"4. Run 'sudo etop load'.",
 	},
 	[OBSTACLE_NOT_LOADED] = {
 		"the module is not loaded",
@@ -55,8 +58,8 @@ static const struct {
 	},
 	[OBSTACLE_MAY_NOT_READ] = {
 		"no permission to read energy, which can betray what others compute",
-		"Run etop with sudo or CAP_PERFMON, or let a group of yours read:\n"
-		"'sudo etop unload && sudo etop load gid=GROUP'.",
+		"Run etop with sudo, or join its group with 'sudo usermod -aG etop $USER' and log\n"
+		"in again. For another group: 'sudo etop unload && sudo etop load gid=GROUP'.",
 	},
 	[OBSTACLE_NO_PROVIDER] = {
 		"the module has no counters, and no provider is feeding it",

@@ -18,6 +18,9 @@
 
 #define LONGEST_PARAMETERS 1024
 
+/* Installing etop makes this group. */
+#define USUAL_GROUP "etop"
+
 #define NO_BPF "--no-bpf"
 #define EVENTS "--events"
 #define POLICY "--policy"
@@ -83,6 +86,17 @@ static int add_parameter(struct kmod_module *module, const char *argument,
 	return 0;
 }
 
+static int add_usual_group(struct kmod_module *module,
+			   char parameters[LONGEST_PARAMETERS])
+{
+	const char *configured = kmod_module_get_options(module) ?: "";
+
+	if (strstr(parameters, "gid=") || strstr(configured, "gid=") ||
+	    !getgrnam(USUAL_GROUP))
+		return 0;
+	return add_parameter(module, "gid=" USUAL_GROUP, parameters);
+}
+
 static int wrong_kernel(const char *path)
 {
 	struct machine machine = machine_examine(-ENODEV);
@@ -106,19 +120,19 @@ static int load(struct kmod_module *module, int count, char **arguments)
 {
 	const char *path = kmod_module_get_path(module);
 	char parameters[LONGEST_PARAMETERS] = "";
-	int err;
+	int status = 0, err;
 
 	if (access(path, R_OK))
 		return fail("%s: %s", path, strerror(errno));
 	if (!module_has_info(module, "name", MODULE_NAME) ||
 	    strcmp(kmod_module_get_name(module), MODULE_NAME) != 0)
 		return fail("%s is not etop.ko", path);
-	for (int i = 0; i < count; i++) {
-		int status = add_parameter(module, arguments[i], parameters);
-
-		if (status)
-			return status;
-	}
+	for (int i = 0; !status && i < count; i++)
+		status = add_parameter(module, arguments[i], parameters);
+	if (!status)
+		status = add_usual_group(module, parameters);
+	if (status)
+		return status;
 
 	/* As modprobe does: options from modprobe.d first, then ours. */
 	err = kmod_module_probe_insert_module(

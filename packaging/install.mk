@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Installing, the manual and Debian's packages, which docs/install.md describes.
+
+# Where systemd and kmod look.
+SYSLIBDIR ?= $(PREFIX)/lib
+DKMS_SOURCE := /usr/src/etop-$(VERSION)
+
+MAN_PAGES := $(addprefix $(BUILD)/man/,\
+	       $(shell sed -n 's/^\([a-z]\S*\) .*/\1/p' packaging/man/pages))
+
+.PHONY: manual
+manual: $(MAN_PAGES)
+$(MAN_PAGES): $(wildcard packaging/man/* docs/*.md) include/etop.h
+	@mkdir -p $(@D)
+	packaging/man/write $(@F) $(VERSION) >$@
+
+place = @$(foreach name,BUILD DESTDIR PREFIX LIBDIR SYSLIBDIR VERSION SONAME \
+		   DKMS_SOURCE,$(name)="$($(name))") packaging/place
+
+.PHONY: install install-dkms install-user uninstall deb
+install-user: user manual
+	$(place) put user
+
+install: install-module install-user
+	$(if $(DESTDIR),,@packaging/register system)
+
+install-dkms: install-user
+	$(if $(DESTDIR),,@packaging/dependencies dkms headers)
+	$(if $(DESTDIR),,@packaging/register forget $(VERSION))
+	$(place) put source
+	$(if $(DESTDIR),,@packaging/register dkms $(VERSION))
+
+uninstall:
+	$(if $(DESTDIR),,@packaging/register stop "$(PREFIX)/bin/etop")
+	$(if $(DESTDIR),,@packaging/register forget $(VERSION))
+	$(place) remove user source module
+	$(if $(DESTDIR),,@packaging/register refresh)
+
+DEB_SOURCE := $(BUILD)/deb/etop-$(VERSION)
+
+# dpkg wants debian/ at the top, and writes beside that folder.
+deb:
+	@packaging/dependencies build deb
+	rm -rf $(BUILD)/deb
+	mkdir -p $(DEB_SOURCE)
+	cp -a Kbuild LICENSE Makefile README.md .ci bpf docs include kmod \
+		packaging packaging/debian tests user $(DEB_SOURCE)
+	cd $(DEB_SOURCE) && env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u PREFIX \
+		dpkg-buildpackage --build=binary --no-sign
+	@ls $(BUILD)/deb/*.deb
