@@ -46,5 +46,5 @@ deb:
 	cp -a Kbuild LICENSE Makefile README.md .ci bpf docs include kmod \
 		packaging packaging/debian tests user $(DEB_SOURCE)
 	cd $(DEB_SOURCE) && env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u PREFIX \
-		dpkg-buildpackage --build=binary --no-sign
+		DEB_BUILD_OPTIONS=noautodbgsym dpkg-buildpackage --build=binary --no-sign
 	@ls $(BUILD)/deb/*.deb
