@@ -105,8 +105,8 @@ struct etop_energy {
 #define ETOP_EXTRAPOLATED 0x40
 #define ETOP_MODELLED 0x80 /* at least in part, no meter is behind it */
 
-#define ETOP_NAME_MAX \
-	128 /* of a device, a list of them or a probe, with the NUL */
+/* Of a device, a list of them or a probe, with the NUL. */
+#define ETOP_NAME_MAX 128
 
 /* Microjoules as joules, or microwatts as watts. ETOP_ABSENT gives NaN. */
 double etop_joules(uint64_t uj);
@@ -537,8 +537,7 @@ int etop_next_part(struct etop *etop, struct etop_cursor *cursor,
  */
 struct etop_device {
 	char name[ETOP_NAME_MAX];
-	char source
-		[ETOP_NAME_MAX]; /* its probe's name, "msr", or "" for none */
+	char source[ETOP_NAME_MAX]; /* its probe's name, "msr" or "" */
 	int32_t depth; /* 0 for "system" */
 	int32_t energy_class; /* enum etop_class; absent for "system" */
 	int32_t origin; /* a mask of ETOP_MEASURED and the like */
@@ -639,8 +638,7 @@ struct etop_probe {
 	pid_t pid; /* of its provider; absent for the module's own counters */
 	int32_t state; /* enum etop_state */
 	int32_t origin; /* ETOP_MEASURED or ETOP_MODELLED */
-	uint64_t
-		uj; /* the sum of its samples, whether or not they were booked */
+	uint64_t uj; /* the sum of its samples, booked or not */
 	uint64_t time_ns; /* of the latest */
 	uint64_t stored_uj;
 };

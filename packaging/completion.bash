@@ -25,7 +25,7 @@ _etop_value() {
 	*:--pid | *:-p) _pids ;;
 	provide:--meter) _etop_offer watts joules total ;;
 	provide:--decimal) _etop_offer point comma ;;
-	export:--pod-logs) _filedir -d ;;
+	export:--*-logs) _filedir -d ;;
 	load:--policy | record:--output | record:-o) _filedir ;;
 	stat:--json | stat:--csv | stat:--svg | stat:--baseline) _filedir ;;
 	*) $split ;;

@@ -17,24 +17,30 @@ $(MAN_PAGES): $(wildcard packaging/man/* docs/*.md) include/etop.h
 place = @$(foreach name,BUILD DESTDIR PREFIX LIBDIR SYSLIBDIR VERSION SONAME \
 		   DKMS_SOURCE,$(name)="$($(name))") packaging/place
 
-.PHONY: install install-dkms install-user uninstall deb
-install-user: user manual
+# Staging touches nothing but files.
+register = $(if $(DESTDIR),,@packaging/register $1)
+
+.PHONY: unpackaged install install-dkms install-user uninstall deb
+unpackaged:
+	$(call register,unpackaged)
+
+install-user: unpackaged user manual
 	$(place) put user
 
-install: install-module install-user
-	$(if $(DESTDIR),,@packaging/register system)
+install: install-user install-module
+	$(call register,system)
 
 install-dkms: install-user
 	$(if $(DESTDIR),,@packaging/dependencies dkms headers)
-	$(if $(DESTDIR),,@packaging/register forget $(VERSION))
+	$(call register,forget $(VERSION))
 	$(place) put source
-	$(if $(DESTDIR),,@packaging/register dkms $(VERSION))
+	$(call register,dkms $(VERSION))
 
-uninstall:
-	$(if $(DESTDIR),,@packaging/register stop "$(PREFIX)/bin/etop")
-	$(if $(DESTDIR),,@packaging/register forget $(VERSION))
+uninstall: unpackaged
+	$(call register,stop "$(PREFIX)/bin/etop")
+	$(call register,forget $(VERSION))
 	$(place) remove user source module
-	$(if $(DESTDIR),,@packaging/register refresh)
+	$(call register,refresh)
 
 DEB_SOURCE := $(BUILD)/deb/etop-$(VERSION)
 

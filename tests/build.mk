@@ -85,7 +85,7 @@ CHOSEN_KERNELS := $(if $(CHOSEN_SELFTESTS),$(or $(KERNEL),6.1 6.12))
 
 .PHONY: test test-programs
 test-programs: $(CHOSEN_KERNELS:%=module-%) $(CHOSEN_KERNELS:%=sim-%) user \
-	       $(TEST_SKELETONS) \
+	       manual $(TEST_SKELETONS) \
 	       $(if $(CHOSEN_KERNELS),fetch-busybox) $(call programs,$(CHOSEN_TESTS))
 test-programs: $(if $(filter $(FLEET_TESTS),$(CHOSEN_TESTS)),\
 		    module-6.12 sim-6.12 fetch-busybox fetch-prometheus)
@@ -113,6 +113,18 @@ test-all:
 		$(ALL_KERNELS:%=sim-%) $(TREES:%=fetch-%)
 	@tests/vm/suite --build=$(BUILD) $(ALL_KERNELS:%=--kernel=%) --builds \
 		$(HOST_TESTS) $(SELFTESTS)
+
+# make abi
+
+.PHONY: abi
+abi: user
+	tests/abi/surface $(BUILD) | LC_ALL=C sort -uo tests/abi/surface.txt - \
+		tests/abi/surface.txt
+	BUILD=$(BUILD) tests/unit/abi.py
+	abidw --no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed \
+		--header-file include/etop.h --drop-private-types \
+		--exported-interfaces-only --type-id-style hash \
+		--out-file tests/abi/libetop.abi $(BUILD)/$(SONAME)
 
 # make test-install
 

@@ -12,7 +12,7 @@ groups:
       - record: instance:etop_start_time_seconds:last
         expr: |
           (etop_start_time_seconds and on (job, instance) etop_up == 1)
-          or
+          or on (job, instance)
           (instance:etop_start_time_seconds:last and on (job, instance) up)
 
       - record: cgroup:etop_joules:last
@@ -27,7 +27,8 @@ groups:
             and on (job, instance) up
           )
 
-      # What a node had counted before Prometheus first saw it is left out.
+      # What a node had counted before Prometheus first saw it is left out. So
+      # a node is new whenever any of its own labels changes.
       - record: cgroup:etop_joules:gain
         expr: |
           (
@@ -39,5 +40,7 @@ groups:
           or
           (
             cgroup:etop_joules:last
-            and on (job, instance) instance:etop_start_time_seconds:last offset 1ms
+            and ignoring (book, class, path, unit, runtime, container_id,
+                          container, pod_uid, pod, namespace, vm)
+            instance:etop_start_time_seconds:last offset 1ms
           )

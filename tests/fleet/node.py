@@ -85,7 +85,8 @@ def export(*flags):
         status = exporters[-1].wait()
     exporters.append(subprocess.Popen(
         ["etop", "export", "--listen=:9755", f"--pod-logs={LOGS}/pods",
-         *flags], user=65534, group=65534, extra_groups=[READERS],
+         f"--container-logs={LOGS}/containers", *flags],
+        user=65534, group=65534, extra_groups=[READERS],
         stderr=subprocess.PIPE))
     assert exporters[-1].stderr.readline().startswith(b"Serving")
     return status

@@ -148,6 +148,15 @@ def check_services():
         check_close(service, seen[service], truth)
 
 
+def configure(**labels):
+    Path(FOLDER.name, "prometheus.yml").write_text(json.dumps({
+        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+        "rule_files": [str(RULES)],
+        "scrape_configs": [{"job_name": "etop", "static_configs": [
+            {"targets": [f"{LOOPBACK}:{node.port}" for node in NODES],
+             "labels": labels}]}]}))
+
+
 def test_what_came_before_prometheus_is_not_billed():
     for node in NODES:
         assert node.guest.stdout.readline() == b"ready\n"
@@ -156,11 +165,7 @@ def test_what_came_before_prometheus_is_not_billed():
     NODES[0].does.work("system.slice/early.service", b"work", 30, 0.3)
     assert total(NODES[0].catch_up(), "etop_cgroup_joules_total", "early") > 1
 
-    Path(FOLDER.name, "prometheus.yml").write_text(json.dumps({
-        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-        "rule_files": [str(RULES)],
-        "scrape_configs": [{"job_name": "etop", "static_configs": [
-            {"targets": [f"{LOOPBACK}:{node.port}" for node in NODES]}]}]}))
+    configure()
     global PROMETHEUS
     PROMETHEUS = start(PROGRAMS / "prometheus", "--log.level=error",
                        "--config.file=prometheus.yml",
@@ -192,8 +197,9 @@ def test_a_pod_between_two_scrapes_is_billed_in_full():
     check_close("the pod", query(BY_POD, "pod")["report-x7"], truth)
     assert query(BY_POD, "namespace").keys() == {"shop"}
     assert query(BY_CONTAINER, "container_id")[CONTAINER] * 3.6e6 > 1.05 * truth
-    assert query('sum by (container) (increase(etop_cgroup_joules_total'
-                 '{pod!=""}[1d]))', "container") == {"main": 0}
+    # So no scrape saw it at work.
+    assert query('sum by (container) (increase(etop_cgroup_joules_total[1d]))',
+                 "container")["main"] < 0.05 * truth
 
 
 def test_a_reload_and_a_restart_bill_nothing_twice():
@@ -210,6 +216,14 @@ def test_a_reload_and_a_restart_bill_nothing_twice():
     check_services()
 
 
+def test_nor_does_a_new_label_on_the_nodes():
+    configure(rack="a")
+    PROMETHEUS.send_signal(signal.SIGHUP)
+    until(lambda: query('cgroup:etop_joules:gain{rack="a"}'),
+          lambda seen: len(seen) == 2)
+    check_services()
+
+
 def test_the_page_changes_once_a_second():
     began, seen = time.monotonic(), []
     while len(set(seen)) < 3 or len(seen) < 20:
@@ -223,7 +237,10 @@ def test_keplers_names_have_the_same_joules():
     NODES[1].does.work_in_pod(
         f"kubepods/pod{POD}/{CONTAINER}", f"shop_report-x7_{POD}",
         f"report-x7_shop_main-{CONTAINER}.log", 25, 0.2)
+    NODES[1].does.work(r"machine.slice/machine-qemu\x2d1\x2ddb.scope", b"qemu",
+                       25, 0.2)
     page = NODES[1].catch_up()
+    assert total(page, "kepler_vm_cpu_joules_total", 'vm_name="db"') > 0
     joules = total(page, "etop_cgroup_joules_total", POD)
     for kind, label in (("pod", 'pod_name="report-x7",pod_namespace="shop"'),
                         ("container", 'container_name="main"')):
@@ -234,6 +251,17 @@ def test_keplers_names_have_the_same_joules():
                  'zone="dram",node_name="node 1"') == total(
         page, "etop_node_joules_total", "dram")
     assert total(page, "kepler_node_cpu_watts") > 4
+
+
+def test_metrics_and_labels_are_the_recorded_ones():
+    found = {(series.partition("{")[0], label)
+             for series in NODES[1].scrape()
+             for label in ["", *re.findall(r'[{,](\w+)="', series)]}
+    lines = (TOP / "tests/abi/metrics.txt").read_text().splitlines()
+    recorded = {(name, label) for name, *labels in map(str.split, lines)
+                for label in ["", *labels]}
+    assert not recorded - found, f"gone: {sorted(recorded - found)}"
+    assert not found - recorded, f"add to the list: {sorted(found - recorded)}"
 
 
 def test_promtool_passes_hostile_names_and_crowds():

@@ -61,6 +61,7 @@ TEST(a_series_lingers_and_then_retires_if_it_is_unique)
 	bill("pod", 5, SUBJECT_ENDED | SUBJECT_UNIQUE);
 	bill("nightly", 7, SUBJECT_ENDED);
 	close_with(12);
+	linger(); /* with no scrape */
 	ledger_retire(&ledger);
 	EXPECT_EQ(5, sum_of("pod"));
 	linger();
@@ -71,20 +72,22 @@ TEST(a_series_lingers_and_then_retires_if_it_is_unique)
 	EXPECT_EQ(0, sum_of("other"));
 }
 
-TEST(a_crowd_goes_to_other_until_there_is_room)
+TEST(room_is_made_before_a_newcomer_needs_it)
 {
-	ledger_init(&ledger, 2, "other");
-	bill("gone", 7, SUBJECT_ENDED);
-	close_with(7);
+	ledger_init(&ledger, 8, "other");
+	for (int i = 0; i < 6; i++)
+		bill(text_format("session %d", i).chars, 1, SUBJECT_ENDED);
+	close_with(6);
+	ledger_retire(&ledger);
 	linger();
-	for (int i = 0; i < 2; i++) {
-		bill("new", 10, 0);
-		close_with(10);
-		ledger_retire(&ledger);
-	}
-	EXPECT_EQ(10, sum_of("other"));
-	EXPECT_EQ(10, sum_of("new"));
-	EXPECT_EQ(7, ledger.retired[MEASURE_UJ]);
+	ledger_retire(&ledger);
+	EXPECT_EQ(6, ledger.retired[MEASURE_UJ]);
+
+	for (int i = 0; i < 9; i++)
+		bill(text_format("pod %d", i).chars, 10, SUBJECT_UNIQUE);
+	close_with(90);
+	EXPECT_EQ(10, sum_of("pod 6"));
+	EXPECT_EQ(20, sum_of("other"));
 }
 
 TEST(ten_thousand_come_and_go_and_every_microjoule_stays)
@@ -138,7 +141,7 @@ FIXTURE(logs)
 FIXTURE_SETUP(logs)
 {
 	ASSERT_EQ(0, chdir(mkdtemp(strcpy(self->folder, "/tmp/etop-XXXXXX"))));
-	pods_open(&self->pods, "pods");
+	pods_open(&self->pods, "pods", "containers");
 }
 
 static int remove_entry(const char *path,

@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0-only
-"""libetop as installed: its symbols, and building against it."""
+"""etop as staged by make: the library, the manual, completion and removal."""
 
 import os
 import re
@@ -38,7 +38,8 @@ def pkg_config(*options):
 
 
 def build_and_run(compiler, name, *flags):
-    source, program = ROOT / name, ROOT / "program"
+    source, program = ROOT / "tmp" / name, ROOT / "tmp/program"
+    source.parent.mkdir(exist_ok=True)
     source.write_text(PROGRAM)
     run(compiler, *STRICT, source, "-o", program, *flags)
     output = run(program, env={"LD_LIBRARY_PATH": LIB}).stdout
@@ -51,10 +52,28 @@ def symbols(*arguments):
     return {line.partition("@")[0] for line in listing.split()}
 
 
-def test_install_honours_destdir_and_prefix():
-    run("make", "-C", TOP, "install-user", f"DESTDIR={ROOT}", "PREFIX=/opt",
+def make(target):
+    run("make", "-C", TOP, target, f"DESTDIR={ROOT}", "PREFIX=/opt",
         f"BUILD={os.environ.get('BUILD', 'build')}",
         env=dict(os.environ, MAKEFLAGS=""))
+
+
+def completions(line):
+    return run("bash", "-c", """
+        . /usr/share/bash-completion/bash_completion
+        . "$0"
+        compopt() { :; }
+        COMP_LINE=$1 COMP_POINT=${#1}
+        read -ra COMP_WORDS <<<"${1//=/ = }"
+        COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+        _etop
+        echo "${COMPREPLY[@]}"
+        """, ROOT / "opt/share/bash-completion/completions/etop", line,
+               env={"PATH": f"{ROOT}/opt/bin:/usr/bin:/bin"}).stdout.split()
+
+
+def test_install_honours_destdir_and_prefix():
+    make("install-dkms")
     assert "\nlibdir=/opt/lib\n" in (LIB / "pkgconfig/libetop.pc").read_text()
     assert run(ROOT / "opt/bin/etop", "--version").stdout.split() == [
         "etop", *pkg_config("--modversion")]
@@ -94,6 +113,61 @@ def test_c99_with_the_static_library():
     assert "NEEDED" not in build_and_run(
         "gcc", "program.c", "-std=c99", "-static",
         *pkg_config("--static", "--cflags", "--libs"))
+
+
+def test_every_part_has_the_same_version():
+    [version] = pkg_config("--modversion")
+    for file, words in (
+            (ROOT / f"usr/src/etop-{version}/dkms.conf", f"={version}\n"),
+            (TOP / "user/python/pyproject.toml", f'version = "{version}"'),
+            (TOP / "packaging/debian/changelog", f"etop ({version})")):
+        assert words in file.read_text(), file
+
+
+def test_dkms_has_every_source_and_leaves_out_old_kernels():
+    [source] = ROOT.glob("usr/src/*")
+    for name in re.findall(r"(\w+)\.o\b", (source / "Kbuild").read_text()):
+        assert name == "etop" or (source / f"kmod/{name}.c").exists(), name
+    [pattern] = re.findall("KERNEL='(.*)'", (source / "dkms.conf").read_text())
+    assert [bool(re.search(pattern, release)) for release in
+            ("5.15.0", "6.0.9", "6.1.0", "6.12.4", "7.0.1", "10.0")] == [
+        False, False, True, True, True, True]
+
+
+def test_the_manual_has_every_call_and_flag_and_no_markdown():
+    pages = {page.name: run("mandoc", "-Tutf8", "-Werror", page).stdout
+             for page in ROOT.glob("opt/share/man/*/*")}
+    pages = {name: re.sub(".\b", "", text) for name, text in pages.items()}
+    for call in re.findall(r"etop_\w+", (TOP / "user/lib/libetop.map")
+                           .read_text()):
+        assert f"{call}(" in pages[f"{call}.3"], call
+    commands = "".join(pages[name] for name in pages if name.endswith(".1"))
+    for flag in re.findall(r"--[a-z-]+", run(ROOT / "opt/bin/etop",
+                                             "--help").stdout):
+        assert flag in commands, flag
+    for name, text in pages.items():
+        assert not re.search(r"\]\(|\.md\b|\|---|```", text), name
+
+
+def test_bash_completes_commands_flags_and_values():
+    assert completions("etop d") == ["doctor", "devices"]
+    assert completions("etop --sh") == ["--share-idle"]
+    assert completions("etop export --p") == ["--per-pid", "--pod-logs="]
+    assert completions("etop --view=s") == ["services", "scope"]
+    assert completions("etop -o wak") == ["wakeup_rate"]
+    assert completions("etop load h") == ["hz="]
+    assert "mandoc" in completions("etop stat -r 3 -- mando")
+
+
+def test_uninstall_leaves_only_a_changed_setting():
+    setting = ROOT / "etc/default/etop"
+    setting.write_text("EXPORT_FLAGS=--per-pid\n")
+    make("install-dkms")
+    make("uninstall")
+    left = {path for top in ("etc", "opt", "usr")
+            for path in (ROOT / top).rglob("*")
+            if not path.is_dir() or "etop" in path.name}
+    assert left == {setting} and "--per-pid" in setting.read_text(), left
 
 
 main(globals())

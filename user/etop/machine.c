@@ -85,9 +85,8 @@ static enum counters find_counters(const struct cpu *cpu)
 
 static bool has_secure_boot(void)
 {
-	uint8_t variable[5] = {
-		0
-	}; /* four bytes of attributes, then the value */
+	/* Four bytes of attributes, then the value. */
+	uint8_t variable[5] = { 0 };
 
 	read_at(SECURE_BOOT_VARIABLE, 0, variable, sizeof(variable));
 	return variable[4];

@@ -85,8 +85,9 @@ static const struct command {
 	  "                              connect may read\n"
 	  "      --per-pid               also serve a series for each process\n"
 	  "      --kepler[=NODE_NAME]    also serve Kepler's metric names\n"
-	  "      --max-series=COUNT      of each kind; the rest are 'other' (default 1000)\n"
-	  "      --pod-logs=FOLDER       where pods' names are (default /var/log/pods)",
+	  "      --max-series=COUNT      of each kind, the last for all others (default 1000)\n"
+	  "      --pod-logs=FOLDER       where pods' names are (default /var/log/pods)\n"
+	  "      --container-logs=FOLDER and containers' (default /var/log/containers)",
 	  export_main },
 };
 

@@ -72,6 +72,7 @@ static const struct {
 	{ "record", parse_record },  { "events", parse_events },
 	{ "devices", devices_main }, { "trace", trace_main },
 	{ "doctor", doctor_main },   { "provide", provide_main },
+	{ "export", export_main },
 };
 
 static void parse(int argc, char **argv)

@@ -22,11 +22,12 @@
 
 #define USUAL_ADDRESS "127.0.0.1:9755"
 #define USUAL_POD_LOGS "/var/log/pods"
+#define USUAL_CONTAINER_LOGS "/var/log/containers"
 #define USUAL_SERIES 1000
 #define MOST_SERIES 100000
 
 struct settings {
-	const char *address, *pod_logs;
+	const char *address, *pod_logs, *container_logs;
 	const char *node_name; /* NULL without Kepler's names */
 	size_t most_series;
 	bool per_pid;
@@ -129,7 +130,8 @@ static int run(struct exporter *exporter, const struct settings *settings)
 
 	if (!server)
 		return status;
-	pods_open(&exporter->pods, settings->pod_logs);
+	pods_open(&exporter->pods, settings->pod_logs,
+		  settings->container_logs);
 	bills_init(&exporter->bills, settings->most_series, settings->per_pid);
 	kepler_init(&kepler, settings->most_series, settings->node_name);
 	exporter->kepler = settings->node_name ? &kepler : NULL;
@@ -155,15 +157,16 @@ static int parse_series(struct settings *settings, const char *text)
 	return 0;
 }
 
-static int parse_pod_logs(struct settings *settings, const char *folder)
+static int parse_folder(const char **setting, const char *folder)
 {
 	DIR *listing = opendir(folder);
 
 	if (!listing)
-		return fail("%s: %s. --pod-logs takes the kubelet's podLogsDir",
-			    text_printable(folder).chars, strerror(errno));
+		return fail(
+			"%s: %s. Give a folder of the kubelet's logs that this user may list",
+			text_printable(folder).chars, strerror(errno));
 	closedir(listing);
-	settings->pod_logs = folder;
+	*setting = folder;
 	return 0;
 }
 
@@ -185,7 +188,9 @@ static int parse_flag(struct settings *settings, int flag)
 	case 'm':
 		return parse_series(settings, optarg);
 	case 'd':
-		return parse_pod_logs(settings, optarg);
+		return parse_folder(&settings->pod_logs, optarg);
+	case 'c':
+		return parse_folder(&settings->container_logs, optarg);
 	default:
 		return EXIT_USAGE;
 	}
@@ -199,6 +204,7 @@ static int parse(struct settings *settings, int argc, char **argv)
 		{ "kepler", optional_argument, NULL, 'k' },
 		{ "max-series", required_argument, NULL, 'm' },
 		{ "pod-logs", required_argument, NULL, 'd' },
+		{ "container-logs", required_argument, NULL, 'c' },
 		{ 0 }
 	};
 	int flag, status = 0;
@@ -217,6 +223,7 @@ int export_main(int argc, char **argv)
 {
 	struct settings settings = { .address = USUAL_ADDRESS,
 				     .pod_logs = USUAL_POD_LOGS,
+				     .container_logs = USUAL_CONTAINER_LOGS,
 				     .most_series = USUAL_SERIES };
 	struct exporter exporter = { .sampler.wanted = SAMPLE_CGROUPS };
 	int status = parse(&settings, argc, argv);

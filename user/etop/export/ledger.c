@@ -64,10 +64,8 @@ static struct series *row_for(struct ledger *ledger, const char *labels,
 		return ledger->rows[place];
 	if (!has_energy)
 		return NULL;
-	if (ledger->count < ledger->most)
-		return insert(ledger, place, labels);
-	ledger->crowded = true;
-	return ledger->other;
+	return ledger->count < ledger->most ? insert(ledger, place, labels) :
+					      ledger->other;
 }
 
 void ledger_bill(struct ledger *ledger, const char *labels,
@@ -84,8 +82,7 @@ void ledger_bill(struct ledger *ledger, const char *labels,
 		series->owed[m] += or_zero(gain[m]);
 	if (!(facts & SUBJECT_ENDED))
 		series->alive_in = ledger->round;
-	if (!(facts & SUBJECT_ENDED) || has_energy)
-		series->needed_in = ledger->round;
+	series->unseen |= !(facts & SUBJECT_ENDED) || has_energy;
 	series->unique = facts & SUBJECT_UNIQUE;
 }
 
@@ -120,7 +117,8 @@ void ledger_close(struct ledger *ledger, const uint64_t whole[MEASURES])
 			ledger->measured[m] |= whole[m] != ETOP_ABSENT;
 		pay(ledger, m, whole ? or_zero(whole[m]) : ETOP_ABSENT);
 	}
-	ledger->other->alive_in = ledger->other->needed_in = ledger->round++;
+	ledger->other->alive_in = ledger->round++;
+	ledger->other->unseen = true;
 }
 
 /*
@@ -129,13 +127,17 @@ void ledger_close(struct ledger *ledger, const uint64_t whole[MEASURES])
  */
 void ledger_retire(struct ledger *ledger)
 {
+	bool crowded = ledger->count > ledger->most / 4 * 3;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < ledger->count; i++) {
 		struct series *series = ledger->rows[i];
 
-		if (ledger->round - series->needed_in <= LINGER_ROUNDS ||
-		    !(series->unique || ledger->crowded)) {
+		if (series->unseen)
+			series->seen_in = ledger->round;
+		series->unseen = false;
+		if (ledger->round - series->seen_in < LINGER_ROUNDS ||
+		    !(series->unique || crowded)) {
 			ledger->rows[kept++] = series;
 			continue;
 		}
@@ -146,7 +148,6 @@ void ledger_retire(struct ledger *ledger)
 		free_series(series);
 	}
 	ledger->count = kept;
-	ledger->crowded = false;
 }
 
 bool ledger_has_ended(const struct ledger *ledger, const struct series *series)

@@ -8,7 +8,7 @@
 
 #include "use.h"
 
-/* A series outlasts its subject by this long, so that no scraper misses it. */
+/* A series stays this long once its last value was seen, for slower scrapers. */
 #define LINGER_ROUNDS 300
 
 /* What is known of a subject. */
@@ -20,7 +20,8 @@ struct series {
 	uint64_t sum[MEASURES];
 	uint64_t gain[MEASURES]; /* in the last round */
 	uint64_t owed[MEASURES]; /* billed, but not yet in the sum */
-	unsigned long alive_in, needed_in; /* rounds */
+	unsigned long alive_in, seen_in; /* rounds */
+	bool unseen; /* it has been in use since the last scrape */
 	bool unique;
 };
 
@@ -31,7 +32,6 @@ struct ledger {
 	uint64_t retired[MEASURES]; /* the sums of the rows that have gone */
 	bool measured[MEASURES];
 	unsigned long round; /* the one that is open */
-	bool crowded; /* a subject was left without a row */
 };
 
 void ledger_init(struct ledger *ledger, size_t most, const char *other_labels);
@@ -48,7 +48,7 @@ void ledger_bill(struct ledger *ledger, const char *labels,
  */
 void ledger_close(struct ledger *ledger, const uint64_t whole[MEASURES]);
 
-/* Drops the rows that have lingered and are in the way, or of no more use. */
+/* After a scrape: drops the rows that have lingered, if in the way or of no use. */
 void ledger_retire(struct ledger *ledger);
 
 /* Whether its subject was gone, or had ended, in the last round. */

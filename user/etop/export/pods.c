@@ -2,7 +2,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -171,17 +170,16 @@ struct whereabouts pods_locate(struct pods *pods, const char *cgroup_path)
 	return where;
 }
 
-void pods_open(struct pods *pods, const char *folder)
+void pods_open(struct pods *pods, const char *pod_logs,
+	       const char *container_logs)
 {
 	*pods = (struct pods){ .events = inotify_init1(IN_NONBLOCK |
 						       IN_CLOEXEC) };
 	if (pods->events < 0)
 		fail("inotify: %s. A pod that lasts under a second may have no name",
 		     strerror(errno));
-	pods->folders[PODS].path = allocated(strdup(folder));
-	if (asprintf(&pods->folders[CONTAINERS].path, "%s/../containers",
-		     folder) < 0)
-		allocated(NULL);
+	pods->folders[PODS].path = pod_logs;
+	pods->folders[CONTAINERS].path = container_logs;
 }
 
 void pods_close(struct pods *pods)
@@ -190,6 +188,4 @@ void pods_close(struct pods *pods)
 		close(pods->events);
 	tdestroy(pods->recent, free);
 	tdestroy(pods->older, free);
-	free(pods->folders[PODS].path);
-	free(pods->folders[CONTAINERS].path);
 }

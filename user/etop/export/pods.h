@@ -14,7 +14,7 @@
 #define POD_NAME_ROUNDS 60
 
 struct pod_folder {
-	char *path;
+	const char *path;
 	int watch;
 	bool complained;
 };
@@ -30,12 +30,13 @@ struct pods {
 /* A cgroup, as people know it. What is not known is "". */
 struct whereabouts {
 	struct etop_workload workload;
-	const char *namespace, *pod,
-		*container; /* valid until the next round */
+	/* Valid until the next round. */
+	const char *namespace, *pod, *container;
 };
 
-/* The folder is the kubelet's "pods", beside which it has "containers". */
-void pods_open(struct pods *pods, const char *folder);
+/* Keeps the paths of the two folders, which need not exist yet. */
+void pods_open(struct pods *pods, const char *pod_logs,
+	       const char *container_logs);
 void pods_close(struct pods *pods);
 
 /* Starts a round. It also learns of logs that came and went since the last. */
