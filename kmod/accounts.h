@@ -62,6 +62,7 @@ struct etop_process {
 	 * @parent is set, but @sibling is on the list of births.
 	 */
 	enum etop_task_phase phase;
+	unsigned int fosterings; /* times that it has changed parent */
 	struct etop_process *parent; /* the heir of its energy, or NULL */
 	struct list_head children;
 	union {

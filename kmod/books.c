@@ -9,8 +9,15 @@
 #include "billing.h"
 #include "books.h"
 #include "cgroups.h"
+#include "clock.h"
 #include "ring.h"
 #include "tracing.h"
+
+/* Longer than a stalled counter can hold up a child's last bills. */
+#define CHILDREN_PATIENCE_NS (4 * NSEC_PER_SEC)
+
+/* Or a long chain of exits would cost its length for each orphan below it. */
+#define MOST_FOSTERINGS 100
 
 struct etop_usage etop_all_tasks;
 u64 etop_exited_uj[ETOP_CLASSES];
@@ -227,23 +234,31 @@ static void close_process(struct etop_process *process)
 	*slot = process;
 }
 
+/* Hands the children of @process that are in @phase to its own parent. */
+static void foster_out(struct etop_process *process, enum etop_task_phase phase)
+{
+	struct etop_process *child, *next;
+
+	list_for_each_entry_safe(child, next, &process->children, sibling) {
+		if (child->phase != phase)
+			continue;
+		if (orphans_of(process))
+			add_family(orphans_of(process), child);
+		child->fosterings++;
+		set_parent(child, child->fosterings <= MOST_FOSTERINGS ?
+					  process->parent :
+					  NULL);
+		cond_resched();
+	}
+}
+
 /*
  * Exits come in order. So a child that is still alive here outlives @process,
  * and the parent that it is handed to is still alive too.
  */
 static void note_exit(struct etop_process *process)
 {
-	struct etop_process *child, *next;
-
-	list_for_each_entry_safe(child, next, &process->children, sibling) {
-		if (child->phase != ETOP_TASK_ALIVE)
-			continue;
-		if (orphans_of(process))
-			add_family(orphans_of(process), child);
-		set_parent(child, process->parent);
-		cond_resched();
-	}
-
+	foster_out(process, ETOP_TASK_ALIVE);
 	add_to_exited(&process->usage);
 	process->phase = ETOP_TASK_ENDING;
 	list_move_tail(&process->exit_node, &ending_processes);
@@ -297,6 +312,7 @@ void etop_books_close_paid(void)
 {
 	struct etop_thread *thread, *threads = dead_threads;
 	struct etop_process *process, *next;
+	u64 now = etop_now();
 
 	lockdep_assert_held(&etop_mutex);
 
@@ -314,10 +330,13 @@ void etop_books_close_paid(void)
 	}
 
 	list_for_each_entry_safe(process, next, &ending_processes, exit_node) {
-		if (atomic_read(&process->nr_threads) ||
-		    !list_empty(&process->children))
+		if (atomic_read(&process->nr_threads))
 			continue;
-		close_process(process);
+		/* A task can hang in mid-exit, for as long as its user likes. */
+		if (process->end_time + CHILDREN_PATIENCE_NS < now)
+			foster_out(process, ETOP_TASK_ENDING);
+		if (list_empty(&process->children))
+			close_process(process);
 		cond_resched();
 	}
 }

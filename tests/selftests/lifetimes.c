@@ -250,6 +250,78 @@ TEST(orphans_count_for_their_nearest_living_ancestor)
 	EXPECT_EQ(offspring_uj, process(getpid()).children.uj);
 }
 
+/* Its line of ancestors ends from the bottom up. */
+static bool inherits_an_orphan_below(int ancestors)
+{
+	pid_t top = fork_child(), orphan;
+
+	if (!top) {
+		for (int i = 1; i < ancestors; i++) {
+			pid_t child = MUST(fork());
+
+			if (child) {
+				reap(child);
+				_exit(0);
+			}
+		}
+		if (!MUST(fork()))
+			raise(SIGSTOP);
+		_exit(0);
+	}
+	reap(top);
+	orphan = MUST(waitpid(-1, NULL, WUNTRACED));
+	kill_and_reap(orphan);
+	return process(orphan).heir_id == process(getpid()).id;
+}
+
+TEST(an_orphan_is_handed_up_a_hundred_times_at_most)
+{
+	start();
+	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	EXPECT_TRUE(inherits_an_orphan_below(100));
+	EXPECT_FALSE(inherits_an_orphan_below(101));
+}
+
+/* A namespace's init cannot finish its exit until all in it have been reaped. */
+TEST(a_child_that_hangs_in_its_exit_does_not_keep_its_parent_open)
+{
+	pid_t *hanging = shared_memory(2 * sizeof(pid_t)), parent;
+	struct etop_task task;
+
+	start();
+	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	parent = fork_child();
+	if (!parent) {
+		pid_t init, tenant;
+
+		MUST(unshare(CLONE_NEWPID));
+		init = MUST(fork());
+		if (!init)
+			pause();
+		tenant = MUST(syscall(SYS_clone, CLONE_PARENT, 0, 0, 0, 0));
+		if (!tenant)
+			pause();
+		hanging[0] = tenant;
+		hanging[1] = init;
+		MUST(kill(init, SIGKILL));
+		raise(SIGSTOP);
+	}
+	await_stop(parent);
+	MUST(waitid(P_PID, hanging[0], &(siginfo_t){}, WEXITED | WNOWAIT));
+	kill_and_reap(parent);
+
+	MUST(etop_set_timeout(etop, 20000));
+	EXPECT_EQ(ETOP_ENDED, process(parent).phase);
+	MUST(etop_get_process(etop, hanging[1], ETOP_NO_WAIT, &task,
+			      sizeof(task)));
+	EXPECT_EQ(ETOP_ENDING, task.phase);
+
+	reap(hanging[0]);
+	reap(hanging[1]);
+	EXPECT_EQ(process(getpid()).id, process(hanging[1]).heir_id);
+	audit();
+}
+
 TEST(an_ended_process_is_found_by_pid_and_pidfd)
 {
 	struct etop_task by_pid, by_pidfd, zombie;
