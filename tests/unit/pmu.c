@@ -3,7 +3,7 @@
 #define _GNU_SOURCE
 #include <kselftest_harness.h>
 
-#include "pmu.h"
+#include "policy/pmu.h"
 
 #define MS 1000000ULL
 

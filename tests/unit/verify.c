@@ -8,7 +8,7 @@
 
 #include <kselftest_harness.h>
 
-#include "judge.h"
+#include "doctor/judge.h"
 #include "powercap.h"
 
 #define AWAKE_WATTS 4.3

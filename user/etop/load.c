@@ -13,7 +13,7 @@
 #include "diagnosis.h"
 #include "flags.h"
 #include "module.h"
-#include "policy.h"
+#include "policy/policy.h"
 #include "util.h"
 
 #define LONGEST_PARAMETERS 1024

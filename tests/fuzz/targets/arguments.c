@@ -4,7 +4,7 @@
 
 #include "../fuzz.h"
 #include "commands.h"
-#include "pmu.h"
+#include "policy/pmu.h"
 #include "record/request.h"
 #include "stat/plan.h"
 

@@ -5,7 +5,7 @@
 #include "../fuzz.h"
 #include "cpu.h"
 #include "names.h"
-#include "pmu.h"
+#include "policy/pmu.h"
 #include "powercap.h"
 #include "provide/meter.h"
 #include "provide/tally.h"

@@ -9,7 +9,7 @@
 
 #include "machine.h"
 #include "numbers.h"
-#include "policy.h"
+#include "policy/policy.h"
 #include "setting.h"
 #include "util.h"
 

@@ -14,7 +14,7 @@
 #include "doctor_json.h"
 #include "numbers.h"
 #include "overhead.h"
-#include "policy.h"
+#include "policy/policy.h"
 #include "tree.h"
 #include "util.h"
 
