@@ -24,8 +24,6 @@ struct pmu_events {
 };
 
 /* pmu_names.c */
-extern const char *const pmu_role_names[POLICY_ROLES];
-
 struct pmu_events pmu_default_events(void);
 
 /* Reads the value of --events. Returns 0, or complains and returns a status. */

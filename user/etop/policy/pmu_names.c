@@ -42,7 +42,7 @@ static const struct known_event {
 	{ "context-switches", SOFTWARE(CONTEXT_SWITCHES) },
 };
 
-const char *const pmu_role_names[POLICY_ROLES] = {
+static const char *const role_names[POLICY_ROLES] = {
 	[POLICY_CYCLES] = "cycles",
 	[POLICY_INSTRUCTIONS] = "instructions",
 	[POLICY_MISSES] = "misses",
@@ -125,7 +125,7 @@ static int parse_item(struct pmu_events *events, char *item)
 
 	for (int role = 0; item[length] && role < POLICY_ROLES; role++) {
 		struct pmu_event *event = &events->roles[role];
-		const char *name = pmu_role_names[role];
+		const char *name = role_names[role];
 		int status;
 
 		if (length != strlen(name) || strncmp(item, name, length) != 0)
@@ -175,7 +175,7 @@ int pmu_parse(struct pmu_events *events, const char *text)
 struct text pmu_describe(const struct pmu_events *events, enum policy_role role)
 {
 	const struct pmu_event *event = &events->roles[role];
-	const char *name = pmu_role_names[role];
+	const char *name = role_names[role];
 
 	if (!event->factor)
 		return text_format("%s=" NONE, name);
