@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0-only
-"""Debian's Prometheus scrapes two guests, with the shipped rules and queries."""
+"""Prometheus scrapes two guests, with the shipped rules and queries."""
 
 import atexit
 import json

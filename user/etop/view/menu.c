@@ -30,7 +30,7 @@ static bool is_enter(int code)
 /* Lines */
 
 /* From the selection itself if @step is 0, and around the ends. */
-void search_on(struct screen *screen, int step)
+static void search_on(struct screen *screen, int step)
 {
 	int count = (int)screen->table.count;
 

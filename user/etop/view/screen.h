@@ -117,7 +117,6 @@ void menu_open(struct screen *screen, enum mode mode);
 void menu_press(struct screen *screen, int code);
 void draw_menu(struct screen *screen, struct box box);
 void draw_menu_bar(struct screen *screen, struct pen *pen);
-void search_on(struct screen *screen, int step);
 
 /* keys.c */
 void screen_press(struct screen *screen, int code);
