@@ -36,7 +36,9 @@ static void expect_told_apart(struct __test_metadata *_metadata,
 	start_etop("");
 	EXPECT_EQ(ETOP_HAS_CORE_ENERGY, package(0).signals);
 	rest_ms(1000);
-	jobs[1].delay_ms = head_start_ms;
+	/* Both wait, or the first could hold up the fork of the second. */
+	jobs[0].delay_ms = 50;
+	jobs[1].delay_ms = 50 + head_start_ms;
 	errors = errors_together(jobs, 3000);
 	EXPECT_AT_MOST(5, errors.share);
 	EXPECT_AT_MOST(5, errors.joules);
