@@ -140,11 +140,12 @@ TEST(the_whole_machine_or_one_process_of_it)
 	MUST(setpriority(PRIO_PROCESS, subject, 10));
 	MUST(setpriority(PRIO_PROCESS, bystander, 10));
 
-	/* They share 12 W. */
-	shell(RECORD "-d 0.3 -a");
+	/* They share 12 W. At the usual rate, each sample would be 3% of that. */
+	shell(RECORD "-d 0.3 -a -F 997");
 	EXPECT_NEAR(12e6 * in_table(" J in ", 1), folded_uj(""), 5);
-	EXPECT_NEAR(50, share(";main;forever;work"), 20);
-	EXPECT_NEAR(50, share("bystander;"), 20);
+	/* The recorder itself takes 6 to 12%. */
+	EXPECT_NEAR(share("bystander;"), share(";main;forever;work"), 15);
+	EXPECT_NEAR(45, share("bystander;"), 20);
 
 	/* This one ends with its process. */
 	snprintf(text, sizeof(text), RECORD "-p %d 2>&1 >/dev/null", subject);
