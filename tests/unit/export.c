@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The exporter's counters add up, never fall and stay few; its names stay text. */
 #define _GNU_SOURCE
-#include <ftw.h>
 #include <sys/stat.h>
 
 #include <kselftest_harness.h>
 
 #include "export/bills.h"
 #include "export/metrics.h"
+#include "folder.h"
 #include "ledger.h"
 
 #define POD "11111111-2222-3333-4444-555555555555"
@@ -144,18 +144,10 @@ FIXTURE_SETUP(logs)
 	pods_open(&self->pods, "pods", "containers");
 }
 
-static int remove_entry(const char *path,
-			const struct stat *status __attribute__((unused)),
-			int kind __attribute__((unused)),
-			struct FTW *place __attribute__((unused)))
-{
-	return remove(path);
-}
-
 FIXTURE_TEARDOWN(logs)
 {
 	pods_close(&self->pods);
-	nftw(self->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+	remove_folder(self->folder);
 }
 
 TEST_F(logs, name_a_pod_that_came_and_went_within_a_round)

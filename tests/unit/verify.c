@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parts of doctor --verify, on what no guest shows. */
 #define _GNU_SOURCE
-#include <ftw.h>
 #include <math.h>
 #include <sched.h>
 #include <sys/stat.h>
@@ -9,6 +8,7 @@
 #include <kselftest_harness.h>
 
 #include "doctor/judge.h"
+#include "folder.h"
 #include "powercap.h"
 
 #define AWAKE_WATTS 4.3
@@ -142,14 +142,6 @@ static void set(const char *zone, const char *attribute, const char *value)
 	fclose(file);
 }
 
-static int remove_entry(const char *path,
-			const struct stat *status __attribute__((unused)),
-			int type __attribute__((unused)),
-			struct FTW *place __attribute__((unused)))
-{
-	return remove(path);
-}
-
 TEST(powercap_zones_are_named_unwrapped_and_unrounded)
 {
 	struct powercap powercap;
@@ -165,7 +157,7 @@ TEST(powercap_zones_are_named_unwrapped_and_unrounded)
 	powercap = powercap_open(folder);
 	set(":0:0", "energy_uj", "989701187"); /* 65,536,000 counts on */
 	powercap_read(&powercap);
-	nftw(folder, remove_entry, 4, FTW_DEPTH);
+	remove_folder(folder);
 
 	ASSERT_EQ(4, powercap.count);
 	EXPECT_STREQ("package-1-die-2", powercap.zones[0].name.chars);
