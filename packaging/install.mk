@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Installing, the manual and Debian's packages, which docs/install.md describes.
 
+LIBDIR ?= $(PREFIX)/lib
 # Where systemd and kmod look.
 SYSLIBDIR ?= $(PREFIX)/lib
 DKMS_SOURCE := /usr/src/etop-$(VERSION)

@@ -3,7 +3,6 @@
 
 VERSION := 0.1.0
 SONAME := libetop.so.0
-LIBDIR ?= $(PREFIX)/lib
 PKG_CONFIG ?= pkg-config
 
 # Expanded only when used, so that make works before the packages are there.
@@ -30,7 +29,7 @@ USER_OBJECTS := $(LIBETOP_OBJECTS) $(COMMAND_OBJECTS) $(EXAMPLE_OBJECTS)
 EXAMPLES := $(EXAMPLE_OBJECTS:.o=)
 
 .PHONY: user
-user: $(addprefix $(BUILD)/,etop libetop.so libetop.a libetop.pc) $(EXAMPLES)
+user: $(addprefix $(BUILD)/,etop libetop.so libetop.a) $(EXAMPLES)
 
 $(LIBETOP_OBJECTS): OWN_CFLAGS = -fPIC $(LIBETOP_CFLAGS)
 $(COMMAND_OBJECTS): OWN_CFLAGS = $(COMMAND_CFLAGS)
@@ -58,13 +57,6 @@ $(BUILD)/$(SONAME): $(LIBETOP_OBJECTS) user/lib/libetop.map
 
 $(BUILD)/libetop.so: $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
-
-write_pc = sed -e '/^\#/d' -e 's|@PREFIX@|$(PREFIX)|' \
-	-e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
-	user/lib/libetop.pc.in
-$(BUILD)/libetop.pc: user/lib/libetop.pc.in user/build.mk
-	@mkdir -p $(@D)
-	$(write_pc) >$@
 
 # libetop is linked in, so that the command runs from wherever it is put.
 $(BUILD)/etop: $(BUILD)/user/etop/main.o $(BUILD)/user/command.a \

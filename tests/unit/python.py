@@ -144,7 +144,7 @@ def test_pip_installs_it_without_a_network():
         cwd=ROOT, env={}).stdout.split()
     assert Path(path).is_relative_to(ROOT / "env"), path
     assert Path(path).with_name("py.typed").exists()
-    assert f"\nVersion: {version}\n" in (BUILD / "libetop.pc").read_text()
+    assert run(BUILD / "etop", "--version").stdout.split() == ["etop", version]
 
 
 main(globals())
