@@ -251,8 +251,20 @@ static bool feeds_split(const struct etop_probe *probe)
 	return false;
 }
 
+/*
+ * Sources on one beat report in some order. A window that closed between two of
+ * them would do so for ever, with the second a whole beat behind. So one whose
+ * next report is nearer than its last is waited for, but only once.
+ */
+static bool is_awaited(const struct etop_probe *probe, u64 now)
+{
+	return !probe->reports ||
+	       (probe->reports == 1 &&
+		now > probe->sampled_at + probe->setup.interval / 2);
+}
+
 /* The external package's window can close once all its sources have reported. */
-static void publish_if_complete(void)
+static void publish_if_complete(u64 now)
 {
 	u64 floor_uw[ETOP_BILLED_CLASSES] = {};
 	struct etop_probe *probe;
@@ -260,14 +272,14 @@ static void publish_if_complete(void)
 	for_each_probe(probe) {
 		if (!feeds_split(probe))
 			continue;
-		if (!probe->reported)
+		if (is_awaited(probe, now))
 			return;
 		/* A model's floor is known, even if it is nothing. */
 		floor_uw[etop_names_class(probe->rest)] +=
 			probe->setup.idle_uw ?: probe->modelled;
 	}
 	for_each_probe(probe)
-		probe->reported = false;
+		probe->reports = 0;
 	etop_external_publish(floor_uw);
 }
 
@@ -302,7 +314,7 @@ static void book(struct etop_probe *probe, struct etop_entry *entry)
 	device->derived = probe->derived;
 	etop_device_note(device, entry, probe->setup.interval / 2);
 
-	probe->reported = true;
+	probe->reports++;
 	if (feeds && !entry->nr_shares)
 		etop_external_add(device->class, entry->uj);
 	else if (probe->setup.rank != ETOP_RANK_SPLIT)
@@ -394,7 +406,7 @@ void etop_probes_check(u64 now)
 		}
 	}
 	if (etop_external)
-		publish_if_complete();
+		publish_if_complete(now);
 }
 
 static struct etop_probe *create_own(const struct etop_package *package,

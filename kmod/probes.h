@@ -52,7 +52,7 @@ struct etop_probe {
 	u64 balance_since; /* the time before this is booked, by whichever probe */
 	u64 idle_due; /* microjoules of idleness that no sample has had yet */
 	u64 allowed_from; /* when its samples would end at the highest power */
-	bool reported; /* since the external package's window opened */
+	u64 reports; /* since the external package's window opened */
 };
 
 /* All of this is under etop_mutex. */

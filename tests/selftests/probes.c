@@ -250,6 +250,42 @@ TEST(sources_of_one_window_are_billed_together)
 	}
 }
 
+TEST(windows_close_at_the_end_of_a_beat_however_they_began)
+{
+	int cpu, dram;
+
+	start_external();
+	cpu = activated(
+		CREATE("package", .devices = "cpu", .interval_ms = 400));
+	dram = activated(
+		CREATE("memory", .devices = "dram", .interval_ms = 400));
+	add(cpu, 1);
+	for (int beat = 0; beat < 3; beat++) {
+		rest_ms(400);
+		add(dram, 1);
+		add(cpu, 1);
+		EXPECT_EQ(device("system").uj, totals_now().total.uj);
+	}
+}
+
+TEST(sources_without_a_common_beat_still_close_windows)
+{
+	static const char *const names[] = { "cpu-0", "cpu-1", "dram" };
+	int probes[3];
+
+	start_external();
+	for (int i = 0; i < 3; i++)
+		probes[i] = activated(CREATE("meter", .devices = names[i],
+					     .interval_ms = 300));
+	for (uint64_t samples = 1; samples <= 15; samples++) {
+		rest_ms(100);
+		add(probes[samples % 3], 1);
+		/* Two intervals' samples may be waiting. */
+		EXPECT_LE(samples * JOULE,
+			  or_zero(totals_now().total.uj) + 6 * JOULE);
+	}
+}
+
 TEST(a_window_does_not_take_a_silent_source_for_nothing)
 {
 	struct etop_window_options options = { .scope = ETOP_SCOPE_MACHINE };

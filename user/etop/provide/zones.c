@@ -9,11 +9,6 @@
 #include "util.h"
 
 #define INTERVAL_MS 100
-/*
- * The module closes a window once the CPU and DRAM have both reported. At equal
- * rates, that can settle on DRAM's report, long after the CPU was read.
- */
-#define DRAM_INTERVAL_MS (INTERVAL_MS / 2)
 #define FIXED_DRAM_UNIT_PJ 15258789 /* 2^-16 J, which powercap rounds */
 
 struct zone_source {
@@ -67,11 +62,9 @@ static struct text devices_of(const struct powercap *powercap, const char *name)
 static void start_zone(const struct zone *zone, const char *devices)
 {
 	struct zone_source *own = allocated(malloc(sizeof(*own)));
-	bool is_dram = !strncmp(devices, "dram-", 5);
 
 	*own = (struct zone_source){
-		.source = { .interval_ms = is_dram ? DRAM_INTERVAL_MS :
-						     INTERVAL_MS,
+		.source = { .interval_ms = INTERVAL_MS,
 			    .read = read_zone,
 			    .close = close_zone },
 		.zone = *zone,
