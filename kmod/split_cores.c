@@ -209,7 +209,8 @@ static void step_estimate(struct etop_estimate *estimate,
  * A steady load fits a whole line of answers, so this filter keeps its
  * covariance, and with it what other loads taught.
  */
-static void solve(struct etop_outside *outside, const struct etop_block *level)
+static void solve(struct etop_outside *outside, const struct etop_block *level,
+		  u32 *random)
 {
 	const s64 to_watts = ETOP_ONE / ETOP_WATT;
 	s64 package = in_watts(level->package, level->span);
@@ -234,9 +235,11 @@ static void solve(struct etop_outside *outside, const struct etop_block *level)
 
 	lesson.surprise = package - etop_scale(outside->gain.value, cores) -
 			  etop_scale(outside->awake.value * to_watts, busy);
+	/* Without its noise, a brief load would pass for proof. */
 	for_each_trial(trial)
 		lesson.trials[trial] =
-			-etop_scale(outside->gain.errors[trial], cores) -
+			etop_random_sign(random, noise) -
+			etop_scale(outside->gain.errors[trial], cores) -
 			etop_scale(outside->awake.errors[trial] * to_watts,
 				   busy);
 	step_estimate(&outside->gain, &lesson, gain_step, ETOP_ONE / 2,
@@ -268,7 +271,7 @@ static bool is_near(s64 a, s64 b)
  * Blocks of one load differ only by noise, which would pass for evidence if each
  * were an equation. So they are pooled until the load changes.
  */
-static void add_to_level(struct etop_core_meter *meter)
+static void add_to_level(struct etop_core_meter *meter, u32 *random)
 {
 	const struct etop_block *block = &meter->block;
 	struct etop_block *level = &meter->level;
@@ -287,7 +290,7 @@ static void add_to_level(struct etop_core_meter *meter)
 	level->cores += block->cores;
 
 	meter->with_level = meter->before_level;
-	solve(&meter->with_level, level);
+	solve(&meter->with_level, level, random);
 }
 
 /* The open window, of @span, drew @energy above the floor. */
@@ -322,7 +325,7 @@ void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
 	if (meter->block.span > 0 &&
 	    meter->block.busy > meter->block.span / BUSY_PARTS &&
 	    meter->block.cores > 0 && meter->block.package > 0)
-		add_to_level(meter);
+		add_to_level(meter, &split->setup.silicon->random);
 	meter->block =
 		(struct etop_block){ .span = etop_min(meter->block.span, 0) };
 	if (meter->level.span)

@@ -102,6 +102,24 @@ TEST(confidence_is_high_only_where_it_is_earned)
 	EXPECT_TRUE(all_met(&verdicts));
 }
 
+/* One core runs alone for too short a time to show what is outside the cores. */
+TEST(a_brief_head_start_earns_little_confidence)
+{
+	struct scene scene = *find_scene("cores-scaled");
+	struct score score = {};
+
+	scene.groups[1].late = 30 * MS;
+	scene.seconds = 2;
+	for (unsigned int seed = 1; seed <= 20; seed++) {
+		struct trial trial = run_trial(&scene, seed, 1U << ETOP);
+
+		add_trial(&score, &trial);
+		free_trial(&trial);
+	}
+	EXPECT_LE(score.confidence.marked - score.confidence.right,
+		  score.confidence.processes / 10);
+}
+
 TEST(a_seed_decides_everything)
 {
 	double error = share_error("i5", SEED, CPU_TIME);
