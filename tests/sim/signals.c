@@ -71,12 +71,14 @@ bool sim_is_signal_msr(u32 msr)
 	}
 }
 
+/* It wraps after a joule: any sooner, and it could read 0 as etop loads. */
 static u32 core_counts(const struct sim_cpu *core)
 {
-	return HEAD_START +
-	       mul_u64_u64_div_u64(core->core_shown_pj,
-				   sim_model->counts_per_joule[SIM_PACKAGE],
-				   PJ_PER_JOULE);
+	u64 per_joule = sim_model->counts_per_joule[SIM_PACKAGE];
+
+	return mul_u64_u64_div_u64(core->core_shown_pj, per_joule,
+				   PJ_PER_JOULE) -
+	       per_joule;
 }
 
 int sim_read_signal(u32 msr, u64 *value)
