@@ -75,11 +75,13 @@ TEST(a_task_that_migrates)
 		    tolerance());
 }
 
+/* As they start together, all that could be learned of them is the host's jitter. */
 TEST(neighbours_share_their_socket)
 {
 	pid_t brief, lasting;
 
-	start();
+	start_sim("");
+	start_etop("learn=0");
 	brief = start_job((struct job){ .cpu = 2, .busy_ms = 400 });
 	lasting = start_job((struct job){ .cpu = 3, .busy_ms = 800 });
 	reap(brief);

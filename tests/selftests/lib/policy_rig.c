@@ -97,6 +97,8 @@ static void run_pair(const struct worker workers[2], enum pace pace,
 
 	/* Where faults are slow and few, those of starting up would be many. */
 	sim("pagefault %d", shared ? FAST_FAULT_NJ : 0);
+	/* Kernel threads take no faults, and on a slow host they run for long. */
+	sim("default 10000 0");
 	sim("task 0 %u 0", workers[0].cpu_mw);
 	for (int i = 0; i < 2; i++) {
 		pids[i] = fork_child();
