@@ -298,7 +298,8 @@ void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
 {
 	struct etop_model *model = &split->models[ETOP_CLASS_CPU];
 	struct etop_core_meter *meter = &split->cores;
-	s64 busy = split->window.awake[0];
+	struct etop_block *block = &meter->block;
+	s64 busy = split->window.awake[0], settling = 0;
 	s64 forget = etop_ratio(busy, busy + CORE_MEMORY * ETOP_MS, ETOP_ONE);
 
 	meter->recent_expected -= etop_scale(meter->recent_expected, forget);
@@ -310,24 +311,28 @@ void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
 
 	/* After a calm, the cores trail the package at first. Wait that out. */
 	if (split->window.start != meter->learned_until)
-		meter->block = (struct etop_block){ .span = -SETTLING_NS };
+		*block = (struct etop_block){ .span = -SETTLING_NS };
 	meter->learned_until = split->window.end;
 
-	meter->block.span += span;
-	meter->block.busy += busy;
-	meter->block.package += energy -
-				etop_model_awake(split, ETOP_CLASS_CPU) +
-				etop_energy(model->awake[0].value, busy);
-	if (meter->block.span > 0 && meter->block.span < BLOCK_NS)
-		return;
+	if (block->span < 0) {
+		/* A window that holds the start of a load must not be in a block. */
+		settling = etop_min(block->span + busy, 0);
+	} else {
+		block->span += span;
+		block->busy += busy;
+		block->package += energy -
+				  etop_model_awake(split, ETOP_CLASS_CPU) +
+				  etop_energy(model->awake[0].value, busy);
+		if (block->span < BLOCK_NS)
+			return;
 
-	/* In a block that is mostly idle, the cores' errors at rest outweigh the rest. */
-	if (meter->block.span > 0 &&
-	    meter->block.busy > meter->block.span / BUSY_PARTS &&
-	    meter->block.cores > 0 && meter->block.package > 0)
-		add_to_level(meter, &split->setup.silicon->random);
-	meter->block =
-		(struct etop_block){ .span = etop_min(meter->block.span, 0) };
+		/* If it is mostly idle, the cores' errors at rest outweigh the rest. */
+		if (block->busy <= block->span / BUSY_PARTS)
+			settling = -SETTLING_NS;
+		else if (block->cores > 0 && block->package > 0)
+			add_to_level(meter, &split->setup.silicon->random);
+	}
+	*block = (struct etop_block){ .span = settling };
 	if (meter->level.span)
 		model->awake[0] = meter->with_level.awake;
 }
