@@ -20,21 +20,39 @@
 #define PARANOIA "/proc/sys/kernel/perf_event_paranoid"
 #define CGROUP "/sys/fs/cgroup/tracing"
 
-TEST(a_policy_tells_apart_what_timing_cannot)
+/* Runs a pair whose powers differ as the example policy says that they do. */
+static void judge_by_name(const char *parameters, pid_t pids[2])
 {
 	const struct job jobs[] = { { .name = "avx", .cpu_mw = 18000 },
 				    { .name = "plain", .cpu_mw = 6000 } };
 	struct by_name_bpf *policy;
+
+	start_sim("");
+	start_etop(parameters);
+	policy = by_name_bpf__open_and_load();
+	if (!policy || by_name_bpf__attach(policy))
+		fail("cannot attach the example policy: %m");
+	run_in_lockstep(jobs, pids);
+	settle();
+	by_name_bpf__destroy(policy);
+}
+
+TEST(a_policy_tells_apart_what_timing_cannot)
+{
 	pid_t pids[2];
 
-	start();
-	policy = by_name_bpf__open_and_load();
-	ASSERT_NE(NULL, policy);
-	ASSERT_EQ(0, by_name_bpf__attach(policy));
-	run_in_lockstep(jobs, pids);
-	EXPECT_TRUE_JOULES(pids[0], 10);
-	EXPECT_TRUE_JOULES(pids[1], 10);
-	by_name_bpf__destroy(policy);
+	judge_by_name("", pids);
+	/* Strangers err by 50%, and weights wander a little in lockstep. */
+	EXPECT_AT_MOST(15, errors_of(pids, 2).share);
+}
+
+TEST(without_learning_a_verdict_is_final)
+{
+	pid_t pids[2];
+
+	judge_by_name("learn=0", pids);
+	EXPECT_TRUE_JOULES(pids[0], 3);
+	EXPECT_TRUE_JOULES(pids[1], 3);
 }
 
 TEST(the_books_add_up_whatever_a_policy_writes)
