@@ -26,6 +26,13 @@
 #define WEIGHT_RANGE 16
 #define MIN_TYPICAL (ETOP_WATT / 1024)
 
+/*
+ * Half of what a weight has beyond so many typical ones stays in doubt. More
+ * excess than the limit counts for nothing, lest a step overshoot.
+ */
+#define USUAL_RANGE 2
+#define MAX_EXCESS (4 * ETOP_ONE)
+
 /* How much each variance starts with, and gains in a second of use. */
 #define TASK_DRIFT ETOP_PERCENT(5)
 #define AWAKE_VARIANCE ETOP_PERCENT(20)
@@ -268,6 +275,21 @@ static void drift(struct etop_estimate *estimate, s64 per_second, s64 time,
 			limit);
 }
 
+/*
+ * Variances are measured by the typical weight. When that falls far, a weight
+ * from before would seem sure, and its error would pass for everyone's noise.
+ */
+static void doubt_excess(struct etop_estimate *weight, s64 typical)
+{
+	s64 excess = weight->value - USUAL_RANGE * typical;
+
+	if (excess <= 0)
+		return;
+	excess = etop_ratio(excess, typical, MAX_EXCESS) / 2;
+	weight->variance =
+		etop_max(weight->variance, etop_scale(excess, excess));
+}
+
 /* Bounds the surprise, and works out how much to make of it. */
 static void weigh(struct etop_split *split, struct etop_model *model,
 		  struct equation *equation)
@@ -419,6 +441,7 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 			continue;
 		weight = &share->payer->weights[class];
 		drift(weight, TASK_DRIFT, share->time, ETOP_STRANGER);
+		doubt_excess(weight, model->typical);
 		add_term(&equation, weight,
 			 factor_of(&equation, share->work[class]));
 	}

@@ -148,6 +148,26 @@ TEST(verdicts_divide_the_dram_of_tasks_that_are_never_apart)
 	EXPECT_NEAR(second.true_uj / 8, second.uj[ETOP_CLASS_DRAM], 10);
 }
 
+/* Traffic that no verdict shows makes the first weights far too high. */
+TEST(weights_come_down_when_the_typical_one_does)
+{
+	struct task unseen = { .watts = 16, .dram_verdict = ETOP_ONE / 16 };
+	struct task heavy = { .watts = 32, .dram_verdict = 8 * ETOP_ONE };
+	struct task light = { .watts = 8, .dram_verdict = 2 * ETOP_ONE };
+
+	start();
+	run(&unseen, 200 * MS);
+	pass(100 * MS);
+	run(&light, 100 * ETOP_US);
+	run(&heavy, 8 * MS);
+	for (int turn = 0; turn < 100; turn++) {
+		run(&heavy, 3 * MS + lrand48() % MS);
+		run(&light, 3 * MS + lrand48() % MS);
+	}
+	pass(10 * MS);
+	EXPECT_NEAR(light.true_uj / 8, light.uj[ETOP_CLASS_DRAM], 10);
+}
+
 TEST(verdicts_of_no_work_still_share_the_bill)
 {
 	struct task first = { .watts = 10 }, second = first;
