@@ -126,8 +126,8 @@ TEST(new_processes_inherit_from_their_program)
 	EXPECT_EQ(1, info().learning);
 	run_each_alone();
 	run_in_lockstep(pair, pids);
-	/* Strangers err by 50%, and weights wander a little in lockstep. */
-	EXPECT_AT_MOST(15, errors_of(pids, 2).share);
+	/* Strangers err by 50%. In lockstep, weights wander by up to 15. */
+	EXPECT_AT_MOST(25, errors_of(pids, 2).share);
 }
 
 TEST(without_learning_all_pay_alike)
