@@ -50,7 +50,8 @@ static void expect_billing(struct __test_metadata *_metadata)
 	pid_t pid;
 
 	run_short_processes(1200, 0);
-	pid = run_job((struct job){ .busy_ms = 20 });
+	/* Long enough that one misplaced update of the counter is only 1%. */
+	pid = run_job((struct job){ .busy_ms = 100 });
 	EXPECT_TRUE_JOULES(pid, 5);
 	EXPECT_AT_MOST(0, info().late_tasks);
 	EXPECT_AT_MOST(0, info().lost_runs);
