@@ -42,8 +42,8 @@ TEST(a_policy_tells_apart_what_timing_cannot)
 	pid_t pids[2];
 
 	judge_by_name("", pids);
-	/* Strangers err by 50%. In lockstep, weights wander by up to 15. */
-	EXPECT_AT_MOST(25, errors_of(pids, 2).share);
+	/* Strangers err by 50%. In lockstep, weights wander by about 8. */
+	EXPECT_AT_MOST(15, errors_of(pids, 2).share);
 }
 
 TEST(without_learning_a_verdict_is_final)
