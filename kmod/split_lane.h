@@ -57,6 +57,14 @@ struct etop_run {
 	u32 checked_time; /* the low half of @time at the last check */
 };
 
+/* In place of a cgroup, with no payer: interrupts on a CPU that had no task. */
+#define ETOP_INTERRUPTS (~0ULL)
+
+static inline bool etop_run_is_interrupts(const struct etop_run *run)
+{
+	return !run->payer && run->cgroup == ETOP_INTERRUPTS;
+}
+
 /* A policy puts the work of @run, which is yet to be cut, at @work_ns. */
 static inline void etop_run_restate(struct etop_run *run, unsigned int class,
 				    u64 work_ns)
