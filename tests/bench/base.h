@@ -36,6 +36,11 @@ static inline int64_t earlier(int64_t a, int64_t b)
 	return a < b ? a : b;
 }
 
+static inline int64_t later(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
+}
+
 static inline void *allocated(void *memory)
 {
 	if (!memory)

@@ -111,5 +111,9 @@ static void finish(struct meter *meter, int64_t now)
 }
 
 const struct meter_ops cpu_time_ops = {
-	sizeof(struct timekeeper), start, tick, switched, finish,
+	.size = sizeof(struct timekeeper),
+	.start = start,
+	.wake = tick,
+	.switched = switched,
+	.finish = finish,
 };

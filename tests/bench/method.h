@@ -19,7 +19,8 @@ struct answer {
 
 /* All that a method is told. */
 struct briefing {
-	const struct silicon *silicon;
+	struct silicon *silicon;
+	int64_t loaded; /* when it starts; neither time nor a counter is 0 then */
 	const struct topology *topology;
 	bool has_dram;
 	bool has_pmu; /* and the method uses it */
@@ -38,11 +39,21 @@ struct meter {
 
 struct meter_ops {
 	size_t size; /* of its state, which begins with a meter and is zeroed */
+
+	/* All CPUs seem idle. switched() follows at once for those that are not. */
 	void (*start)(struct meter *meter);
 	void (*wake)(struct meter *meter, int64_t now);
 	void (*switched)(struct meter *meter, int64_t now, int cpu, int task,
 			 uint32_t program);
 	void (*finish)(struct meter *meter, int64_t now);
+
+	/* The rest may be NULL. Interrupt work on an idle CPU begins or ends. */
+	void (*interrupted)(struct meter *meter, int64_t now, int cpu,
+			    bool begins);
+	/* A package whose floor is unknown after the grace gets forced pauses. */
+	bool (*knows_floor)(struct meter *meter, int package);
+	/* Bills up to @now, and forgets what the tasks have been charged so far. */
+	void (*mark)(struct meter *meter, int64_t now);
 };
 
 struct interval;

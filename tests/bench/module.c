@@ -386,11 +386,11 @@ static void start(struct meter *meter)
 		start_cpu(m, id);
 	for (int id = 0; id < m->topology->packages; id++) {
 		etop_split_init(&m->packages[id].split, &setup);
-		etop_split_restart(&m->packages[id].split, 0);
+		etop_split_restart(&m->packages[id].split, meter->told.loaded);
 		m->packages[id].tick_at = NEVER;
-		read_package(m, id, 0);
+		read_package(m, id, meter->told.loaded);
 	}
-	bill(m, 0, true);
+	bill(m, meter->told.loaded, true);
 	set_alarm(m);
 }
 
@@ -427,5 +427,9 @@ static void finish(struct meter *meter, int64_t now)
 }
 
 const struct meter_ops module_ops = {
-	sizeof(struct module), start, wake, switched, finish,
+	.size = sizeof(struct module),
+	.start = start,
+	.wake = wake,
+	.switched = switched,
+	.finish = finish,
 };

@@ -27,4 +27,7 @@ struct cycles read_cycles(const struct silicon *silicon, int cpu, int64_t now);
 struct events read_events(const struct silicon *silicon, int cpu, int64_t now);
 bool read_throttled(const struct silicon *silicon, int package);
 
+/* A timer of etop's fires. That wakes an idle package, at no task's expense. */
+void take_timer(struct silicon *silicon, int cpu, int64_t now);
+
 #endif /* BENCH_REGISTERS_H */

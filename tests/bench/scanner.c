@@ -173,5 +173,9 @@ static void finish(struct meter *meter, int64_t now)
 }
 
 const struct meter_ops scanner_ops = {
-	sizeof(struct scanner), start, scan, switched, finish,
+	.size = sizeof(struct scanner),
+	.start = start,
+	.wake = scan,
+	.switched = switched,
+	.finish = finish,
 };

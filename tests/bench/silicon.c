@@ -53,7 +53,7 @@ struct package {
 	bool throttled;
 	double heat;
 	int last_task;
-	int64_t settled, tail_ends;
+	int64_t settled, tail_ends, wake_ends;
 	int64_t grid, measure_at, show_at, govern_at;
 	struct counter counters[DOMAINS];
 };
@@ -88,6 +88,7 @@ struct laws draw_laws(unsigned int seed)
 	laws.efficient_speed = between(&dice, 0.7, 0.85);
 	laws.tail = (int64_t)between(&dice, 500 * US, 3 * MS);
 	laws.update = (int64_t)between(&dice, 970 * US, 1010 * US);
+	laws.wake_up = (int64_t)between(&dice, 100 * US, 300 * US);
 	return laws;
 }
 
@@ -107,6 +108,7 @@ static void settle(struct silicon *s, struct package *package, int64_t now)
 {
 	const struct hardware *hardware = s->hardware;
 	int64_t time = now - package->settled;
+	int64_t from = later(package->settled, package->tail_ends);
 	double span = seconds(time), above = 0, dram = 0;
 
 	for (int i = 0; package->busy && i < s->topology->cpus; i++) {
@@ -136,6 +138,10 @@ static void settle(struct silicon *s, struct package *package, int64_t now)
 				package->settled);
 		s->truth[package->last_task].joules[PACKAGE] += above;
 	}
+
+	if (!package->busy && package->wake_ends > from && now > from)
+		above += hardware->awake *
+			 seconds(earlier(now, package->wake_ends) - from);
 
 	package->heat += (above - package->heat * span) / HEAT_SECONDS;
 	package->counters[PACKAGE].joules +=
@@ -337,6 +343,16 @@ void silicon_switch(struct silicon *s, const struct step *step)
 		vary(s, cpu, step->time);
 	}
 	set_power(s, package);
+}
+
+void take_timer(struct silicon *s, int cpu, int64_t now)
+{
+	struct package *package = &s->packages[package_of(s->topology, cpu)];
+
+	if (package->busy || now < package->settled)
+		return;
+	settle(s, package, now);
+	package->wake_ends = now + s->laws.wake_up;
 }
 
 static void draw_moods(struct silicon *s, const struct schedule *schedule,
