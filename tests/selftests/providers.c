@@ -8,10 +8,8 @@
 #include "lib/selftest.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define WORDS(...) ((char *[]){ __VA_ARGS__, NULL })
@@ -71,29 +69,13 @@ static pid_t start_ballast(void)
 	return start_job((struct job){ .busy_ms = FOREVER });
 }
 
-static void unload_gadgets(void)
-{
-	syscall(SYS_delete_module, "etop_gadgets", O_NONBLOCK);
-}
-
-static void __attribute__((constructor)) load_gadgets(void)
-{
-	char path[4096];
-
-	snprintf(path, sizeof(path), "%s", getenv("ETOP_SIM_KO") ?: "");
-	MUST(chdir(dirname(path)));
-	MUST(syscall(SYS_finit_module,
-		     MUST(open("etop_gadgets.ko", O_RDONLY | O_CLOEXEC)), "",
-		     0));
-	MUST(chdir("/tmp"));
-	atexit(unload_gadgets);
-}
-
 static void begin(bool counters, const char *plugged)
 {
 	said_fd = (int)MUST(memfd_create("said", 0));
-	GADGETS("plugged", "%s,", plugged);
+	MUST(chdir("/tmp"));
 	start_sim("");
+	start_gadgets();
+	GADGETS("plugged", "%s,", plugged);
 	if (counters) {
 		start_etop("");
 		return;

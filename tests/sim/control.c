@@ -9,11 +9,18 @@
 
 #include "sim.h"
 
-#define MAX_SPEED_PERCENT 400
+#define MAX_TRAIT_PERCENT 400
 
 static const char *const domain_names[SIM_DOMAINS] = {
 	[SIM_PACKAGE] = "package", [SIM_CORES] = "cores", [SIM_GPU] = "gpu",
 	[SIM_DRAM] = "dram",	   [SIM_PSYS] = "psys",
+};
+
+static const char *const trait_names[SIM_TRAITS] = {
+	[SIM_SPEED] = "speed",
+	[SIM_SIBLING] = "sibling",
+	[SIM_EXPONENT] = "exponent",
+	[SIM_MEMORY] = "memory",
 };
 
 static struct dentry *folder;
@@ -59,67 +66,57 @@ static int set_default(const char *args)
 	return 0;
 }
 
-/* The caller is in an RCU read section. */
-static struct task_struct *find_task(int tid)
+/* @whose is "task" or "name", and @who a TID or a name to suit. */
+static int change_threads(const char *whose, const char *who,
+			  const struct sim_nature *change)
 {
-	return tid ? pid_task(find_vpid(tid), PIDTYPE_PID) : current;
-}
-
-static int set_task(const char *args)
-{
-	struct sim_power power;
 	int tid, err;
 
-	if (sscanf(args, "%d %u %u", &tid, &power.cpu_mw, &power.dram_mw) != 3)
+	if (!strcmp(whose, "name"))
+		return sim_change_name(who, change);
+	if (strcmp(whose, "task") || kstrtoint(who, 10, &tid))
 		return -EINVAL;
 	rcu_read_lock();
-	err = sim_set_task_power(find_task(tid), power);
+	err = sim_change_task(
+		tid ? pid_task(find_vpid(tid), PIDTYPE_PID) : current, change);
 	rcu_read_unlock();
 	return err;
 }
 
-static int set_name(const char *args)
+static int set_power(const char *whose, const char *args)
 {
-	char comm[TASK_COMM_LEN];
-	struct sim_power power;
+	struct sim_nature change = { .has_power = true };
+	char who[TASK_COMM_LEN];
 
-	if (sscanf(args, "%15s %u %u", comm, &power.cpu_mw, &power.dram_mw) < 3)
+	if (sscanf(args, "%15s %u %u", who, &change.power.cpu_mw,
+		   &change.power.dram_mw) != 3)
 		return -EINVAL;
-	return sim_set_name_power(comm, power);
+	return change_threads(whose, who, &change);
 }
 
-static int set_update(const char *args)
+static int set_cpu_speed(const char *who, u32 percent)
 {
-	u32 us;
+	unsigned int id;
 
-	if (kstrtou32(args, 0, &us) || !us)
-		return -EINVAL;
-	sim_settings.update_ns = (u64)us * NSEC_PER_USEC;
+	if (kstrtouint(who, 10, &id) || id >= nr_cpu_ids)
+		return -ENXIO;
+	per_cpu(sim_cpus, id).speed_percent = percent;
 	return 0;
 }
 
-static int set_speed(const char *args)
+static int set_trait(enum sim_trait trait, const char *args)
 {
-	int id, err = 0;
-	char whose[8];
+	char whose[8], who[TASK_COMM_LEN];
+	struct sim_nature change = {};
 	u32 percent;
 
-	if (sscanf(args, "%7s %d %u", whose, &id, &percent) != 3 || !percent ||
-	    percent > MAX_SPEED_PERCENT)
+	if (sscanf(args, "%7s %15s %u", whose, who, &percent) != 3 ||
+	    !percent || percent > MAX_TRAIT_PERCENT)
 		return -EINVAL;
-
-	if (!strcmp(whose, "task")) {
-		rcu_read_lock();
-		err = sim_set_task_speed(find_task(id), percent);
-		rcu_read_unlock();
-	} else if (strcmp(whose, "cpu")) {
-		err = -EINVAL;
-	} else if (id < 0 || id >= nr_cpu_ids) {
-		err = -ENXIO;
-	} else {
-		per_cpu(sim_cpus, id).speed_percent = percent;
-	}
-	return err;
+	if (trait == SIM_SPEED && !strcmp(whose, "cpu"))
+		return set_cpu_speed(who, percent);
+	change.traits[trait] = percent;
+	return change_threads(whose, who, &change);
 }
 
 static int set_number(const char *verb, const char *args)
@@ -128,10 +125,17 @@ static int set_number(const char *verb, const char *args)
 		const char *verb;
 		u32 *number;
 		u32 max;
+		u32 min;
 	} numbers[] = {
+		{ "update", &sim_settings.update_us, U32_MAX, 1 },
+		{ "late", &sim_settings.late_us, U32_MAX },
+		{ "skip", &sim_settings.skip_percent, 50 },
+		{ "wander", &sim_settings.wander_percent, 27 },
 		{ "noise", &sim_settings.noise_percent, 100 },
 		{ "awake", &sim_laws.awake_mw, U32_MAX },
 		{ "tail", &sim_laws.tail_us, U32_MAX },
+		{ "wakeup", &sim_laws.wakeup_us, U32_MAX },
+		{ "interrupt", &sim_laws.interrupt_mw, U32_MAX },
 		{ "sibling", &sim_laws.sibling_percent, 100 },
 		{ "efficient", &sim_laws.efficient_percent, 100 },
 		{ "outside", &sim_laws.outside_percent, 100 },
@@ -143,7 +147,8 @@ static int set_number(const char *verb, const char *args)
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
 		if (strcmp(verb, numbers[i].verb))
 			continue;
-		if (kstrtou32(args, 0, &value) || value > numbers[i].max)
+		if (kstrtou32(args, 0, &value) || value > numbers[i].max ||
+		    value < numbers[i].min)
 			break;
 		*numbers[i].number = value;
 		return 0;
@@ -169,7 +174,8 @@ static int flip_switch(const char *verb)
 			continue;
 		*switches[i].state = on;
 		if (sim_settings.stopped)
-			sim_update_counters(1);
+			for (int package = 0; package < sim_packages; package++)
+				sim_update_counters(package, 1);
 		return 0;
 	}
 	return -EINVAL;
@@ -178,19 +184,16 @@ static int flip_switch(const char *verb)
 static int run_command(char *args)
 {
 	const char *verb = strsep(&args, " ");
+	int trait = match_string(trait_names, SIM_TRAITS, verb);
 
 	if (!args)
 		return flip_switch(verb);
 	if (!strcmp(verb, "default"))
 		return set_default(args);
-	if (!strcmp(verb, "task"))
-		return set_task(args);
-	if (!strcmp(verb, "name"))
-		return set_name(args);
-	if (!strcmp(verb, "update"))
-		return set_update(args);
-	if (!strcmp(verb, "speed"))
-		return set_speed(args);
+	if (!strcmp(verb, "task") || !strcmp(verb, "name"))
+		return set_power(verb, args);
+	if (trait >= 0 && strchr(args, ' '))
+		return set_trait(trait, args);
 	if (!strcmp(verb, "floor"))
 		return set_counters(args, set_floor);
 	if (!strcmp(verb, "raw"))
@@ -203,6 +206,7 @@ static int run_command(char *args)
 static ssize_t control_write(struct file *file, const char __user *text,
 			     size_t size, loff_t *position)
 {
+	bool interrupts_count;
 	unsigned long flags;
 	char line[80] = "";
 	int err;
@@ -214,7 +218,11 @@ static ssize_t control_write(struct file *file, const char __user *text,
 
 	flags = sim_enter();
 	err = run_command(strim(line));
+	sim_reconsider();
+	interrupts_count = sim_laws.interrupt_mw || sim_laws.wakeup_us;
 	sim_leave(flags);
+	if (!err && interrupts_count)
+		err = sim_watch_interrupts();
 	return err ?: size;
 }
 
@@ -264,6 +272,24 @@ static int cpus_show(struct seq_file *file, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(cpus);
 
+static int interrupts_show(struct seq_file *file, void *unused)
+{
+	unsigned long flags = sim_enter();
+	unsigned int id;
+
+	seq_puts(file, "cpu work_uj work_ns wakeups wakeups_uj\n");
+	for_each_present_cpu(id) {
+		const struct sim_cpu *cpu = per_cpu_ptr(&sim_cpus, id);
+
+		seq_printf(file, "%u %llu %llu %llu %llu\n", id,
+			   cpu->interrupt_pj / PJ_PER_UJ, cpu->interrupt_ns,
+			   cpu->wakeups, cpu->wakeup_pj / PJ_PER_UJ);
+	}
+	sim_leave(flags);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(interrupts);
+
 /* Takes the lock for one row at a time, so as not to hold up any timer. */
 static bool read_process(unsigned int n, struct sim_process *copy)
 {
@@ -296,6 +322,7 @@ void sim_control_init(void)
 	debugfs_create_file("control", 0200, folder, NULL, &control_fops);
 	debugfs_create_file("domains", 0400, folder, NULL, &domains_fops);
 	debugfs_create_file("cpus", 0400, folder, NULL, &cpus_fops);
+	debugfs_create_file("interrupts", 0400, folder, NULL, &interrupts_fops);
 	debugfs_create_file("processes", 0400, folder, NULL, &processes_fops);
 }
 

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Adds up what each domain draws, and shows it in steps. */
+#include <linux/jhash.h>
 #include <linux/math64.h>
 #include <linux/prandom.h>
 
 #include "sim.h"
 
+#define WANDER_SPELL_NS (250ULL * NSEC_PER_MSEC)
+
 struct sim_counter sim_counters[SIM_MAX_PACKAGES][SIM_DOMAINS];
-struct sim_settings sim_settings = { .update_ns = 976000 };
+struct sim_settings sim_settings = { .update_us = 1000 };
 
 /* Has a fixed seed, so that a run under -icount can be repeated. */
 static struct rnd_state noise_source;
@@ -48,13 +51,45 @@ static void draw(unsigned int package, enum sim_domain domain, u64 pj,
 		add(&sim_counters[sim_packages - 1][SIM_PSYS], pj, by_task);
 }
 
-void sim_draw_floors(u64 ns)
+/*
+ * The time by which a filtered counter overstates the floor. Each spell has an
+ * error of its own, spread evenly over 3.62 times the setting either way: that
+ * gives the mean of any one second the setting as its deviation.
+ */
+static s64 wander_ns(unsigned int package, u64 from_ns, u64 to_ns)
 {
+	s64 sum = 0;
+
+	while (from_ns < to_ns) {
+		u64 spell = from_ns / WANDER_SPELL_NS;
+		u64 end_ns = min(to_ns, (spell + 1) * WANDER_SPELL_NS);
+		s64 error = (s64)(jhash_2words(spell, package, 0) % 725) - 362;
+
+		sum += (s64)(end_ns - from_ns) * error;
+		from_ns = end_ns;
+	}
+	return sum * sim_settings.wander_percent / (100 * 100);
+}
+
+void sim_draw_floors(u64 from_ns, u64 to_ns)
+{
+	u64 ns = to_ns - from_ns;
 	unsigned int package, domain;
 
 	for_each_counter(package, domain)
 		draw(package, domain,
 		     sim_counters[package][domain].floor_mw * ns, false);
+	if (!sim_settings.wander_percent)
+		return;
+
+	for_each_counter(package, domain) {
+		struct sim_counter *counter = &sim_counters[package][domain];
+
+		if (domain == SIM_PACKAGE || domain == SIM_CORES)
+			counter->wander_pj +=
+				counter->floor_mw *
+				wander_ns(package, from_ns, to_ns);
+	}
 }
 
 void sim_draw_task(unsigned int package, struct sim_power power, u64 ns)
@@ -67,6 +102,12 @@ void sim_draw_task(unsigned int package, struct sim_power power, u64 ns)
 void sim_draw_awake(unsigned int package, u64 pj)
 {
 	draw(package, SIM_PACKAGE, pj, true);
+}
+
+void sim_draw_idle(unsigned int package, u64 cores_pj, u64 awake_pj)
+{
+	draw(package, SIM_PACKAGE, cores_pj + awake_pj, false);
+	draw(package, SIM_CORES, cores_pj, false);
 }
 
 static s64 noise(u64 update_pj)
@@ -84,22 +125,27 @@ static s64 noise(u64 update_pj)
  * Shows all that has been drawn so far. Updates that nobody was there to see
  * are made together, with the noise of one.
  */
-void sim_update_counters(u64 updates)
+void sim_update_counters(unsigned int package, u64 updates)
 {
-	unsigned int package, domain, cpu;
+	unsigned int domain, id;
 
 	if (sim_settings.stalled)
 		return;
 
-	for_each_present_cpu(cpu)
-		per_cpu(sim_cpus, cpu).core_shown_pj =
-			per_cpu(sim_cpus, cpu).core_pj;
+	for_each_present_cpu(id) {
+		struct sim_cpu *cpu = per_cpu_ptr(&sim_cpus, id);
 
-	for_each_counter(package, domain) {
+		if (cpu->package == package)
+			cpu->core_shown_pj = cpu->core_pj;
+	}
+
+	for (domain = 0; domain < SIM_DOMAINS; domain++) {
 		struct sim_counter *counter = &sim_counters[package][domain];
 		u64 step = counter->true_pj - counter->updated_pj;
 
 		counter->shown_pj += step + noise(step / updates);
+		counter->shown_pj += counter->wander_pj;
+		counter->wander_pj = 0;
 		counter->updated_pj = counter->true_pj;
 	}
 }

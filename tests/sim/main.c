@@ -2,6 +2,7 @@
 /* Simulated energy counters for a guest: the clock and the kernel's events. */
 #include <linux/cpuhotplug.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
 #include <linux/timekeeping.h>
@@ -20,10 +21,14 @@ static u64 present_ns;
 
 static int hotplug_state;
 
-static void draw_until(u64 time_ns)
+/* Guards watching_interrupts, and the attaching of their hooks. */
+static DEFINE_MUTEX(interrupts_mutex);
+static bool watching_interrupts;
+
+void sim_draw_until(u64 time_ns)
 {
 	if (!sim_settings.stopped) {
-		sim_draw_floors(time_ns - present_ns);
+		sim_draw_floors(present_ns, time_ns);
 		sim_draw_tasks(time_ns - present_ns);
 	}
 	present_ns = time_ns;
@@ -35,19 +40,22 @@ static void draw_until(u64 time_ns)
  */
 unsigned long sim_enter(void) __acquires(&sim_lock)
 {
-	u64 now_ns, period_ns, updates;
 	unsigned long flags;
+	u64 now_ns;
 
 	raw_spin_lock_irqsave(&sim_lock, flags);
 	now_ns = max(ktime_get_mono_fast_ns(), present_ns);
-	period_ns = sim_settings.update_ns;
-	updates = now_ns / period_ns - present_ns / period_ns;
-	if (updates) {
-		draw_until(now_ns - now_ns % period_ns);
-		sim_update_counters(updates);
-	}
-	draw_until(now_ns);
+	if (now_ns >= sim_next_update_ns)
+		sim_make_updates(now_ns);
+	sim_draw_until(now_ns);
 	return flags;
+}
+
+/* For whoever has changed the settings. */
+void sim_reconsider(void)
+{
+	sim_laws_stale = true;
+	sim_plan_updates(present_ns);
 }
 
 void sim_leave(unsigned long flags) __releases(&sim_lock)
@@ -63,6 +71,48 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	sim_task_run(next);
 	if (prev_state & TASK_DEAD)
 		sim_task_remove(prev);
+	sim_leave(flags);
+}
+
+static void note_current_task(void *unused)
+{
+	unsigned long flags = sim_enter();
+
+	sim_task_run(current);
+	sim_leave(flags);
+}
+
+/* A thread that forces idleness is idle from here until its next switch. */
+static void on_idle(void *data, unsigned int state, unsigned int cpu)
+{
+	if (current->pid)
+		note_current_task(NULL);
+}
+
+/* These two ignore their arguments, and so serve every kind of interrupt. */
+static void on_interrupt(void *data)
+{
+	struct sim_cpu *cpu;
+	unsigned long flags;
+
+	if (!is_idle_task(current))
+		return;
+	flags = sim_enter();
+	cpu = this_cpu_ptr(&sim_cpus);
+	cpu->interrupts++;
+	if (in_hardirq() && !sim_package_states[cpu->package].busy_cpus)
+		cpu->wakeups++;
+	sim_leave(flags);
+}
+
+static void on_interrupt_end(void *data)
+{
+	unsigned long flags;
+
+	if (!is_idle_task(current) || !this_cpu_read(sim_cpus.interrupts))
+		return;
+	flags = sim_enter();
+	__this_cpu_dec(sim_cpus.interrupts);
 	sim_leave(flags);
 }
 
@@ -125,17 +175,34 @@ static int on_cpu_dead(unsigned int dead)
 	return 0;
 }
 
-/* Deaths are heard of before births, or a record could outlive its task. */
-static struct hook {
+struct hook {
 	const char *name;
 	void *probe;
 	struct tracepoint *tracepoint;
-} hooks[] = {
+};
+
+/* Deaths are heard of before births, or a record could outlive its task. */
+static struct hook hooks[] = {
 	{ "sched_switch", on_switch },
 	{ "task_newtask", on_new_task },
 	{ "task_rename", on_rename },
 	{ "page_fault_user", on_page_fault },
 	{ "suspend_resume", on_suspend_step },
+	{ "cpu_idle", on_idle },
+};
+
+/* Likewise, ends before beginnings. */
+#define INTERRUPT(name)                     \
+	{ name "_exit", on_interrupt_end }, \
+	{                                   \
+		name "_entry", on_interrupt \
+	}
+
+static struct hook interrupt_hooks[] = {
+	INTERRUPT("irq_handler"),   INTERRUPT("softirq"),
+	INTERRUPT("local_timer"),   INTERRUPT("irq_work"),
+	INTERRUPT("call_function"), INTERRUPT("call_function_single"),
+	INTERRUPT("reschedule"),
 };
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *data)
@@ -146,18 +213,18 @@ static void match_tracepoint(struct tracepoint *tracepoint, void *data)
 		hook->tracepoint = tracepoint;
 }
 
-static void detach_hooks(size_t count)
+static void detach_hooks(struct hook *set, size_t count)
 {
 	while (count--)
-		tracepoint_probe_unregister(hooks[count].tracepoint,
-					    hooks[count].probe, NULL);
+		tracepoint_probe_unregister(set[count].tracepoint,
+					    set[count].probe, NULL);
 	tracepoint_synchronize_unregister();
 }
 
-static int attach_hooks(void)
+static int attach_hooks(struct hook *set, size_t count)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
-		struct hook *hook = &hooks[i];
+	for (size_t i = 0; i < count; i++) {
+		struct hook *hook = &set[i];
 		int err = -ENOENT;
 
 		for_each_kernel_tracepoint(match_tracepoint, hook);
@@ -165,19 +232,25 @@ static int attach_hooks(void)
 			err = tracepoint_probe_register(hook->tracepoint,
 							hook->probe, NULL);
 		if (err) {
-			detach_hooks(i);
+			detach_hooks(set, i);
 			return err;
 		}
 	}
 	return 0;
 }
 
-static void note_current_task(void *unused)
+/* They cost every interrupt something, so they wait until a control needs them. */
+int sim_watch_interrupts(void)
 {
-	unsigned long flags = sim_enter();
+	int err = 0;
 
-	sim_task_run(current);
-	sim_leave(flags);
+	mutex_lock(&interrupts_mutex);
+	if (!watching_interrupts)
+		err = attach_hooks(interrupt_hooks,
+				   ARRAY_SIZE(interrupt_hooks));
+	watching_interrupts = !err;
+	mutex_unlock(&interrupts_mutex);
+	return err;
 }
 
 static void add_existing_tasks(void)
@@ -204,9 +277,10 @@ static int __init sim_init(void)
 	if (err)
 		goto exit_model;
 	sim_counters_init();
-	sim_power_init();
+	sim_laws_init();
 	present_ns = ktime_get_mono_fast_ns();
-	err = attach_hooks();
+	sim_plan_updates(present_ns);
+	err = attach_hooks(hooks, ARRAY_SIZE(hooks));
 	if (err)
 		goto exit_tasks;
 	add_existing_tasks();
@@ -229,7 +303,7 @@ exit_hotplug:
 exit_signals:
 	sim_signals_exit();
 detach:
-	detach_hooks(ARRAY_SIZE(hooks));
+	detach_hooks(hooks, ARRAY_SIZE(hooks));
 exit_tasks:
 	sim_tasks_exit();
 exit_model:
@@ -244,7 +318,9 @@ static void __exit sim_exit(void)
 	sim_msr_exit();
 	cpuhp_remove_state_nocalls(hotplug_state);
 	sim_signals_exit();
-	detach_hooks(ARRAY_SIZE(hooks));
+	if (watching_interrupts)
+		detach_hooks(interrupt_hooks, ARRAY_SIZE(interrupt_hooks));
+	detach_hooks(hooks, ARRAY_SIZE(hooks));
 	sim_tasks_exit();
 	sim_model_exit();
 }

@@ -94,7 +94,7 @@ int sim_read_signal(u32 msr, u64 *value)
 		*value = BIT(0);
 		return 0;
 	case THROTTLE_STATUS:
-		*value = package->allowed_mw < package->wanted_mw ? BIT(10) : 0;
+		*value = package->throttled ? BIT(10) : 0;
 		return throttle_status ? 0 : -EIO;
 	case THROTTLE_TIME:
 		*value = (u32)(HEAD_START +

@@ -7,6 +7,7 @@
 
 #include <linux/percpu.h>
 #include <linux/sched.h>
+#include <linux/time64.h>
 #include <linux/types.h>
 
 #define SIM_MAX_PACKAGES 8
@@ -18,6 +19,9 @@
 /* main.c: locks the whole machine, and brings it up to the present. */
 unsigned long sim_enter(void);
 void sim_leave(unsigned long flags);
+void sim_draw_until(u64 time_ns);
+void sim_reconsider(void);
+int sim_watch_interrupts(void);
 
 enum sim_domain {
 	SIM_PACKAGE,
@@ -52,6 +56,7 @@ struct sim_counter {
 	u64 tasks_pj; /* the part of true_pj that tasks drew */
 	u64 updated_pj; /* true_pj at the last update */
 	u64 shown_pj; /* the same, with noise */
+	s64 wander_pj; /* what the next update adds to the truth */
 	u32 offset; /* the register, when shown_pj was 0 */
 	u32 faults; /* how many more reads will fail */
 	u64 reads;
@@ -61,8 +66,11 @@ struct sim_counter {
 };
 
 struct sim_settings {
-	u64 update_ns;
+	u32 update_us;
+	u32 late_us;
+	u32 skip_percent;
 	u32 noise_percent;
+	u32 wander_percent;
 	bool stopped;
 	bool stalled;
 	bool hidden;
@@ -81,14 +89,21 @@ extern struct sim_settings sim_settings;
 		for ((domain) = 0; (domain) < SIM_DOMAINS; (domain)++)
 
 void sim_counters_init(void);
-void sim_draw_floors(u64 ns);
+void sim_draw_floors(u64 from_ns, u64 to_ns);
 void sim_draw_task(unsigned int package, struct sim_power power, u64 ns);
 void sim_draw_awake(unsigned int package, u64 pj);
-void sim_update_counters(u64 updates);
+void sim_draw_idle(unsigned int package, u64 cores_pj, u64 awake_pj);
+void sim_update_counters(unsigned int package, u64 updates);
 u32 sim_raw(unsigned int package, enum sim_domain domain);
 u32 sim_read_raw(unsigned int package, enum sim_domain domain);
 u64 sim_seen_uj(unsigned int package, enum sim_domain domain);
 void sim_set_raw(unsigned int package, enum sim_domain domain, u32 raw);
+
+/* updates.c: when the counters move. */
+extern u64 sim_next_update_ns;
+
+void sim_plan_updates(u64 now_ns);
+void sim_make_updates(u64 now_ns);
 
 /* tasks.c: who runs where, at what power. */
 struct sim_process {
@@ -101,11 +116,25 @@ struct sim_process {
 	u64 runtime_ns;
 };
 
+/* What a thread can have of its own, besides power. All are percentages. */
+enum sim_trait {
+	SIM_SPEED,
+	SIM_SIBLING,
+	SIM_EXPONENT,
+	SIM_MEMORY
+};
+#define SIM_TRAITS (SIM_MEMORY + 1)
+
+struct sim_nature {
+	struct sim_power power;
+	bool has_power; /* or else it draws the default */
+	u16 traits[SIM_TRAITS]; /* 0 where it has none */
+};
+
 /* What a CPU is running. */
 struct sim_load {
 	struct sim_process *process; /* NULL if it is idle */
-	struct sim_power power;
-	u32 speed_percent; /* 0 if the task has none of its own */
+	struct sim_nature nature;
 };
 
 extern struct sim_power sim_default_power;
@@ -117,15 +146,16 @@ void sim_task_remove(struct task_struct *task);
 void sim_task_rename(struct task_struct *task, const char *comm);
 void sim_task_run(struct task_struct *task);
 struct sim_load sim_load_of(unsigned int cpu);
-int sim_set_task_power(struct task_struct *task, struct sim_power power);
-int sim_set_task_speed(struct task_struct *task, u32 percent);
-int sim_set_name_power(const char *comm, struct sim_power power);
+int sim_change_task(struct task_struct *task, const struct sim_nature *change);
+int sim_change_name(const char *comm, const struct sim_nature *change);
 const struct sim_process *sim_nth_process(unsigned int n);
 
-/* power.c: what tasks draw, given where, how fast and beside whom they run. */
+/* laws.c: what tasks draw, given where, how fast and beside whom they run. */
 struct sim_laws {
 	u32 awake_mw;
 	u32 tail_us;
+	u32 wakeup_us;
+	u32 interrupt_mw;
 	u32 sibling_percent;
 	u32 efficient_percent;
 	u32 outside_percent;
@@ -138,10 +168,19 @@ struct sim_cpu {
 	struct sim_cpu *core; /* the first CPU of its core */
 	u32 speed_percent;
 	struct sim_load load;
+	struct sim_power power; /* that of its load, by the laws */
+	u32 speed; /* likewise, in thousandths of the base */
 	u64 tasks_pj; /* the CPU energy of all tasks that ran here */
 	u64 busy_ns;
 	u64 work_ns; /* busy_ns, times the speed */
 	u64 reads; /* of its own registers */
+
+	/* While it runs no task. */
+	unsigned int interrupts; /* how many it is inside */
+	u64 interrupt_ns;
+	u64 interrupt_pj;
+	u64 wakeups;
+	u64 wakeup_pj;
 
 	/* In the first CPU of a core only. */
 	unsigned int busy_siblings;
@@ -151,18 +190,27 @@ struct sim_cpu {
 
 struct sim_package {
 	unsigned int busy_cpus;
-	u64 wanted_mw; /* what its tasks would draw without a cap */
-	u64 allowed_mw;
+	u32 memory_percent; /* of its bandwidth, that its tasks ask for */
+	bool throttled;
 	u64 throttled_ns;
 	struct sim_process *last; /* the last to run */
 	u64 tail_ns; /* how much longer it stays awake */
+	struct sim_cpu *waker; /* the last to be interrupted while idle */
+	u64 wakeup_ns; /* how much longer that keeps it awake */
+	u64 skipped; /* the number of the last update that it skipped */
 };
 
 extern struct sim_laws sim_laws;
 extern struct sim_package sim_package_states[SIM_MAX_PACKAGES];
 DECLARE_PER_CPU(struct sim_cpu, sim_cpus);
 
-void sim_power_init(void);
+/* Set by whoever changes what the laws depend on. */
+extern bool sim_laws_stale;
+
+void sim_laws_init(void);
+void sim_apply_laws(void);
+
+/* power.c: who the energy goes to. */
 void sim_draw_tasks(u64 ns);
 void sim_draw_page_fault(void);
 

@@ -18,14 +18,12 @@ struct thread {
 	struct hlist_node node;
 	struct task_struct *task; /* valid until its last switch */
 	struct sim_process *process;
-	struct sim_power power;
-	bool has_power; /* or else it draws the default */
-	u32 speed_percent;
+	struct sim_nature nature;
 };
 
 struct name {
 	char comm[TASK_COMM_LEN];
-	struct sim_power power;
+	struct sim_nature nature;
 };
 
 struct sim_power sim_default_power = { .cpu_mw = 10000, .dram_mw = 2000 };
@@ -84,11 +82,8 @@ void sim_task_add(struct task_struct *task, struct task_struct *parent)
 		thread = &records->threads[next_thread++ % MAX_THREADS];
 	while (thread->task);
 	*thread = (struct thread){ .task = task, .process = get_process(task) };
-	if (creator) {
-		thread->power = creator->power;
-		thread->has_power = creator->has_power;
-		thread->speed_percent = creator->speed_percent;
-	}
+	if (creator)
+		thread->nature = creator->nature;
 	thread->process->threads++;
 	thread_count++;
 	hash_add(live_threads, &thread->node, (long)task);
@@ -107,43 +102,49 @@ void sim_task_remove(struct task_struct *task)
 		hash_del(&thread->process->node);
 }
 
-/* The idle task has no record, and so draws nothing. */
+/* The idle task is idle, and so is a thread inside play_idle_precise(). */
 void sim_task_run(struct task_struct *task)
 {
-	__this_cpu_write(running, find_thread(task));
+	__this_cpu_write(running,
+			 is_idle_task(task) ? NULL : find_thread(task));
+	sim_laws_stale = true;
 }
 
 struct sim_load sim_load_of(unsigned int cpu)
 {
 	const struct thread *thread = per_cpu(running, cpu);
+	struct sim_load load = {};
 
 	if (!thread || !cpu_online(cpu))
-		return (struct sim_load){};
-	return (struct sim_load){
-		.process = thread->process,
-		.power = thread->has_power ? thread->power : sim_default_power,
-		.speed_percent = thread->speed_percent,
-	};
+		return load;
+	load.process = thread->process;
+	load.nature = thread->nature;
+	if (!load.nature.has_power)
+		load.nature.power = sim_default_power;
+	return load;
 }
 
-int sim_set_task_power(struct task_struct *task, struct sim_power power)
+/* What the change does not have stays as it is. */
+static void change_nature(struct sim_nature *nature,
+			  const struct sim_nature *change)
+{
+	if (change->has_power) {
+		nature->power = change->power;
+		nature->has_power = true;
+	}
+	for (unsigned int trait = 0; trait < SIM_TRAITS; trait++)
+		if (change->traits[trait])
+			nature->traits[trait] = change->traits[trait];
+	sim_laws_stale = true;
+}
+
+int sim_change_task(struct task_struct *task, const struct sim_nature *change)
 {
 	struct thread *thread = find_thread(task);
 
 	if (!thread)
 		return -ESRCH;
-	thread->power = power;
-	thread->has_power = true;
-	return 0;
-}
-
-int sim_set_task_speed(struct task_struct *task, u32 percent)
-{
-	struct thread *thread = find_thread(task);
-
-	if (!thread)
-		return -ESRCH;
-	thread->speed_percent = percent;
+	change_nature(&thread->nature, change);
 	return 0;
 }
 
@@ -162,10 +163,10 @@ void sim_task_rename(struct task_struct *task, const char *comm)
 	const struct name *name = find_name(comm);
 
 	if (name && name->comm[0])
-		sim_set_task_power(task, name->power);
+		sim_change_task(task, &name->nature);
 }
 
-int sim_set_name_power(const char *comm, struct sim_power power)
+int sim_change_name(const char *comm, const struct sim_nature *change)
 {
 	struct name *name = find_name(comm);
 	struct thread *thread;
@@ -174,10 +175,10 @@ int sim_set_name_power(const char *comm, struct sim_power power)
 	if (!name)
 		return -ENOSPC;
 	strscpy(name->comm, comm, sizeof(name->comm));
-	name->power = power;
+	change_nature(&name->nature, change);
 	hash_for_each(live_threads, bucket, thread, node)
 		if (!strcmp(thread->task->comm, name->comm))
-			sim_set_task_power(thread->task, power);
+			change_nature(&thread->nature, change);
 	return 0;
 }
 

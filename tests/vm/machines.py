@@ -24,6 +24,8 @@ MACHINES = {
     # To start a CPU, 6.1 waits for it without ever yielding.
     "ryzen": Machine("EPYC-Rome", "2,sockets=1,cores=2,threads=1",
                      icount=True, cannot_boot=("6.1",)),
+    "four": Machine("Skylake-Client", "4,sockets=1,cores=4,threads=1",
+                    icount=True, cannot_boot=("6.1",)),
     "eight": Machine("Skylake-Client", "8,sockets=1,cores=8,threads=1",
                      icount=True, cannot_boot=("6.1",)),
     "sixteen": Machine("Skylake-Client", "16,sockets=1,cores=16,threads=1",

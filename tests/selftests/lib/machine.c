@@ -132,6 +132,7 @@ void reset_machine(void)
 	unload_etop();
 	unload_module("intel_rapl_msr");
 	unload_module("intel_rapl_common");
+	unload_module("etop_gadgets");
 	unload_module("etop_sim");
 	for (int cpu = 1; cpu < cpu_count(); cpu++)
 		set_cpu_online(cpu, true);
@@ -141,6 +142,11 @@ void start_sim(const char *parameters)
 {
 	reset_machine();
 	MUST(load_module("ETOP_SIM_KO", parameters));
+}
+
+void start_gadgets(void)
+{
+	MUST(load_module("ETOP_GADGETS_KO", ""));
 }
 
 void start_etop(const char *parameters)

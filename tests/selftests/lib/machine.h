@@ -18,6 +18,9 @@ void start(void);
 /* Resets the machine, then loads the simulator with these parameters. */
 void start_sim(const char *parameters);
 
+/* Comes after start_sim(), which unloads them. */
+void start_gadgets(void);
+
 /* Loads etop, and rests until it has seen the floor of every package. */
 void start_etop(const char *parameters);
 

@@ -65,7 +65,10 @@ static inline bool judges_timing(void)
 /* Without -icount, ticks come late whenever the host is busy. */
 static inline double tolerance(void)
 {
-	return on_machine("client") || on_machine("ryzen") ? 3 : 25;
+	return on_machine("client") || on_machine("ryzen") ||
+			       on_machine("four") ?
+		       3 :
+		       25;
 }
 
 /* For a process that has ended or stopped. */

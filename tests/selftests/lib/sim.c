@@ -87,6 +87,22 @@ struct true_cpu true_cpu(int cpu)
 	return row;
 }
 
+struct true_interrupts true_interrupts(int cpu)
+{
+	FILE *file = open_table(SIM_FOLDER "interrupts");
+	struct true_interrupts row;
+	int id;
+
+	do
+		if (fscanf(file, "%d %" SCNu64 "%" SCNu64 "%" SCNu64 "%" SCNu64,
+			   &id, &row.work_uj, &row.work_ns, &row.wakeups,
+			   &row.wakeups_uj) != 5)
+			fail("the simulator has no CPU %d", cpu);
+	while (id != cpu);
+	fclose(file);
+	return row;
+}
+
 static struct true_process read_processes(pid_t first, pid_t last, bool add_up)
 {
 	FILE *file = open_table(SIM_FOLDER "processes");

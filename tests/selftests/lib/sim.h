@@ -16,6 +16,10 @@
 /* Gives one command, formatted as by printf(). */
 #define sim(...) write_file(SIM_FOLDER "control", __VA_ARGS__)
 
+/* After start_gadgets(): "hard|soft CPU WORK_US PERIOD_US", or "off". */
+#define storm(...) \
+	write_file("/sys/module/etop_gadgets/parameters/storm", __VA_ARGS__)
+
 struct true_domain {
 	int package;
 	enum etop_domain_kind kind;
@@ -40,7 +44,16 @@ struct true_cpu {
 	uint64_t reads;
 };
 
+/* Those that came while the CPU was idle. */
+struct true_interrupts {
+	uint64_t work_uj;
+	uint64_t work_ns;
+	uint64_t wakeups;
+	uint64_t wakeups_uj;
+};
+
 struct true_cpu true_cpu(int cpu);
+struct true_interrupts true_interrupts(int cpu);
 
 /* Returns how many there are. */
 int true_domains(struct true_domain domains[SIM_MAX_DOMAINS]);

@@ -13,6 +13,8 @@
 #include <linux/seq_file.h>
 #include <linux/uaccess.h>
 
+#include "storm.h"
+
 #define CARD_W 20
 #define METER_W 100
 #define STRANGER_W 3
@@ -257,6 +259,7 @@ static int __init gadgets_init(void)
 
 static void __exit gadgets_exit(void)
 {
+	storm_stop();
 	set_plugged("", NULL);
 	misc_deregister(&render_node);
 }
@@ -264,5 +267,5 @@ static void __exit gadgets_exit(void)
 module_init(gadgets_init);
 module_exit(gadgets_exit);
 
-MODULE_DESCRIPTION("Batteries and sensors for etop's tests");
+MODULE_DESCRIPTION("Batteries, sensors and interrupts for etop's tests");
 MODULE_LICENSE("GPL");
