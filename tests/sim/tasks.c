@@ -105,8 +105,9 @@ void sim_task_remove(struct task_struct *task)
 /* The idle task is idle, and so is a thread inside play_idle_precise(). */
 void sim_task_run(struct task_struct *task)
 {
-	__this_cpu_write(running,
-			 is_idle_task(task) ? NULL : find_thread(task));
+	struct thread *thread = is_idle_task(task) ? NULL : find_thread(task);
+
+	__this_cpu_write(running, thread);
 	sim_laws_stale = true;
 }
 
