@@ -17,9 +17,7 @@
 #include "tick.h"
 #include "tracing.h"
 
-#define BUSY_INTERVAL_NS (125 * NSEC_PER_MSEC)
 #define WATCH_INTERVAL_NS ETOP_SLOW_TICK_NS
-#define REST_INTERVAL_NS NSEC_PER_SEC
 
 /* However often readers ask, the CPUs' locks are left alone for this long. */
 #define MIN_INTERVAL_NS (250 * NSEC_PER_USEC)
@@ -77,7 +75,7 @@ bool etop_billing_is_hurried(void)
 void etop_billing_tick(u64 now)
 {
 	bool due = READ_ONCE(hurry) ||
-		   now > READ_ONCE(last_work) + BUSY_INTERVAL_NS;
+		   now > READ_ONCE(last_work) + ETOP_BUSY_INTERVAL_NS;
 
 	/* Waking it while it waits for the mutex would only make more runs. */
 	if (due && READ_ONCE(asleep))
@@ -252,14 +250,15 @@ static int work(void *unused)
 		now = etop_now();
 		poll = now >= next_poll;
 		if (poll)
-			next_poll = now + REST_INTERVAL_NS;
+			next_poll = now + ETOP_REST_INTERVAL_NS;
 		WRITE_ONCE(last_work, now);
 		WRITE_ONCE(hurry, false);
 
 		etop_accounts_replenish();
 		etop_lock_for_worker();
-		bill(poll ? min_t(u64, etop_tick_ns, REST_INTERVAL_NS / 2) :
-			    2 * REST_INTERVAL_NS);
+		bill(poll ? min_t(u64, etop_tick_ns,
+				  ETOP_REST_INTERVAL_NS / 2) :
+			    2 * ETOP_REST_INTERVAL_NS);
 		wake_at = needs_watching() ? now + WATCH_INTERVAL_NS :
 					     next_poll;
 		rt_mutex_unlock(&etop_mutex);

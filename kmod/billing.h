@@ -4,6 +4,10 @@
 
 #include "lock.h"
 
+/* The time between the worker's rounds, with a tick and without. */
+#define ETOP_BUSY_INTERVAL_NS (125 * NSEC_PER_MSEC)
+#define ETOP_REST_INTERVAL_NS NSEC_PER_SEC
+
 /* Billing must not wait long for memory, and can try again in the next round. */
 #define ETOP_BILLING_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
 

@@ -1,55 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The scheduler hooks. They only record: none allocates, wakes a task, sends an
- * IPI or drops a reference, and all their locks are raw.
+ * The hooks in the kernel. They only record: none allocates, wakes a task, sends
+ * an IPI or drops a reference, and all their locks are raw.
  */
 #include <linux/sched/signal.h>
 #include <linux/tracepoint.h>
 #ifdef CONFIG_CGROUPS
 #include <trace/events/cgroup.h>
 #endif
+#include <trace/events/irq.h>
+#include <trace/events/power.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
+#include <asm/trace/irq_vectors.h>
 
 #include "accounts.h"
-#include "billing.h"
 #include "cgroups.h"
 #include "hooks.h"
-#include "runs.h"
-#include "tick.h"
-
-/* Each sleep ends in a wake-up, which has no need of a hook if this counts it. */
-static __always_inline void
-record_switch(struct etop_cpu *cpu, const struct task_struct *next, bool sleeps)
-{
-	bool resting = false;
-
-	raw_spin_lock(&cpu->lock);
-	if (likely(cpu->recording)) {
-		if (sleeps && likely(cpu->payer))
-			WRITE_ONCE(cpu->payer->sleeps, cpu->payer->sleeps + 1);
-		if (is_idle_task(next)) {
-			etop_runs_switch(cpu, NULL);
-			resting = etop_tick_idle(cpu);
-		} else {
-			etop_runs_switch(cpu, next);
-			/* Our own worker must not end a package's rest. */
-			if (unlikely(!cpu->checked_in) && next != etop_worker)
-				etop_tick_wake(cpu);
-		}
-	}
-	raw_spin_unlock(&cpu->lock);
-
-	if (unlikely(resting))
-		etop_tick_rest(cpu);
-}
+#include "idle.h"
+#include "switch.h"
 
 static noinline void time_switch(struct etop_cpu *cpu,
 				 const struct task_struct *next, bool sleeps)
 {
 	u64 start = etop_now();
 
-	record_switch(cpu, next, sleeps);
+	etop_record_switch(cpu, next, sleeps);
 	etop_stopwatch_add(&cpu->switches, etop_now() - start);
 }
 
@@ -57,7 +33,7 @@ static noinline void record_death(struct etop_cpu *cpu,
 				  const struct task_struct *prev,
 				  const struct task_struct *next)
 {
-	record_switch(cpu, next, false);
+	etop_record_switch(cpu, next, false);
 	etop_accounts_thread_died(prev);
 }
 
@@ -72,7 +48,72 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	else if (etop_stopwatch_due(&cpu->switches))
 		time_switch(cpu, next, prev_state && !preempt);
 	else
-		record_switch(cpu, next, prev_state && !preempt);
+		etop_record_switch(cpu, next, prev_state && !preempt);
+}
+
+static void on_idle(void *data, unsigned int state, unsigned int id)
+{
+	unsigned long flags;
+
+	if (state == PWR_EVENT_EXIT)
+		return;
+	local_irq_save(flags);
+	etop_idle_enter(this_cpu_ptr(&etop_cpus));
+	local_irq_restore(flags);
+}
+
+/* The idle task cannot move, nor switch before the interrupt is over. */
+static noinline void note_idle_interrupt(bool begins)
+{
+	struct etop_cpu *cpu;
+	unsigned long flags;
+
+	if (!is_idle_task(current))
+		return;
+	local_irq_save(flags);
+	cpu = this_cpu_ptr(&etop_cpus);
+	if (cpu->recording && begins)
+		etop_idle_interrupt_begins(cpu);
+	else if (cpu->recording)
+		etop_idle_interrupt_ends(cpu, need_resched());
+	local_irq_restore(flags);
+}
+
+/* An interrupt of a task is part of its run. */
+static __always_inline void note_interrupt(bool begins)
+{
+	if (!this_cpu_read(etop_cpus.task))
+		note_idle_interrupt(begins);
+}
+
+static void on_irq_entry(void *data, int irq, struct irqaction *action)
+{
+	note_interrupt(true);
+}
+
+static void on_irq_exit(void *data, int irq, struct irqaction *action, int ret)
+{
+	note_interrupt(false);
+}
+
+static void on_softirq_entry(void *data, unsigned int number)
+{
+	note_interrupt(true);
+}
+
+static void on_softirq_exit(void *data, unsigned int number)
+{
+	note_interrupt(false);
+}
+
+static void on_vector_entry(void *data, int vector)
+{
+	note_interrupt(true);
+}
+
+static void on_vector_exit(void *data, int vector)
+{
+	note_interrupt(false);
 }
 
 /* Unlike sched_process_fork, this sees io_uring's threads too. */
@@ -134,6 +175,7 @@ static void on_exit(void *data, ETOP_EXIT_PROTO(task))
 struct hook {
 	const char *name;
 	void *probe;
+	bool optional;
 	struct tracepoint *tracepoint;
 };
 
@@ -148,6 +190,19 @@ static struct hook hooks[] = {
 #endif
 	{ "task_newtask", on_new_task },
 	{ "task_rename", on_rename },
+	{ "cpu_idle", on_idle, true },
+	{ "irq_handler_exit", on_irq_exit, true },
+	{ "irq_handler_entry", on_irq_entry, true },
+	{ "softirq_exit", on_softirq_exit, true },
+	{ "softirq_entry", on_softirq_entry, true },
+	{ "local_timer_exit", on_vector_exit, true },
+	{ "local_timer_entry", on_vector_entry, true },
+	{ "call_function_exit", on_vector_exit, true },
+	{ "call_function_entry", on_vector_entry, true },
+	{ "call_function_single_exit", on_vector_exit, true },
+	{ "call_function_single_entry", on_vector_entry, true },
+	{ "irq_work_exit", on_vector_exit, true },
+	{ "irq_work_entry", on_vector_entry, true },
 };
 
 /* The scheduler's tracepoints are not exported. */
@@ -162,6 +217,8 @@ static void __init find_tracepoint(struct tracepoint *tracepoint, void *data)
 static int __init attach(struct hook *hook)
 {
 	for_each_kernel_tracepoint(find_tracepoint, hook);
+	if (!hook->tracepoint && hook->optional)
+		return 0;
 	if (!hook->tracepoint) {
 		pr_err("this kernel has no tracepoint %s\n", hook->name);
 		return -EOPNOTSUPP;
@@ -172,8 +229,9 @@ static int __init attach(struct hook *hook)
 static void detach(unsigned int count)
 {
 	while (count--)
-		tracepoint_probe_unregister(hooks[count].tracepoint,
-					    hooks[count].probe, NULL);
+		if (hooks[count].tracepoint)
+			tracepoint_probe_unregister(hooks[count].tracepoint,
+						    hooks[count].probe, NULL);
 	tracepoint_synchronize_unregister();
 }
 
@@ -192,6 +250,13 @@ int __init etop_hooks_init(void)
 #endif
 	check_trace_callback_type_task_newtask(on_new_task);
 	check_trace_callback_type_task_rename(on_rename);
+	check_trace_callback_type_cpu_idle(on_idle);
+	check_trace_callback_type_irq_handler_entry(on_irq_entry);
+	check_trace_callback_type_irq_handler_exit(on_irq_exit);
+	check_trace_callback_type_softirq_entry(on_softirq_entry);
+	check_trace_callback_type_softirq_exit(on_softirq_exit);
+	check_trace_callback_type_local_timer_entry(on_vector_entry);
+	check_trace_callback_type_local_timer_exit(on_vector_exit);
 
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
 		err = attach(&hooks[i]);

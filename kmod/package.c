@@ -11,6 +11,7 @@
 #include "external.h"
 #include "package.h"
 #include "ring.h"
+#include "runs.h"
 #include "tick.h"
 
 /*
@@ -203,6 +204,7 @@ static void read_here(void *data)
 {
 	struct etop_package *package = data;
 
+	etop_runs_disown_interrupt(this_cpu_ptr(&etop_cpus));
 	raw_spin_lock(&package->lock);
 	etop_package_read(package);
 	raw_spin_unlock(&package->lock);
@@ -233,7 +235,7 @@ void etop_package_poll(struct etop_package *package, u64 max_age)
 
 	raw_spin_lock_irq(&package->lock);
 	due = package->counters && !package->paused &&
-	      (!package->ticker || etop_tick_ns > max_age) &&
+	      (!package->ticking || etop_tick_ns > max_age) &&
 	      etop_now() >= package->read_at + max_age;
 	raw_spin_unlock_irq(&package->lock);
 

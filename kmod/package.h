@@ -52,7 +52,9 @@ struct etop_package {
 	 * the tick and inside a CPU's lock, so under a runqueue lock too.
 	 */
 	raw_spinlock_t lock;
-	struct etop_cpu *ticker; /* whose timer reads; NULL while resting */
+	u64 due; /* the tick's next reading, or the earliest after a rest */
+	unsigned int sweep; /* how far it is through its short and long gaps */
+	bool forced_idle; /* a CPU was, since the tick last started */
 	bool paused; /* offline or suspended: nothing may read */
 	bool has_baseline;
 	u64 read_at; /* when a reading was last tried */
@@ -65,9 +67,21 @@ struct etop_package {
 	u64 nr_samples;
 	struct etop_sample samples[ETOP_SAMPLES_KEPT];
 
-	/* The CPUs that keep the tick going. A CPU's lock guards its bit. */
+	/*
+	 * Written under @lock and read without, so kept away from it. A ticker
+	 * that is not @ticking holds off. A tick without one is being handed on.
+	 */
+	struct etop_cpu *ticker; /* whose timer reads */
+	bool ticking;
+
+	/* Hints, which need no lock. */
+	bool earned; /* the next rest begins with a hold-off */
+	u64 linger; /* for how long; billing sets it */
+
+	u64 idle_since ____cacheline_aligned; /* the last CPU out; a hint too */
+
+	/* The CPUs that have checked in. A CPU's lock guards its bit. */
 	struct cpumask awake;
-	u64 linger; /* for how long an idle CPU does; billing sets it */
 
 	/* The rest is under etop_mutex. */
 	struct list_head node;

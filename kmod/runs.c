@@ -15,7 +15,13 @@
 DEFINE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 u64 etop_busy_ns;
 
-static void append(struct etop_cpu *cpu, struct etop_payer *payer, u64 end)
+static u32 runs_used(const struct etop_cpu *cpu)
+{
+	/* Pairs with the release in etop_runs_release(). */
+	return cpu->head - smp_load_acquire(&cpu->released);
+}
+
+static void append_run(struct etop_cpu *cpu, struct etop_payer *payer, u64 end)
 {
 	*etop_run_at(&cpu->lane, cpu->head++) =
 		etop_run_of(payer, cpu->cgroup, cpu->since, end);
@@ -30,11 +36,12 @@ static noinline void log_unpaid(struct etop_cpu *cpu, u64 now, u32 used)
 	if (crowded)
 		cpu->lost_runs++;
 	if (etop_runs_unsealed(cpu, cpu->last_unpaid) && !run->payer &&
+	    !etop_run_is_interrupts(run) &&
 	    (crowded || etop_run_is_young(run, now))) {
 		etop_run_extend(run, cpu->since, now);
 	} else if (used < ETOP_LANE_RUNS) {
 		cpu->last_unpaid = cpu->head;
-		append(cpu, NULL, now);
+		append_run(cpu, NULL, now);
 	}
 }
 
@@ -52,8 +59,7 @@ void etop_runs_log(struct etop_cpu *cpu, u64 now)
 		return;
 	}
 
-	/* Pairs with the release in etop_runs_release(). */
-	used = cpu->head - smp_load_acquire(&cpu->released);
+	used = runs_used(cpu);
 	if (unlikely(used >= ETOP_LANE_RUNS / 2))
 		etop_billing_hurry();
 	if (unlikely(!payer || used >= ETOP_LANE_RUNS - RESERVED_RUNS)) {
@@ -62,7 +68,32 @@ void etop_runs_log(struct etop_cpu *cpu, u64 now)
 	}
 	payer->last_run = cpu->head;
 	payer->logged++;
-	append(cpu, payer, now);
+	append_run(cpu, payer, now);
+}
+
+/* Logs interrupt work on a CPU that has no task. A full log does without. */
+void etop_runs_log_interrupt(struct etop_cpu *cpu, u64 start, u64 end)
+{
+	struct etop_run *run = etop_run_at(&cpu->lane, cpu->last_interrupts);
+
+	lockdep_assert_held(&cpu->lock);
+
+	/* Billing may be done with all that came before the seal. */
+	start = max(start, cpu->sealed_at);
+	start = max(start, cpu->since);
+	if (end <= start)
+		return;
+
+	if (etop_runs_unsealed(cpu, cpu->last_interrupts) &&
+	    etop_run_is_interrupts(run) &&
+	    (s64)end < run->start + ETOP_MERGE_INTERRUPTS_NS &&
+	    cpu->head - cpu->last_interrupts <= ETOP_MOST_OVERTAKEN) {
+		etop_run_extend(run, start, end);
+	} else if (runs_used(cpu) < ETOP_LANE_RUNS / 2) {
+		cpu->last_interrupts = cpu->head;
+		*etop_run_at(&cpu->lane, cpu->head++) =
+			etop_run_of(NULL, ETOP_INTERRUPTS, start, end);
+	}
 }
 
 /* The open run goes on as a new one. */
@@ -90,11 +121,8 @@ void etop_runs_cut(const struct task_struct *task)
 	raw_spin_unlock_irqrestore(&cpu->lock, flags);
 }
 
-/*
- * Logs what only @cpu, which calls this, can read. If it has just @woken, the
- * speed is that of some time long past.
- */
-void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken)
+/* Logs what only @cpu, which calls this, can read. */
+void etop_runs_read_signals(struct etop_cpu *cpu, u64 now)
 {
 	struct etop_reading *reading;
 	u32 used;
@@ -111,8 +139,6 @@ void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken)
 	reading = etop_reading_at(&cpu->lane, cpu->reading_head++);
 	reading->time = now;
 	etop_signals_read(cpu->package->signals, &cpu->signals, reading);
-	if (woken)
-		reading->speed = 0;
 	cpu->read_at = now;
 }
 
@@ -129,19 +155,25 @@ void etop_runs_seal(struct etop_cpu *cpu)
 	raw_spin_lock_irq(&cpu->lock);
 	if (cpu->task)
 		cut_run(cpu);
+	else
+		cpu->sealed_at = etop_now();
 	cpu->sealed = cpu->head;
 	cpu->lane.end = cpu->head;
 	cpu->lane.end_reading = cpu->reading_head;
 	raw_spin_unlock_irq(&cpu->lock);
 
-	for (; index != cpu->lane.end; index++)
-		etop_busy_ns += etop_run_at(&cpu->lane, index)->time;
+	for (; index != cpu->lane.end; index++) {
+		const struct etop_run *run = etop_run_at(&cpu->lane, index);
+
+		if (!etop_run_is_interrupts(run))
+			etop_busy_ns += run->time;
+	}
 }
 
 /* Lets the switch hook reuse the entries that the split is done with. */
 void etop_runs_release(struct etop_cpu *cpu)
 {
-	/* Pairs with the acquire in etop_runs_log(). */
+	/* Pairs with the acquire in runs_used(). */
 	smp_store_release(&cpu->released, cpu->lane.next);
 	/* Pairs with the acquire in etop_runs_read_signals(). */
 	smp_store_release(&cpu->released_reading, cpu->lane.next_reading);
@@ -151,6 +183,7 @@ void etop_runs_release(struct etop_cpu *cpu)
 int etop_runs_start(struct etop_cpu *cpu)
 {
 	struct etop_lane *lane = &cpu->lane;
+	struct etop_reading baseline;
 
 	lockdep_assert_held(&etop_mutex);
 
@@ -164,6 +197,7 @@ int etop_runs_start(struct etop_cpu *cpu)
 		return -ENOMEM;
 
 	raw_spin_lock_irq(&cpu->lock);
+	etop_signals_read(cpu->package->signals, &cpu->signals, &baseline);
 	cpu->recording = true;
 	etop_runs_switch(cpu, current);
 	raw_spin_unlock_irq(&cpu->lock);

@@ -4,6 +4,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/percpu.h>
+#include <linux/smp.h>
 #include <linux/spinlock.h>
 
 #include "accounts.h"
@@ -25,10 +26,12 @@ struct etop_cpu {
 	u64 cgroup; /* of the open run */
 	u64 since; /* when its open run, or idleness, began */
 	u64 woke_at; /* when it last was idle */
-	u64 linger_until; /* idle or not, it keeps the tick going till then */
+	u64 idled_at; /* when it last fell idle while checked in */
+	u64 sealed_at; /* when it was last sealed while idle */
 	u32 head; /* the next run to write */
 	u32 sealed; /* runs before this one belong to billing */
 	u32 last_unpaid; /* the last run without a payer */
+	u32 last_interrupts; /* the last entry for those */
 	u32 reading_head; /* the next reading to write */
 	u64 lost_runs;
 
@@ -43,9 +46,17 @@ struct etop_cpu {
 	struct hrtimer timer;
 	struct etop_cpu_signals signals;
 	u64 read_at;
+	u64 signals_due,
+		idle_signals_due; /* as the ticker, and on falling idle */
+	u64 interrupted_at; /* 0 if the interrupt is our own */
+	unsigned int interrupt_depth;
 	struct etop_quick_clock clock;
-	struct etop_backlog backlog;
+	struct etop_bucket bucket;
 	struct etop_stopwatch switches, ticks; /* anyone may read the sums */
+
+	/* Under the package's lock. */
+	bool inherits; /* @call is on its way, to hand it the tick */
+	call_single_data_t call;
 
 	/* Billing's, under etop_mutex. */
 	struct etop_lane lane;
@@ -56,7 +67,7 @@ struct etop_cpu {
 
 DECLARE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 
-/* The time of all runs ever sealed, billed or not. Under etop_mutex. */
+/* The time of all tasks' runs ever sealed, billed or not. Under etop_mutex. */
 extern u64 etop_busy_ns;
 
 static inline struct etop_cpu *etop_cpu_of(struct etop_lane *lane)
@@ -69,10 +80,17 @@ void etop_runs_free(void);
 int etop_runs_start(struct etop_cpu *cpu);
 void etop_runs_stop(struct etop_cpu *cpu);
 void etop_runs_log(struct etop_cpu *cpu, u64 now);
+void etop_runs_log_interrupt(struct etop_cpu *cpu, u64 start, u64 end);
 void etop_runs_cut(const struct task_struct *task);
-void etop_runs_read_signals(struct etop_cpu *cpu, u64 now, bool woken);
+void etop_runs_read_signals(struct etop_cpu *cpu, u64 now);
 void etop_runs_seal(struct etop_cpu *cpu);
 void etop_runs_release(struct etop_cpu *cpu);
+
+/* The interrupt that @cpu is serving is our own, and so is not logged. */
+static inline void etop_runs_disown_interrupt(struct etop_cpu *cpu)
+{
+	cpu->interrupted_at = 0;
+}
 
 /* What follows is the usual path of a context switch. */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * When detail is not worth recording: which runs share an entry, and which are
- * too brief to keep the tick going. Both decide what the split gets to see.
+ * too brief for a reading after them. Both decide what the split gets to see.
  */
 #ifndef _ETOP_SPLIT_THRIFT_H
 #define _ETOP_SPLIT_THRIFT_H
@@ -22,6 +22,9 @@
 
 /* The split looks past an entry that is still going at all that follow it. */
 #define ETOP_MOST_OVERTAKEN 32
+
+/* An idle CPU's interrupts within this time share an entry. */
+#define ETOP_MERGE_INTERRUPTS_NS (4 * ETOP_MS)
 
 /* A CPU that has not switched since it last read its signals reads them less. */
 #define ETOP_UNBROKEN_TICK_NS (2 * ETOP_MS)
@@ -90,48 +93,36 @@ static inline bool etop_run_keeps_pace(struct etop_run *run, u32 age, s64 start,
 }
 
 /*
- * Sampling on after a CPU falls idle shows what its tasks' tail costs, but takes
- * six more wake-ups. That is out of proportion to one brief run. So each run adds
- * to a backlog, which time wears down, and only a large one earns the lingering.
+ * A reading after a package has fallen idle shows what its tasks' tail costs, but
+ * takes a wake-up. That is out of proportion to one brief run, so it is paid for
+ * with time run, and each wake-up counts as a little of that. The bucket leaks, so
+ * that a machine which is all but idle earns nothing.
  */
-#define ETOP_BACKLOG_PER_RUN_NS ETOP_MS
-#define ETOP_BACKLOG_PER_NS 4
-#define ETOP_LARGE_BACKLOG_NS (4 * ETOP_MS)
+#define ETOP_HOLD_OFF_PRICE_NS ETOP_MS
+#define ETOP_WAKE_UP_WORTH_NS (ETOP_HOLD_OFF_PRICE_NS / 16)
+#define ETOP_BUCKET_NS (32 * ETOP_HOLD_OFF_PRICE_NS)
+#define ETOP_BUCKET_LEAK_PARTS 512
 
-/* So many brief runs earn it too, unless the machine is all but idle. */
-#define ETOP_BRIEF_RUNS 64
-#define ETOP_LIVELY_NS (32 * ETOP_MS)
-
-/* At first all do in a streak of them, or the tail would take long to learn. */
-#define ETOP_STREAK 4
-#define ETOP_FIRST_LESSONS 512
-
-struct etop_backlog {
-	s64 until;
-	u32 brief_runs; /* since it last lingered */
-	u16 streak, lessons;
+struct etop_bucket {
+	s64 room; /* so it starts full */
 };
 
-/* A CPU was busy from @woke to @now. Returns whether the tick is to linger. */
-static inline bool etop_earns_lingering(struct etop_backlog *backlog, s64 woke,
-					s64 now)
+/* A CPU falls idle, @cycle after it last did, and has run for @busy of that. */
+static inline void etop_bucket_fill(struct etop_bucket *bucket, s64 cycle,
+				    s64 busy)
 {
-	s64 left = etop_max(backlog->until - now, 0) + ETOP_BACKLOG_PER_RUN_NS +
-		   (now - woke) * ETOP_BACKLOG_PER_NS;
-	bool lively = now < backlog->until + ETOP_LIVELY_NS;
+	s64 leak = etop_min(cycle, ETOP_SECOND) / ETOP_BUCKET_LEAK_PARTS;
+	s64 room = etop_min(bucket->room + leak, ETOP_BUCKET_NS);
 
-	backlog->until = now + etop_min(left, ETOP_LARGE_BACKLOG_NS);
-	backlog->brief_runs += lively;
-	backlog->streak = lively ? etop_min(backlog->streak + 1, ETOP_STREAK) :
-				   0;
+	bucket->room = etop_max(room - busy - ETOP_WAKE_UP_WORTH_NS, 0);
+}
 
-	if (backlog->streak == ETOP_STREAK &&
-	    backlog->lessons < ETOP_FIRST_LESSONS)
-		backlog->lessons++;
-	else if (left <= ETOP_LARGE_BACKLOG_NS &&
-		 backlog->brief_runs < ETOP_BRIEF_RUNS)
+/* Returns whether there was enough for a hold-off. */
+static inline bool etop_bucket_take(struct etop_bucket *bucket)
+{
+	if (bucket->room > ETOP_BUCKET_NS - ETOP_HOLD_OFF_PRICE_NS)
 		return false;
-	backlog->brief_runs = 0;
+	bucket->room += ETOP_HOLD_OFF_PRICE_NS;
 	return true;
 }
 

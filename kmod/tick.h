@@ -20,8 +20,8 @@ static inline bool etop_tick_is_slow(void)
 
 int etop_tick_init(void);
 void etop_tick_wake(struct etop_cpu *cpu);
-bool etop_tick_idle(struct etop_cpu *cpu);
-void etop_tick_rest(struct etop_cpu *cpu);
+void etop_tick_idle(struct etop_cpu *cpu);
+void etop_tick_force_idle(struct etop_cpu *cpu);
 void etop_tick_leave(struct etop_cpu *cpu);
 
 #endif /* _ETOP_TICK_H */

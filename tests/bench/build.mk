@@ -1,15 +1,40 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-# Another folder's split*.c can be measured, given a BUILD of its own.
+# Another copy of kmod can be measured, given a BUILD of its own.
 SPLIT_DIR ?= kmod
 
 BENCH := $(BUILD)/bench/accuracy
 BENCH_LIBS := -ljson-c -lz -lm
 BENCH_SOURCES := $(wildcard tests/bench/*.c)
+BENCH_RULES := $(addprefix kmod/,idle.c runs.c tick.c)
 BENCH_OBJECTS := $(BENCH_SOURCES:tests/%.c=$(BUILD)/%.o) \
+	$(BENCH_RULES:%.c=$(BUILD)/bench/%.o) \
 	$(patsubst $(SPLIT_DIR)/%.c,$(BUILD)/bench/%.o,\
 		   $(wildcard $(SPLIT_DIR)/split*.c))
-BENCH_CC = $(CC) -iquote $(SPLIT_DIR) -iquote bpf $(CFLAGS) $(WARNINGS) -MMD -MP
+
+# kernel.h stands in for all of these, so they are empty.
+BENCH_INCLUDE := $(BUILD)/bench/include
+BENCH_HEADERS := $(patsubst %,$(BENCH_INCLUDE)/%.h,asm/msr asm/tsc \
+	$(addprefix linux/,compiler cpumask hrtimer list math64 moduleparam \
+		percpu rtmutex slab smp spinlock time64 timekeeping))
+TEST_CPPFLAGS += -idirafter $(BENCH_INCLUDE)
+BENCH_CC = $(CC) -iquote $(SPLIT_DIR) -iquote bpf -Iinclude/uapi \
+	   -idirafter $(BENCH_INCLUDE) $(CFLAGS) $(WARNINGS) -MMD -MP
+
+$(BENCH_HEADERS):
+	@mkdir -p $(@D)
+	@touch $@
+
+lint-tidy $(foreach dir,bench tests/bench,$(BUILD)/$(dir)/module.o \
+	$(BUILD)/$(dir)/kernel.o): | $(BENCH_HEADERS)
+
+$(BUILD)/bench/kmod/%.o: $(SPLIT_DIR)/%.c | $(BENCH_HEADERS)
+	@mkdir -p $(@D)
+	$(BENCH_CC) -include tests/bench/kernel.h -c -o $@ $<
+
+$(BUILD)/tests/bench/kmod/%.o: $(SPLIT_DIR)/%.c | $(BENCH_HEADERS)
+	@mkdir -p $(@D)
+	$(TEST_CC) -include tests/bench/kernel.h -c -o $@ $<
 
 $(BUILD)/bench/%.o: tests/bench/%.c
 	@mkdir -p $(@D)
@@ -22,13 +47,15 @@ $(BUILD)/bench/%.o: $(SPLIT_DIR)/%.c
 $(BENCH): $(BENCH_OBJECTS)
 	$(BENCH_CC) -o $@ $^ $(BENCH_LIBS)
 
--include $(wildcard $(BUILD)/bench/*.d)
+-include $(wildcard $(BUILD)/bench/*.d $(BUILD)/bench/kmod/*.d \
+		    $(BUILD)/tests/bench/kmod/*.d)
 
 # The unit tests run the same code under the sanitizers.
 $(BUILD)/tests/bench/%: private SANITIZE := \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 $(BUILD)/tests/unit/bench: private COMMAND_LIBS += $(BENCH_LIBS)
 $(BUILD)/tests/unit/bench: $(SPLIT_OBJECTS) \
+	$(BENCH_RULES:%.c=$(BUILD)/tests/bench/%.o) \
 	$(filter-out %/main.o,$(BENCH_SOURCES:%.c=$(BUILD)/%.o))
 $(BUILD)/tests/unit/formulas: private COMMAND_LIBS += -lm
 $(BUILD)/tests/unit/formulas: $(BUILD)/tests/bench/formulas.o

@@ -1,76 +1,118 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Stands in for the module around its own split, and for the BPF programs around
- * the policy's verdict: the switch hook, the ticks and the billing worker, at the
- * times at which they would run.
+ * Runs the module's own log, tick and split, and the policy's verdict. This file
+ * is what surrounds them: the hooks, the registers, the accounts, and a worker
+ * that takes no time.
  */
+#include <string.h>
+
+#include "kernel.h"
+
+#include "external.h"
+#include "idle.h"
 #include "method.h"
 #include "policy_verdict.h"
-#include "split.h"
-#include "split_thrift.h"
+#include "switch.h"
 
-/* As in kmod/tick.c and billing.c. */
-#define TICK MS
-#define BUSY_INTERVAL (125 * MS)
-#define REST_INTERVAL SECOND
-
-#define MAX_TIMERS (16 * MAX_CPUS)
+#define ERRORS COUNT_OF(((struct etop_bill *)NULL)->error)
 
 struct account {
-	struct etop_payer payer;
+	struct task_struct task;
 	u64 uj[ETOP_BILLED_CLASSES];
-	s64 error[ETOP_TRIALS];
+	s64 error[ERRORS];
 	struct policy_thread thread;
-};
-
-struct cpu {
-	struct etop_lane lane;
-	struct etop_core core;
-	struct etop_run runs[ETOP_LANE_RUNS];
-	struct etop_reading readings[ETOP_LANE_READINGS];
-	u32 sealed, head, nr_readings;
-	struct etop_payer *payer;
-	s64 since, woke_at;
-	struct etop_backlog backlog;
-	s64 linger_until;
-	s64 read_at, tick_at;
-	s64 skips_until; /* its timer is longer than a tick */
-	struct cycles cycles;
-	struct policy_reader reader;
-};
-
-struct sample {
-	s64 time;
-	u64 uj[ETOP_BILLED_CLASSES];
-	bool throttled;
-};
-
-struct package {
-	struct etop_split split;
-	struct sample *samples; /* since the last round */
-	int nr_samples;
-	int busy;
-	s64 linger, linger_until, read_at, tick_at;
 };
 
 struct module {
 	struct meter meter;
+	struct kernel kernel;
 	const struct topology *topology;
 	struct etop_silicon learned;
 	struct policy_verdict usual;
-	struct package packages[MAX_PACKAGES];
-	struct cpu *cpus;
+	struct etop_package packages[MAX_PACKAGES];
+	struct etop_cpu *cpus;
+	struct cycles cycles[MAX_CPUS];
+	struct policy_reader readers[MAX_CPUS];
+	u64 interrupted_at[MAX_CPUS];
 	struct account *accounts;
-	s64 last_round, poll_at;
-	bool hurry;
-
-	/* The CPUs' timers have one period, so they expire in turn. */
-	struct {
-		int cpu;
-		s64 due; /* it was cancelled unless this is the CPU's */
-	} timers[MAX_TIMERS];
-	unsigned int first_timer, end_timer;
+	u64 last_round;
+	s64 poll_at;
+	bool hurry, worker_woken;
 };
+
+/* The one that is running. */
+static struct module *m;
+
+static void enter(struct meter *meter, s64 now)
+{
+	m = (struct module *)meter;
+	kernel = &m->kernel;
+	kernel->now = now;
+	etop_cpus = m->cpus;
+}
+
+static void leave(void)
+{
+	const struct hrtimer *timer = first_timer();
+
+	m->meter.due = earlier(m->poll_at, timer ? timer->expires : NEVER);
+}
+
+/* What the module's files expect of the rest of it. */
+
+bool etop_external;
+struct task_struct *etop_worker;
+
+void etop_billing_hurry(void)
+{
+	m->hurry = true;
+}
+
+bool etop_billing_is_hurried(void)
+{
+	return m->hurry;
+}
+
+void etop_billing_tick(u64 now)
+{
+	if (m->hurry || now > m->last_round + ETOP_BUSY_INTERVAL_NS)
+		m->worker_woken = true;
+}
+
+void etop_package_read(struct etop_package *package)
+{
+	const struct silicon *silicon = m->meter.told.silicon;
+	int id = (int)package->index;
+
+	if (package->nr_samples - package->next_sample == ETOP_SAMPLES_KEPT)
+		errx(2, "the tick left a package's samples to overflow");
+	package->read_at = etop_now();
+	package->samples[package->nr_samples++ % ETOP_SAMPLES_KEPT] =
+		(struct etop_sample){
+			.time = package->read_at,
+			.uj[ETOP_COUNTER_PACKAGE] =
+				read_uj(silicon, id, PACKAGE),
+			.uj[ETOP_COUNTER_DRAM] = read_uj(silicon, id, DRAM),
+			.throttled = read_throttled(silicon, id),
+		};
+}
+
+void etop_signals_read(unsigned int signals, struct etop_cpu_signals *last,
+		       struct etop_reading *reading)
+{
+	const struct silicon *silicon = m->meter.told.silicon;
+	int id = (int)container_of(last, struct etop_cpu, signals)->id;
+	struct cycles cycles = read_cycles(silicon, id, kernel->now);
+	double actual = cycles.actual - m->cycles[id].actual;
+	double reference = cycles.reference - m->cycles[id].reference;
+
+	m->cycles[id] = cycles;
+	reading->speed =
+		reference >= 1 ? (u32)(actual / reference * ETOP_SPEED_ONE) : 0;
+	reading->counts = signals & ETOP_SIGNAL_CORE_ENERGY ?
+				  read_core_counter(silicon, id) :
+				  0;
+}
 
 void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 {
@@ -78,44 +120,17 @@ void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 
 	for (int i = 0; i < ETOP_BILLED_CLASSES; i++)
 		account->uj[i] += bill->uj[i];
-	for (int i = 0; i < ETOP_TRIALS; i++)
+	for (int i = 0; i < ERRORS; i++)
 		account->error[i] += bill->error[i];
 }
 
-static void end_run(struct module *m, struct cpu *cpu, s64 now)
+/* The policy's programs. */
+
+static void count_events(int id)
 {
-	struct etop_payer *payer = cpu->payer;
-	s64 since = cpu->since;
-	struct etop_run *run;
-
-	cpu->since = now;
-	if (!payer || now == since)
-		return;
-
-	run = &cpu->runs[payer->last_run % ETOP_LANE_RUNS];
-	if (payer->last_run - cpu->sealed < cpu->head - cpu->sealed &&
-	    run->payer == payer &&
-	    (etop_run_is_young(run, now) ||
-	     etop_run_keeps_pace(run, cpu->head - payer->last_run, since,
-				 now))) {
-		etop_run_extend(run, since, now);
-		return;
-	}
-
-	if (cpu->head - cpu->lane.next >= ETOP_LANE_RUNS)
-		errx(2, "the split left a lane's runs to overflow");
-	m->hurry |= cpu->head - cpu->lane.next >= ETOP_LANE_RUNS / 2;
-	payer->last_run = cpu->head;
-	payer->logged++;
-	cpu->runs[cpu->head++ % ETOP_LANE_RUNS] =
-		etop_run_of(payer, 0, since, now);
-}
-
-static void count_events(struct module *m, int id, s64 now)
-{
-	struct events events = read_events(m->meter.told.silicon, id, now);
-	struct cpu *cpu = &m->cpus[id];
-	struct account *account = (struct account *)cpu->payer;
+	struct events events =
+		read_events(m->meter.told.silicon, id, kernel->now);
+	struct account *account = (struct account *)m->cpus[id].payer;
 	struct policy_counts counts = {
 		.time = (u64)events.time,
 		.events[POLICY_CYCLES] = (u64)events.cycles,
@@ -123,22 +138,25 @@ static void count_events(struct module *m, int id, s64 now)
 		.events[POLICY_MISSES] = (u64)events.misses,
 	};
 
-	policy_count(&cpu->reader, account ? &account->thread : NULL, &counts,
-		     now);
+	policy_count(&m->readers[id], account ? &account->thread : NULL,
+		     &counts, kernel->now);
 }
 
-static void restate_runs(struct module *m, struct cpu *cpu, s64 now)
+static void restate_runs(struct etop_lane *lane, u32 first)
 {
 	static const __u32 factors[POLICY_ROLES] = { POLICY_FACTOR_ONE,
 						     POLICY_FACTOR_ONE,
 						     POLICY_FACTOR_ONE };
 
-	for (u32 i = cpu->sealed; i != cpu->head; i++) {
-		struct etop_run *run = etop_run_at(&cpu->lane, i);
+	for (u32 i = first; i != lane->end; i++) {
+		struct etop_run *run = etop_run_at(lane, i);
 		struct account *account = (struct account *)run->payer;
-		struct policy_verdict verdict = policy_judge(
-			&account->thread, &m->usual, factors, run->end, now);
+		struct policy_verdict verdict;
 
+		if (!account)
+			continue;
+		verdict = policy_judge(&account->thread, &m->usual, factors,
+				       run->end, kernel->now);
 		etop_run_restate(run, ETOP_CLASS_CPU,
 				 policy_work(run->time, verdict.cpu));
 		etop_run_restate(run, ETOP_CLASS_DRAM,
@@ -146,261 +164,215 @@ static void restate_runs(struct module *m, struct cpu *cpu, s64 now)
 	}
 }
 
-static void set_timer(struct module *m, int id, s64 now)
+/* The worker. */
+
+static void bill_package(struct etop_package *package)
 {
-	struct cpu *cpu = &m->cpus[id];
+	struct etop_split *split = &package->split;
+	unsigned int id;
 
-	cpu->tick_at = cpu->payer ? now + TICK : NEVER;
-	if (!cpu->payer)
-		return;
-	if (m->end_timer - m->first_timer == MAX_TIMERS)
-		errx(2, "more timers were cancelled than there is room for");
-	m->timers[m->end_timer % MAX_TIMERS].cpu = id;
-	m->timers[m->end_timer++ % MAX_TIMERS].due = cpu->tick_at;
-}
+	for_each_cpu(id, &package->members) {
+		struct etop_cpu *cpu = &m->cpus[id];
+		u32 first_new = cpu->lane.end;
 
-static void read_cpu(struct module *m, int id, s64 now)
-{
-	const struct silicon *silicon = m->meter.told.silicon;
-	struct cycles cycles = read_cycles(silicon, id, now);
-	struct etop_reading reading = { .time = now };
-	struct cpu *cpu = &m->cpus[id];
-	double reference = cycles.reference - cpu->cycles.reference;
-	u32 unread = cpu->nr_readings - cpu->lane.next_reading;
-	bool ticking = cpu->tick_at != NEVER;
-
-	if (ticking && reference > 0)
-		reading.speed = (u32)((cycles.actual - cpu->cycles.actual) /
-				      reference * ETOP_SPEED_ONE);
-	if (m->topology->core_counters)
-		reading.counts = read_core_counter(silicon, id);
-	cpu->cycles = cycles;
-	if (m->meter.told.has_pmu && ticking && cpu->payer &&
-	    policy_reads_timer(&cpu->reader, now))
-		count_events(m, id, now);
-
-	if (unread >= ETOP_LANE_READINGS)
-		errx(2, "the split left a lane's readings to overflow");
-	m->hurry |= unread >= ETOP_LANE_READINGS * 3 / 4;
-	cpu->readings[cpu->nr_readings++ % ETOP_LANE_READINGS] = reading;
-
-	cpu->skips_until = ticking && cpu->since <= cpu->read_at ?
-				   now + ETOP_UNBROKEN_TICK_NS :
-				   0;
-	cpu->read_at = now;
-	set_timer(m, id, now);
-}
-
-/* Every CPU has the longer timer here, though a package's ticker does not. */
-static void tick_cpu(struct module *m, int id, s64 now)
-{
-	if (now < m->cpus[id].skips_until && m->cpus[id].payer)
-		set_timer(m, id, now);
-	else
-		read_cpu(m, id, now);
-}
-
-static void read_package(struct module *m, int id, s64 now)
-{
-	const struct silicon *silicon = m->meter.told.silicon;
-	struct package *package = &m->packages[id];
-
-	append(package->samples, package->nr_samples) = (struct sample){
-		.time = now,
-		.uj[ETOP_CLASS_CPU] = read_uj(silicon, id, PACKAGE),
-		.uj[ETOP_CLASS_DRAM] = read_uj(silicon, id, DRAM),
-		.throttled = read_throttled(silicon, id),
-	};
-	package->read_at = now;
-}
-
-static void bill_package(struct module *m, int id, s64 now)
-{
-	struct package *package = &m->packages[id];
-
-	for (int i = 0; i < m->topology->cpus; i++) {
-		struct cpu *cpu = &m->cpus[id * m->topology->cpus + i];
-
-		end_run(m, cpu, now);
+		etop_runs_seal(cpu);
+		if (cpu->lost_runs)
+			errx(2, "the split left a lane's runs to overflow");
 		if (m->meter.told.has_pmu)
-			restate_runs(m, cpu, now);
-		cpu->sealed = cpu->head;
-		cpu->lane.end = cpu->head;
-		cpu->lane.end_reading = cpu->nr_readings;
-		etop_split_offer(&package->split, &cpu->lane);
+			restate_runs(&cpu->lane, first_new);
+		etop_split_offer(split, &cpu->lane);
 	}
-	for (int i = 0; i < package->nr_samples; i++) {
-		const struct sample *sample = &package->samples[i];
+	for (; package->next_sample != package->nr_samples;
+	     package->next_sample++) {
+		const struct etop_sample *sample =
+			&package->samples[package->next_sample %
+					  ETOP_SAMPLES_KEPT];
+		const u64 uj[ETOP_BILLED_CLASSES] = {
+			[ETOP_CLASS_CPU] = sample->uj[ETOP_COUNTER_PACKAGE],
+			[ETOP_CLASS_DRAM] = sample->uj[ETOP_COUNTER_DRAM],
+		};
 
-		etop_split_sample(&package->split, sample->time, sample->uj,
+		etop_split_sample(split, (s64)sample->time, uj,
 				  sample->throttled);
 	}
-	package->nr_samples = 0;
-	etop_split_finish(&package->split, now);
-	package->linger = (s64)etop_split_linger(&package->split);
+	etop_split_finish(split, kernel->now);
+	for_each_cpu(id, &package->members)
+		etop_runs_release(&m->cpus[id]);
+	package->linger = etop_split_linger(split);
 }
 
-static void bill(struct module *m, s64 now, bool poll)
+/* With @poll, a package that rests is read first. */
+static void bill(bool poll)
 {
 	for (int id = 0; id < m->topology->packages; id++) {
-		const struct package *package = &m->packages[id];
+		struct etop_package *package = &m->packages[id];
 
-		if (poll && package->tick_at == NEVER &&
-		    now >= package->read_at + TICK / 2)
-			read_package(m, id, now);
-		bill_package(m, id, now);
+		if (poll && !package->ticking &&
+		    etop_now() >= package->read_at + etop_tick_ns)
+			etop_package_read(package);
+		bill_package(package);
 	}
-	if (poll)
-		m->poll_at = now + REST_INTERVAL;
-	m->last_round = now;
+	m->last_round = etop_now();
 	m->hurry = false;
+	m->worker_woken = false;
 }
 
-static void tick_package(struct module *m, int id, s64 now)
+/* What the meter is told. */
+
+static void interrupt_by_timer(struct hrtimer *timer)
 {
-	struct package *package = &m->packages[id];
-	bool awake = package->busy || now < package->linger_until;
+	struct etop_cpu *cpu = container_of(timer, struct etop_cpu, timer);
+	int id = (int)cpu->id;
 
-	read_package(m, id, now);
-	package->tick_at = awake ? now + TICK : NEVER;
-	if (m->hurry || now > m->last_round + BUSY_INTERVAL)
-		bill(m, now, false);
-}
-
-static s64 next_cpu_tick(struct module *m)
-{
-	for (; m->first_timer != m->end_timer; m->first_timer++) {
-		s64 due = m->timers[m->first_timer % MAX_TIMERS].due;
-		int id = m->timers[m->first_timer % MAX_TIMERS].cpu;
-
-		if (m->cpus[id].tick_at == due)
-			return due;
-	}
-	return NEVER;
-}
-
-static void set_alarm(struct module *m)
-{
-	m->meter.due = earlier(m->poll_at, next_cpu_tick(m));
-	for (int id = 0; id < m->topology->packages; id++)
-		m->meter.due = earlier(m->meter.due, m->packages[id].tick_at);
+	take_timer(m->meter.told.silicon, id, kernel->now);
+	if (m->meter.told.has_pmu && cpu->task &&
+	    policy_reads_timer(&m->readers[id], kernel->now))
+		count_events(id);
+	fire_timer(timer);
+	if (!cpu->task)
+		etop_idle_enter(cpu);
 }
 
 static void wake(struct meter *meter, int64_t now)
 {
-	struct module *m = (struct module *)meter;
+	enter(meter, now);
+	while (first_timer() && first_timer()->expires == now)
+		interrupt_by_timer(first_timer());
 
-	while (next_cpu_tick(m) == now)
-		tick_cpu(m, m->timers[m->first_timer++ % MAX_TIMERS].cpu, now);
-	for (int id = 0; id < m->topology->packages; id++)
-		if (m->packages[id].tick_at == now)
-			tick_package(m, id, now);
-	if (m->poll_at == now)
-		bill(m, now, true);
-	set_alarm(m);
-}
-
-static void wake_cpu(struct module *m, int id, s64 now)
-{
-	struct package *package = &m->packages[package_of(m->topology, id)];
-
-	package->busy++;
-	m->cpus[id].woke_at = now;
-	if (m->cpus[id].tick_at == NEVER)
-		read_cpu(m, id, now);
-	if (package->tick_at == NEVER) {
-		if (now >= package->read_at + TICK)
-			read_package(m, package_of(m->topology, id), now);
-		package->tick_at = package->read_at + TICK;
+	if (m->poll_at == now) {
+		take_timer(meter->told.silicon, 0, now);
+		m->poll_at += ETOP_REST_INTERVAL_NS;
+		bill(true);
+	} else if (m->worker_woken) {
+		bill(false);
 	}
-}
-
-static void idle_cpu(struct module *m, int id, s64 now)
-{
-	struct package *package = &m->packages[package_of(m->topology, id)];
-	struct cpu *cpu = &m->cpus[id];
-
-	package->busy--;
-	if (etop_earns_lingering(&cpu->backlog, cpu->woke_at, now) ||
-	    m->hurry) {
-		cpu->linger_until = now + package->linger;
-		package->linger_until = cpu->linger_until;
-	}
-	if (now >= cpu->linger_until)
-		read_cpu(m, id, now);
-	if (!package->busy && now >= package->linger_until)
-		package->tick_at = NEVER;
+	leave();
 }
 
 static void switched(struct meter *meter, int64_t now, int id, int task,
 		     uint32_t program)
 {
-	struct module *m = (struct module *)meter;
-	struct cpu *cpu = &m->cpus[id];
-	bool was_busy = cpu->payer;
+	struct task_struct *next = NULL;
+	struct etop_cpu *cpu;
 
-	if (meter->told.has_pmu && policy_reads_switch(&cpu->reader, now))
-		count_events(m, id, now);
-	end_run(m, cpu, now);
-	cpu->payer = task == NO_TASK ? NULL : &m->accounts[task].payer;
-	if (cpu->payer)
-		cpu->payer->program = program;
-
-	if (cpu->payer && !was_busy)
-		wake_cpu(m, id, now);
-	else if (was_busy && !cpu->payer)
-		idle_cpu(m, id, now);
-	set_alarm(m);
+	enter(meter, now);
+	cpu = &m->cpus[id];
+	if (meter->told.has_pmu && policy_reads_switch(&m->readers[id], now))
+		count_events(id);
+	if (task != NO_TASK) {
+		next = &m->accounts[task].task;
+		next->payer.program = program;
+	}
+	if (next || cpu->task)
+		etop_record_switch(cpu, next, false);
+	if (!next)
+		etop_idle_enter(cpu);
+	cpu->interrupt_depth = 0;
+	leave();
 }
 
-static void start_cpu(struct module *m, int id)
+static void interrupted(struct meter *meter, int64_t now, int id, bool begins)
+{
+	struct etop_cpu *cpu;
+
+	enter(meter, now);
+	cpu = &m->cpus[id];
+	if (cpu->task)
+		return;
+	/* Our timers wait for a real interrupt, and so cannot disown this one. */
+	if (begins) {
+		etop_idle_interrupt_begins(cpu);
+		m->interrupted_at[id] = cpu->interrupted_at;
+	} else {
+		cpu->interrupted_at = m->interrupted_at[id];
+		etop_idle_interrupt_ends(cpu, false);
+	}
+}
+
+static bool knows_floor(struct meter *meter, int id)
+{
+	u64 uw[ETOP_BILLED_CLASSES];
+
+	return etop_split_floor_uw(
+		       &((struct module *)meter)->packages[id].split, uw) &
+	       BIT(ETOP_CLASS_CPU);
+}
+
+static void mark(struct meter *meter, int64_t now)
+{
+	enter(meter, now);
+	bill(true);
+	for (int i = 0; i < meter->told.nr_tasks; i++) {
+		memset(m->accounts[i].uj, 0, sizeof(m->accounts[i].uj));
+		memset(m->accounts[i].error, 0, sizeof(m->accounts[i].error));
+	}
+}
+
+static void start_package(int id)
+{
+	struct etop_package *package = &m->packages[id];
+	struct etop_split_setup setup = {
+		.silicon = &m->learned,
+		.learn = m->meter.method->learns,
+		.has_dram = m->meter.told.has_dram,
+	};
+
+	package->index = id;
+	package->signals = ETOP_SIGNAL_SPEED;
+	if (m->topology->core_counters) {
+		package->signals |= ETOP_SIGNAL_CORE_ENERGY;
+		setup.core_shift = CORE_SHIFT;
+	}
+	etop_split_init(&package->split, &setup);
+	etop_split_restart(&package->split, kernel->now);
+	etop_package_read(package);
+}
+
+static void start_cpu(int id)
 {
 	int sibling = sibling_of(m->topology, id);
-	struct cpu *cpu = &m->cpus[id];
+	struct etop_cpu *cpu = &m->cpus[id];
 
+	cpu->package = &m->packages[package_of(m->topology, id)];
+	cpumask_set_cpu(id, &cpu->package->members);
 	cpu->core.efficient = is_efficient(m->topology, id);
-	cpu->tick_at = NEVER;
-	cpu->lane.runs = cpu->runs;
-	cpu->lane.readings = cpu->readings;
 	cpu->lane.core = &m->cpus[core_of(m->topology, id)].core;
 	cpu->lane.sibling = sibling == id ? NULL : &m->cpus[sibling].lane;
+	if (etop_runs_start(cpu))
+		errx(2, "cannot allocate a lane");
 }
 
 static void start(struct meter *meter)
 {
-	struct module *m = (struct module *)meter;
-	struct etop_split_setup setup = {
-		.silicon = &m->learned,
-		.learn = meter->method->learns,
-		.has_dram = meter->told.has_dram,
-		.core_shift = meter->told.topology->core_counters ? CORE_SHIFT :
-								    0,
-	};
+	const struct topology *topology = meter->told.topology;
+
+	((struct module *)meter)->cpus =
+		new_array(struct etop_cpu, nr_cpus(topology));
+	enter(meter, meter->told.loaded);
+	kernel->nr_cpus = nr_cpus(topology);
+	m->topology = topology;
+	m->accounts = new_array(struct account, meter->told.nr_tasks);
+	m->usual = (struct policy_verdict){ POLICY_ONE, POLICY_ONE };
+	m->poll_at = kernel->now + (s64)ETOP_REST_INTERVAL_NS;
 
 	etop_silicon_init(&m->learned);
-	m->usual = (struct policy_verdict){ POLICY_ONE, POLICY_ONE };
-	m->topology = meter->told.topology;
-	m->accounts = new_array(struct account, meter->told.nr_tasks);
-	m->cpus = new_array(struct cpu, nr_cpus(m->topology));
-	for (int id = 0; id < nr_cpus(m->topology); id++)
-		start_cpu(m, id);
-	for (int id = 0; id < m->topology->packages; id++) {
-		etop_split_init(&m->packages[id].split, &setup);
-		etop_split_restart(&m->packages[id].split, meter->told.loaded);
-		m->packages[id].tick_at = NEVER;
-		read_package(m, id, meter->told.loaded);
-	}
-	bill(m, meter->told.loaded, true);
-	set_alarm(m);
+	etop_runs_init();
+	etop_tick_init();
+	for (int id = 0; id < topology->packages; id++)
+		start_package(id);
+	for (int id = 0; id < nr_cpus(topology); id++)
+		start_cpu(id);
+	bill(false);
+	leave();
 }
 
 static void finish(struct meter *meter, int64_t now)
 {
-	struct module *m = (struct module *)meter;
 	struct answer *answer = meter->answer;
 	u64 uw[ETOP_BILLED_CLASSES];
 
-	bill(m, now, true);
+	enter(meter, now);
+	bill(true);
 	for (int i = 0; i < meter->told.nr_tasks; i++) {
 		const struct account *account = &m->accounts[i];
 		const u64 *uj = account->uj;
@@ -417,11 +389,11 @@ static void finish(struct meter *meter, int64_t now)
 	answer->floor = 0;
 	for (int id = 0; id < m->topology->packages; id++) {
 		bool seen = etop_split_floor_uw(&m->packages[id].split, uw) &
-			    1U << ETOP_CLASS_CPU;
+			    BIT(ETOP_CLASS_CPU);
 
 		answer->floor += seen ? (double)uw[ETOP_CLASS_CPU] * 1e-6 : NAN;
-		free(m->packages[id].samples);
 	}
+	etop_runs_free();
 	free(m->cpus);
 	free(m->accounts);
 }
@@ -432,4 +404,7 @@ const struct meter_ops module_ops = {
 	.wake = wake,
 	.switched = switched,
 	.finish = finish,
+	.interrupted = interrupted,
+	.knows_floor = knows_floor,
+	.mark = mark,
 };

@@ -141,24 +141,4 @@ TEST(only_quick_and_even_turns_share_an_entry_for_long)
 	EXPECT_GT(entries_for(turn_in_phases, 100 * US), 100);
 }
 
-/* Of 6,400 runs. */
-static int lingerings(s64 busy, s64 rest)
-{
-	struct etop_backlog backlog = {};
-	s64 now = SECOND;
-	int count = 0;
-
-	for (int i = 0; i < 6400; i++, now += busy + rest)
-		count += etop_earns_lingering(&backlog, now, now + busy);
-	return count;
-}
-
-TEST(long_or_frequent_runs_keep_the_tick_going)
-{
-	EXPECT_EQ(6400, lingerings(MS, SECOND));
-	EXPECT_GT(lingerings(10 * US, 200 * US), 6390);
-	EXPECT_NEAR(ETOP_FIRST_LESSONS + 92, lingerings(50 * US, 3 * MS), 1);
-	EXPECT_EQ(0, lingerings(50 * US, 100 * MS));
-}
-
 TEST_HARNESS_MAIN
