@@ -7,6 +7,7 @@ etop-y := $(addprefix kmod/, \
 	cost.o names.o probes.o devices.o external.o \
 	split.o split_cadence.o split_window.o split_model.o \
 	split_silicon.o split_steady.o split_cores.o split_divide.o \
+	pause.o pause_cpus.o \
 	netlink.o report.o report_machine.o report_tasks.o report_cgroups.o \
 	report_probes.o)
 etop-$(CONFIG_CGROUPS) += kmod/cgroup_watch.o

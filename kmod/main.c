@@ -7,6 +7,7 @@
  *   hooks.c -> runs.c: who ran ----'                              |
  *           -> accounts.c: who exists                         netlink.c
  *   providers -> probes.c -> devices.c ---------> books.c
+ *   pause.c -> pause_cpus.c: idleness, where a package has none to show
  *
  * This file only starts and stops the parts.
  */
@@ -20,6 +21,7 @@
 #include "hotplug.h"
 #include "netlink.h"
 #include "package.h"
+#include "pause.h"
 #include "probes.h"
 #include "runs.h"
 #include "tick.h"
@@ -66,11 +68,16 @@ static int __init etop_init(void)
 	err = etop_hotplug_init();
 	if (err)
 		goto err_billing;
-	err = etop_netlink_init();
+	err = etop_pause_init();
 	if (err)
 		goto err_hotplug;
+	err = etop_netlink_init();
+	if (err)
+		goto err_pause;
 	return 0;
 
+err_pause:
+	etop_pause_exit();
 err_hotplug:
 	etop_hotplug_exit();
 err_billing:
@@ -85,6 +92,7 @@ err_free:
 static void __exit etop_exit(void)
 {
 	etop_netlink_exit();
+	etop_pause_exit();
 	etop_hotplug_exit();
 	etop_billing_exit();
 	etop_hooks_exit();

@@ -12,6 +12,7 @@
 #include "billing.h"
 #include "netlink.h"
 #include "package.h"
+#include "pause.h"
 #include "report.h"
 
 /* Many kernels clear what they allocate, so most replies get a small buffer. */
@@ -70,6 +71,11 @@ static int check_request(const struct sk_buff *request, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "providing energy needs CAP_SYS_ADMIN");
 		return -EACCES;
 	}
+	if (info->genlhdr->cmd == ETOP_CMD_CALIBRATE &&
+	    !netlink_capable(request, CAP_SYS_ADMIN)) {
+		GENL_SET_ERR_MSG(info, "pausing CPUs needs CAP_SYS_ADMIN");
+		return -EACCES;
+	}
 	if (expected && nla_get_u64(expected) != instance) {
 		GENL_SET_ERR_MSG(
 			info, "etop was reloaded, and counts from zero again");
@@ -97,6 +103,7 @@ static int (*const reports[])(struct sk_buff *, struct genl_info *) = {
 	[ETOP_CMD_DELETE_PROBE] = etop_serve_delete,
 	[ETOP_CMD_SET_PROBE] = etop_serve_set,
 	[ETOP_CMD_ADD_SAMPLE] = etop_serve_add,
+	[ETOP_CMD_CALIBRATE] = etop_serve_calibrate,
 };
 
 static int fill_reply(struct sk_buff *reply, struct genl_info *info)
@@ -218,6 +225,11 @@ static const struct nla_policy add_policy[] = {
 				   sizeof(struct etop_pid_share) },
 };
 
+static const struct nla_policy calibrate_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_CALIBRATION_NS] = { .type = NLA_U64 },
+};
+
 #define OP(command, rules)                                          \
 	{                                                           \
 		.cmd = (command), .doit = serve, .policy = (rules), \
@@ -243,6 +255,7 @@ static const struct genl_ops ops[] = {
 	OP(ETOP_CMD_DELETE_PROBE, delete_policy),
 	OP(ETOP_CMD_SET_PROBE, set_policy),
 	OP(ETOP_CMD_ADD_SAMPLE, add_policy),
+	OP(ETOP_CMD_CALIBRATE, calibrate_policy),
 };
 
 static struct genl_family family __ro_after_init = {

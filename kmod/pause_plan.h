@@ -57,7 +57,7 @@ static inline struct etop_pause etop_first_pause(unsigned int rank,
 	/* A Hadamard code: any two of seven CPUs share half of their pauses. */
 	step -= ETOP_JOINT_PAUSES;
 	for (round = 1; round <= ETOP_PART_PAUSES; round++)
-		if (etop_count_bits(code & round) % 2 && !step--)
+		if (etop_count_bits((u64)code & round) % 2 && !step--)
 			return (struct etop_pause){
 				etop_joint_pause(ETOP_JOINT_PAUSES + round - 1)
 					.start,

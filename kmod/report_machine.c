@@ -6,6 +6,7 @@
 #include "cost.h"
 #include "external.h"
 #include "package.h"
+#include "pause.h"
 #include "report.h"
 #include "runs.h"
 #include "tick.h"
@@ -64,6 +65,17 @@ static int put_domains(struct sk_buff *skb)
 	return 0;
 }
 
+/* Returns the mask of the classes whose floor is only extrapolated. */
+static unsigned int estimated_floor_uw(const struct etop_split *split, u64 *uw)
+{
+	unsigned int class, classes = ~etop_split_floor_uw(split, uw);
+
+	for_each_class(class)
+		if (!uw[class])
+			classes &= ~BIT(class);
+	return classes & ETOP_BILLED_MASK;
+}
+
 /* Puts the powers that @get knows, if there are any. */
 static int put_powers(struct sk_buff *skb, int type,
 		      const struct etop_package *package,
@@ -94,6 +106,10 @@ static int put_package(struct sk_buff *skb, const struct etop_package *package)
 			  split->cadence.period)) ||
 	    put_powers(skb, ETOP_A_PACKAGE_FLOOR_UW, package,
 		       etop_split_floor_uw) ||
+	    put_powers(skb, ETOP_A_PACKAGE_FLOOR_ESTIMATE_UW, package,
+		       estimated_floor_uw) ||
+	    (!etop_pause_obstacle(package) &&
+	     nla_put_flag(skb, ETOP_A_PACKAGE_PAUSABLE)) ||
 	    put_powers(skb, ETOP_A_PACKAGE_AWAKE_UW, package,
 		       etop_split_awake_uw) ||
 	    nla_put_u32(skb, ETOP_A_PACKAGE_SIGNALS, package->signals))
@@ -167,9 +183,11 @@ static int put_cost(struct sk_buff *skb)
 
 int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 {
+	u64 left = etop_calibration_left_ns();
 	struct etop_package *package;
 
 	if (nla_put_u32(skb, ETOP_A_HZ, etop_hz) ||
+	    (left && etop_put_u64(skb, ETOP_A_CALIBRATION_NS, left)) ||
 	    (etop_learning && nla_put_flag(skb, ETOP_A_LEARNING)) ||
 	    (etop_modelled && nla_put_flag(skb, ETOP_A_MODELLED)) ||
 	    put_health(skb) || put_cost(skb))

@@ -53,7 +53,8 @@ _etop() {
 	elif [ "$command" = provide ]; then
 		_etop_offer powercap hwmon igpu battery nvml
 	elif [ "$command" = load ]; then
-		_etop_offer hz= gid= learn= floor_cpu_mw= floor_dram_mw= external=
+		_etop_offer hz= gid= learn= pause= floor_cpu_mw= floor_dram_mw= \
+			external=
 		_filedir ko
 	elif [[ $command = stat || $command = record ]]; then
 		compopt -o default

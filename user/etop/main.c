@@ -20,6 +20,7 @@ static const struct command {
 	  "Load the kernel module. Its parameters are hz, the samples a second\n"
 	  "      (1 to 1000); gid, a group that may read energy (default etop); learn, 0\n"
 	  "      to bill all tasks alike; floor_cpu_mw and floor_dram_mw, the idle power;\n"
+	  "      pause, 0 to forbid the brief pauses that measure it on a busy machine;\n"
 	  "      and external, 1 to load without counters, for 'etop provide' to feed.\n"
 	  "      Where there is a PMU, also attach the BPF policy that counts on it.\n"
 	  "      --no-bpf                leave the PMU free, and detach any policy\n"

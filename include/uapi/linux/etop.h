@@ -53,6 +53,7 @@
  *   ETOP_A_HZ: u32, samples a second of a busy package.
  *   ETOP_A_LEARNING: flag, the module learns the power of each task.
  *   ETOP_A_MODELLED: flag, some energy in the books is from a model.
+ *   ETOP_A_CALIBRATION_NS: u64, what is left of a calibration, while one runs.
  *   ETOP_A_HEALTH: nest of ETOP_A_HEALTH_*.
  *   ETOP_A_COST: nest of ETOP_A_COST_*.
  *   ETOP_A_PACKAGE: nest of ETOP_A_PACKAGE_*, one for each package.
@@ -66,8 +67,8 @@
  *   ETOP_A_TOTAL: all that was measured and billed.
  *   ETOP_A_LIVE: billed to processes that still run, in any PID namespace.
  *   ETOP_A_EXITED: billed to processes that have ended.
- *   ETOP_A_IDLE: what the machine draws doing nothing. It is a guess, and so
- *	is what tasks draw above it, while a package has no FLOOR_UW.
+ *   ETOP_A_IDLE: what the machine draws doing nothing. While a package has no
+ *	FLOOR_UW it is an estimate that errs high, so tasks' energy errs low.
  *   ETOP_A_UNATTRIBUTED: the rest, for which no task can be billed.
  * And ETOP_A_RUNTIME_NS, ETOP_A_CYCLES and ETOP_A_CLOCKED_NS: the sums of those
  * of all tasks. ETOP_A_BUSY_NS, u64, is like the first, but does not wait for
@@ -135,6 +136,16 @@
  * ---------------------
  * Rows: ETOP_A_DEVICE, a nest of ETOP_A_DEVICE_*. The key is its SEQ.
  *
+ * ETOP_CMD_CALIBRATE
+ * ------------------
+ * Starts to pause the CPUs of every PAUSABLE package, each for at most 0.5% of
+ * the time: all together, which shows the floor, and then the busy ones in turn.
+ * It ends early when the socket that asked is closed.
+ * Request: ETOP_A_CALIBRATION_NS, u64, for how long: ETOP_CALIBRATION_MIN_S to
+ * ETOP_CALIBRATION_MAX_S seconds.
+ * Errors: EACCES, it needs CAP_SYS_ADMIN; EBUSY, one is running; EOPNOTSUPP, no
+ * package is PAUSABLE.
+ *
  * Providers
  * =========
  * These four need CAP_SYS_ADMIN too, and fail with EACCES without it. A probe
@@ -186,6 +197,8 @@
 #define ETOP_SHARES_PER_SAMPLE 256
 #define ETOP_INTERVAL_MAX_MS 3600000
 #define ETOP_POWER_MAX_W 100000
+#define ETOP_CALIBRATION_MIN_S 2
+#define ETOP_CALIBRATION_MAX_S 3600
 
 enum etop_cmd {
 	ETOP_CMD_UNSPEC,
@@ -207,6 +220,7 @@ enum etop_cmd {
 	ETOP_CMD_DELETE_PROBE,
 	ETOP_CMD_SET_PROBE,
 	ETOP_CMD_ADD_SAMPLE,
+	ETOP_CMD_CALIBRATE,
 };
 
 /* In this and every other set of attributes, 1 is padding. */
@@ -255,6 +269,7 @@ enum etop_attr {
 	ETOP_A_SHARES,
 	ETOP_A_COST,
 	ETOP_A_BUSY_NS,
+	ETOP_A_CALIBRATION_NS,
 	__ETOP_A_END
 };
 #define ETOP_A_MAX (__ETOP_A_END - 1)
@@ -323,6 +338,13 @@ enum etop_package_attr {
 	ETOP_A_PACKAGE_AWAKE_UW,
 	ETOP_A_PACKAGE_SIGNALS, /* u32, a mask of enum etop_signal */
 	ETOP_A_PACKAGE_FILTERED, /* flag, the CPU adds noise to its counters */
+	/*
+	 * Nest of ETOP_A_ENERGY_*, for classes without a FLOOR_UW: the floor as
+	 * extrapolated from changes in load. It includes what being busy at all
+	 * adds, so it errs high.
+	 */
+	ETOP_A_PACKAGE_FLOOR_ESTIMATE_UW,
+	ETOP_A_PACKAGE_PAUSABLE, /* flag, ETOP_CMD_CALIBRATE can measure it */
 	__ETOP_A_PACKAGE_END
 };
 #define ETOP_A_PACKAGE_MAX (__ETOP_A_PACKAGE_END - 1)
