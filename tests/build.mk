@@ -79,7 +79,8 @@ $(BUILD)/tests/selftests/tracing: private LIBETOP_LIBS += -lbpf
 
 named = $(if $(TEST),$(filter $(foreach name,$(TEST),%/$(name).c %/$(name).py),$1),$1)
 HOST_TESTS := $(if $(KERNEL)$(MACHINE),,$(UNIT_TESTS) $(FLEET_TESTS))
-CHOSEN_SELFTESTS := $(call named,$(SELFTESTS))
+# The slow ones wait for make test-all, unless TEST names them.
+CHOSEN_SELFTESTS := $(filter-out $(if $(TEST),,%_slow.c),$(call named,$(SELFTESTS)))
 CHOSEN_TESTS := $(strip $(call named,$(HOST_TESTS)) $(CHOSEN_SELFTESTS))
 CHOSEN_KERNELS := $(if $(CHOSEN_SELFTESTS),$(or $(KERNEL),6.1 6.12))
 

@@ -101,7 +101,6 @@ TEST(a_small_task_over_a_large_noisy_floor)
 	sim("floor 0 package 100000");
 	sim("noise 10");
 	start_etop("");
-	rest_ms(5000);
 	pid = run_job((struct job){ .cpu_mw = 5000, .busy_ms = 3000 });
 	EXPECT_TRUE_JOULES(pid, 10);
 }
@@ -113,11 +112,8 @@ TEST(a_counter_that_moves_every_8_ms)
 	start_sim("");
 	sim("update 8000");
 	start_etop("");
-	/* The floor is known to one update in the time that it was watched. */
-	rest_ms(4000);
 	steady = run_job((struct job){ .busy_ms = 1000 });
 	EXPECT_NEAR(8 * MILLISECOND, package(0).update_ns, 15);
-	rest_ms(100);
 	bursty = run_job(bursts);
 	EXPECT_TRUE_JOULES(steady, 3);
 	EXPECT_TRUE_JOULES(bursty, 5);
@@ -131,7 +127,8 @@ TEST(a_counter_that_moves_every_second)
 	start_sim("");
 	sim("update 1000000");
 	start_etop("");
-	rest_ms(10000);
+	/* No shorter idleness holds a whole step of such a counter. */
+	rest_ms(2000);
 	/* Either end of the run is known only to within an update. */
 	pid = run_job((struct job){ .busy_ms = 12000 });
 	EXPECT_NEAR(SECOND, package(0).update_ns, 15);

@@ -12,7 +12,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from lib.command import KO, SIM_KO, sim
+from lib.command import SIM_KO, load_etop, sim
 from lib.harness import main, run
 
 BUILT = Path(os.environ["ETOP_BUILD"], "user/examples")
@@ -60,7 +60,7 @@ def test_the_experiment_compares_two_rates():
 
 
 def test_the_experiment_leaves_the_module_as_it_was():
-    run("insmod", KO, "floor_cpu_mw=4000", "floor_dram_mw=1000")
+    load_etop()
     assert "'etop unload' first" in run(
         EXPERIMENT, 4, 1, "true", status=1).stderr
     assert Path("/sys/module/etop/initstate").exists()

@@ -40,7 +40,7 @@ TEST(the_floor_holds_through_full_load_and_after_it)
 	EXPECT_EQ(asleep_uj, process(sleeper).energy.uj);
 }
 
-/* Returns the PID of a hog that was there before etop. */
+/* Returns the PID of a hog that was there before etop, and is not yet paused. */
 static pid_t load_beside_a_hog(const char *parameters)
 {
 	pid_t hog;
@@ -50,17 +50,19 @@ static pid_t load_beside_a_hog(const char *parameters)
 	sim("floor 0 dram 9000");
 	hog = start_job((struct job){ .busy_ms = FOREVER });
 	MUST(load_etop(parameters));
-	rest_ms(1000);
+	rest_ms(800);
 	return hog;
 }
 
-TEST(a_machine_that_is_never_idle_claims_no_floor)
+TEST(a_machine_that_is_never_idle_is_in_doubt_until_it_is_measured)
 {
 	pid_t hog = load_beside_a_hog("");
 
-	EXPECT_EQ(ETOP_ABSENT, floor_uw(ETOP_CLASS_CPU));
-	EXPECT_EQ(ETOP_ABSENT, floor_uw(ETOP_CLASS_DRAM));
-	EXPECT_NE(ETOP_CONFIDENCE_HIGH, process(hog).confidence);
+	EXPECT_IF_TIMED(process(hog).confidence != ETOP_CONFIDENCE_HIGH);
+	rest_ms(1200);
+	settle();
+	EXPECT_NEAR(60 * WATT, floor_uw(ETOP_CLASS_CPU), 3);
+	EXPECT_NEAR(9 * WATT, floor_uw(ETOP_CLASS_DRAM), 3);
 }
 
 TEST(a_machine_that_is_never_idle_can_be_told_its_floors)

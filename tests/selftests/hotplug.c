@@ -76,7 +76,7 @@ TEST(a_socket_that_was_offline_at_loading)
 	start_etop("");
 	set_socket_1_online(true);
 	ASSERT_EQ(2, package_count());
-	await_floors();
+	idle_briefly();
 	pid = run_on(2);
 	EXPECT_TRUE_JOULES(pid, tolerance());
 

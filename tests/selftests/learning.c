@@ -46,33 +46,22 @@ static void run_four_bursty_tasks(pid_t pids[4])
 				    bursty("15 W", 15, 2, 11),
 				    bursty("24 W", 24, 1, 7) };
 
-	rest_ms(1000);
 	run_together(jobs, 4, 3000, pids);
 }
 
-/* About one load in twenty starts unluckily, so it is the median of three. */
 TEST(four_bursty_tasks_of_3_to_24_watts)
 {
-	int met = 0, missed = 0, sure;
 	struct errors errors;
 	pid_t pids[4];
 
-	while (met < 2 && missed < 2) {
-		start();
-		run_four_bursty_tasks(pids);
-		errors = errors_of(pids, 4);
-		sure = 0;
-		for (int i = 0; i < 4; i++)
-			sure += process(pids[i]).confidence ==
-				ETOP_CONFIDENCE_HIGH;
-		if (errors.share <= 3 && errors.joules <= 5 && sure == 4)
-			met++;
-		else
-			missed++;
-		EXPECT_NEAR(4 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], 3);
-		audit();
-	}
-	EXPECT_IF_TIMED(met == 2);
+	start();
+	run_four_bursty_tasks(pids);
+	errors = errors_of(pids, 4);
+	EXPECT_AT_MOST(3, errors.share);
+	EXPECT_AT_MOST(5, errors.joules);
+	EXPECT_IF_TIMED(errors.sure == 4);
+	EXPECT_NEAR(4 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], 3);
+	audit();
 }
 
 TEST(the_cost_of_being_awake_is_billed_to_those_who_wake)
@@ -126,8 +115,8 @@ TEST(new_processes_inherit_from_their_program)
 	EXPECT_EQ(1, info().learning);
 	run_each_alone();
 	run_in_lockstep(pair, pids);
-	/* Strangers err by 50%. In lockstep, weights wander by up to 15. */
-	EXPECT_AT_MOST(25, errors_of(pids, 2).share);
+	/* Strangers err by 50%. */
+	EXPECT_AT_MOST(15, errors_of(pids, 2).share);
 }
 
 TEST(without_learning_all_pay_alike)

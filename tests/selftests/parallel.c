@@ -35,7 +35,6 @@ static void expect_told_apart(struct __test_metadata *_metadata,
 	sim("%s", outside_the_cores);
 	start_etop("");
 	EXPECT_EQ(ETOP_HAS_CORE_ENERGY, package(0).signals);
-	rest_ms(1000);
 	/* Both wait, or the first could hold up the fork of the second. */
 	jobs[0].delay_ms = 50;
 	jobs[1].delay_ms = 50 + head_start_ms;

@@ -2,7 +2,6 @@
 /*
  * The bundled policy tells apart what timing cannot: on one CPU, two tasks in
  * lockstep, and on several, two that never sleep or leave their CPU.
- * Learning is off, as these runs are too short to outweigh its first 50 ms.
  *
  * Machines: client server
  */
@@ -12,13 +11,13 @@
 
 TEST(timing_alone_cannot_tell_them_apart)
 {
-	start_without_policy(false);
+	start_without_policy();
 	EXPECT_TRUE(dram_error(NEVER_APART) > 30);
 }
 
 TEST(dram_is_billed_to_whoever_caused_it)
 {
-	start_without_policy(false);
+	start_without_policy();
 	attach(FAULTS_AS_MISSES);
 	EXPECT_AT_MOST(10, dram_error(NEVER_APART));
 	audit();
@@ -26,7 +25,7 @@ TEST(dram_is_billed_to_whoever_caused_it)
 
 TEST(more_instructions_a_cycle_cost_more)
 {
-	start_without_policy(false);
+	start_without_policy();
 	attach(FAULTS_AS_INSTRUCTIONS);
 	EXPECT_AT_MOST(10, cpu_error());
 	audit();

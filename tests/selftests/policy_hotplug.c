@@ -13,7 +13,7 @@ TEST(blind_cpus_are_billed_shown_and_armed_again)
 	struct job job = { .cpu = 3, .busy_ms = 300 };
 	pid_t pid;
 
-	start_without_policy(false);
+	start_without_policy();
 	set_cpu_online(2, false);
 	attach(FAULTS_AS_MISSES);
 	set_cpu_online(3, false);

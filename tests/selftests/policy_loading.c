@@ -109,7 +109,7 @@ TEST(another_program_on_the_hook_is_named)
 {
 	int link;
 
-	start_without_policy(false);
+	start_without_policy();
 	link = attach_a_stranger();
 	ASSERT_EQ(0, etop_command("doctor"));
 	EXPECT_SAID("timing, and the BPF program 'stranger'");
@@ -133,7 +133,7 @@ TEST(a_policy_from_a_file_takes_the_place_of_the_bundled_one)
 				     { .name = "plain", .cpu_mw = 5000 } };
 	pid_t pids[2];
 
-	start_without_policy(false);
+	start_without_policy();
 	attach(FAULTS_AS_MISSES);
 	ASSERT_EQ(0, etop_load("--policy", built(EXAMPLE)));
 	ASSERT_EQ(0, etop_load());
@@ -141,6 +141,7 @@ TEST(a_policy_from_a_file_takes_the_place_of_the_bundled_one)
 	ASSERT_EQ(0, etop_command("doctor"));
 	EXPECT_SAID("timing, and the BPF program 'by_name'");
 
+	run_witnesses(5000, 15000);
 	run_in_lockstep(jobs, pids);
 	for (int i = 0; i < 2; i++)
 		EXPECT_NEAR(true_process(pids[i]).cpu_uj,
@@ -175,7 +176,7 @@ TEST(joules_need_no_bpf)
 	EXPECT_SAID("timing alone: BPF is unavailable");
 
 	etop = etop_open();
-	await_floors();
+	idle_briefly();
 	pid = run_job((struct job){ .busy_ms = 50 });
 	EXPECT_TRUE_JOULES(pid, tolerance());
 	EXPECT_EQ(0, etop_command("unload"));

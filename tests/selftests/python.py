@@ -25,7 +25,7 @@ import traceback
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
-from lib.command import KO, SIM_KO, sim
+from lib.command import KO, SIM_KO, load_etop, sim
 from lib.harness import main, run, until
 
 BUILD = Path(os.environ["ETOP_BUILD"])
@@ -36,7 +36,6 @@ import etop  # noqa: E402
 
 # Whatever runs draws 10 W in the CPU and 2 W in DRAM.
 WATTS = 12
-LOAD = ["insmod", KO, "floor_cpu_mw=4000", "floor_dram_mw=1000"]
 
 
 def fails(number, words, call, *args, **options):
@@ -97,7 +96,7 @@ def test_without_the_module_it_says_how_to_load_it():
     fails(errno.ENODEV, "sudo etop load", etop.process, 1)
     fails(errno.ENODEV, "sudo etop load", window.__enter__)
     run("insmod", SIM_KO, "aperf=1")
-    run(*LOAD)
+    load_etop()
     with window:
         spin(0.2)
     assert window.result.joules > 0
@@ -351,7 +350,7 @@ def test_the_manual_runs_as_printed():
 def test_a_reload_ends_old_windows_and_allows_new_ones():
     etop.begin("old")
     run("rmmod", "etop")
-    run(*LOAD)
+    load_etop()
     fails(errno.ESTALE, "begin the window again", etop.end, "old")
     etop.begin("old")
     spin(0.05)

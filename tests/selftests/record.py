@@ -15,7 +15,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from lib.command import KO, SIM_KO
+from lib.command import SIM_KO, load_etop
 from lib.harness import PATIENCE, main, run, until
 
 NOBODY = 65534
@@ -61,7 +61,7 @@ def is_open(path):
 def test_without_the_module_nothing_runs():
     error = run(*RECORD, "touch", "ran", status=125).stderr
     assert "etop load" in error and not Path("ran").exists(), error
-    run("insmod", KO, "floor_cpu_mw=4000", "floor_dram_mw=1000")
+    load_etop()
 
 
 def test_refusals_name_their_cause():

@@ -97,8 +97,7 @@ TEST(functions_are_weighed_by_energy_and_not_by_time)
 	EXPECT_AT_MOST(5, fabs(in_table(" hot\n", TIME_SHARE) - 50));
 	EXPECT_AT_MOST(5, fabs(in_table(" cool\n", TIME_SHARE) - 50));
 	EXPECT_NEAR(30, in_table(" hot\n", WATTS), 5);
-	/* Each change of function blurs the two, and it shows more in this one. */
-	EXPECT_NEAR(10, in_table(" cool\n", WATTS), 10);
+	EXPECT_NEAR(10, in_table(" cool\n", WATTS), 5);
 	EXPECT_EQ(0, in_table("Samples: ", 1));
 }
 

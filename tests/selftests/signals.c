@@ -45,13 +45,12 @@ TEST(energy_filtering_is_reported)
 
 /* A false lesson costs 29% or more. */
 #define MISLED 20
-#define TRIES 3
 
 /*
  * Two equal programs run alone, one of them in other conditions. If that were
  * taken for its own power, they would be billed unequally in lockstep.
  */
-static double one_error_after(const char *conditions, const char *usual)
+static double error_after(const char *conditions, const char *usual)
 {
 	static const struct job equals[2] = {
 		{ .name = "one", .cpu_mw = 20000, .busy_ms = 200 },
@@ -63,26 +62,11 @@ static double one_error_after(const char *conditions, const char *usual)
 	run_job(equals[0]);
 	rest_ms(50);
 	sim("%s", conditions);
-	/* Time at the cap is counted in whole milliseconds, so it shows late. */
-	spin_ms(5);
 	run_job(equals[1]);
 	rest_ms(50);
 	sim("%s", usual);
 	run_in_lockstep(equals, pids);
 	return errors_of(pids, 2).share;
-}
-
-/*
- * Lockstep shows only the sum of two weights, so nothing undoes a noisy window
- * at its start. That is rare, whereas a false lesson shows every time.
- */
-static double error_after(const char *conditions, const char *usual)
-{
-	double error = INFINITY;
-
-	for (int i = 0; i < TRIES && error > MISLED; i++)
-		error = one_error_after(conditions, usual);
-	return error;
 }
 
 TEST(a_slow_cpu_is_not_taken_for_a_cool_task)
@@ -92,16 +76,16 @@ TEST(a_slow_cpu_is_not_taken_for_a_cool_task)
 		       error_after("speed cpu 0 50", "speed cpu 0 100"));
 }
 
-TEST(time_at_the_cap_teaches_nothing)
+TEST(nor_is_a_task_at_the_cap)
 {
-	start_sim("throttle_time=1");
+	start_sim("aperf=1 throttle_time=1");
 	EXPECT_AT_MOST(MISLED, error_after("cap 12000", "cap 0"));
 	EXPECT_TRUE(package(0).signals & ETOP_HAS_THROTTLE);
 }
 
-TEST(nor_does_it_where_only_a_status_bit_shows_the_cap)
+TEST(nor_where_only_a_status_bit_shows_the_cap)
 {
-	start_sim("throttle_status=1");
+	start_sim("aperf=1 throttle_status=1");
 	EXPECT_AT_MOST(MISLED, error_after("cap 12000", "cap 0"));
 	EXPECT_TRUE(package(0).signals & ETOP_HAS_THROTTLE);
 }

@@ -167,7 +167,7 @@ TEST(the_cap_slows_the_clock)
 	EXPECT_NEAR(3200, cpu_mw(run_job(job)), 3);
 	aperf = read_msr(1, MSR_APERF) - aperf;
 	mperf = read_msr(1, MSR_MPERF) - mperf;
-	EXPECT_NEAR(mperf / 2, aperf, 5);
+	EXPECT_NEAR(mperf, 2 * aperf, 5);
 }
 
 TEST(interrupts_on_an_idle_cpu_are_nobodys)

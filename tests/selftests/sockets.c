@@ -35,7 +35,7 @@ TEST(each_task_gets_its_own_sockets_energy)
 			    tolerance());
 }
 
-/* Its socket is never seen idle, so the floor would only be a guess. */
+/* Its socket is never idle unless etop pauses it. */
 TEST(a_task_that_is_running_at_loading)
 {
 	struct etop_task task;
@@ -46,9 +46,9 @@ TEST(a_task_that_is_running_at_loading)
 	pid = start_job((struct job){ .cpu = 3, .busy_ms = FOREVER });
 	while (true_process(pid).runtime_ns < 50 * MILLISECOND)
 		rest_ms(50);
-	MUST(load_etop("floor_cpu_mw=4000"));
+	MUST(load_etop(""));
 	began = true_process(pid).runtime_ns;
-	rest_ms(500);
+	rest_ms(4000);
 	runtime = true_process(pid).runtime_ns - began;
 	task = process(pid);
 	EXPECT_GT(task.runtime_ns, runtime * 9 / 10);
@@ -75,13 +75,11 @@ TEST(a_task_that_migrates)
 		    tolerance());
 }
 
-/* As they start together, all that could be learned of them is the host's jitter. */
 TEST(neighbours_share_their_socket)
 {
 	pid_t brief, lasting;
 
-	start_sim("");
-	start_etop("learn=0");
+	start();
 	brief = start_job((struct job){ .cpu = 2, .busy_ms = 400 });
 	lasting = start_job((struct job){ .cpu = 3, .busy_ms = 800 });
 	reap(brief);
@@ -104,6 +102,7 @@ TEST(each_socket_can_be_given_its_floor)
 {
 	start_sim("");
 	start_etop("floor_cpu_mw=0,3000");
+	rest_ms(2000);
 	EXPECT_NEAR(4 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], tolerance());
 	EXPECT_NEAR(3 * WATT, package(1).floor_uw[ETOP_CLASS_CPU], 0.01);
 

@@ -11,7 +11,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from lib.command import KO, SIM_KO, sim
+from lib.command import SIM_KO, load_etop, sim
 from lib.harness import main, run
 
 MANUAL = Path("docs/bpf.md").read_text()
@@ -61,7 +61,7 @@ def test_the_manual_shows_the_real_example():
 run("insmod", SIM_KO)
 sim("default 0 0")
 sim("name yes 20000 2000")
-run("insmod", KO, "floor_cpu_mw=4000", "floor_dram_mw=1000")
+load_etop()
 try:
     main(globals())
 finally:

@@ -20,10 +20,14 @@
 #define PARANOIA "/proc/sys/kernel/perf_event_paranoid"
 #define CGROUP "/sys/fs/cgroup/tracing"
 
-/* Runs a pair whose powers differ as the example policy says that they do. */
-static void judge_by_name(const char *parameters, pid_t pids[2])
+/*
+ * The example policy says that "avx" draws three times what "plain" does. Other
+ * tasks have run under it, and then these two do so in lockstep.
+ */
+static void judge_by_name(const char *parameters, unsigned int avx_mw,
+			  pid_t pids[2])
 {
-	const struct job jobs[] = { { .name = "avx", .cpu_mw = 18000 },
+	const struct job jobs[] = { { .name = "avx", .cpu_mw = avx_mw },
 				    { .name = "plain", .cpu_mw = 6000 } };
 	struct by_name_bpf *policy;
 
@@ -32,6 +36,7 @@ static void judge_by_name(const char *parameters, pid_t pids[2])
 	policy = by_name_bpf__open_and_load();
 	if (!policy || by_name_bpf__attach(policy))
 		fail("cannot attach the example policy: %m");
+	run_witnesses(6000, avx_mw);
 	run_in_lockstep(jobs, pids);
 	settle();
 	by_name_bpf__destroy(policy);
@@ -41,18 +46,30 @@ TEST(a_policy_tells_apart_what_timing_cannot)
 {
 	pid_t pids[2];
 
-	judge_by_name("", pids);
-	/* Strangers err by 50%. In lockstep, weights wander by about 8. */
-	EXPECT_AT_MOST(15, errors_of(pids, 2).share);
+	judge_by_name("", 18000, pids);
+	EXPECT_TRUE_JOULES(pids[0], 10);
+	EXPECT_TRUE_JOULES(pids[1], 10);
 }
 
-TEST(without_learning_a_verdict_is_final)
+TEST(a_policy_that_predicts_nothing_does_no_harm)
 {
 	pid_t pids[2];
 
-	judge_by_name("learn=0", pids);
-	EXPECT_TRUE_JOULES(pids[0], 3);
-	EXPECT_TRUE_JOULES(pids[1], 3);
+	judge_by_name("", 6000, pids);
+	EXPECT_TRUE_JOULES(pids[0], 10);
+	EXPECT_TRUE_JOULES(pids[1], 10);
+}
+
+/* It stands though the two draw the same. */
+TEST(without_learning_a_verdict_is_final)
+{
+	pid_t pids[2];
+	double half_uj;
+
+	judge_by_name("learn=0", 6000, pids);
+	half_uj = (double)true_processes(pids[0], pids[1]).uj / 2;
+	EXPECT_NEAR(1.5 * half_uj, process(pids[0]).energy.uj, 3);
+	EXPECT_NEAR(0.5 * half_uj, process(pids[1]).energy.uj, 3);
 }
 
 TEST(the_books_add_up_whatever_a_policy_writes)

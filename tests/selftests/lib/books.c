@@ -17,30 +17,6 @@ void settle(void)
 	MUST(etop_settle(etop));
 }
 
-static bool floors_are_known(void)
-{
-	for (int i = 0; i < package_count(); i++)
-		if (package(i).floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT)
-			return false;
-	return true;
-}
-
-void await_floors(void)
-{
-	const char *let_rest = getenv("ETOP_LET_REST");
-
-	for (unsigned int ms = 250; ms <= 8000; ms *= 2) {
-		rest_ms(ms);
-		settle();
-		if (floors_are_known())
-			return;
-		/* NOLINTNEXTLINE(cert-env33-c) */
-		if (let_rest && ms == 1000 && system(let_rest))
-			fail("cannot let the guest rest");
-	}
-	fail("etop has not learned the idle floor");
-}
-
 /* Windows close when the package's counter moves, so it needs a last step. */
 static void stop_sim(void)
 {
@@ -205,30 +181,45 @@ struct etop_task thread(pid_t tid)
 	return task;
 }
 
-struct errors errors_of(const pid_t *pids, int count)
+struct errors errors_since(const pid_t *pids, const struct bill *since,
+			   int count)
 {
 	double billed[count], drawn[count], all_billed = 0, all_drawn = 0;
 	struct errors errors = { 0 };
 
 	for (int i = 0; i < count; i++) {
 		struct etop_task task = process(pids[i]);
+		bool sure = task.confidence == ETOP_CONFIDENCE_HIGH;
 
-		billed[i] = (double)task.energy.uj;
-		drawn[i] = (double)true_process(pids[i]).uj;
+		billed[i] = (double)(task.energy.uj - since[i].billed_uj);
+		drawn[i] =
+			(double)(true_process(pids[i]).uj - since[i].drawn_uj);
 		all_billed += billed[i];
 		all_drawn += drawn[i];
-		printf("# %s drew %.0f uJ, was billed %.0f +- %" PRIu64 "\n",
-		       task.comm, drawn[i], billed[i], task.uncertainty_uj);
+		errors.sure += sure;
+		errors.sure_and_right += sure &&
+					 fabs(billed[i] / drawn[i] - 1) <= 0.1;
+		printf("# %s drew %.0f uJ, was billed %.0f +- %" PRIu64 "%s\n",
+		       task.comm, drawn[i], billed[i], task.uncertainty_uj,
+		       sure ? ", high" : "");
 	}
 	for (int i = 0; i < count; i++) {
 		errors.share += 100 * fabs(billed[i] / all_billed -
 					   drawn[i] / all_drawn);
 		errors.joules += 100 * fabs(billed[i] - drawn[i]) / all_drawn;
 	}
-	printf("# share error %.2f%%, joule error %.2f%%\n", errors.share,
-	       errors.joules);
+	printf("# share error %.2f%%, joule error %.2f%%, %d of %d high ones right\n",
+	       errors.share, errors.joules, errors.sure_and_right, errors.sure);
 	fflush(stdout);
 	return errors;
+}
+
+struct errors errors_of(const pid_t *pids, int count)
+{
+	struct bill nothing[count];
+
+	memset(nothing, 0, sizeof(nothing));
+	return errors_since(pids, nothing, count);
 }
 
 int sure_of_strangers(const struct job jobs[2],
@@ -246,10 +237,7 @@ int sure_of_strangers(const struct job jobs[2],
 			pair[i].name = names[i];
 		}
 		run(pair, pids);
-		errors_of(pids, 2);
-		for (int i = 0; i < 2; i++)
-			sure += process(pids[i]).confidence ==
-				ETOP_CONFIDENCE_HIGH;
+		sure += errors_of(pids, 2).sure;
 	}
 	return sure;
 }
@@ -347,7 +335,7 @@ void load_etop_level(void)
 	true_domains(baseline);
 	MUST(load_etop(""));
 	sim("start");
-	await_floors();
+	idle_briefly();
 }
 
 /* Settling would wait 3 s more, for the stopped counters to go stale. */

@@ -13,9 +13,6 @@
 
 void settle(void);
 
-/* Rests until etop has seen the idle floor of every package. */
-void await_floors(void);
-
 /* Stops the simulator and settles, after which no figure moves. */
 void stop_and_settle(void);
 
@@ -47,9 +44,19 @@ struct etop_task thread(pid_t tid);
 struct errors {
 	double share; /* the sum of the differences between shares */
 	double joules; /* the sum of the differences, over the true sum */
+	int sure; /* how many have high confidence */
+	int sure_and_right; /* and are within 10% */
+};
+
+/* Where a process stood, when the part of its life that is judged began. */
+struct bill {
+	uint64_t billed_uj;
+	uint64_t drawn_uj;
 };
 
 struct errors errors_of(const pid_t *pids, int count);
+struct errors errors_since(const pid_t *pids, const struct bill *since,
+			   int count);
 
 /*
  * Confidence is right nine times in ten, so one pair proves nothing. This runs

@@ -3,6 +3,7 @@
 
 import json
 import os
+import time
 from decimal import Decimal
 from pathlib import Path
 
@@ -14,6 +15,12 @@ SIM_KO = os.environ["ETOP_SIM_KO"]
 
 def sim(command):
     Path("/sys/kernel/debug/etop_sim/control").write_text(command)
+
+
+def load_etop():
+    """As start_etop() in C: default settings, and a moment of idleness."""
+    run("insmod", KO)
+    time.sleep(0.05)
 
 
 def frames(*flags, **options):

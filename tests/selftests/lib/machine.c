@@ -74,6 +74,16 @@ void set_cpu_online(int cpu, bool online)
 	write_file(path, "%d", online);
 }
 
+/* Hotplug undoes what tests/vm/each does so that PREEMPT_RT can be idle. */
+static void let_rest(void)
+{
+	const char *script = getenv("ETOP_LET_REST");
+
+	/* NOLINTNEXTLINE(cert-env33-c) */
+	if (script && cpu_count() > 1 && system(script))
+		fail("cannot let the guest rest");
+}
+
 static int open_module(const char *variable)
 {
 	return MUST(open(guest_variable(variable), O_RDONLY | O_CLOEXEC));
@@ -141,6 +151,7 @@ void reset_machine(void)
 void start_sim(const char *parameters)
 {
 	reset_machine();
+	let_rest();
 	MUST(load_module("ETOP_SIM_KO", parameters));
 }
 
@@ -149,10 +160,15 @@ void start_gadgets(void)
 	MUST(load_module("ETOP_GADGETS_KO", ""));
 }
 
+void idle_briefly(void)
+{
+	rest_ms(50);
+}
+
 void start_etop(const char *parameters)
 {
 	MUST(load_etop(parameters));
-	await_floors();
+	idle_briefly();
 }
 
 void start(void)

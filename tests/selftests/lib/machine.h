@@ -21,7 +21,13 @@ void start_sim(const char *parameters);
 /* Comes after start_sim(), which unloads them. */
 void start_gadgets(void);
 
-/* Loads etop, and rests until it has seen the floor of every package. */
+/*
+ * The moment between one command of a user's and the next. Its length is fixed:
+ * no test waits for anything that etop learns.
+ */
+void idle_briefly(void);
+
+/* Loads etop on a machine that is idle, and stays so briefly. */
 void start_etop(const char *parameters);
 
 /* Returns 0 or a negative errno value, and does not rest. */

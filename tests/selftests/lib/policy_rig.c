@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "books.h"
+#include "dice.h"
 #include "fail.h"
 #include "policy_rig.h"
 #include "sim.h"
@@ -53,15 +54,15 @@ void attach(const char *events)
 		fail("%s", said);
 }
 
-void start_without_policy(bool learn)
+void start_without_policy(void)
 {
-	char parameters[64];
-
 	leave_no_policy();
 	start_sim("");
-	snprintf(parameters, sizeof(parameters),
-		 "floor_cpu_mw=4000 floor_dram_mw=1000 learn=%d", learn);
-	start_etop(parameters);
+	/* Where faults are slow and few, those of starting up would be many. */
+	sim("pagefault %d", cpu_count() == 1 ? FAST_FAULT_NJ : 0);
+	/* Kernel threads take no faults, and on a slow host they run for long. */
+	sim("default 10000 0");
+	start_etop("");
 }
 
 /* Takes so many page faults, then spins for the rest of the time. */
@@ -84,7 +85,41 @@ struct worker {
 	unsigned int cpu_mw;
 };
 
-/* With several CPUs, each keeps one of the last package to itself. */
+/* With several CPUs, each of a pair has one of the last package to itself. */
+static int cpu_of(int side)
+{
+	return cpu_count() == 1 ? 0 : cpu_count() - 1 - side;
+}
+
+static void take_a_turn(const struct worker *worker)
+{
+	fault_and_spin(worker->faults,
+		       cpu_count() == 1 ? 50000 : 2 * MILLISECOND);
+}
+
+/* Two processes of each kind work in bursts, at random, for a second. */
+static void come_and_go(const struct worker workers[2])
+{
+	static const char *const names[] = { "first", "second", "third",
+					     "fourth" };
+	pid_t pids[4];
+
+	for (int i = 0; i < 4; i++) {
+		pids[i] = fork_child();
+		if (pids[i])
+			continue;
+		take_on(&(struct job){ .name = names[i],
+				       .cpu = cpu_of(i / 2),
+				       .cpu_mw = workers[i % 2].cpu_mw });
+		for (srandom(i + 1);; rest_ms(10 + below(40)))
+			for (uint64_t end = now_ns() + 8 * MILLISECOND;
+			     now_ns() < end;)
+				take_a_turn(&workers[i % 2]);
+	}
+	rest_ms(1000);
+	end_jobs(pids, 4);
+}
+
 static void run_pair(const struct worker workers[2], enum pace pace,
 		     pid_t pids[2])
 {
@@ -95,17 +130,12 @@ static void run_pair(const struct worker workers[2], enum pace pace,
 	uint64_t end = start + (shared ? SECOND / 2 : SECOND);
 	eventfd_t token;
 
-	/* Where faults are slow and few, those of starting up would be many. */
-	sim("pagefault %d", shared ? FAST_FAULT_NJ : 0);
-	/* Kernel threads take no faults, and on a slow host they run for long. */
-	sim("default 10000 0");
 	sim("task 0 %u 0", workers[0].cpu_mw);
 	for (int i = 0; i < 2; i++) {
 		pids[i] = fork_child();
 		if (pids[i])
 			continue;
-		take_on(&(struct job){ .cpu = shared ? 0 :
-						       cpu_count() - 1 - i });
+		move_to_cpu(cpu_of(i));
 		fault_and_spin(1, 0);
 		sim("task 0 %u 0", workers[i].cpu_mw);
 		while (now_ns() < start)
@@ -116,8 +146,7 @@ static void run_pair(const struct worker workers[2], enum pace pace,
 			if (in_turns)
 				MUST(eventfd_read(turns[i], &token));
 			more = now_ns() < end;
-			fault_and_spin(workers[i].faults,
-				       shared ? 50000 : 2 * MILLISECOND);
+			take_a_turn(&workers[i]);
 			if (in_turns)
 				MUST(eventfd_write(turns[!i], 1));
 		}
@@ -164,5 +193,6 @@ double cpu_error(void)
 	/* The verdicts for the highest IPC that counts, and for none. */
 	static const struct worker workers[2] = { { 8, 23000 }, { 0, 7000 } };
 
+	come_and_go(workers);
 	return pair_error(workers, NEVER_APART, ETOP_CLASS_CPU);
 }

@@ -27,7 +27,8 @@ extern char said[8192];
 
 bool exists(const char *path);
 
-void start_without_policy(bool learn);
+/* As start(), on silicon whose DRAM power follows page faults. */
+void start_without_policy(void);
 void attach(const char *events);
 
 /* reset_machine() cannot unload a module that the policy holds. */
@@ -47,8 +48,9 @@ enum pace {
 };
 
 /*
- * Each runs two processes for equal times, on silicon whose DRAM power follows
- * page faults. It returns the worse of their errors, in percent.
+ * Each runs two processes for equal times, and returns the worse of their errors
+ * in percent. A verdict on CPU power counts only as far as it has been seen to
+ * predict, so in cpu_error() four other processes have come and gone before.
  */
 double dram_error(enum pace pace);
 double cpu_error(void);

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "dice.h"
 #include "fail.h"
 #include "sim.h"
 #include "work.h"
@@ -27,12 +28,17 @@ uint64_t now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-void rest_ms(unsigned int ms)
+static void rest_ns(uint64_t ns)
 {
-	struct timespec time = { ms / 1000, ms % 1000 * 1000000L };
+	struct timespec time = { (time_t)(ns / SECOND), (long)(ns % SECOND) };
 
 	while (nanosleep(&time, &time) && errno == EINTR)
 		;
+}
+
+void rest_ms(unsigned int ms)
+{
+	rest_ns(ms * MILLISECOND);
 }
 
 static void spin_ns(uint64_t ns)
@@ -138,12 +144,18 @@ pid_t start_job(struct job job)
 	if (pid)
 		return pid;
 	take_on(&job);
+	if (job.random_ms)
+		srandom(job.cpu_mw + job.cpu);
 	if (job.delay_ms)
 		rest_ms(job.delay_ms);
 	for (unsigned int i = 0; i < (job.bursts ?: 1); i++) {
-		spin_ms(job.busy_ms);
-		if (job.rest_ms)
-			rest_ms(job.rest_ms);
+		uint64_t ns = job.rest_ms * MILLISECOND;
+
+		spin_ns(job.busy_ms * MILLISECOND + job.busy_us * 1000UL);
+		if (job.random_ms)
+			ns += below(job.random_ms * MILLISECOND);
+		if (ns)
+			rest_ns(ns);
 	}
 	if (job.stop)
 		raise(SIGSTOP);
@@ -161,16 +173,38 @@ pid_t run_job(struct job job)
 	return pid;
 }
 
+void end_jobs(const pid_t *pids, int count)
+{
+	for (int i = 0; i < count; i++)
+		MUST(kill(pids[i], SIGKILL));
+	for (int i = 0; i < count; i++)
+		reap(pids[i]);
+}
+
 void run_together(const struct job *jobs, int count, unsigned int ms,
 		  pid_t *pids)
 {
 	for (int i = 0; i < count; i++)
 		pids[i] = start_job(jobs[i]);
 	rest_ms(ms);
-	for (int i = 0; i < count; i++)
-		MUST(kill(pids[i], SIGKILL));
-	for (int i = 0; i < count; i++)
-		reap(pids[i]);
+	end_jobs(pids, count);
+}
+
+void run_witnesses(unsigned int plain_mw, unsigned int avx_mw)
+{
+	static const char *const names[] = { "avx 1", "plain 1", "avx 2",
+					     "plain 2" };
+	struct job jobs[4];
+	pid_t pids[4];
+
+	for (int i = 0; i < 4; i++)
+		jobs[i] = (struct job){ .name = names[i],
+					.cpu_mw = i % 2 ? plain_mw : avx_mw,
+					.busy_ms = 5,
+					.rest_ms = 10,
+					.random_ms = 30 + i,
+					.bursts = FOREVER };
+	run_together(jobs, 4, 1000, pids);
 }
 
 void take_turns(int mine, int theirs)

@@ -42,7 +42,9 @@ struct job {
 	unsigned int dram_mw;
 	unsigned int delay_ms; /* before the first burst */
 	unsigned int busy_ms;
+	unsigned int busy_us; /* on top of that */
 	unsigned int rest_ms; /* after each burst */
+	unsigned int random_ms; /* each rest is longer by up to this */
 	unsigned int bursts; /* 0 is taken as 1 */
 	unsigned int stop; /* SIGSTOP afterwards, instead of exiting */
 };
@@ -56,11 +58,20 @@ pid_t run_job(struct job job);
 void run_together(const struct job *jobs, int count, unsigned int ms,
 		  pid_t *pids);
 
+/* Kills and reaps them. */
+void end_jobs(const pid_t *pids, int count);
+
 /*
  * Two processes take turns, each far shorter than a counter's update, so that
  * no reading tells them apart. Only the jobs' names, speeds and powers count.
  */
 void run_in_lockstep(const struct job jobs[2], pid_t pids[2]);
+
+/*
+ * Four processes come and go for a second, two of them named "avx...". They show
+ * whether the example policy, which goes by that name, predicts power.
+ */
+void run_witnesses(unsigned int plain_mw, unsigned int avx_mw);
 
 /* Gives the calling thread the CPU, name, speed and power of a job. */
 void take_on(const struct job *job);

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Bills are right on the machines that people have: already busy, never idle,
+ * or with a counter that is late.
+ *
+ * Machines: four
+ * Kernels: any
+ */
+#include "lib/selftest.h"
+
+#include "lib/scenes.h"
+
+static struct job bursty(const char *name, int cpu, unsigned int watts,
+			 unsigned int busy_us, unsigned int random_ms)
+{
+	return (struct job){ .name = name,
+			     .cpu = cpu,
+			     .cpu_mw = 1000 * watts,
+			     .busy_us = busy_us,
+			     .rest_ms = 1,
+			     .random_ms = random_ms,
+			     .bursts = FOREVER };
+}
+
+#define EXPECT_HONEST(errors) \
+	EXPECT_AT_MOST(10 * (errors).sure_and_right, 9 * (errors).sure)
+
+static void expect_right_on_a_busy_machine(struct __test_metadata *_metadata,
+					   unsigned int awake_mw)
+{
+	const struct job jobs[] = {
+		{ .name = "hog", .cpu_mw = 10000, .busy_ms = FOREVER },
+		bursty("4 W", 1, 4, 9000, 8),
+		bursty("16 W", 1, 16, 3000, 16),
+		bursty("6 W", 2, 6, 5000, 6),
+		bursty("20 W", 2, 20, 2000, 12),
+		bursty("8 W", 3, 8, 2000, 4),
+		bursty("13 W", 3, 13, 7000, 20),
+	};
+	struct bill since[ARRAY_SIZE(jobs)] = { 0 };
+	int count = ARRAY_SIZE(jobs);
+	pid_t pids[ARRAY_SIZE(jobs)];
+	struct errors errors;
+
+	start_sim("");
+	sim("floor 0 package 47000");
+	sim("awake %u", awake_mw);
+	sim("late 100");
+	for (int i = 0; i < count; i++)
+		pids[i] = start_job(jobs[i]);
+	rest_ms(100);
+	MUST(load_etop(""));
+	for (int i = 0; i < count; i++)
+		since[i].drawn_uj = true_process(pids[i]).uj;
+	rest_ms(6000);
+	end_jobs(pids, count);
+
+	errors = errors_since(pids, since, count);
+	EXPECT_AT_MOST(6, errors.share);
+	EXPECT_AT_MOST(10, errors.joules);
+	EXPECT_HONEST(errors);
+	audit();
+}
+
+TEST(loaded_on_four_busy_cpus)
+{
+	expect_right_on_a_busy_machine(_metadata, 0);
+}
+
+TEST(loaded_on_four_busy_cpus_that_pay_for_being_awake)
+{
+	expect_right_on_a_busy_machine(_metadata, 10000);
+}
+
+TEST(brief_bursts_on_a_tall_floor_with_late_and_skipped_updates)
+{
+	const struct job jobs[] = { bursty("4 W", 0, 4, 700, 10),
+				    bursty("8 W", 1, 8, 700, 12),
+				    bursty("15 W", 2, 15, 700, 14),
+				    bursty("24 W", 3, 24, 700, 16) };
+	struct errors errors;
+	pid_t pids[4];
+
+	start_sim("");
+	sim("floor 0 package 80000");
+	sim("late 800");
+	sim("skip 20");
+	start_etop("");
+	run_together(jobs, 4, 8000, pids);
+
+	errors = errors_of(pids, 4);
+	EXPECT_AT_MOST(15, errors.share);
+	EXPECT_AT_MOST(15, errors.joules);
+	EXPECT_HONEST(errors);
+	audit();
+}
+
+TEST(a_step_in_idle_power_is_followed_within_two_seconds)
+{
+	pid_t pid;
+
+	start_sim("");
+	sim("floor 0 package 12000");
+	start_etop("");
+	rest_ms(5000);
+	sim("floor 0 package 48000");
+	rest_ms(2000);
+	pid = run_job((struct job){ .cpu_mw = 12000, .busy_ms = 500 });
+	EXPECT_TRUE_JOULES(pid, 5);
+	audit();
+}
+
+TEST(four_steady_tasks_are_told_apart_after_a_calibration)
+{
+	/* By CPU time, the error is 33%. */
+	EXPECT_AT_MOST(5, errors_after_calibration(10).share);
+	audit();
+}
+
+TEST_HARNESS_MAIN
