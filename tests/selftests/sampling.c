@@ -6,6 +6,25 @@
  */
 #include "lib/selftest.h"
 
+#include "lib/disturbances.h"
+
+#define MICROSECOND (MILLISECOND / 1000)
+#define TRACEFS "/sys/kernel/tracing/"
+
+/* Gives the times of up to @room samples from @from to @to. Returns how many. */
+static int times_between(uint64_t from, uint64_t to, uint64_t *times, int room)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_sample sample;
+	int count = 0;
+
+	while (count < room && MUST(etop_next_sample(etop, 0, &cursor, &sample,
+						     sizeof(sample))))
+		if (sample.time_ns >= from && sample.time_ns < to)
+			times[count++] = sample.time_ns;
+	return count;
+}
+
 /* Counts the samples taken in the middle of a busy stretch, in a second. */
 static unsigned int busy_rate(unsigned int seconds)
 {
@@ -51,6 +70,52 @@ TEST(a_thousand_samples_a_second)
 	EXPECT_EQ(1000, info().hz);
 	EXPECT_NEAR(1000, busy_rate(1), 1);
 	EXPECT_AT_MOST(0, info().missed_ticks);
+}
+
+TEST(ten_short_gaps_and_ten_long_ones_follow_a_rest)
+{
+	uint64_t times[51], asleep;
+	int stray = 0;
+
+	start();
+	rest_ms(20);
+	asleep = now_ns();
+	rest_ms(30);
+	spin_ms(60);
+	ASSERT_EQ(51, times_between(asleep + 30 * MILLISECOND, now_ns(), times,
+				    51));
+	for (int i = 0; i < 50; i++) {
+		double us = (double)(times[i + 1] - times[i]) / MICROSECOND;
+
+		stray += fabs(us - (i / 10 % 2 ? 1100 : 900)) > 50;
+	}
+	/* One interrupt that is late makes two gaps stray. */
+	EXPECT_AT_MOST(2, stray);
+}
+
+/* The kernel's own threads may wake the package in a few of these rests. */
+TEST(a_rest_after_work_costs_one_timer)
+{
+	uint64_t times[10], asleep;
+	int timers, exact = 0;
+	long fired;
+
+	start();
+	timers = count_module_timers(0);
+	for (int i = 0; i < 20; i++) {
+		spin_ms(3);
+		fired = count_of(timers);
+		asleep = now_ns();
+		rest_ms(12);
+		fired = count_of(timers) - fired;
+		exact += fired == 2 &&
+			 times_between(asleep, now_ns(), times, 10) >= 2 &&
+			 times[0] > asleep + 3 * MILLISECOND &&
+			 times[0] < asleep + 8 * MILLISECOND &&
+			 times[1] > asleep + 12 * MILLISECOND;
+	}
+	TH_LOG("%d of 20 rests had just the hold-off and the wake-up", exact);
+	EXPECT_IF_TIMED(exact >= 15);
 }
 
 TEST(hz_sets_the_rate)
@@ -130,41 +195,92 @@ TEST(the_first_burst_after_a_rest_pays_for_none_of_it)
 }
 
 /* Returns a process that has done that so many times, and ended. */
-static pid_t wake_briefly(unsigned int times)
+static pid_t wake_briefly(unsigned int times, unsigned int busy_us,
+			  unsigned int rest_us)
 {
-	const struct timespec rest = { .tv_nsec = 3 * MILLISECOND };
+	const struct timespec rest = { .tv_nsec = rest_us * MICROSECOND };
 	pid_t pid = MUST(fork());
 	uint64_t end;
 
 	if (pid)
 		return MUST(waitpid(pid, NULL, 0));
 	while (times--) {
-		for (end = now_ns() + MILLISECOND / 5; now_ns() < end;)
+		for (end = now_ns() + busy_us * MICROSECOND; now_ns() < end;)
 			;
 		nanosleep(&rest, NULL);
 	}
 	_exit(0);
 }
 
-/* Each is one reading as it begins, and a few of them a lingering tick. */
+static uint64_t package_reads(void)
+{
+	return true_domain(0, ETOP_DOMAIN_PACKAGE).reads;
+}
+
+/* Each is one reading as it begins. */
 TEST(brief_wake_ups_start_no_tick_and_are_billed)
 {
-	const unsigned int wake_ups = 1000, lessons = 600;
+	const unsigned int wake_ups = 1000;
 	uint64_t reads;
 	pid_t pid;
 
 	start();
-	/* A floor that is off by 1% weighs as much as 5% of these runs. */
-	rest_ms(4000);
-	wake_briefly(lessons);
-	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads;
-	pid = wake_briefly(wake_ups);
-	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads - reads;
+	reads = package_reads();
+	pid = wake_briefly(wake_ups, 200, 3000);
+	reads = package_reads() - reads;
 
 	EXPECT_GE(reads, wake_ups);
-	EXPECT_AT_MOST(wake_ups * 3 / 2, reads);
+	EXPECT_AT_MOST(wake_ups * 11 / 10, reads);
 	EXPECT_TRUE_JOULES(pid, 5);
 	audit();
+}
+
+TEST(frequent_wake_ups_are_read_once_a_millisecond)
+{
+	const unsigned int rests_us[] = { 20, 150, 450, 750, 920 };
+
+	start();
+	for (size_t i = 0; i < ARRAY_SIZE(rests_us); i++) {
+		uint64_t reads = package_reads(), began = now_ns();
+
+		wake_briefly(200000 / (rests_us[i] + 80), 10, rests_us[i]);
+		reads = package_reads() - reads;
+		EXPECT_NEAR((now_ns() - began) / MILLISECOND, reads, 12);
+	}
+}
+
+/* Every read passes through the simulator, where a probe notes its callers. */
+TEST(no_register_is_read_under_the_runqueue_lock)
+{
+	int by_timer = 0, at_idle = 0, by_switch = 0;
+	char line[256];
+	FILE *trace;
+
+	start_sim("aperf=1");
+	start_etop("");
+	write_file(TRACEFS "kprobe_events",
+		   "p:msr_read etop_sim:sim_is_signal_msr");
+	write_file(TRACEFS "trace", "\n");
+	write_file(TRACEFS "options/stacktrace", "1");
+	write_file(TRACEFS "events/kprobes/msr_read/enable", "1");
+	wake_briefly(10, 200, 3000);
+	wake_briefly(3, 3000, 10000);
+	write_file(TRACEFS "events/kprobes/msr_read/enable", "0");
+	write_file(TRACEFS "options/stacktrace", "0");
+
+	trace = fopen(TRACEFS "trace", "r");
+	ASSERT_NE(NULL, trace);
+	while (fgets(line, sizeof(line), trace)) {
+		by_timer += !!strstr(line, "=> hrtimer_interrupt");
+		at_idle += !!strstr(line, "=> etop_idle_enter");
+		by_switch += !!strstr(line, "=> __traceiter_sched_switch");
+	}
+	fclose(trace);
+	write_file(TRACEFS "kprobe_events", "-:msr_read");
+
+	EXPECT_GT(by_timer, 0);
+	EXPECT_GT(at_idle, 0);
+	EXPECT_EQ(0, by_switch);
 }
 
 TEST(samples_follow_the_counters)
