@@ -61,7 +61,8 @@ static void bill(struct timekeeper *t, int package, enum domain domain,
 	const struct briefing *told = &t->meter.told;
 	struct window *window = &t->windows[package];
 	double owed = (double)read_uj(told->silicon, package, domain) * 1e-6 -
-		      told->floor[domain] * seconds(now) - window->paid[domain];
+		      read_floor(told->silicon, domain, told->loaded, now) -
+		      window->paid[domain];
 
 	if (owed <= 0)
 		return;
@@ -99,6 +100,13 @@ static void start(struct meter *meter)
 
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 		t->tasks[cpu] = NO_TASK;
+	meter->due = meter->told.loaded + MS;
+}
+
+static void mark(struct meter *meter, int64_t now)
+{
+	tick(meter, now);
+	forget_estimates(meter);
 }
 
 static void finish(struct meter *meter, int64_t now)
@@ -116,4 +124,5 @@ const struct meter_ops cpu_time_ops = {
 	.wake = tick,
 	.switched = switched,
 	.finish = finish,
+	.mark = mark,
 };

@@ -10,7 +10,10 @@ enum stream {
 	FOR_LAWS = 1,
 	FOR_SCHEDULE,
 	FOR_POWER,
-	FOR_ACTIVITY
+	FOR_ACTIVITY,
+	FOR_NATURE,
+	FOR_INTERRUPTS,
+	FOR_UPDATES /* of the first package; the others follow */
 };
 
 struct dice {
@@ -29,6 +32,11 @@ static inline struct dice dice_for(unsigned int seed, enum stream stream)
 static inline double between(struct dice *dice, double low, double high)
 {
 	return low + (high - low) * erand48(dice->state);
+}
+
+static inline bool chance(struct dice *dice, double probability)
+{
+	return erand48(dice->state) < probability;
 }
 
 /* A factor within @spread of 1. */

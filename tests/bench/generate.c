@@ -108,8 +108,13 @@ static void renew(struct scheduler *s, struct worker *worker)
 
 static void wake(struct scheduler *s, struct worker *worker)
 {
+	int64_t until = worker->group->until;
 	int cpu = idle_cpu(s, worker->cpu);
 
+	if (until && s->now >= opening(s->scene) + until) {
+		s->due[worker - s->workers] = NEVER;
+		return;
+	}
 	worker->left = draw_time(s, worker->group, worker->group->burst);
 	if (cpu < 0)
 		enqueue(s, worker);
@@ -144,6 +149,7 @@ static int add_program(struct scheduler *s, const struct group *group,
 	struct load load = { .task = add_task(s->schedule) };
 
 	load.program = load.task + 1;
+	load.memory_bound = group->memory_bound;
 	load.watts[PACKAGE] = watts.low + (watts.high - watts.low) * rank;
 	load.watts[DRAM] = between(s->dice, dram.low, dram.high);
 	return add_load(s->schedule, load);
@@ -151,7 +157,7 @@ static int add_program(struct scheduler *s, const struct group *group,
 
 static void add_group(struct scheduler *s, const struct group *group)
 {
-	int64_t start = s->now + group->late;
+	int64_t start = group->late ? opening(s->scene) + group->late : s->now;
 
 	for (int i = 0; i < group->tasks; i++, s->nr_workers++) {
 		struct worker *worker = &s->workers[s->nr_workers];
@@ -189,14 +195,15 @@ static struct worker *next_worker(struct scheduler *s, int64_t end)
 }
 
 void generate_schedule(struct schedule *schedule, const struct scene *scene,
-		       int64_t start, struct dice *dice)
+		       struct dice *dice)
 {
-	int64_t end = start + (scene->seconds ?: DEFAULT_SECONDS) * SECOND;
+	int64_t end = scored_from(scene) +
+		      (scene->seconds ?: DEFAULT_SECONDS) * SECOND;
 	struct scheduler s = {
 		.scene = scene,
 		.schedule = schedule,
 		.dice = dice,
-		.now = start,
+		.now = work_begins(scene),
 		.nr_cpus = nr_cpus(&scene->hardware.topology),
 	};
 	struct worker *worker;

@@ -40,7 +40,7 @@ static json_object *describe_score(const struct score *score)
 
 	add_text(object, "name", score->scene->name);
 	add_text(object, "title", score->scene->title);
-	add_flag(object, "unsolvable", score->scene->unsolvable);
+	add_text(object, "start", start_name(score->scene->busy));
 	add_flag(object, "pmu", score->scene->hardware.pmu);
 	add_number(object, "processes", score->confidence.processes);
 	add_number(object, "marked", score->confidence.marked);
@@ -59,6 +59,7 @@ static json_object *describe_verdict(const struct verdict *verdict)
 	json_object *object = json_object_new_object();
 
 	add_text(object, "scene", verdict->scene);
+	add_text(object, "start", start_name(verdict->busy));
 	add_text(object, "measure", verdict->measure);
 	add_number(object, "value", verdict->value);
 	add_number(object, "limit", verdict->limit);

@@ -3,16 +3,25 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "output.h"
 
 #define MAX_SEED 65535
+#define MAX_JOBS 1024
+#define MAX_WATTS 10000
 
 static const char usage[] =
-	"usage: accuracy [OPTION]... [SCENE]...\n"
+	"usage: accuracy [OPTION]... [SCENE | RECORDING.gz]...\n"
 	"\n"
 	"  -s, --seeds=FIRST[-LAST]  1 to 99 are for tuning (default: 1-3)\n"
 	"  -m, --methods=NAME,...    default: all\n"
+	"      --start=idle|busy     load before the work, or in it (default: both)\n"
+	"      --floor=WATTS         the idle power under a recording given by path\n"
+	"      --awake=WATTS         and the power for being awake at all\n"
+	"      --jobs=COUNT          scenes at a time (default: one for each CPU)\n"
 	"  -v, --verbose             each task's truth, estimate and uncertainty\n"
 	"  -j, --json                all figures, as JSON\n"
 	"  -l, --list                the scenes and the methods\n";
@@ -20,7 +29,18 @@ static const char usage[] =
 struct options {
 	unsigned int first_seed, last_seed;
 	unsigned int methods;
+	bool idle, busy; /* starts */
+	double floor, awake; /* or NAN */
+	int jobs;
 	bool verbose, json;
+};
+
+/* Options without a letter. */
+enum {
+	START = 256,
+	FLOOR,
+	AWAKE,
+	JOBS
 };
 
 static void parse_seeds(struct options *options, const char *text)
@@ -55,11 +75,31 @@ static unsigned int parse_methods(char *names)
 	return chosen;
 }
 
+static void parse_start(struct options *options, const char *text)
+{
+	options->idle = !strcmp(text, start_name(false));
+	options->busy = !strcmp(text, start_name(true));
+	if (!options->idle && !options->busy)
+		errx(2, "there is no start \"%s\": give idle or busy", text);
+}
+
+static double parse_number(const char *option, const char *text, double least,
+			   double most)
+{
+	char *end;
+	double number = strtod(text, &end);
+
+	if (end == text || *end || !(number >= least && number <= most))
+		errx(2, "%s cannot be \"%s\": give a number from %g to %g",
+		     option, text, least, most);
+	return number;
+}
+
 static void list(void)
 {
 	puts("Scenes:");
 	for (int i = 0; i < nr_scenes; i++)
-		printf("  %-13s %s\n", scenes[i].name, scenes[i].title);
+		printf("  %-18s %s\n", scenes[i].name, scenes[i].title);
 	puts("Methods:");
 	for (int id = 0; id < METHODS; id++)
 		printf("  %s\n", methods[id].name);
@@ -70,13 +110,25 @@ static struct options parse_options(int argc, char **argv)
 	static const struct option known[] = {
 		{ "seeds", required_argument, NULL, 's' },
 		{ "methods", required_argument, NULL, 'm' },
+		{ "start", required_argument, NULL, START },
+		{ "floor", required_argument, NULL, FLOOR },
+		{ "awake", required_argument, NULL, AWAKE },
+		{ "jobs", required_argument, NULL, JOBS },
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "list", no_argument, NULL, 'l' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	struct options options = { .first_seed = 1, .last_seed = 3 };
+	struct options options = {
+		.first_seed = 1,
+		.last_seed = 3,
+		.idle = true,
+		.busy = true,
+		.floor = NAN,
+		.awake = NAN,
+		.jobs = (int)later(sysconf(_SC_NPROCESSORS_ONLN), 1),
+	};
 	int letter;
 
 	while ((letter = getopt_long(argc, argv, "s:m:vjlh", known, NULL)) >
@@ -87,6 +139,21 @@ static struct options parse_options(int argc, char **argv)
 			break;
 		case 'm':
 			options.methods |= parse_methods(optarg);
+			break;
+		case START:
+			parse_start(&options, optarg);
+			break;
+		case FLOOR:
+			options.floor =
+				parse_number("--floor", optarg, 0.1, MAX_WATTS);
+			break;
+		case AWAKE:
+			options.awake =
+				parse_number("--awake", optarg, 0, MAX_WATTS);
+			break;
+		case JOBS:
+			options.jobs = (int)parse_number("--jobs", optarg, 1,
+							 MAX_JOBS);
 			break;
 		case 'v':
 			options.verbose = true;
@@ -104,6 +171,8 @@ static struct options parse_options(int argc, char **argv)
 	}
 	if (options.verbose && options.json)
 		errx(2, "--verbose and --json do not go together");
+	if (options.verbose)
+		options.jobs = 1;
 	if (!options.methods)
 		options.methods = ALL_METHODS;
 	return options;
@@ -123,33 +192,134 @@ static void run_scene(struct score *score, const struct options *options)
 	}
 }
 
+static struct scene choose_scene(const struct options *options,
+				 const char *word)
+{
+	struct scene scene;
+
+	/* No scene's name has these. */
+	if (!strpbrk(word, "/."))
+		return *find_scene(word);
+	scene = scene_of_recording(word);
+	if (!isnan(options->floor))
+		scene.hardware.floor[PACKAGE] = options->floor;
+	if (!isnan(options->awake))
+		scene.hardware.awake = options->awake;
+	return scene;
+}
+
+/* A row is a scene with one of its starts. Returns how many there are. */
+static int choose_rows(const struct options *options, char **words,
+		       int nr_words, struct scene **rows)
+{
+	bool recorded = false;
+	int count = 0;
+
+	for (int i = 0; i < (nr_words ?: nr_scenes); i++) {
+		struct scene scene =
+			nr_words ? choose_scene(options, words[i]) : scenes[i];
+
+		recorded |= scene.goal.halves_cpu_time;
+		if (options->idle)
+			append(*rows, count) = scene;
+		scene.busy = true;
+		if (options->busy)
+			append(*rows, count) = scene;
+	}
+	if (!recorded && !(isnan(options->floor) && isnan(options->awake)))
+		errx(2,
+		     "--floor and --awake are for recordings: give the path of one");
+	return count;
+}
+
+/* Returns the process that fills in @score, or 0 if that is done already. */
+static pid_t start_job(struct score *score, const struct options *options)
+{
+	pid_t job = options->jobs > 1 ? fork() : 0;
+
+	if (job < 0)
+		err(2, "cannot start a job; try --jobs=1");
+	if (job)
+		return job;
+	run_scene(score, options);
+	if (options->jobs > 1)
+		_exit(0);
+	return 0;
+}
+
+/* Waits for any of the jobs, and clears its place. */
+static void end_job(pid_t *jobs, const struct scene *rows)
+{
+	int status, row = 0;
+	pid_t job = wait(&status);
+
+	if (job < 0)
+		err(2, "cannot wait for a job; try --jobs=1");
+	while (jobs[row] != job)
+		row++;
+	jobs[row] = 0;
+	if (status)
+		errx(2,
+		     "%s failed: to debug it, run it with --start=%s --jobs=1",
+		     rows[row].name, start_name(rows[row].busy));
+}
+
+static void report_row(struct verdicts *verdicts, const struct score *score,
+		       const struct options *options)
+{
+	int first = verdicts->count;
+
+	judge_scene(verdicts, score);
+	if (!options->json)
+		print_score(score, options->methods,
+			    count_missed(verdicts, first));
+}
+
+/* Jobs end in any order, but the rows are reported in theirs. */
+static void run_rows(const struct scene *rows, struct score *scores, int count,
+		     const struct options *options, struct verdicts *verdicts)
+{
+	pid_t *jobs = new_array(pid_t, count);
+	int started = 0, running = 0;
+
+	for (int reported = 0; reported < count;) {
+		if (reported < started && !jobs[reported]) {
+			report_row(verdicts, &scores[reported++], options);
+		} else if (started < count && running < options->jobs) {
+			scores[started].scene = &rows[started];
+			jobs[started] = start_job(&scores[started], options);
+			running += jobs[started++] != 0;
+		} else {
+			end_job(jobs, rows);
+			running--;
+		}
+	}
+	free(jobs);
+}
+
 int main(int argc, char **argv)
 {
 	struct options options = parse_options(argc, argv);
-	int count = optind < argc ? argc - optind : nr_scenes;
-	struct score *scores = new_array(struct score, count);
 	struct verdicts verdicts = {};
+	struct scene *rows = NULL;
+	int count = choose_rows(&options, argv + optind, argc - optind, &rows);
+	struct score *scores = mmap(NULL, count * sizeof(*scores),
+				    PROT_READ | PROT_WRITE,
+				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	for (int i = 0; i < count; i++)
-		scores[i].scene = optind < argc ? find_scene(argv[optind + i]) :
-						  &scenes[i];
-
+	if (scores == MAP_FAILED)
+		err(2, "cannot allocate");
 	setlinebuf(stdout);
 	if (!options.json)
 		print_heading(options.methods);
-	for (int i = 0; i < count; i++) {
-		run_scene(&scores[i], &options);
-		judge_scene(&verdicts, &scores[i]);
-		if (!options.json)
-			print_score(&scores[i], options.methods);
-	}
-	judge_confidence(&verdicts, scores, count);
+	run_rows(rows, scores, count, &options, &verdicts);
+	judge_together(&verdicts, scores, count);
 	if (options.json)
 		print_json(scores, count, &verdicts);
 	else
 		print_verdicts(&verdicts);
 
 	free(verdicts.list);
-	free(scores);
+	free(rows);
 	return 0;
 }

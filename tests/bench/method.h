@@ -20,11 +20,10 @@ struct answer {
 /* All that a method is told. */
 struct briefing {
 	struct silicon *silicon;
-	int64_t loaded; /* when it starts; neither time nor a counter is 0 then */
+	int64_t loaded; /* when it starts */
 	const struct topology *topology;
 	bool has_dram;
 	bool has_pmu; /* and the method uses it */
-	const double *floor; /* of a package, by domain; only if @told_floor */
 	int nr_tasks;
 	const int64_t *exits;
 };
@@ -36,6 +35,12 @@ struct meter {
 	struct answer *answer;
 	int64_t due; /* when it wants to be woken */
 };
+
+static inline void forget_estimates(struct meter *meter)
+{
+	for (int i = 0; i < meter->told.nr_tasks; i++)
+		meter->answer->tasks[i] = (struct estimate){};
+}
 
 struct meter_ops {
 	size_t size; /* of its state, which begins with a meter and is zeroed */
@@ -64,6 +69,7 @@ struct method {
 	bool told_floor;
 	bool learns;
 	bool uses_pmu;
+	bool pauses;
 
 	/* Of another tool. */
 	void (*formula)(const struct interval *interval);
@@ -75,6 +81,7 @@ enum {
 	ETOP,
 	ETOP_UNLEARNED,
 	ETOP_NO_BPF,
+	ETOP_NO_PAUSES,
 	CPU_TIME,
 	SCAPHANDRE,
 	KEPLER,

@@ -7,9 +7,14 @@
 	&scanner_ops, .formula = (function), .period = (s)*SECOND
 
 const struct method methods[METHODS] = {
-	[ETOP] = { "etop", &module_ops, .learns = true, .uses_pmu = true },
-	[ETOP_UNLEARNED] = { "unlearned", &module_ops, .uses_pmu = true },
-	[ETOP_NO_BPF] = { "no-bpf", &module_ops, .learns = true },
+	[ETOP] = { "etop", &module_ops, .learns = true, .uses_pmu = true,
+		   .pauses = true },
+	[ETOP_UNLEARNED] = { "unlearned", &module_ops, .uses_pmu = true,
+			     .pauses = true },
+	[ETOP_NO_BPF] = { "no-bpf", &module_ops, .learns = true,
+			  .pauses = true },
+	[ETOP_NO_PAUSES] = { "no-pauses", &module_ops, .learns = true,
+			     .uses_pmu = true },
 	[CPU_TIME] = { "cpu-time", &cpu_time_ops, .told_floor = true },
 	[SCAPHANDRE] = { "scaphandre", FORMULA(scaphandre, 2) },
 	[KEPLER] = { "kepler", FORMULA(kepler, 5) },

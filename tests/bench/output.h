@@ -6,7 +6,9 @@
 
 void print_heading(unsigned int chosen);
 void print_tasks(const struct trial *trial);
-void print_score(const struct score *score, unsigned int chosen);
+void print_score(const struct score *score, unsigned int chosen, bool missed);
+
+/* Lists those that are missed, and counts the others. */
 void print_verdicts(const struct verdicts *verdicts);
 
 void print_json(const struct score *scores, int nr_scores,

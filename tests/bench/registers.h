@@ -20,12 +20,17 @@ struct events {
 	double time, cycles, instructions, misses;
 };
 
+/* Since the loading, as the module's totals are. No other count starts at 0. */
 uint64_t read_uj(const struct silicon *silicon, int package,
 		 enum domain domain);
 uint32_t read_core_counter(const struct silicon *silicon, int cpu);
 struct cycles read_cycles(const struct silicon *silicon, int cpu, int64_t now);
 struct events read_events(const struct silicon *silicon, int cpu, int64_t now);
 bool read_throttled(const struct silicon *silicon, int package);
+
+/* For a method that is told it: the joules of a package's floor in that time. */
+double read_floor(const struct silicon *silicon, enum domain domain,
+		  int64_t from, int64_t until);
 
 /* A timer of etop's fires. That wakes an idle package, at no task's expense. */
 void take_timer(struct silicon *silicon, int cpu, int64_t now);

@@ -101,9 +101,9 @@ static void divide(struct scanner *s, int id, enum domain domain, int64_t now)
 		.nr_processes = told->nr_tasks,
 	};
 
-	if (told->floor)
+	if (s->meter.method->told_floor)
 		interval.floor_joules =
-			told->floor[domain] * seconds(now - s->scanned);
+			read_floor(told->silicon, domain, s->scanned, now);
 	for (int i = 0; i < told->nr_tasks; i++) {
 		const struct usage *usage = &pool->tasks[i];
 
@@ -156,10 +156,18 @@ static void start(struct meter *meter)
 	for (int id = 0; id < s->nr_pools; id++)
 		s->pools[id].tasks =
 			new_array(struct usage, meter->told.nr_tasks);
+	s->scanned = meter->told.loaded;
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		s->pieces[cpu].task = NO_TASK;
+		s->pieces[cpu] =
+			(struct piece){ .task = NO_TASK, .since = s->scanned };
 	s->processes = new_array(struct process, meter->told.nr_tasks);
-	meter->due = meter->method->period;
+	meter->due = s->scanned + meter->method->period;
+}
+
+static void mark(struct meter *meter, int64_t now)
+{
+	scan(meter, now);
+	forget_estimates(meter);
 }
 
 static void finish(struct meter *meter, int64_t now)
@@ -178,4 +186,5 @@ const struct meter_ops scanner_ops = {
 	.wake = scan,
 	.switched = switched,
 	.finish = finish,
+	.mark = mark,
 };

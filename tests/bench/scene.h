@@ -7,6 +7,16 @@
 
 #define MAX_GROUPS 3
 
+/* The silicon is simulated from a little before the methods are loaded. */
+#define POWER_ON (1000 * SECOND)
+#define LOADED (POWER_ON + 600 * MS)
+
+/* For how long a busy machine has worked by then. */
+#define LEAD_IN (500 * MS)
+
+/* From the opening of a scene to its calibration, if it has one. */
+#define CALIBRATION_DELAY (2 * SECOND)
+
 struct range {
 	double low, high;
 };
@@ -18,9 +28,26 @@ struct group {
 	struct range dram_watts; /* at random */
 	int64_t burst, sleep; /* means; without a sleep, it never stops */
 	int64_t life; /* the mean, until a new process takes over */
-	int64_t late; /* starts this long after the other groups */
+	int64_t late; /* starts this long after the opening */
+	int64_t until; /* starts no burst this long after the opening, if set */
+	bool memory_bound;
 	bool periodic; /* bursts and sleeps are within a tenth of their means */
 	bool lockstep; /* each task is two that take turns: one low, one high */
+};
+
+/* Work on the last few CPUs while they are idle. It belongs to no task. */
+struct interrupts {
+	int cpus;
+	double watts;
+	int64_t length, gap; /* means */
+};
+
+enum lateness {
+	UP_TO_20_US,
+	PUNCTUAL,
+	UP_TO_100_US,
+	BROADWELL,
+	ICE_LAKE
 };
 
 enum dvfs {
@@ -48,6 +75,8 @@ struct topology {
 struct hardware {
 	struct topology topology;
 	double floor[DOMAINS]; /* without one, DRAM has no counter */
+	double floor_step; /* the package's rises by this, */
+	int64_t step_after; /* this long after the opening */
 	double awake; /* while any CPU is busy, and for a tail after */
 	double outside; /* drawn outside the cores for each watt in them */
 	double leakage; /* for each watt of the last ten seconds */
@@ -55,19 +84,25 @@ struct hardware {
 	double cap; /* on the cores together */
 	enum dvfs dvfs;
 	double noise; /* the part of an update that may come early or late */
+	bool filtered; /* adds noise that no later update puts right */
 	int update_ms; /* roughly; 0 is 1 */
+	int64_t period; /* exactly, in place of that */
+	bool locked; /* updates straddle each millisecond from the loading on */
+	enum lateness lateness;
+	bool skips; /* some updates, while it is idle */
 	int64_t lag; /* from measuring an update to showing it */
 	enum pmu pmu;
 	bool multiplexed;
 };
 
-/* Errors are in percent. Zero sets no target. */
+/* Errors are in percent. Zero sets none but the targets of every scene. */
 struct goal {
 	double share;
 	double joules;
-	double behind_cpu_time; /* in points of share error */
 	double part_of_no_bpf; /* of the share error without the policy */
 	bool tenth_of_formulas;
+	bool confident; /* over all such scenes, most processes should be */
+	bool halves_cpu_time; /* its share error, over all such scenes */
 	bool waker_first; /* the first task draws most, and is seen to */
 };
 
@@ -77,15 +112,17 @@ struct scene {
 	struct hardware hardware;
 
 	struct group groups[MAX_GROUPS];
-	const char *recording; /* runs instead of any groups */
+	const char *recording; /* a path; it runs instead of any groups */
 	struct range replay_watts;
+	struct interrupts interrupts;
 	int64_t phase; /* the mean time for which a task keeps its power */
-	int seconds; /* of work; 0 is 20 */
+	int seconds; /* of work that is scored; 0 is 20 */
+	int64_t calibration; /* its length; only what follows it is scored */
 	bool migrate; /* a task wakes on any idle CPU, not on its last one */
-	bool never_idle; /* there is no idle second before the work */
+	bool equal; /* all programs follow the same laws */
+	bool busy; /* the methods are loaded in mid-work, not a second before it */
 
 	enum domain scored;
-	bool unsolvable; /* the counters hold too little evidence */
 	struct goal goal;
 };
 
@@ -93,6 +130,45 @@ extern const struct scene scenes[];
 extern const int nr_scenes;
 
 const struct scene *find_scene(const char *name);
+
+/* Ends the program if the recording is bad. The scene refers to @path. */
+struct scene scene_of_recording(const char *path);
+
+static inline const char *start_name(bool busy)
+{
+	return busy ? "busy" : "idle";
+}
+
+/* The first moment at which the methods see work. */
+static inline int64_t opening(const struct scene *scene)
+{
+	return scene->busy ? LOADED : LOADED + SECOND;
+}
+
+static inline int64_t work_begins(const struct scene *scene)
+{
+	return scene->busy ? LOADED - LEAD_IN : opening(scene);
+}
+
+static inline int64_t scored_from(const struct scene *scene)
+{
+	if (!scene->calibration)
+		return opening(scene);
+	return opening(scene) + CALIBRATION_DELAY + scene->calibration;
+}
+
+/* Of one package. */
+static inline double floor_joules(const struct scene *scene, enum domain domain,
+				  int64_t from, int64_t until)
+{
+	const struct hardware *hardware = &scene->hardware;
+	int64_t step = later(from, opening(scene) + hardware->step_after);
+	double joules = hardware->floor[domain] * seconds(until - from);
+
+	if (domain == PACKAGE && until > step)
+		joules += hardware->floor_step * seconds(until - step);
+	return joules;
+}
 
 static inline int nr_cpus(const struct topology *topology)
 {
@@ -106,8 +182,9 @@ static inline int package_of(const struct topology *topology, int cpu)
 
 static inline bool is_efficient(const struct topology *topology, int cpu)
 {
-	return cpu % topology->cpus >=
-	       topology->cpus - topology->efficient_cpus;
+	return topology->efficient_cpus &&
+	       cpu % topology->cpus >=
+		       topology->cpus - topology->efficient_cpus;
 }
 
 /* A CPU that has its core to itself is its own sibling. */

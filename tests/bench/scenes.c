@@ -2,12 +2,13 @@
 /* The scenes. docs/accuracy.md says where their figures come from. */
 #include <string.h>
 
-#include "scene.h"
+#include "schedule.h"
 
 #define CPUS(n) .topology = { .packages = 1, .cpus = (n) }
 #define PLAIN(n) CPUS(n), .floor = { 10 }
 #define I5_POWER .floor = { 3.5 }, .awake = 4.3
 #define I5(n) CPUS(n), I5_POWER
+#define EPYC_POWER .floor = { 38.5 }, .awake = 17, .lateness = PUNCTUAL
 #define LAPTOP CPUS(4), .floor = { 1.5 }, .awake = 2.5
 #define SMT(n) .topology = { .packages = 1, .cpus = (n), .smt = true }
 #define CORE_COUNTERS(n)                                                   \
@@ -31,7 +32,25 @@
 		STEADY(1, 4, 4), .late = 200 * MS \
 	}
 #define LAPTOP_TASKS BURSTY(2, 3, 6, 10 * MS, 240 * MS)
-#define RECORDED(name) .recording = (name), .replay_watts = { 1.7, 3.2 }
+#define REPLAYED(path) .recording = (path), .replay_watts = { 1.7, 3.2 }
+#define RECORDED(name) REPLAYED("tests/bench/recordings/" name ".gz")
+#define WAKER_5MS                                                     \
+	{                                                             \
+		BURSTY(1, 3, 3, 50 * US, 4950 * US), .periodic = true \
+	}
+#define TALL_FLOOR CPUS(8), .floor = { 100 }, .awake = 4
+#define TALL_FLOOR_TASKS                           \
+	{ BURSTY(3, 4, 12, 100 * US, 30 * MS) },   \
+	{                                          \
+		BURSTY(2, 4, 12, 5 * MS, 200 * MS) \
+	}
+#define XEON                                                    \
+	.topology = { .packages = 2, .cpus = 48, .smt = true }, \
+	.floor = { 29.5, 23.5 }, .awake = 15.5
+#define XEON_TASKS \
+	BURSTY(96, 8.1, 11.1, 20 * MS, 20 * MS), .dram_watts = { 0.5, 1.7 }
+#define SERVER(idle, woken) \
+	CPUS(32), .floor = { idle }, .awake = (woken), .lateness = UP_TO_100_US
 #define LOCKSTEP                                                \
 	{ BURSTY(1, 4, 12, 5 * MS, 5 * MS), .lockstep = true }, \
 	{                                                       \
@@ -39,17 +58,22 @@
 	}
 #define DRAM_HOGS STEADY(4, 8, 8), .dram_watts = { 0.2, 3 }
 
-#define EASY .share = 2.5, .tenth_of_formulas = true
+/* The counters tell these scenes' tasks apart, and etop should know that. */
+#define CLEAR(error) .share = (error), .confident = true
+#define EASY CLEAR(2.5), .tenth_of_formulas = true
 #define ADDITIVE EASY, .joules = 5
-#define HARD .share = 5
-#define NO_HARM .behind_cpu_time = 2
+#define HARD CLEAR(5)
+#define SERVED .share = 6, .joules = 10
+
+/* A recording of more CPUs than this is a server's. */
+#define DESKTOP_CPUS 8
 
 const struct scene scenes[] = {
 	{ "i5",
 	  "The i5's figures, 6 bursty tasks",
 	  { I5(6) },
 	  .groups = { { I5_TASKS } },
-	  .goal = { .share = 1, .tenth_of_formulas = true } },
+	  .goal = { CLEAR(1), .tenth_of_formulas = true } },
 	{ "bursts",
 	  "8 CPUs, 5 ms bursts",
 	  { PLAIN(8) },
@@ -111,31 +135,30 @@ const struct scene scenes[] = {
 	  { HYBRID },
 	  .groups = { { EIGHT } },
 	  .migrate = true,
-	  .goal = { .share = 8 } },
+	  .goal = { CLEAR(8) } },
 	{ "equal-dvfs",
 	  "Equal tasks, DVFS",
 	  { PLAIN(8), .dvfs = PACKAGE_DVFS },
 	  .groups = { { BURSTY(1, 8, 8, 100 * MS, 100 * MS) },
 		      { BURSTY(7, 8, 8, 2 * MS, 10 * MS) } },
-	  .goal = { NO_HARM } },
+	  .equal = true },
 	{ "equal-cap",
 	  "Equal tasks, at the cap",
 	  { PLAIN(8), .cap = 30 },
 	  .groups = { { STEADY(2, 8, 8) },
 		      { BURSTY(6, 8, 8, 20 * MS, 5 * MS) } },
-	  .goal = { NO_HARM } },
+	  .equal = true },
 	{ "equal-smt",
 	  "Equal tasks, SMT",
 	  { SMT(8), .floor = { 10 } },
 	  .groups = { { STEADY(2, 8, 8) },
 		      { BURSTY(6, 8, 8, 5 * MS, 15 * MS) } },
-	  .goal = { NO_HARM } },
+	  .equal = true },
 	{ "desktop",
 	  "The i5, a desktop beside a bursty hog",
 	  { I5(16) },
 	  .groups = { { BURSTY(1, 3, 3, SECOND, SECOND) },
-		      { BURSTY(15, 2, 2, 50 * US, 20 * MS) } },
-	  .goal = { NO_HARM } },
+		      { BURSTY(15, 2, 2, 50 * US, 20 * MS) } } },
 	{ "laptop",
 	  "A laptop, a 1% task waking each 1 ms",
 	  { LAPTOP },
@@ -145,8 +168,7 @@ const struct scene scenes[] = {
 	{ "laptop-5ms",
 	  "A laptop, a 1% task waking each 5 ms",
 	  { LAPTOP },
-	  .groups = { { BURSTY(1, 3, 3, 50 * US, 4950 * US), .periodic = true },
-		      { LAPTOP_TASKS } } },
+	  .groups = { WAKER_5MS, { LAPTOP_TASKS } } },
 	{ "i5-all",
 	  "The i5 with DVFS, SMT, leakage and noise",
 	  { SMT(6), I5_POWER, .dvfs = PACKAGE_DVFS, .leakage = 0.1,
@@ -171,9 +193,8 @@ const struct scene scenes[] = {
 	  .groups = { { BURSTY(6, 2, 6, 100 * US, 20 * MS) } } },
 	{ "tall-floor",
 	  "A floor of 100 W, brief wake-ups and bursts",
-	  { CPUS(8), .floor = { 100 }, .awake = 4 },
-	  .groups = { { BURSTY(3, 4, 12, 100 * US, 30 * MS) },
-		      { BURSTY(2, 4, 12, 5 * MS, 200 * MS) } } },
+	  { TALL_FLOOR },
+	  .groups = { TALL_FLOOR_TASKS } },
 	{ "first-bursts",
 	  "20 tasks, each a burst of 5 ms after a long rest",
 	  { CPUS(4), .floor = { 4 } },
@@ -196,16 +217,14 @@ const struct scene scenes[] = {
 	  .migrate = true },
 	{ "xeon",
 	  "The Xeon's figures, 96 threads",
-	  { .topology = { .packages = 2, .cpus = 48, .smt = true },
-	    .floor = { 29.5, 23.5 },
-	    .awake = 15.5 },
-	  .groups = { { BURSTY(96, 8.1, 11.1, 20 * MS, 20 * MS),
-			.dram_watts = { 0.5, 1.7 } } } },
+	  { XEON },
+	  .groups = { { XEON_TASKS } } },
 	{ "256-cpus",
 	  "256 CPUs",
 	  { CPUS(256), .floor = { 100 } },
 	  .groups = { { BURSTY(256, 1, 3, 20 * MS, 20 * MS) } },
-	  .seconds = 10 },
+	  .seconds = 10,
+	  .goal = { .share = 8 } },
 	{ "dram",
 	  "DRAM, unrelated to CPU power",
 	  { CPUS(8), .floor = { 10, 4 } },
@@ -241,65 +260,145 @@ const struct scene scenes[] = {
 	{ "1s",
 	  "1 s updates",
 	  { PLAIN(8), .update_ms = 1000 },
-	  .groups = { { EIGHT } },
-	  .unsolvable = true },
+	  .groups = { { EIGHT } } },
 	{ "lockstep",
 	  "Client and server in lockstep",
 	  { PLAIN(4) },
-	  .groups = { LOCKSTEP },
-	  .unsolvable = true },
+	  .groups = { LOCKSTEP } },
 	{ "cap-always",
 	  "Always at the cap",
 	  { PLAIN(8), .cap = 30 },
 	  .groups = { { BURSTY(8, 4, 12, 20 * MS, 2 * MS) } },
-	  .unsolvable = true },
+	  .goal = { .share = 5 } },
 	{ "hog",
 	  "A steady hog from the start, equal tasks",
 	  { I5(6), .leakage = 0.1 },
 	  .groups = { { STEADY(1, 2.5, 2.5) }, { I5_EQUALS } },
-	  .unsolvable = true },
+	  .goal = { .share = 2.5, .joules = 8 } },
 	{ "steady-awake",
 	  "Core counters, 2 hogs from the start, a third for being awake",
 	  { CORE_COUNTERS(4), .awake = 8 },
-	  .groups = { { STEADY(2, 4, 12) } },
-	  .unsolvable = true },
+	  .groups = { { STEADY(2, 4, 12) } } },
 	{ "steady-scaled",
 	  "Core counters, 2 hogs from the start, a third in proportion",
 	  { CORE_COUNTERS(4), .outside = 0.5 },
-	  .groups = { { STEADY(2, 4, 12) } },
-	  .unsolvable = true },
+	  .groups = { { STEADY(2, 4, 12) } } },
 	{ "never-idle",
-	  "Never idle, a hog, 60 W floor",
+	  "A hog that never sleeps, bursts, 60 W floor",
 	  { CPUS(4), .floor = { 60 } },
 	  .groups = { { STEADY(1, 12, 12) },
-		      { BURSTY(3, 4, 8, 5 * MS, 15 * MS) } },
-	  .never_idle = true,
-	  .unsolvable = true },
+		      { BURSTY(3, 4, 8, 5 * MS, 15 * MS) } } },
+	{ "server",
+	  "A server, 32 tasks 2 ms on and 2 ms off",
+	  { SERVER(60, 15) },
+	  .groups = { { BURSTY(32, 2, 5, 2 * MS, 2 * MS) } },
+	  .goal = { SERVED } },
+	{ "server-flat",
+	  "The same with a 75 W floor and no awake power",
+	  { SERVER(75, 0) },
+	  .groups = { { BURSTY(32, 2, 5, 2 * MS, 2 * MS) } },
+	  .goal = { SERVED } },
+	{ "server-brief",
+	  "A server, 32 tasks 0.3 ms on and 3 ms off",
+	  { SERVER(60, 15) },
+	  .groups = { { BURSTY(32, 2, 5, 300 * US, 3 * MS) } },
+	  .goal = { SERVED } },
+	{ "server-steady",
+	  "A server, 8 steady tasks and 24 bursty ones",
+	  { SERVER(60, 15) },
+	  .groups = { { STEADY(8, 3, 4) }, { BURSTY(24, 2, 5, MS, 4 * MS) } },
+	  .goal = { SERVED } },
+	{ "steady",
+	  "8 steady tasks for 60 s",
+	  { PLAIN(8) },
+	  .groups = { { STEADY(8, 4, 12) } },
+	  .seconds = 60 },
+	{ "calibrated",
+	  "8 steady tasks, after etop calibrate 60",
+	  { PLAIN(8) },
+	  .groups = { { STEADY(8, 4, 12) } },
+	  .calibration = 60 * SECOND,
+	  .goal = { .share = 5 } },
+	{ "976us",
+	  "Updates each 976 µs",
+	  { PLAIN(8), .period = 976 * US },
+	  .groups = { { EIGHT } } },
+	{ "locked",
+	  "Updates that are locked to a 1 ms tick",
+	  { PLAIN(8), .locked = true, .lateness = UP_TO_100_US },
+	  .groups = { { EIGHT } } },
+	{ "xeon-broadwell",
+	  "The Xeon with Broadwell's lateness",
+	  { XEON, .lateness = BROADWELL },
+	  .groups = { { XEON_TASKS } } },
+	{ "xeon-icelake",
+	  "The Xeon with Ice Lake's lateness",
+	  { XEON, .lateness = ICE_LAKE },
+	  .groups = { { XEON_TASKS } },
+	  .goal = { .share = 3 } },
+	{ "tall-icelake",
+	  "A floor of 100 W with Ice Lake's lateness",
+	  { TALL_FLOOR, .lateness = ICE_LAKE },
+	  .groups = { TALL_FLOOR_TASKS } },
+	{ "laptop-skips",
+	  "A laptop, waking each 5 ms, updates skipped at idle",
+	  { LAPTOP, .skips = true },
+	  .groups = { WAKER_5MS, { LAPTOP_TASKS } } },
+	{ "late-bursts",
+	  "0.7 ms bursts, 80 W floor, late and skipped updates",
+	  { CPUS(4), .floor = { 80 }, .awake = 4, .lateness = ICE_LAKE,
+	    .skips = true },
+	  .groups = { { BURSTY(4, 4, 12, 700 * US, 10 * MS) } },
+	  .goal = { .share = 15, .joules = 15 } },
+	{ "filtered",
+	  "Energy filtering",
+	  { PLAIN(8), .filtered = true, .noise = 0.3 },
+	  .groups = { { EIGHT } } },
+	{ "sevenfold",
+	  "An EPYC, 32 tasks of 0.5 to 3.5 W, SMT",
+	  { SMT(32), EPYC_POWER },
+	  .groups = { { BURSTY(32, 0.5, 3.5, 5 * MS, 5 * MS) } } },
+	{ "memory-bound",
+	  "An EPYC, 16 memory-bound tasks and 8 others, DVFS",
+	  { CPUS(24), EPYC_POWER, .dvfs = CORE_DVFS },
+	  .groups = { { BURSTY(16, 4, 6, 20 * MS, 20 * MS),
+			.memory_bound = true },
+		      { BURSTY(8, 0.5, 3.5, 20 * MS, 20 * MS) } } },
+	{ "interrupts",
+	  "Interrupts on 4 idle CPUs, beside 4 bystanders",
+	  { PLAIN(8), .awake = 4 },
+	  .groups = { { BURSTY(4, 4, 12, 5 * MS, 5 * MS) } },
+	  .interrupts = { .cpus = 4,
+			  .watts = 8,
+			  .length = 200 * US,
+			  .gap = 1800 * US } },
+	{ "floor-step",
+	  "Idle power steps from 12 to 48 W, 2 s before a job",
+	  { CPUS(4), .floor = { 12 }, .floor_step = 36,
+	    .step_after = 6 * SECOND },
+	  .groups = { { BURSTY(3, 4, 12, 5 * MS, 5 * MS), .until = 5 * SECOND },
+		      { STEADY(1, 12, 12), .late = 8 * SECOND } } },
 	{ "pmu-hogs",
 	  "4 hogs from the start",
 	  { PLAIN(4), .pmu = TELLING_PMU },
 	  .groups = { { STEADY(4, 4, 12) } },
-	  .unsolvable = true,
 	  .goal = { .part_of_no_bpf = 0.75 } },
 	{ "pmu-lockstep",
 	  "Client and server in lockstep",
 	  { PLAIN(4), .pmu = TELLING_PMU },
 	  .groups = { LOCKSTEP },
-	  .unsolvable = true,
 	  .goal = { .part_of_no_bpf = 0.75 } },
 	{ "pmu-dram",
 	  "DRAM, 4 hogs from the start",
 	  { DRAM_HOGS_MACHINE },
 	  .groups = { { DRAM_HOGS } },
 	  .scored = DRAM,
-	  .unsolvable = true,
 	  .goal = { .part_of_no_bpf = 0.5 } },
 	{ "pmu-shared",
 	  "The same, counting a third of the time",
 	  { DRAM_HOGS_MACHINE, .multiplexed = true },
 	  .groups = { { DRAM_HOGS } },
 	  .scored = DRAM,
-	  .unsolvable = true,
 	  .goal = { .part_of_no_bpf = 0.5 } },
 	{ "pmu-traffic",
 	  "DRAM, 5 ms bursts",
@@ -316,7 +415,7 @@ const struct scene scenes[] = {
 	  { HYBRID, .pmu = TELLING_PMU },
 	  .groups = { { EIGHT } },
 	  .migrate = true,
-	  .goal = { .share = 8 } },
+	  .goal = { CLEAR(8) } },
 	{ "pmu-web",
 	  "Recorded: a web server under load",
 	  { I5(4), .pmu = TELLING_PMU },
@@ -329,8 +428,7 @@ const struct scene scenes[] = {
 	{ "pmu-lies-hogs",
 	  "Misleading counts, 4 hogs from the start",
 	  { PLAIN(4), .pmu = MISLEADING_PMU },
-	  .groups = { { STEADY(4, 4, 12) } },
-	  .unsolvable = true },
+	  .groups = { { STEADY(4, 4, 12) } } },
 };
 
 const int nr_scenes = COUNT_OF(scenes);
@@ -341,4 +439,24 @@ const struct scene *find_scene(const char *name)
 		if (!strcmp(scenes[i].name, name))
 			return &scenes[i];
 	errx(2, "there is no scene \"%s\": --list shows them", name);
+}
+
+struct scene scene_of_recording(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	int cpus = count_recorded_cpus(path);
+	struct scene scene = {
+		.name = slash ? slash + 1 : path,
+		.title = "Recorded",
+		.hardware = { I5(cpus), .lateness = UP_TO_100_US },
+		REPLAYED(path),
+		.goal = { .joules = 12, .halves_cpu_time = true },
+	};
+
+	/* The Xeon's two sockets as one. */
+	if (cpus > DESKTOP_CPUS) {
+		scene.hardware.floor[PACKAGE] = 59;
+		scene.hardware.awake = 31;
+	}
+	return scene;
 }

@@ -11,6 +11,7 @@ struct load {
 	int task;
 	uint32_t program; /* from 1 */
 	double watts[DOMAINS];
+	bool memory_bound;
 };
 
 #define NO_LOAD (-1)
@@ -30,11 +31,14 @@ struct schedule {
 	int nr_tasks;
 };
 
-/* Each fills a zeroed @schedule with work that begins at @start. */
+/* Each fills a zeroed @schedule. */
 void generate_schedule(struct schedule *schedule, const struct scene *scene,
-		       int64_t start, struct dice *dice);
+		       struct dice *dice);
 void replay_schedule(struct schedule *schedule, const struct scene *scene,
-		     int64_t start, struct dice *dice);
+		     struct dice *dice);
+
+/* Ends the program if the recording is bad. */
+int count_recorded_cpus(const char *path);
 
 static inline int add_task(struct schedule *schedule)
 {

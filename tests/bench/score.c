@@ -29,31 +29,31 @@ double best_formula(const struct score *score)
 	return best;
 }
 
-static double true_floor(const struct trial *trial, enum domain domain)
+static double true_floor(const struct scene *scene, enum domain domain,
+			 int64_t from, int64_t until)
 {
-	const struct hardware *hardware = &trial->scene->hardware;
-
-	return hardware->floor[domain] * hardware->topology.packages;
+	return floor_joules(scene, domain, from, until) *
+	       scene->hardware.topology.packages;
 }
 
-static void add_errors(struct errors *errors, const struct trial *trial,
-		       const struct estimate *estimates)
+static void add_errors(struct errors *errors, const struct trial *trial, int id)
 {
+	const struct estimate *estimates = trial->answers[id].tasks;
+	const struct truth *truths = trial->truth[id];
 	enum domain domain = trial->scene->scored;
 	double floor =
-		true_floor(trial, domain) * seconds(trial->end - trial->start);
+		true_floor(trial->scene, domain, trial->start, trial->end);
 	double all_true = 0, all_estimated = 0, runtime = 0;
 	double share = 0, joules = 0, with_idle = 0;
 
 	for (int i = 0; i < trial->nr_tasks; i++) {
-		all_true += trial->truth[i].joules[domain];
+		all_true += truths[i].joules[domain];
 		all_estimated += estimates[i].joules[domain];
-		runtime += seconds(trial->truth[i].runtime);
+		runtime += seconds(truths[i].runtime);
 	}
 	for (int i = 0; i < trial->nr_tasks; i++) {
-		double truth = trial->truth[i].joules[domain];
-		double idle =
-			floor * seconds(trial->truth[i].runtime) / runtime;
+		double truth = truths[i].joules[domain];
+		double idle = floor * seconds(truths[i].runtime) / runtime;
 		double estimate = estimates[i].joules[domain];
 
 		share += fabs((estimate > 0 ? estimate / all_estimated : 0) -
@@ -73,9 +73,9 @@ static void add_confidence(struct confidence *confidence,
 	for (int i = 0; i < trial->nr_tasks; i++) {
 		const struct estimate *estimate =
 			&trial->answers[ETOP].tasks[i];
-		double truth = total(trial->truth[i].joules);
+		double truth = total(trial->truth[ETOP][i].joules);
 
-		if (!trial->truth[i].runtime)
+		if (!trial->truth[ETOP][i].runtime)
 			continue;
 		confidence->processes++;
 		if (!is_confident(estimate))
@@ -88,9 +88,10 @@ static void add_confidence(struct confidence *confidence,
 
 static void add_floor(struct score *score, const struct trial *trial)
 {
-	double floor = true_floor(trial, PACKAGE);
+	double floor = true_floor(trial->scene, PACKAGE, trial->end,
+				  trial->end + SECOND);
 	double excess = trial->answers[ETOP].floor - floor;
-	double waker = trial->truth[0].joules[PACKAGE] /
+	double waker = trial->truth[ETOP][0].joules[PACKAGE] /
 		       seconds(trial->end - trial->start);
 
 	if (isnan(excess))
@@ -115,8 +116,7 @@ void add_trial(struct score *score, const struct trial *trial)
 	score->scene = trial->scene;
 	for (int id = 0; id < METHODS; id++)
 		if (trial->methods & 1U << id)
-			add_errors(&score->errors[id], trial,
-				   trial->answers[id].tasks);
+			add_errors(&score->errors[id], trial, id);
 	if (!(trial->methods & 1U << ETOP))
 		return;
 	add_confidence(&score->confidence, trial);

@@ -5,14 +5,21 @@
  */
 #include "silicon.h"
 #include "activity.h"
+#include "updates.h"
 
 #define PACKAGE_SHIFT 14
 #define DRAM_SHIFT 16
 
-#define UPDATE_JITTER (10 * US)
 #define POWER_JITTER 0.1
 #define PHASE_SPREAD 0.5
 #define HEAT_SECONDS 10
+
+/* An error in the floor, held for random spells: 18% in a second's mean. */
+#define FILTER_SPREAD 0.735
+#define FILTER_SPELL (100 * MS)
+
+/* The cap holds to within this part of it. */
+#define CAP_TOLERANCE 1e-3
 
 /* What the cores' own counters show of the floor. */
 #define FLOOR_IN_CORES 0.05
@@ -25,12 +32,13 @@
 
 struct counter {
 	double joules;
-	uint64_t measured, shown; /* in counts */
+	uint64_t measured, shown, at_loading; /* in counts */
 };
 
 /* A load's power, against what the schedule says. */
 struct mood {
-	double phase, efficient;
+	struct nature nature;
+	double phase;
 	int64_t phase_ends;
 };
 
@@ -38,9 +46,10 @@ struct cpu {
 	const struct load *load;
 	struct mood *mood;
 	double jitter, utilisation;
-	double governed, governed_power; /* speed, and what it does to power */
-	double speed;
-	double watts; /* in the core */
+	double governed; /* the logarithm of its speed, against the top one */
+	double scaled_for; /* the one that @speed and @scale were worked out for */
+	double speed, scale;
+	double unscaled, watts; /* in the core */
 	struct cycles cycles;
 	struct events events, rates;
 	double ipc_left;
@@ -49,12 +58,17 @@ struct cpu {
 
 struct package {
 	struct cpu *cpus;
-	int first_cpu, busy;
+	int first_cpu;
+	int busy, active; /* CPUs with a task; and with any work */
+	int memory_bound; /* of those tasks */
 	bool throttled;
 	double heat;
 	int last_task;
 	int64_t settled, tail_ends, wake_ends;
-	int64_t grid, measure_at, show_at, govern_at;
+	double filter; /* the watts that it adds for now */
+	int64_t filter_ends;
+	struct updates updates;
+	int64_t measure_at, show_at, govern_at;
 	struct counter counters[DOMAINS];
 };
 
@@ -64,33 +78,17 @@ struct silicon {
 	const struct topology *topology;
 	const struct load *loads;
 	struct mood *moods;
+	struct load interrupt;
+	struct mood interrupt_mood;
 	struct activity *activity; /* NULL without a PMU */
 	struct truth *truth;
 	struct laws laws;
 	struct dice dice;
-	int64_t period;
 	struct package packages[MAX_PACKAGES];
 	struct cpu cpus[MAX_CPUS];
 };
 
 static const int shifts[DOMAINS] = { PACKAGE_SHIFT, DRAM_SHIFT };
-
-struct laws draw_laws(unsigned int seed)
-{
-	struct dice dice = dice_for(seed, FOR_LAWS);
-	struct laws laws;
-
-	laws.exponent = between(&dice, 1.6, 2.7);
-	laws.top_speed = between(&dice, 1, 1.7);
-	laws.smt = between(&dice, 0.55, 0.7);
-	laws.efficient = between(&dice, 0.3, 0.55);
-	laws.efficient_spread = between(&dice, 0.05, 0.15);
-	laws.efficient_speed = between(&dice, 0.7, 0.85);
-	laws.tail = (int64_t)between(&dice, 500 * US, 3 * MS);
-	laws.update = (int64_t)between(&dice, 970 * US, 1010 * US);
-	laws.wake_up = (int64_t)between(&dice, 100 * US, 300 * US);
-	return laws;
-}
 
 static struct events events_after(const struct cpu *cpu, double time)
 {
@@ -104,105 +102,158 @@ static struct events events_after(const struct cpu *cpu, double time)
 	return events;
 }
 
-static void settle(struct silicon *s, struct package *package, int64_t now)
+/* Returns the package's joules, but those for being awake with no task. */
+static double settle_cpus(struct silicon *s, struct package *package,
+			  int64_t time)
 {
-	const struct hardware *hardware = s->hardware;
-	int64_t time = now - package->settled;
-	int64_t from = later(package->settled, package->tail_ends);
-	double span = seconds(time), above = 0, dram = 0;
+	double awake = package->busy ? s->hardware->awake / package->busy : 0;
+	double span = seconds(time), outside = 1 + s->hardware->outside;
+	double all = awake * package->busy * span, dram = 0;
 
-	for (int i = 0; package->busy && i < s->topology->cpus; i++) {
+	for (int i = 0; i < s->topology->cpus; i++) {
 		struct cpu *cpu = &package->cpus[i];
-		int core = core_of(s->topology, package->first_cpu + i);
+		double joules = cpu->watts * span;
 		struct truth *truth;
-		double watts;
 
 		if (!cpu->load)
 			continue;
-		watts = cpu->watts * (1 + hardware->outside) +
-			hardware->awake / package->busy;
-		truth = &s->truth[cpu->load->task];
-		truth->joules[PACKAGE] += watts * span;
-		truth->joules[DRAM] += cpu->load->watts[DRAM] * span;
-		truth->runtime += time;
-		above += watts * span;
-		dram += cpu->load->watts[DRAM] * span;
-		s->cpus[core].counter.joules += cpu->watts * span;
+		all += joules * outside;
 		cpu->cycles.actual += cpu->speed * (double)time;
 		cpu->cycles.reference += (double)time;
-		cpu->events = events_after(cpu, (double)time);
+		if (s->topology->core_counters)
+			package->cpus[core_of(s->topology, i)].counter.joules +=
+				joules;
+		if (s->activity)
+			cpu->events = events_after(cpu, (double)time);
+		if (cpu->load == &s->interrupt)
+			continue;
+		truth = &s->truth[cpu->load->task];
+		truth->joules[PACKAGE] += joules * outside + awake * span;
+		truth->joules[DRAM] += cpu->load->watts[DRAM] * span;
+		truth->runtime += time;
+		dram += cpu->load->watts[DRAM] * span;
 	}
-	if (!package->busy && package->tail_ends > package->settled) {
-		above = hardware->awake *
-			seconds(earlier(now, package->tail_ends) -
-				package->settled);
-		s->truth[package->last_task].joules[PACKAGE] += above;
-	}
+	package->counters[DRAM].joules += dram;
+	return all;
+}
 
-	if (!package->busy && package->wake_ends > from && now > from)
-		above += hardware->awake *
-			 seconds(earlier(now, package->wake_ends) - from);
+static double awake_until(const struct silicon *s,
+			  const struct package *package, int64_t until)
+{
+	return s->hardware->awake * seconds(later(until - package->settled, 0));
+}
+
+/* With no task running, only a task's tail is billed to anyone. */
+static double settle_shallow(struct silicon *s, struct package *package,
+			     int64_t now)
+{
+	int64_t sleeps = later(package->tail_ends, package->wake_ends);
+
+	s->truth[package->last_task].joules[PACKAGE] +=
+		awake_until(s, package, earlier(now, package->tail_ends));
+	return awake_until(s, package,
+			   package->active ? now : earlier(now, sleeps));
+}
+
+static void settle(struct silicon *s, struct package *package, int64_t now)
+{
+	double span = seconds(now - package->settled), above = 0;
+
+	if (now == package->settled)
+		return;
+	if (package->active)
+		above += settle_cpus(s, package, now - package->settled);
+	if (!package->busy)
+		above += settle_shallow(s, package, now);
 
 	package->heat += (above - package->heat * span) / HEAT_SECONDS;
 	package->counters[PACKAGE].joules +=
 		above +
-		(hardware->floor[PACKAGE] + hardware->leakage * package->heat) *
-			span;
-	package->counters[DRAM].joules += dram + hardware->floor[DRAM] * span;
+		(s->hardware->leakage * package->heat + package->filter) * span;
+	for (int domain = 0; domain < DOMAINS; domain++)
+		package->counters[domain].joules +=
+			floor_joules(s->scene, domain, package->settled, now);
 	package->settled = now;
 }
 
-/* Turbo and the cap slow all cores alike. Returns what is left of @watts. */
-static double limit(struct silicon *s, struct package *package, double watts)
+/*
+ * Slows all cores alike, by the logarithm @slowed. Returns their watts, and gives
+ * the derivative of those by @slowed.
+ */
+static double slow_down(struct silicon *s, struct package *package,
+			double slowed, double *slope)
 {
-	const struct hardware *hardware = s->hardware;
-	double left = 1;
+	double watts = 0, sum = 0;
 
-	if (hardware->droop && package->busy)
-		left -= hardware->droop * (package->busy - 1) /
-			(s->topology->cpus - 1);
-	package->throttled = hardware->cap && watts * left > hardware->cap;
-	return package->throttled ? hardware->cap / watts : left;
+	for (int i = 0; i < s->topology->cpus; i++) {
+		struct cpu *cpu = &package->cpus[i];
+		double speed = cpu->governed + slowed, exponent;
+
+		if (!cpu->load)
+			continue;
+		exponent = cpu->mood->nature.exponent;
+		if (speed != cpu->scaled_for) {
+			cpu->scaled_for = speed;
+			cpu->speed = s->laws.top_speed * exp(speed);
+			cpu->scale = exp(speed * exponent);
+		}
+		cpu->watts = cpu->unscaled * cpu->scale;
+		watts += cpu->watts;
+		sum += cpu->watts * exponent;
+	}
+	*slope = sum;
+	return watts;
+}
+
+/* Turbo gives way as more cores work. Newton's method finds the cap's speed. */
+static void limit(struct silicon *s, struct package *package)
+{
+	double cap = s->hardware->cap, slowed = 0, watts, slope;
+
+	if (s->hardware->droop && package->active)
+		slowed = log(1 - s->hardware->droop * (package->active - 1) /
+					 (s->topology->cpus - 1)) /
+			 USUAL_EXPONENT;
+	watts = slow_down(s, package, slowed, &slope);
+	package->throttled = cap && watts > cap;
+	while (package->throttled && watts > cap * (1 + CAP_TOLERANCE)) {
+		slowed += log(cap / watts) * watts / slope;
+		watts = slow_down(s, package, slowed, &slope);
+	}
 }
 
 static void set_power(struct silicon *s, struct package *package)
 {
-	double watts = 0, left, slowed;
+	double crowded = crowding(package->memory_bound);
 
-	for (int i = 0; i < s->topology->cpus; i++) {
+	for (int i = 0; package->active && i < s->topology->cpus; i++) {
 		struct cpu *cpu = &package->cpus[i];
-		int sibling = sibling_of(s->topology, i);
-		bool shared = sibling != i && package->cpus[sibling].load;
+		int sibling;
+		bool shared;
 
 		if (!cpu->load)
 			continue;
-		cpu->watts = cpu->load->watts[PACKAGE] * cpu->mood->phase *
-			     cpu->jitter * cpu->governed_power;
+		sibling = sibling_of(s->topology, i);
+		shared = sibling != i && package->cpus[sibling].load;
+		cpu->unscaled = cpu->load->watts[PACKAGE] * cpu->mood->phase *
+				cpu->jitter;
 		if (shared)
-			cpu->watts *= s->laws.smt;
+			cpu->unscaled *= cpu->mood->nature.smt;
 		if (is_efficient(s->topology, i))
-			cpu->watts *= cpu->mood->efficient;
+			cpu->unscaled *= cpu->mood->nature.efficient;
+		if (cpu->load->memory_bound)
+			cpu->unscaled *= crowded;
 		if (s->activity)
 			cpu->ipc_left = ipc_left(s->activity, i, shared);
-		watts += cpu->watts;
 	}
-
-	left = limit(s, package, watts);
-	slowed = left < 1 ? pow(left, 1 / s->laws.exponent) : 1;
-	for (int i = 0; i < s->topology->cpus; i++) {
-		struct cpu *cpu = &package->cpus[i];
-
-		cpu->watts *= left;
-		cpu->speed = s->laws.top_speed * cpu->governed * slowed;
-	}
+	limit(s, package);
 }
 
 static void set_speed(struct silicon *s, int id, double speed)
 {
 	if (is_efficient(s->topology, id))
 		speed *= s->laws.efficient_speed;
-	s->cpus[id].governed = speed;
-	s->cpus[id].governed_power = pow(speed, s->laws.exponent);
+	s->cpus[id].governed = log(speed);
 }
 
 static void govern(struct silicon *s, struct package *package)
@@ -232,7 +283,9 @@ static void govern(struct silicon *s, struct package *package)
 static void vary(struct silicon *s, struct cpu *cpu, int64_t now)
 {
 	cpu->jitter = about_one(&s->dice, POWER_JITTER);
-	if (s->activity)
+	if (cpu->load == &s->interrupt)
+		cpu->rates = (struct events){};
+	else if (s->activity)
 		cpu->rates = draw_activity(s->activity,
 					   (int)(cpu->load - s->loads),
 					   (int)(cpu - s->cpus), now);
@@ -253,11 +306,21 @@ static void measure_counter(struct silicon *s, struct counter *counter,
 		counter->measured += (uint64_t)due;
 }
 
+static void filter(struct silicon *s, struct package *package, int64_t now)
+{
+	if (!s->hardware->filtered || now < package->filter_ends)
+		return;
+	package->filter = s->hardware->floor[PACKAGE] *
+			  between(&s->dice, -FILTER_SPREAD, FILTER_SPREAD);
+	package->filter_ends = now + wait_for(&s->dice, FILTER_SPELL);
+}
+
+/* A late update holds the extra time's energy, and so does one after a skip. */
 static void measure(struct silicon *s, struct package *package, int64_t now)
 {
 	const struct topology *topology = s->topology;
 	double core_floor = FLOOR_IN_CORES * s->hardware->floor[PACKAGE] *
-			    seconds(s->period) / topology->cpus;
+			    seconds(package->updates.period) / topology->cpus;
 
 	for (int domain = 0; domain < DOMAINS; domain++)
 		measure_counter(s, &package->counters[domain], shifts[domain]);
@@ -272,10 +335,10 @@ static void measure(struct silicon *s, struct package *package, int64_t now)
 		if (cpu->load)
 			vary(s, cpu, now);
 	}
-	package->show_at = now + s->hardware->lag;
-	package->grid += s->period;
-	package->measure_at = package->grid +
-			      (int64_t)between(&s->dice, 0, 2 * UPDATE_JITTER);
+	filter(s, package, now);
+	if (!skips_update(&package->updates, !package->active))
+		package->show_at = now + s->hardware->lag;
+	package->measure_at = next_update(&package->updates);
 }
 
 static void show(struct silicon *s, struct package *package)
@@ -323,53 +386,112 @@ void silicon_event(struct silicon *s, int64_t now)
 	}
 }
 
-void silicon_switch(struct silicon *s, const struct step *step)
+static struct package *package_with(struct silicon *s, int cpu)
 {
-	struct package *package =
-		&s->packages[package_of(s->topology, step->cpu)];
-	struct cpu *cpu = &s->cpus[step->cpu];
+	return &s->packages[package_of(s->topology, cpu)];
+}
 
-	settle(s, package, step->time);
-	if (cpu->load) {
-		package->busy--;
+static void count_work(struct package *package, const struct load *load,
+		       int change)
+{
+	package->active += change;
+	if (load->task != NO_TASK)
+		package->busy += change;
+	if (load->memory_bound)
+		package->memory_bound += change;
+}
+
+/* With no @load, the CPU goes idle. */
+static void run(struct silicon *s, int id, int64_t now, const struct load *load,
+		struct mood *mood)
+{
+	struct package *package = package_with(s, id);
+	struct cpu *cpu = &s->cpus[id];
+
+	settle(s, package, now);
+	if (cpu->load == &s->interrupt) {
+		package->wake_ends = now + s->laws.wake_up;
+	} else if (cpu->load) {
 		package->last_task = cpu->load->task;
-		package->tail_ends = step->time + s->laws.tail;
-		cpu->load = NULL;
+		package->tail_ends = now + s->laws.tail;
 	}
-	if (step->load != NO_LOAD) {
-		package->busy++;
-		cpu->load = &s->loads[step->load];
-		cpu->mood = &s->moods[step->load];
-		vary(s, cpu, step->time);
+	if (cpu->load)
+		count_work(package, cpu->load, -1);
+	cpu->load = load;
+	cpu->mood = mood;
+	cpu->scaled_for = NAN;
+	if (load) {
+		count_work(package, load, 1);
+		vary(s, cpu, now);
 	}
 	set_power(s, package);
 }
 
+void silicon_switch(struct silicon *s, const struct step *step)
+{
+	if (step->load == NO_LOAD)
+		run(s, step->cpu, step->time, NULL, NULL);
+	else
+		run(s, step->cpu, step->time, &s->loads[step->load],
+		    &s->moods[step->load]);
+}
+
+void silicon_interrupt(struct silicon *s, int cpu, int64_t now, bool begins)
+{
+	run(s, cpu, now, begins ? &s->interrupt : NULL, &s->interrupt_mood);
+}
+
 void take_timer(struct silicon *s, int cpu, int64_t now)
 {
-	struct package *package = &s->packages[package_of(s->topology, cpu)];
+	struct package *package = package_with(s, cpu);
 
-	if (package->busy || now < package->settled)
+	/* A task's tail outlasts a wake-up. */
+	if (package->busy)
 		return;
 	settle(s, package, now);
 	package->wake_ends = now + s->laws.wake_up;
 }
 
-static void draw_moods(struct silicon *s, const struct schedule *schedule,
-		       unsigned int seed)
+void silicon_settle(struct silicon *s, int64_t now)
 {
-	s->moods = new_array(struct mood, schedule->nr_loads);
-	for (int i = 0; i < schedule->nr_loads; i++) {
-		struct dice dice =
-			dice_for(seed << 16 ^ s->loads[i].program, FOR_POWER);
+	for (int i = 0; i < s->topology->packages; i++)
+		settle(s, &s->packages[i], now);
+}
 
-		s->moods[i] = (struct mood){
-			.phase = 1,
-			.phase_ends = s->scene->phase ? 0 : NEVER,
-			.efficient = s->laws.efficient *
-				     about_one(&dice, s->laws.efficient_spread),
-		};
+void silicon_load(struct silicon *s)
+{
+	for (int i = 0; i < s->topology->packages; i++) {
+		struct counter *counters = s->packages[i].counters;
+
+		for (int domain = 0; domain < DOMAINS; domain++)
+			counters[domain].at_loading = counters[domain].shown;
 	}
+}
+
+static struct mood first_mood(const struct silicon *s, const struct load *load,
+			      unsigned int seed)
+{
+	return (struct mood){
+		.nature = draw_nature(s->scene, load, seed),
+		.phase = 1,
+		.phase_ends = s->scene->phase ? 0 : NEVER,
+	};
+}
+
+static void power_on(struct silicon *s, int id, unsigned int seed)
+{
+	struct package *package = &s->packages[id];
+
+	package->first_cpu = id * s->topology->cpus;
+	package->cpus = &s->cpus[package->first_cpu];
+	package->updates = plan_updates(s->hardware, s->laws.update,
+					dice_for(seed, FOR_UPDATES + id));
+
+	/* The first update holds a whole period, like any other. */
+	package->settled = package->updates.grid - package->updates.period;
+	package->measure_at = next_update(&package->updates);
+	package->show_at = NEVER;
+	package->govern_at = s->hardware->dvfs ? POWER_ON : NEVER;
 }
 
 struct silicon *new_silicon(const struct scene *scene,
@@ -385,28 +507,19 @@ struct silicon *new_silicon(const struct scene *scene,
 	s->truth = truth;
 	s->laws = draw_laws(seed);
 	s->dice = dice_for(seed, FOR_POWER);
-	s->period = s->laws.update * (s->hardware->update_ms ?: 1);
-	draw_moods(s, schedule, seed);
+	s->moods = new_array(struct mood, schedule->nr_loads);
+	for (int i = 0; i < schedule->nr_loads; i++)
+		s->moods[i] = first_mood(s, &s->loads[i], seed);
+	s->interrupt.task = NO_TASK;
+	s->interrupt.watts[PACKAGE] = scene->interrupts.watts;
+	s->interrupt_mood = first_mood(s, &s->interrupt, seed);
 	if (s->hardware->pmu)
 		s->activity = new_activity(scene, schedule, seed);
 
 	for (int cpu = 0; cpu < nr_cpus(s->topology); cpu++)
 		set_speed(s, cpu, 1);
-	for (int i = 0; i < s->topology->packages; i++) {
-		struct package *package = &s->packages[i];
-
-		package->first_cpu = i * s->topology->cpus;
-		package->cpus = &s->cpus[package->first_cpu];
-		package->grid =
-			(int64_t)between(&s->dice, 0, (double)s->period);
-		package->measure_at = package->grid;
-		package->show_at = NEVER;
-		package->govern_at = s->hardware->dvfs ? 0 : NEVER;
-
-		/* The first update holds a whole period, like any other. */
-		package->settled = package->grid - s->period;
-		package->tail_ends = package->settled;
-	}
+	for (int id = 0; id < s->topology->packages; id++)
+		power_on(s, id, seed);
 	return s;
 }
 
@@ -419,7 +532,9 @@ void free_silicon(struct silicon *s)
 
 uint64_t read_uj(const struct silicon *s, int package, enum domain domain)
 {
-	return s->packages[package].counters[domain].shown * 1000000 >>
+	const struct counter *counter = &s->packages[package].counters[domain];
+
+	return (counter->shown - counter->at_loading) * 1000000 >>
 	       shifts[domain];
 }
 
@@ -449,6 +564,12 @@ struct events read_events(const struct silicon *s, int id, int64_t now)
 
 	return events_after(cpu,
 			    cpu->load ? (double)(now - package->settled) : 0);
+}
+
+double read_floor(const struct silicon *s, enum domain domain, int64_t from,
+		  int64_t until)
+{
+	return floor_joules(s->scene, domain, from, until);
 }
 
 bool read_throttled(const struct silicon *s, int package)

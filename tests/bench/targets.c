@@ -6,51 +6,25 @@
 #define MAX_WRONG 10
 #define MAX_UNMARKED 50
 
-static void at_most(struct verdicts *verdicts, const char *scene,
-		    const char *measure, double value, double limit)
+/* In points, behind CPU time that is told the floor. */
+#define SHARE_MARGIN 2
+#define JOULE_MARGIN 5
+
+/* Whom the next verdicts are about. */
+struct court {
+	struct verdicts *verdicts;
+	const char *scene;
+	bool busy;
+};
+
+static void at_most(const struct court *court, const char *measure,
+		    double value, double limit)
 {
 	if (isnan(limit))
 		return;
-	append(verdicts->list, verdicts->count) =
-		(struct verdict){ scene, measure, value, limit,
-				  value <= limit };
-}
-
-void judge_scene(struct verdicts *verdicts, const struct score *score)
-{
-	const struct errors *etop = &score->errors[ETOP];
-	const struct goal *goal = &score->scene->goal;
-	const char *name = score->scene->name;
-	double share = mean(&etop->share);
-
-	if (!etop->share.count)
-		return;
-	if (goal->share > 0)
-		at_most(verdicts, name, "share error", share, goal->share);
-	if (goal->tenth_of_formulas)
-		at_most(verdicts, name,
-			"share error, to a tenth of the best formula's", share,
-			best_formula(score) / 10);
-	if (goal->joules > 0)
-		at_most(verdicts, name, "joule error", mean(&etop->joules),
-			goal->joules);
-	if (goal->behind_cpu_time > 0)
-		at_most(verdicts, name,
-			"share error, to CPU time's and a margin", share,
-			mean(&score->errors[CPU_TIME].share) +
-				goal->behind_cpu_time);
-	if (goal->part_of_no_bpf > 0)
-		at_most(verdicts, name,
-			"share error, to a part of that without the policy",
-			share,
-			mean(&score->errors[ETOP_NO_BPF].share) *
-				goal->part_of_no_bpf);
-	if (goal->waker_first) {
-		at_most(verdicts, name, "worst rank of the waking task",
-			score->waker_rank.worst, 1);
-		at_most(verdicts, name, "percent of its power taken for floor",
-			mean(&score->waker_absorbed), MAX_ABSORBED);
-	}
+	append(court->verdicts->list, court->verdicts->count) =
+		(struct verdict){ court->scene, court->busy, measure,
+				  value,	limit,	     value <= limit };
 }
 
 static double percent_short(int part, int whole)
@@ -58,45 +32,115 @@ static double percent_short(int part, int whole)
 	return whole ? 100.0 * (whole - part) / whole : 0;
 }
 
-/*
- * Scenes have from 2 processes to thousands, so each target is judged twice:
- * with every process counting the same, and with every scene doing so.
- */
-void judge_confidence(struct verdicts *verdicts, const struct score *scores,
-		      int nr_scores)
+static void judge_goal(const struct court *court, const struct score *score)
 {
-	struct confidence all = {}, solvable = {};
-	double wrong = 0, unmarked = 0;
-	int nr_marking = 0, nr_solvable = 0;
+	const struct errors *etop = &score->errors[ETOP];
+	const struct goal *goal = &score->scene->goal;
+	double share = mean(&etop->share);
+
+	if (goal->share > 0)
+		at_most(court, "share error", share, goal->share);
+	if (goal->tenth_of_formulas)
+		at_most(court, "share error, to a tenth of the best formula's",
+			share, best_formula(score) / 10);
+	if (goal->joules > 0)
+		at_most(court, "joule error", mean(&etop->joules),
+			goal->joules);
+	if (goal->part_of_no_bpf > 0)
+		at_most(court,
+			"share error, to a part of that without the policy",
+			share,
+			mean(&score->errors[ETOP_NO_BPF].share) *
+				goal->part_of_no_bpf);
+	if (goal->waker_first) {
+		at_most(court, "worst rank of the waking task",
+			score->waker_rank.worst, 1);
+		at_most(court, "percent of its power taken for floor",
+			mean(&score->waker_absorbed), MAX_ABSORBED);
+	}
+}
+
+void judge_scene(struct verdicts *verdicts, const struct score *score)
+{
+	const struct court court = { verdicts, score->scene->name,
+				     score->scene->busy };
+	const struct errors *etop = &score->errors[ETOP];
+	const struct errors *cpu_time = &score->errors[CPU_TIME];
+
+	if (!etop->share.count)
+		return;
+	judge_goal(&court, score);
+	at_most(&court, "share error, to CPU time's and a margin",
+		mean(&etop->share), mean(&cpu_time->share) + SHARE_MARGIN);
+	at_most(&court, "joule error, to CPU time's and a margin",
+		mean(&etop->joules), mean(&cpu_time->joules) + JOULE_MARGIN);
+	at_most(&court, "percent of confident processes wrong",
+		percent_short(score->confidence.right,
+			      score->confidence.marked),
+		MAX_WRONG);
+}
+
+/*
+ * Scenes have from 2 processes to thousands, so this is judged twice: with every
+ * process counting the same, and with every scene doing so.
+ */
+static void judge_confidence(const struct court *court,
+			     const struct score *scores, int nr_scores)
+{
+	int processes = 0, marked = 0, count = 0;
+	double unmarked = 0;
 
 	for (int i = 0; i < nr_scores; i++) {
-		const struct confidence *scene = &scores[i].confidence;
+		const struct confidence *confidence = &scores[i].confidence;
 
-		all.marked += scene->marked;
-		all.right += scene->right;
-		wrong += percent_short(scene->right, scene->marked);
-		nr_marking += scene->marked > 0;
-		if (scores[i].scene->unsolvable || !scene->processes)
+		if (!scores[i].scene->goal.confident ||
+		    scores[i].scene->busy != court->busy ||
+		    !confidence->processes)
 			continue;
-		solvable.processes += scene->processes;
-		solvable.marked += scene->marked;
-		unmarked += percent_short(scene->marked, scene->processes);
-		nr_solvable++;
+		processes += confidence->processes;
+		marked += confidence->marked;
+		unmarked += percent_short(confidence->marked,
+					  confidence->processes);
+		count++;
 	}
-	if (nr_marking) {
-		at_most(verdicts, "all", "percent of confident processes wrong",
-			percent_short(all.right, all.marked), MAX_WRONG);
-		at_most(verdicts, "all",
-			"percent of confident processes wrong, by scene",
-			wrong / nr_marking, MAX_WRONG);
+	if (!count)
+		return;
+	at_most(court, "percent of processes not confident",
+		percent_short(marked, processes), MAX_UNMARKED);
+	at_most(court, "percent of processes not confident, by scene",
+		unmarked / count, MAX_UNMARKED);
+}
+
+static void judge_recordings(const struct court *court,
+			     const struct score *scores, int nr_scores)
+{
+	double etop = 0, cpu_time = 0;
+	int count = 0;
+
+	for (int i = 0; i < nr_scores; i++) {
+		const struct errors *errors = scores[i].errors;
+
+		if (!scores[i].scene->goal.halves_cpu_time ||
+		    scores[i].scene->busy != court->busy ||
+		    !errors[ETOP].share.count)
+			continue;
+		etop += mean(&errors[ETOP].share);
+		cpu_time += mean(&errors[CPU_TIME].share);
+		count++;
 	}
-	if (nr_solvable) {
-		at_most(verdicts, "solvable",
-			"percent of processes not confident",
-			percent_short(solvable.marked, solvable.processes),
-			MAX_UNMARKED);
-		at_most(verdicts, "solvable",
-			"percent of processes not confident, by scene",
-			unmarked / nr_solvable, MAX_UNMARKED);
+	if (count > 1)
+		at_most(court, "mean share error, to half of CPU time's",
+			etop / count, cpu_time / count / 2);
+}
+
+void judge_together(struct verdicts *verdicts, const struct score *scores,
+		    int nr_scores)
+{
+	for (int busy = 0; busy <= 1; busy++) {
+		judge_confidence(&(struct court){ verdicts, "(clear)", busy },
+				 scores, nr_scores);
+		judge_recordings(&(struct court){ verdicts, "(recordings)",
+						  busy },
+				 scores, nr_scores);
 	}
 }

@@ -6,7 +6,8 @@
 #include "score.h"
 
 struct verdict {
-	const char *scene;
+	const char *scene; /* or a kind of scene */
+	bool busy;
 	const char *measure;
 	double value, limit;
 	bool met;
@@ -19,7 +20,16 @@ struct verdicts {
 
 /* Both add to @verdicts, but not for a target that needs a method left out. */
 void judge_scene(struct verdicts *verdicts, const struct score *score);
-void judge_confidence(struct verdicts *verdicts, const struct score *scores,
-		      int nr_scores);
+void judge_together(struct verdicts *verdicts, const struct score *scores,
+		    int nr_scores);
+
+static inline int count_missed(const struct verdicts *verdicts, int first)
+{
+	int missed = 0;
+
+	for (int i = first; i < verdicts->count; i++)
+		missed += !verdicts->list[i].met;
+	return missed;
+}
 
 #endif /* BENCH_TARGETS_H */

@@ -5,6 +5,13 @@
 
 #include "output.h"
 
+#define NAME_WIDTH 18
+
+static int width_of(int id)
+{
+	return (int)later((int64_t)strlen(methods[id].name), 5);
+}
+
 static void print_number(int width, double value)
 {
 	if (isnan(value))
@@ -13,18 +20,27 @@ static void print_number(int width, double value)
 		printf(" %*.1f", width, value);
 }
 
+/* The others have a share error alone. */
+static bool shows_joules(int id)
+{
+	return id == ETOP_NO_PAUSES || id == CPU_TIME;
+}
+
 void print_heading(unsigned int chosen)
 {
-	puts("Simulated silicon. Mean share error in percent. For etop, also its deviation\n"
-	     "and worst seed, the errors of joules and floor, the percent of processes that\n"
-	     "are marked high-confidence, and the percent of those that are within 10%.\n");
-	printf("%-13s", "scene");
+	puts("Simulated silicon. Under each method, its mean share error in percent. For etop,\n"
+	     "also its worst seed, the errors of joules and floor, the percent of processes that\n"
+	     "are marked high-confidence, and the percent of those that are within 10%.\n"
+	     "A row with * misses a target.\n");
+	printf("%-*s start", NAME_WIDTH, "scene");
 	for (int id = 0; id < METHODS; id++) {
 		if (!(chosen & 1U << id))
 			continue;
-		printf(" %s", methods[id].name);
+		printf(" %*s", width_of(id), methods[id].name);
 		if (id == ETOP)
-			printf("   dev worst joules  floor marked  right");
+			printf(" worst joules  floor marked  right");
+		if (shows_joules(id))
+			printf(" joules");
 	}
 	putchar('\n');
 }
@@ -34,7 +50,6 @@ static void print_etop(const struct score *score)
 	const struct confidence *confidence = &score->confidence;
 	const struct errors *errors = &score->errors[ETOP];
 
-	print_number(5, deviation(&errors->share));
 	print_number(5, errors->share.worst);
 	print_number(6, mean(&errors->joules));
 	print_number(6, mean(&score->floor));
@@ -42,33 +57,41 @@ static void print_etop(const struct score *score)
 	print_number(6, 100.0 * confidence->right / confidence->marked);
 }
 
-void print_score(const struct score *score, unsigned int chosen)
+void print_score(const struct score *score, unsigned int chosen, bool missed)
 {
-	printf("%-13s", score->scene->name);
+	printf("%-*s %-5s", NAME_WIDTH, score->scene->name,
+	       start_name(score->scene->busy));
 	for (int id = 0; id < METHODS; id++) {
 		if (!(chosen & 1U << id))
 			continue;
-		print_number((int)strlen(methods[id].name),
-			     mean(&score->errors[id].share));
+		print_number(width_of(id), mean(&score->errors[id].share));
 		if (id == ETOP)
 			print_etop(score);
+		if (shows_joules(id))
+			print_number(6, mean(&score->errors[id].joules));
 	}
-	putchar('\n');
+	puts(missed ? " *" : "");
 }
 
+/* The truth that is shown is the first method's. */
 static void print_task(const struct trial *trial, int task)
 {
 	enum domain domain = trial->scene->scored;
-	double truth = trial->truth[task].joules[domain];
+	const struct truth *shown =
+		&trial->truth[__builtin_ctz(trial->methods)][task];
 
-	printf("  task %-4d %8.3f s %9.3f J", task,
-	       seconds(trial->truth[task].runtime), truth);
+	if (!shown->runtime)
+		return;
+	printf("  task %-4d %8.3f s %9.3f J", task, seconds(shown->runtime),
+	       shown->joules[domain]);
 	for (int id = 0; id < METHODS; id++) {
 		const struct estimate *estimate;
+		double truth;
 
 		if (!(trial->methods & 1U << id))
 			continue;
 		estimate = &trial->answers[id].tasks[task];
+		truth = trial->truth[id][task].joules[domain];
 		printf(" | %s %9.3f %+6.1f%%", methods[id].name,
 		       estimate->joules[domain],
 		       100 * (estimate->joules[domain] / truth - 1));
@@ -83,28 +106,28 @@ void print_tasks(const struct trial *trial)
 {
 	struct laws laws = draw_laws(trial->seed);
 
-	printf("%s, seed %u: speed^%.2f, top speed %.2f, SMT %.2f, E core %.2f +-%.0f%% at speed %.2f, tail %.2f ms, update %.1f us\n",
-	       trial->scene->name, trial->seed, laws.exponent, laws.top_speed,
-	       laws.smt, laws.efficient, 100 * laws.efficient_spread,
+	printf("%s, %s, seed %u: top speed %.2f, E core %.2f +-%.0f%% at speed %.2f, tail %.2f ms, wake-up %.2f ms, 1 ms is %.2f us\n",
+	       trial->scene->name, start_name(trial->scene->busy), trial->seed,
+	       laws.top_speed, laws.efficient, 100 * laws.efficient_spread,
 	       laws.efficient_speed, seconds(laws.tail) * 1e3,
-	       seconds(laws.update) * 1e6);
-	for (int task = 0; task < trial->nr_tasks; task++)
-		if (trial->truth[task].runtime)
-			print_task(trial, task);
+	       seconds(laws.wake_up) * 1e3, seconds(laws.update) * 1e6);
+	for (int task = 0; trial->methods && task < trial->nr_tasks; task++)
+		print_task(trial, task);
 }
 
 void print_verdicts(const struct verdicts *verdicts)
 {
-	int met = 0;
+	int missed = count_missed(verdicts, 0);
 
 	putchar('\n');
 	for (int i = 0; i < verdicts->count; i++) {
 		const struct verdict *verdict = &verdicts->list[i];
 
-		printf("%-6s %-13s %6.2f of %5.2f  %s\n",
-		       verdict->met ? "met" : "MISSED", verdict->scene,
-		       verdict->value, verdict->limit, verdict->measure);
-		met += verdict->met;
+		if (!verdict->met)
+			printf("MISSED %-*s %s %6.2f of %5.2f  %s\n",
+			       NAME_WIDTH, verdict->scene,
+			       start_name(verdict->busy), verdict->value,
+			       verdict->limit, verdict->measure);
 	}
-	printf("%d targets met, %d missed\n", met, verdicts->count - met);
+	printf("%d targets met, %d missed\n", verdicts->count - missed, missed);
 }

@@ -10,9 +10,9 @@ struct trial {
 	const struct scene *scene;
 	unsigned int seed;
 	unsigned int methods; /* a bit for each */
-	int64_t start, end; /* of the work */
+	int64_t start, end; /* of the work that is scored */
 	int nr_tasks;
-	struct truth *truth;
+	struct truth *truth[METHODS]; /* on the silicon that each has watched */
 	struct answer answers[METHODS];
 };
 

@@ -41,8 +41,9 @@ static bool all_met(struct verdicts *verdicts)
 
 static bool meets_targets(const char *name)
 {
-	struct score score =
-		play(name, SEED, ALL_METHODS & ~(1U << ETOP_UNLEARNED));
+	struct score score = play(name, SEED,
+				  ALL_METHODS & ~(1U << ETOP_UNLEARNED |
+						  1U << ETOP_NO_PAUSES));
 	struct verdicts verdicts = {};
 
 	judge_scene(&verdicts, &score);
@@ -98,7 +99,9 @@ TEST(confidence_is_high_only_where_it_is_earned)
 	};
 	struct verdicts verdicts = {};
 
-	judge_confidence(&verdicts, scores, COUNT_OF(scores));
+	for (int i = 0; i < COUNT_OF(scores); i++)
+		judge_scene(&verdicts, &scores[i]);
+	judge_together(&verdicts, scores, COUNT_OF(scores));
 	EXPECT_TRUE(all_met(&verdicts));
 }
 
@@ -147,7 +150,7 @@ TEST(the_counters_hold_the_truth_and_the_floor)
 		double truth = 0, counted = 0;
 
 		for (int i = 0; i < trial.nr_tasks; i++) {
-			truth += trial.truth[i].joules[PACKAGE];
+			truth += trial.truth[CPU_TIME][i].joules[PACKAGE];
 			counted += trial.answers[CPU_TIME]
 					   .tasks[i]
 					   .joules[PACKAGE];
