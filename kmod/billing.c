@@ -91,6 +91,7 @@ void etop_billing_set_up(struct etop_package *package)
 		.has_dram = etop_external ||
 			    package->counters & BIT(ETOP_COUNTER_DRAM),
 		.exact = etop_external,
+		.filtered = package->filtered,
 	};
 	unsigned int class, index;
 

@@ -98,7 +98,7 @@ static __always_inline void add_bill(struct etop_usage *usage,
 	usage->at_base += bill->at_base;
 	for_each_class(i)
 		usage->uj[i] += bill->uj[i];
-	for_each_trial(i)
+	etop_for_few(i, ETOP_ERRORS)
 		usage->error[i] += bill->error[i];
 }
 
@@ -289,8 +289,10 @@ void etop_books_collect(void)
 	list_for_each_entry_safe(process, next, &events.births, sibling)
 		set_parent(process, process->parent);
 	list_splice_tail(&events.exits, &exits);
-	while (events.deaths)
+	while (events.deaths) {
+		events.deaths->payer.ended = true;
 		keep_dead(take_dead(&events.deaths));
+	}
 }
 
 /* Orphans are passed on as they stand, so the last bills should be recent. */

@@ -58,7 +58,7 @@ void etop_external_sample(struct etop_split *split, u64 now)
 	unsigned int class;
 
 	for_each_class(class)
-		etop_model_fix_floor(&split->models[class],
+		etop_floor_fix(&split->floors[class],
 				     split->setup.floor_uw[class] ?:
 					     floors_uw[class]);
 	etop_split_sample(split, now, published_uj, false);

@@ -35,6 +35,8 @@ static noinline void log_unpaid(struct etop_cpu *cpu, u64 now, u32 used)
 
 	if (crowded)
 		cpu->lost_runs++;
+	if (cpu->payer)
+		etop_payer_loses(cpu->payer, now - cpu->since);
 	if (etop_runs_unsealed(cpu, cpu->last_unpaid) && !run->payer &&
 	    !etop_run_is_interrupts(run) &&
 	    (crowded || etop_run_is_young(run, now))) {

@@ -7,23 +7,19 @@
  * gives the new samples in order, and finishes. The lanes must cover the time
  * up to the last sample.
  *
- *   split.c		when a window closes, and how much of it tasks owe
+ *   split.c		when a window closes
  *   split_cadence.c	where in time the counter's updates fell
- *   split_steady.c	when one window can hold many of them
  *   split_window.c	what ran in the window, and how hard
- *   split_model.c	the floor, the cost of being awake, each task's power
+ *   split_model.c	each task's power, and the cost of being awake
  *   split_silicon.c	what packages share: programs, and the laws of work
  *   split_cores.c	what per-core counters add
+ *   split_floor.c	what the package draws doing nothing
  *   split_divide.c	who pays what, and how sure that is
  */
 #ifndef _ETOP_SPLIT_H
 #define _ETOP_SPLIT_H
 
 #include "split_cadence.h"
-#include "split_cores.h"
-#include "split_model.h"
-#include "split_silicon.h"
-#include "split_steady.h"
 #include "split_window.h"
 
 struct etop_split_setup {
@@ -31,6 +27,7 @@ struct etop_split_setup {
 	bool learn; /* or else all tasks weigh the same */
 	bool has_dram;
 	bool exact; /* a sample holds all that was drawn until its time */
+	bool filtered; /* the CPU adds noise to its counters */
 	u64 floor_uw[ETOP_BILLED_CLASSES]; /* 0 to learn it */
 	u32 core_shift; /* cores count in 2^-@core_shift J; 0 if they do not */
 };
@@ -41,25 +38,57 @@ struct etop_ledger {
 	u64 idle_uj;
 	u64 unattributed_uj;
 	u64 read_uj; /* the last sample, which the open window has yet to book */
-	s64 carry; /* nanojoules to add to the next bill: usually a debt */
+	s64 carry; /* nanojoules above the floor that nobody has paid, or a debt */
 	s64 still; /* the span of the last windows in which it did not move */
+};
+
+enum etop_floor_source {
+	ETOP_FLOOR_ESTIMATED,
+	ETOP_FLOOR_MEASURED,
+	ETOP_FLOOR_FIXED
+};
+
+struct etop_floor {
+	enum etop_floor_source source;
+	s64 power;
+	s64 deviation;
+
+	/* The mean of recent idleness, how much there was, and how long ago. */
+	s64 idle_power, idle_time, age;
+	s64 estimated_from;
+};
+
+/* How the package's power goes with that of its cores. */
+struct etop_core_meter {
+	s64 gain, gain_error;
+	s64 floor; /* of one core */
+	s64 rested;
+	s64 measured; /* by all cores, in the open window */
+	s64 watched;
+	s64 fast[3],
+		slow[3]; /* means of busy CPUs, cores' and package's power */
+	s64 by_cores, by_package;
 };
 
 struct etop_split {
 	struct etop_split_setup setup;
 	struct etop_ledger ledgers[ETOP_BILLED_CLASSES];
+	struct etop_floor floors[ETOP_BILLED_CLASSES];
 	struct etop_model models[ETOP_BILLED_CLASSES];
-	struct etop_cadence cadence;
-	s64 last_power; /* drawn until the last edge */
-	struct etop_steady steady;
-	bool every_update; /* set by a user who wants no longer windows */
 	struct etop_core_meter cores;
-	s64 throttled_until; /* the power cap may have been in force till then */
-	s64 throttling; /* the part of the recent time in which it was */
+	struct etop_cadence cadence;
+	struct etop_edge edge; /* where the last window ended */
+	s64 due; /* the first update after this closes it; 0 if not yet known */
+	bool moved; /* there has been one */
+	bool throttled; /* the power cap has been in force in it */
+	bool every_update; /* set by a user who wants no longer windows */
 	bool stale; /* the counter has stood still for too long */
 	u64 stalls;
 	struct etop_window window;
 };
+
+/* The signed errors of the trials, and then a sum of standard deviations. */
+#define ETOP_ERRORS (ETOP_TRIALS + 1)
 
 /* What one payer owes for one window. */
 struct etop_bill {
@@ -67,7 +96,7 @@ struct etop_bill {
 	u64 start, end; /* of the window */
 	u64 time, clocked, at_base; /* as in struct etop_share */
 	u64 uj[ETOP_BILLED_CLASSES];
-	s64 error[ETOP_TRIALS]; /* to be summed, for etop_uncertainty_uj() */
+	s64 error[ETOP_ERRORS]; /* to be summed, for etop_uncertainty_uj() */
 };
 
 /* Provided by the split's user. */
@@ -82,11 +111,12 @@ void etop_split_sample(struct etop_split *split, s64 now,
 u64 etop_split_finish(struct etop_split *split, s64 now);
 
 u64 etop_split_linger(const struct etop_split *split);
+void etop_floor_fix(struct etop_floor *floor, u64 uw);
 unsigned int etop_split_floor_uw(const struct etop_split *split,
 				 u64 uw[ETOP_BILLED_CLASSES]);
 unsigned int etop_split_awake_uw(const struct etop_split *split,
 				 u64 uw[ETOP_BILLED_CLASSES]);
-u64 etop_uncertainty_uj(const s64 error[ETOP_TRIALS], u64 uj);
+u64 etop_uncertainty_uj(const s64 error[ETOP_ERRORS], u64 uj);
 
 /* Between the split's own files. */
 static inline s64 etop_unbooked_nj(const struct etop_ledger *ledger)
@@ -94,9 +124,13 @@ static inline s64 etop_unbooked_nj(const struct etop_ledger *ledger)
 	return (s64)(ledger->read_uj - ledger->total_uj) * ETOP_NJ_PER_UJ;
 }
 
-bool etop_split_is_capped(const struct etop_split *split);
-s64 etop_split_expected_power(const struct etop_split *split);
-void etop_split_divide(struct etop_split *split,
-		       const u64 bill[ETOP_BILLED_CLASSES], s64 span);
+void etop_core_read(struct etop_split *split, struct etop_core *core,
+		    const struct etop_reading *reading);
+void etop_cores_learn(struct etop_split *split, s64 energy, s64 span);
+bool etop_floor_is_bare(const struct etop_split *split, s64 span);
+s64 etop_floor_learn(struct etop_split *split, unsigned int class, s64 rest,
+		     s64 span);
+void etop_split_divide(struct etop_split *split, unsigned int classes,
+		       s64 span);
 
 #endif /* _ETOP_SPLIT_H */

@@ -1,61 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A counter updates itself on a clock of its own, with no timestamp, so a
- * reading shows the energy up to some moment before it. At 976 us against a
- * 1 ms tick, that moment slides back until a reading holds two updates. On a
- * large idle floor, the second dwarfs what tasks drew in the window.
+ * A counter updates on a clock of its own, with no timestamp, so a reading shows
+ * the energy up to some moment before it. On a large package, one update more or
+ * less dwarfs what a task draws. So follow that clock, by timing alone.
  *
- * So count the updates in each reading. The time since the last one leaves two
- * candidates; the phase so far and the energy choose between them. Whatever is
- * chosen, the edge of a window stays within one period of its reading.
+ * The tick's gaps sweep from just under a period to just over. Once in each sweep
+ * a short gap holds no update, and that pins down when the last one came. From pin
+ * to pin, updates are counted in whole periods.
  */
 #include "split_cadence.h"
 
-#define RAPL_PERIOD (ETOP_SECOND / 1024)
+/* Measured periods are 1000 to 1001 us, and the manuals say 976. */
+#define USUAL_PERIOD (992 * ETOP_US)
 #define MIN_PERIOD (950 * ETOP_US)
 #define MAX_PERIOD (2 * ETOP_SECOND)
 
-/* For how many updates a first guess of the period stands, and its memory. */
-#define PRIOR_NS (64 * ETOP_MS)
+/* A guess of the period counts as so many updates, and nothing as more than this. */
+#define GUESSED_UPDATES 4
 #define MAX_UPDATES 16384
-#define MEMORY_PER_UPDATE 64
 
-/* Beyond this many updates, one more shows only if the package mostly slept. */
-#define COUNTABLE_UPDATES 4
+/* The readings round a pin leave less than this part of a period for it. */
+#define PIN_PARTS 4
 
-/*
- * The log odds against one more update rise by one for each 1/64 of a period
- * that it would come early. They are bounded, since the phase may be wrong.
- */
-#define PHASE_STEPS 64
-#define MIN_LOG_ODDS (-2)
-#define MAX_LOG_ODDS 8
+/* Prompt readings are judged after this long, which is over a sweep. */
+#define TEST_NS (32 * ETOP_MS)
 
-/* After so many updates unseen, the phase is lost for a while. */
-#define ADRIFT_UPDATES 64
-
-#define CLEAR_VARIANCES 16
-
-/* A slope is a ratio to the usual power. A gentle one says little of the phase. */
-#define MAX_SLOPE (4 * ETOP_ONE)
-#define SLOPE_PRIOR (ETOP_ONE / 2)
-#define PHASE_PARTS 2
-
-#define UNIT_SHIFT 16
-#define UNIT (1LL << UNIT_SHIFT)
+static void guess_period(struct etop_cadence *cadence, s64 period)
+{
+	cadence->period = period < USUAL_PERIOD * 3 / 2 ?
+				  USUAL_PERIOD :
+				  etop_min(period, MAX_PERIOD);
+	cadence->updates = GUESSED_UPDATES;
+	cadence->watched = GUESSED_UPDATES * cadence->period;
+}
 
 static void assume_period(struct etop_cadence *cadence, s64 period)
 {
-	cadence->period = etop_clamp(period, MIN_PERIOD, MAX_PERIOD);
-	cadence->updates = PRIOR_NS / cadence->period + 1;
-	cadence->watched = cadence->updates * cadence->period;
-	cadence->memory = 2 * cadence->updates + 4;
+	guess_period(cadence, period);
+	cadence->scatter = cadence->period / 16;
+	cadence->pin = 0;
 }
 
 void etop_cadence_init(struct etop_cadence *cadence)
 {
-	assume_period(cadence, RAPL_PERIOD);
-	cadence->doubt = UNIT / 64;
+	assume_period(cadence, USUAL_PERIOD);
 }
 
 /* The reading at @now is a baseline, of unknown phase. */
@@ -63,204 +51,141 @@ void etop_cadence_restart(struct etop_cadence *cadence, s64 now)
 {
 	cadence->read = now;
 	cadence->moved = now;
-	cadence->moved_gap = cadence->period;
-	cadence->edge = now - cadence->period / 2;
+	cadence->gap = cadence->period;
+	cadence->grid = now - cadence->period / 2;
 	cadence->slack = 0;
-	cadence->suspect = 0;
-	cadence->nudge = 0;
+	cadence->pin = 0;
 }
 
-static s64 fewest_updates(const struct etop_cadence *cadence, s64 now)
+/* How far the grid may have drifted from the updates since the last pin. */
+static s64 drift(const struct etop_cadence *cadence)
 {
-	return etop_max((now - cadence->read) / cadence->period, 1);
+	if (!cadence->pin)
+		return cadence->period;
+	return (cadence->grid - cadence->pin) /
+	       (PIN_PARTS * (cadence->updates + 2 * GUESSED_UPDATES));
 }
 
-/* The counter has moved at @now. The earlier of the two edges it may have. */
-s64 etop_cadence_first_guess(const struct etop_cadence *cadence, s64 now)
+static s64 periods_in(const struct etop_cadence *cadence, s64 time)
 {
-	return etop_cadence_edge_after(cadence, now,
-				       fewest_updates(cadence, now));
+	return (time + (time < 0 ? -1 : 1) * cadence->period / 2) /
+	       cadence->period;
 }
 
-/*
- * @excess is the energy beyond the fewest updates, and @next that expected of
- * one more, both in updates. Halfway would decide, but the less the energy can
- * be trusted, the more the phase weighs.
- */
-static bool holds_one_more(const struct etop_cadence *cadence, s64 now,
-			   s64 fewest, s64 excess, s64 next, s64 vague)
+/* The last update came at about @time. */
+static etop_noinline void pin(struct etop_cadence *cadence, s64 time)
 {
-	s64 early = cadence->edge + (fewest + 1) * cadence->period - now;
-	s64 log_odds = etop_clamp(early * PHASE_STEPS / cadence->period,
-				  MIN_LOG_ODDS, MAX_LOG_ODDS);
+	s64 unsure = drift(cadence), miss = time - cadence->grid;
 
-	/* Two updates do not fit, even if the period is somewhat off. */
-	if (now - cadence->read < cadence->period * 7 / 8)
-		return false;
-	if (fewest > COUNTABLE_UPDATES && vague >= UNIT)
-		return early <= 0;
-	if (fewest > COUNTABLE_UPDATES)
-		return excess >
-		       next / 2 + (vague * vague / UNIT +
-				   cadence->doubt * fewest) *
-					  etop_min(log_odds, -MIN_LOG_ODDS);
-	/* A smaller step counts only if the energy is precise enough to show it. */
-	if (next * next / UNIT <
-	    CLEAR_VARIANCES * cadence->doubt * fewest * fewest)
-		next = UNIT;
-	return excess > next / 2 + cadence->doubt * fewest * fewest * log_odds;
-}
+	if (unsure < cadence->period / 2) {
+		s64 miscount = periods_in(cadence, miss) * cadence->period;
 
-static s64 count_updates(struct etop_cadence *cadence, s64 now,
-			 const struct etop_hint *hint)
-{
-	s64 vague = etop_div(hint->vague, cadence->period, UNIT_SHIFT);
-	s64 next = etop_clamp(hint->trend >> (ETOP_RATIO_SHIFT - UNIT_SHIFT),
-			      UNIT / 8, 16 * UNIT);
-	s64 updates = fewest_updates(cadence, now);
-	s64 excess = etop_div(hint->implied, cadence->period, UNIT_SHIFT) -
-		     updates * UNIT;
-
-	if (holds_one_more(cadence, now, updates, excess, next, vague)) {
-		updates++;
-		excess -= next;
+		cadence->grid += miscount;
+		miss -= miscount;
+		cadence->scatter += (etop_abs(miss) - cadence->scatter) / 8;
+		cadence->watched += time - cadence->pin;
+		cadence->updates += periods_in(cadence, time - cadence->pin);
+		cadence->period =
+			etop_clamp(cadence->watched / cadence->updates,
+				   MIN_PERIOD, MAX_PERIOD);
+		if (cadence->updates > MAX_UPDATES) {
+			cadence->updates = MAX_UPDATES / 2;
+			cadence->watched = cadence->updates * cadence->period;
+		}
+		/* Pins that scatter so widely would confirm any period. */
+		if (cadence->scatter > cadence->period / 6)
+			guess_period(cadence, cadence->period);
+		/* The later the counter, the less one pin says. */
+		miss = etop_scale(miss,
+				  etop_ratio(unsure + cadence->scatter / 3 + 1,
+					     unsure + cadence->scatter + 1,
+					     ETOP_ONE));
 	}
-	if (updates <= COUNTABLE_UPDATES) {
-		excess = etop_clamp(excess / updates, -UNIT, UNIT);
-		cadence->doubt +=
-			(excess * excess / UNIT - cadence->doubt) / 64;
-	}
-	return updates;
+	cadence->grid += miss;
+	cadence->pin = time;
+
+	/* Whole periods were right while the phase was wrong. Repay it gently. */
+	cadence->slack = etop_clamp(cadence->slack + miss - cadence->slack / 10,
+				    -USUAL_PERIOD, USUAL_PERIOD);
 }
 
-/*
- * Counting shows the phase only when it slips, which takes long if the period is
- * close to the tick's. But if the edges are placed too early, a window at whose
- * end the power is higher than at its start holds more than expected, and so on.
- * @surprise is that energy, and @power what is expected at the new edge, or 0.
- */
-void etop_cadence_steer(struct etop_cadence *cadence, s64 surprise, s64 power)
+/* Notices a counter of another kind, such as one that updates every 8 ms. */
+static etop_noinline void test_period(struct etop_cadence *cadence,
+				      s64 interval)
 {
-	s64 usual = etop_max(cadence->usual_power, 1), slope, time;
+	s64 period = cadence->tested / cadence->passed;
 
-	if (power && cadence->edge_power) {
-		slope = etop_ratio(power - cadence->edge_power, usual,
-				   MAX_SLOPE);
-		time = etop_clamp(etop_div(etop_abs(surprise), usual,
-					   ETOP_WATT_SHIFT),
-				  0, 2 * cadence->period);
-		cadence->nudge =
-			etop_scale(surprise < 0 ? -time : time,
-				   etop_ratio(slope,
-					      etop_scale(slope, slope) +
-						      SLOPE_PRIOR,
-					      ETOP_ONE)) /
-			PHASE_PARTS;
-	}
-	if (power)
-		cadence->usual_power += (power - cadence->usual_power) / 16;
-	cadence->edge_power = power;
-}
-
-/* The period that this change speaks for if it rules out ours, or else 0. */
-static s64 other_period(const struct etop_cadence *cadence, s64 now)
-{
-	s64 still = cadence->read - cadence->moved;
-	s64 between = now - cadence->moved;
-
-	if (still > cadence->period * 3 / 2)
-		return etop_min(between, 2 * still);
-	if (between + cadence->moved_gap < cadence->period * 3 / 4)
-		return between;
-	return 0;
-}
-
-static void learn_period(struct etop_cadence *cadence,
-			 const struct etop_tally *tally)
-{
-	cadence->watched += cadence->moved - tally->moved;
-	cadence->updates += tally->updates;
+	/* Skipped and late updates make it seem up to a quarter longer. */
+	if (period > cadence->period * 3 / 2 ||
+	    period < cadence->period * 3 / 4)
+		assume_period(cadence, interval);
 	cadence->observed = true;
-	/* Early miscounts fade faster than the evidence grows. */
-	if (cadence->updates >= cadence->memory) {
-		cadence->watched -= cadence->watched * (cadence->updates / 4) /
-				    cadence->updates;
-		cadence->updates -= cadence->updates / 4;
-		cadence->memory = etop_min(
-			cadence->memory + cadence->memory / 4, MAX_UPDATES);
+	cadence->tested = 0;
+	cadence->passed = 0;
+}
+
+void etop_cadence_still(struct etop_cadence *cadence, s64 now)
+{
+	s64 gap = now - cadence->read;
+
+	if (cadence->read == cadence->moved &&
+	    etop_abs(cadence->period - gap) < cadence->period / PIN_PARTS)
+		pin(cadence, cadence->read - (cadence->period - gap) / 2);
+	cadence->tested += etop_min(gap, MAX_PERIOD);
+	cadence->read = now;
+}
+
+void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
+{
+	s64 period = cadence->period, gap = now - cadence->read;
+	s64 age = now - cadence->grid, interval = now - cadence->moved;
+
+	/* A short gap holds one update, unless the long one before was miscounted. */
+	if (gap < period && cadence->gap < period && age < period * 5 / 2)
+		cadence->grid += age > period / 4 ? period : 0;
+	else if (gap >= period && drift(cadence) >= period / 2)
+		etop_cadence_restart(cadence, now);
+	else if (age >= 2 * period)
+		cadence->grid += age - age % period;
+	else if (age > period / 2)
+		cadence->grid += period;
+	cadence->read = now;
+	cadence->moved = now;
+	cadence->gap = gap;
+
+	/* After an empty reading, a gap of any length has tested the counter. */
+	if (gap >= period && gap == interval)
+		return;
+	cadence->tested += gap;
+	if (++cadence->passed > 1 && cadence->tested > TEST_NS)
+		test_period(cadence, interval);
+	if (gap < cadence->period / PIN_PARTS)
+		pin(cadence, now - gap / 2);
+}
+
+/* Of the last reading that differed. */
+struct etop_edge etop_cadence_edge(const struct etop_cadence *cadence)
+{
+	s64 period = cadence->period, age = cadence->moved - cadence->grid;
+	s64 blur = 2 * cadence->scatter, margin, odds;
+	struct etop_edge edge = { .time = cadence->grid };
+
+	/* Near an update that may be early or late, take the mean of both counts. */
+	if (cadence->gap + blur >= period + period / 16) {
+		blur = etop_min(blur + period / 32 + drift(cadence),
+				period / 2);
+		margin = etop_min(age, period - age);
+		odds = etop_ratio(etop_max(blur - margin, 0), 2 * blur,
+				  ETOP_ONE);
+		edge.time +=
+			etop_scale(age < period / 2 ? -period : period, odds);
+		edge.doubt = etop_scale(
+			period, etop_sqrt(etop_scale(odds, ETOP_ONE - odds)));
 	}
-	cadence->period = etop_clamp(cadence->watched / cadence->updates,
-				     MIN_PERIOD, MAX_PERIOD);
-}
-
-/*
- * Between brief wake-ups, readings are too far apart to be on time. Their count
- * is right if the package mostly slept, and the period is close enough by now.
- */
-static bool is_sure(const struct etop_cadence *cadence,
-		    const struct etop_tally *tally,
-		    const struct etop_hint *hint)
-{
-	return hint->vague < cadence->period / 4 &&
-	       tally->updates <=
-		       COUNTABLE_UPDATES + cadence->memory / MEMORY_PER_UPDATE;
-}
-
-/* The time that the energy of @tally was drawn in. */
-static s64 span_of(struct etop_cadence *cadence, const struct etop_tally *tally)
-{
-	s64 span = cadence->edge - tally->edge - cadence->slack;
-
-	/*
-	 * Whole periods are right even while the phase is wrong. But should the
-	 * counting be off, the spans must not drift away from the clock.
-	 */
-	cadence->slack = etop_clamp(tally->updates * cadence->period - span,
-				    -cadence->period, cadence->period);
-	return etop_clamp(span + cadence->slack, 1, ETOP_MAX_SPAN);
-}
-
-/* Learns from a @tally of updates that all came on time, and returns their span. */
-s64 etop_cadence_sum_up(struct etop_cadence *cadence,
-			const struct etop_tally *tally)
-{
-	s64 span;
-
-	if (!tally->updates)
-		return 0;
-	span = span_of(cadence, tally);
-	learn_period(cadence, tally);
-	return span;
-}
-
-/*
- * The counter has moved at @now. Moves the edge, and returns the time that the
- * energy was drawn in.
- */
-s64 etop_cadence_moved(struct etop_cadence *cadence, s64 now,
-		       const struct etop_hint *hint)
-{
-	struct etop_tally tally = etop_cadence_tally(cadence);
-	s64 other = other_period(cadence, now), span;
-	bool on_time = etop_cadence_is_prompt(cadence, now) &&
-		       now - cadence->moved < cadence->period * 5 / 2;
-
-	etop_cadence_count(cadence, &tally, now,
-			   count_updates(cadence, now, hint));
-	span = span_of(cadence, &tally);
-
-	/* Once may be a stall. Twice running is another kind of counter. */
-	cadence->changed = other && cadence->suspect;
-	if (cadence->changed) {
-		assume_period(cadence, etop_min(other, cadence->suspect));
-		cadence->observed = true;
-		other = 0;
-	} else if (on_time || (!other && is_sure(cadence, &tally, hint))) {
-		learn_period(cadence, &tally);
-	}
-	cadence->suspect = other;
-	cadence->adrift -= !!cadence->adrift;
-	if (tally.updates > ADRIFT_UPDATES)
-		cadence->adrift = ETOP_ADRIFT_CHANGES;
-	return span;
+	if (cadence->gap >= period && !cadence->pin)
+		edge.doubt = period / 3;
+	edge.metered = edge.time - cadence->slack;
+	edge.time =
+		etop_clamp(edge.time, cadence->moved - period, cadence->moved);
+	return edge;
 }

@@ -2,99 +2,46 @@
 /*
  * Per-core counters, which tell apart even two tasks that never sleep.
  *
- * A core is read on its own CPUs' time, out of step with the package, so its
- * readings cannot be cut into windows. Instead they are compared with what the
- * weights expected of the core lately. The ratio corrects the work done there
- * at once, and the weights of its tasks little by little.
- *
- * The package draws more than its cores: some for being awake at all, and some
- * in step with them. How much of each is learned here too.
+ * Each core's energy is one more equation in the weights of its tasks. A core is
+ * read on its own CPUs' time, out of step with the package, so an equation takes
+ * several windows. The package draws more for a task than its core does, by a gain
+ * that changes in the number of busy CPUs show.
  */
 #include "split.h"
 
 /* No core draws this much, so a larger step is a reset. */
 #define MAX_CORE_POWER (1024 * ETOP_WATT)
 
-/* The last update of a run is lost in a rest as long as this. */
-#define LONG_REST_NS (256 * ETOP_MS)
+/* A reading may be off by about an update, so this much busy time is compared. */
+#define COMPARED_NS (12 * ETOP_MS)
+
+/* Whatever a task did before, it may be 5% different by the next comparison. */
+#define DRIFT (ETOP_ONE / 2000)
+
+/* A core has rested if it was busy for this little of a long time. */
+#define REST_NS (256 * ETOP_MS)
 #define REST_PARTS 64
-#define IDLE_MEMORY_NS (64 * ETOP_SECOND)
 
-#define CORE_MEMORY 16 /* readings */
-#define MAX_BIAS 8
-#define ADOPT_NS (64 * ETOP_MS)
+/* Changes are taken between these, both long against the cores' delay. */
+#define FAST_NS (32 * ETOP_MS)
+#define SLOW_NS ETOP_SECOND
+#define MEMORY_NS (64 * ETOP_SECOND)
 
-/* Long against the time between a core's reading and the package's. */
-#define BLOCK_NS (32 * ETOP_MS)
-#define SETTLING_NS (8 * ETOP_MS)
-#define BLOCK_NOISE 32
-#define BUSY_PARTS 4
+/* The gain starts at 1, with the weight of one CPU that changed for 2 ms. */
+#define GAIN_PRIOR (ETOP_ONE / 32768)
 
-/* Blocks are alike within this part, and pooled for this long. */
-#define LEVEL_PARTS 8
-#define LEVEL_MEMORY_NS (2 * ETOP_SECOND)
-
-/* With nothing else to go by, most of what is outside the cores is fixed. */
-#define GAIN_DEVIATION ETOP_PERCENT(50)
-#define AWAKE_WATTS 25
-#define MAX_WATTS (4096 * ETOP_ONE)
-
-void etop_cores_init(struct etop_split *split)
-{
-	struct etop_outside *outside = &split->cores.with_level;
-	unsigned int trial;
-
-	split->cores.coverage = ETOP_ONE;
-	outside->gain.value = ETOP_ONE;
-	outside->gain_variance = etop_scale(GAIN_DEVIATION, GAIN_DEVIATION);
-	outside->awake_variance = AWAKE_WATTS * AWAKE_WATTS * ETOP_ONE;
-	for_each_trial(trial)
-		outside->gain.errors[trial] = GAIN_DEVIATION * ((int)trial - 1);
-}
-
-static void compare(struct etop_split *split, struct etop_core *core,
-		    s64 energy)
-{
-	struct etop_core_meter *meter = &split->cores;
-	/* One update more or less must not sway a core that has hardly run. */
-	s64 ballast =
-		etop_energy(split->models[ETOP_CLASS_CPU].typical, ETOP_MS) + 1;
-	s64 ratio;
-
-	if (core->expected) {
-		core->recent_expected -= core->recent_expected / CORE_MEMORY;
-		core->recent_measured -= core->recent_measured / CORE_MEMORY;
-	}
-	core->recent_expected += core->expected;
-	core->recent_measured =
-		etop_clamp(core->recent_measured + energy, 0, 1LL << 56);
-	meter->recent_expected += core->expected;
-	meter->recent_measured =
-		etop_clamp(meter->recent_measured + energy, 0, 1LL << 56);
-	meter->block.cores += energy;
-
-	ratio = etop_ratio(core->recent_measured + ballast,
-			   etop_scale(core->recent_expected, meter->coverage) +
-				   ballast,
-			   MAX_BIAS * ETOP_ONE);
-	core->bias = etop_max(ratio, ETOP_ONE / MAX_BIAS) - ETOP_ONE;
-}
-
-/* What a core draws at rest, as for interrupts, says nothing of its tasks. */
-static bool has_rested(const struct etop_split *split,
-		       const struct etop_core *core, s64 time)
-{
-	return time >= LONG_REST_NS &&
-	       core->expected <=
-		       etop_energy(split->models[ETOP_CLASS_CPU].typical,
-				   time / REST_PARTS);
-}
+enum {
+	BUSY,
+	CORES,
+	PACKAGE,
+	MEANS
+};
 
 void etop_core_read(struct etop_split *split, struct etop_core *core,
 		    const struct etop_reading *reading)
 {
 	struct etop_core_meter *meter = &split->cores;
-	s64 time = etop_min(reading->time - core->read_at, 1LL << 48);
+	s64 time = etop_min(reading->time - core->read_at, ETOP_MAX_SPAN);
 	u32 step = reading->counts - core->raw;
 	s64 energy = etop_mul(step, ETOP_SECOND, split->setup.core_shift);
 
@@ -102,237 +49,193 @@ void etop_core_read(struct etop_split *split, struct etop_core *core,
 	if (time <= 0)
 		return;
 
-	if (core->read_at &&
-	    energy <= etop_energy(MAX_CORE_POWER, time + 8 * ETOP_MS)) {
+	if (!core->read_at ||
+	    energy > etop_energy(MAX_CORE_POWER, time + 8 * ETOP_MS)) {
+		core->compared_at = 0;
+	} else {
 		core->counts += step;
-		if (!has_rested(split, core, time))
-			compare(split, core,
-				energy - etop_energy(meter->floor,
-						     etop_min(time,
-							      ETOP_MAX_SPAN)));
-		else
-			meter->floor = etop_mean_add(&meter->idle, energy, time,
-						     IDLE_MEMORY_NS);
+		if (time >= REST_NS && core->time <= time / REST_PARTS) {
+			etop_follow(&meter->floor,
+				    etop_power(energy - core->energy, time),
+				    time, meter->rested);
+			meter->rested =
+				etop_min(meter->rested + time, MEMORY_NS);
+			core->compared_at = 0;
+		} else {
+			energy -= etop_energy(meter->floor, time);
+			core->measured += energy;
+			meter->measured += energy;
+		}
 	}
 	core->read_at = reading->time;
 	core->raw = reading->counts;
-	core->expected = 0;
 }
 
-/*
- * The same for the last of many readings, after the work that they cover. What is
- * expected is then ahead of it, by half a tick more than usual, and the reading
- * must weigh as much as them all.
- */
-void etop_core_read_late(struct etop_split *split, struct etop_core *core,
-			 const struct etop_reading *reading)
+/* The package drew @energy above its floor in @span, and was awake throughout. */
+static void learn_gain(struct etop_split *split, s64 energy, s64 span)
 {
-	s64 time = etop_min(reading->time - core->read_at, ETOP_MAX_SPAN);
-	s64 ahead = split->window.end - reading->time + ETOP_MS / 2, kept;
+	struct etop_core_meter *meter = &split->cores;
+	s64 prior = etop_scale(etop_typical(&split->models[ETOP_CLASS_CPU]),
+			       GAIN_PRIOR);
+	s64 values[MEANS] = {
+		[BUSY] = etop_ratio(split->window.time, span, 1024 * ETOP_ONE),
+		[CORES] = etop_power(meter->measured, span),
+		[PACKAGE] = etop_power(energy, span),
+	}, changes[MEANS];
+	unsigned int i;
 
-	if (time <= 0)
-		return;
-	ahead = etop_scale(core->expected,
-			   etop_ratio(ahead, time + ahead, ETOP_ONE));
-	kept = etop_ratio(CORE_MEMORY * ETOP_MS,
-			  time + (CORE_MEMORY - 1) * ETOP_MS, ETOP_ONE);
+	for (i = 0; i < MEANS; i++) {
+		etop_follow(&meter->fast[i], values[i], span,
+			    etop_min(meter->watched, FAST_NS));
+		etop_follow(&meter->slow[i], values[i], span, meter->watched);
+		changes[i] = meter->fast[i] - meter->slow[i];
+	}
+	meter->watched = etop_min(meter->watched + span, SLOW_NS);
 
-	core->expected -= ahead;
-	etop_core_read(split, core, reading);
-	core->expected = ahead;
-	core->recent_expected = etop_scale(core->recent_expected, kept);
-	core->recent_measured = etop_scale(core->recent_measured, kept);
+	/* The number of busy CPUs has no noise, which would pass for a change. */
+	etop_follow(&meter->by_cores,
+		    etop_scale(changes[CORES] << 8, changes[BUSY]), span,
+		    MEMORY_NS);
+	etop_follow(&meter->by_package,
+		    etop_scale(changes[PACKAGE] << 8, changes[BUSY]), span,
+		    MEMORY_NS);
+	prior = (prior << 8) + 1;
+	meter->gain_error = etop_ratio(
+		prior / 3, etop_max(meter->by_cores, 0) + prior, ETOP_ONE);
+	meter->gain = etop_max(etop_ratio(meter->by_package + prior,
+					  etop_max(meter->by_cores, 0) + prior,
+					  4 * ETOP_ONE),
+			       ETOP_ONE);
 }
 
-static void adopt(struct etop_payer *payer, s64 bias, s64 time)
+static bool is_due(const struct etop_core *core)
 {
-	struct etop_estimate *weight = &payer->weights[ETOP_CLASS_CPU];
-	s64 part = etop_ratio(time, ADOPT_NS, ETOP_ONE / 4);
+	return core && core->busy >= COMPARED_NS;
+}
+
+/* How much @share's weight could move its core's energy, in typical milliseconds. */
+static s64 reach_of(const struct etop_share *share, s64 typical)
+{
+	return etop_ratio(
+		etop_energy(
+			etop_weight_scale(share->parts[ETOP_CLASS_CPU].weight,
+					  typical),
+			share->core_work),
+		etop_energy(typical, ETOP_MS) + 1, 4096 * ETOP_ONE);
+}
+
+static void learn_weight(struct etop_split *split, struct etop_share *share,
+			 s64 typical)
+{
+	struct etop_estimate *weight = &share->payer->weights[ETOP_CLASS_CPU];
+	const struct etop_core *core = share->core;
+	s64 power = share->parts[ETOP_CLASS_CPU].weight,
+	    reach = reach_of(share, typical);
+	s64 unit = etop_energy(typical, ETOP_MS) + 1;
+	s64 reading = etop_ratio(etop_power(core->expected, core->busy),
+				 typical + 1, 64 * ETOP_ONE);
+	s64 gain = etop_ratio(etop_scale(reach, weight->variance),
+			      core->variance + etop_scale(reading, reading) + 1,
+			      ETOP_ONE);
+	s64 step = etop_scale(etop_weight_scale(power, typical), gain);
 	unsigned int trial;
 
-	weight->value =
-		etop_min(weight->value + etop_scale(weight->value,
-						    etop_scale(bias, part)),
-			 ETOP_MAX_WEIGHT);
+	power += etop_scale(
+		step, etop_ratio(etop_scale(core->measured, split->cores.gain) -
+					 core->expected,
+				 unit, 65536 * ETOP_ONE));
+	for_each_trial(trial)
+		weight->errors[trial] = etop_bounded(
+			weight->errors[trial] -
+			etop_scale(
+				step,
+				etop_ratio(
+					core->errors[trial] +
+						etop_scale(
+							core->expected,
+							trial ? split->cores
+									.gain_error :
+								-split->cores
+									 .gain_error),
+					unit, 65536 * ETOP_ONE)));
+	weight->variance =
+		etop_min(weight->variance -
+				 etop_scale(weight->variance,
+					    etop_min(etop_scale(gain, reach),
+						     ETOP_ONE)) +
+				 DRIFT,
+			 ETOP_STRANGER);
+	etop_set_weight(weight, power, typical);
+	power = etop_weight(weight, typical);
+	etop_model_revise(
+		&split->models[ETOP_CLASS_CPU],
+		&share->parts[ETOP_CLASS_CPU].time,
+		etop_scale(power - share->parts[ETOP_CLASS_CPU].weight,
+			   share->parts[ETOP_CLASS_CPU].scale));
+	share->parts[ETOP_CLASS_CPU].weight = power;
+}
 
-	payer->known |= !!weight->value << ETOP_CLASS_CPU;
+static void compare(struct etop_split *split)
+{
+	s64 typical = etop_typical(&split->models[ETOP_CLASS_CPU]), reach;
+	struct etop_share *share;
+	unsigned int trial;
 
-	/* The core says nothing of tasks that take turns within its updates. */
-	if (time >= ETOP_MS * 3 / 4)
+	for_each_share(share, &split->window) {
+		const struct etop_estimate *weight =
+			&share->payer->weights[ETOP_CLASS_CPU];
+
+		if (!is_due(share->core))
+			continue;
+		reach = reach_of(share, typical);
+		share->core->variance +=
+			etop_scale(etop_scale(reach, reach), weight->variance);
+		share->core->expected += etop_energy(
+			share->parts[ETOP_CLASS_CPU].weight, share->core_work);
 		for_each_trial(trial)
-			weight->errors[trial] -=
-				etop_scale(weight->errors[trial], part);
-}
-
-/* @payer ran on @core for @time. Returns the @scale of its work, corrected. */
-s64 etop_core_correct(struct etop_split *split, struct etop_core *core,
-		      struct etop_payer *payer, s64 time, s64 scale, s64 weight)
-{
-	/* No core is read for etop's own brief runs, and an isolated one never. */
-	if (split->window.end - core->read_at > 2 * ETOP_SECOND) {
-		if (time > ETOP_MS / 2)
-			split->cores.block.span = -BLOCK_NS;
-		return scale;
+			share->core->errors[trial] += etop_energy(
+				weight->errors[trial], share->core_work);
 	}
-
-	core->expected = etop_min(
-		core->expected + etop_energy(weight, etop_scale(time, scale)) +
-			1,
-		1LL << 48);
-	if (payer && split->setup.learn)
-		adopt(payer, core->bias, time);
-	return etop_min(scale + etop_scale(scale, core->bias), ETOP_MAX_SCALE);
-}
-
-static s64 in_watts(s64 energy, s64 span)
-{
-	return etop_ratio(energy, span, MAX_WATTS);
-}
-
-static void step_estimate(struct etop_estimate *estimate,
-			  const struct etop_lesson *lesson, s64 step, s64 low,
-			  s64 high)
-{
-	unsigned int trial;
-
-	estimate->value =
-		etop_clamp(estimate->value + etop_scale(lesson->surprise, step),
-			   low, high);
-	for_each_trial(trial)
-		estimate->errors[trial] = etop_clamp(
-			estimate->errors[trial] +
-				etop_scale(lesson->trials[trial], step),
-			-high, high);
-}
-
-/*
- * A steady load fits a whole line of answers, so this filter keeps its
- * covariance, and with it what other loads taught.
- */
-static void solve(struct etop_outside *outside, const struct etop_block *level,
-		  u32 *random)
-{
-	const s64 to_watts = ETOP_ONE / ETOP_WATT;
-	s64 package = in_watts(level->package, level->span);
-	s64 cores = in_watts(level->cores, level->span);
-	s64 busy = etop_ratio(level->busy, level->span, ETOP_ONE);
-	s64 noise = etop_scale(
-		(package + ETOP_ONE) / BLOCK_NOISE + ETOP_ONE - busy,
-		etop_sqrt(etop_ratio(BLOCK_NS, level->span, ETOP_ONE)));
-	s64 by_gain = etop_scale(outside->gain_variance, cores) +
-		      etop_scale(outside->covariance, busy);
-	s64 by_awake = etop_scale(outside->covariance, cores) +
-		       etop_scale(outside->awake_variance, busy);
-	s64 expected = etop_max(etop_scale(by_gain, cores) +
-					etop_scale(by_awake, busy),
-				0) +
-		       etop_scale(noise, noise) + 1;
-	s64 gain_step = etop_ratio(by_gain, expected, 64 * ETOP_ONE);
-	s64 awake_step = etop_ratio(by_awake, expected, 64 * ETOP_ONE);
-	struct etop_lesson lesson;
-	unsigned int trial;
-	s64 bound;
-
-	lesson.surprise = package - etop_scale(outside->gain.value, cores) -
-			  etop_scale(outside->awake.value * to_watts, busy);
-	/* Without its noise, a brief load would pass for proof. */
-	for_each_trial(trial)
-		lesson.trials[trial] =
-			etop_random_sign(random, noise) -
-			etop_scale(outside->gain.errors[trial], cores) -
-			etop_scale(outside->awake.errors[trial] * to_watts,
-				   busy);
-	step_estimate(&outside->gain, &lesson, gain_step, ETOP_ONE / 2,
-		      4 * ETOP_ONE);
-	step_estimate(&outside->awake, &lesson, awake_step / to_watts, 0,
-		      ETOP_MAX_WEIGHT);
-
-	/* Each drifts a little, and rounding must not leave them impossible. */
-	outside->gain_variance = etop_clamp(
-		outside->gain_variance - etop_scale(by_gain, gain_step) + 4, 4,
-		ETOP_ONE);
-	outside->awake_variance = etop_clamp(
-		outside->awake_variance - etop_scale(by_awake, awake_step) +
-			ETOP_ONE / 4096,
-		1, AWAKE_WATTS * AWAKE_WATTS * ETOP_ONE);
-	bound = etop_scale(etop_sqrt(outside->gain_variance),
-			   etop_sqrt(outside->awake_variance));
-	outside->covariance = etop_clamp(
-		outside->covariance - etop_scale(by_gain, awake_step), -bound,
-		bound);
-}
-
-static bool is_near(s64 a, s64 b)
-{
-	return etop_abs(a - b) <= b / LEVEL_PARTS;
-}
-
-/*
- * Blocks of one load differ only by noise, which would pass for evidence if each
- * were an equation. So they are pooled until the load changes.
- */
-static void add_to_level(struct etop_core_meter *meter, u32 *random)
-{
-	const struct etop_block *block = &meter->block;
-	struct etop_block *level = &meter->level;
-
-	if (!level->span || level->span > LEVEL_MEMORY_NS ||
-	    !is_near(in_watts(block->cores, block->span),
-		     in_watts(level->cores, level->span)) ||
-	    !is_near(in_watts(block->busy, block->span),
-		     in_watts(level->busy, level->span))) {
-		meter->before_level = meter->with_level;
-		*level = (struct etop_block){};
+	for_each_share(share, &split->window) {
+		if (!is_due(share->core))
+			continue;
+		if (share->core->compared_at &&
+		    share->core->read_at > share->core->compared_at)
+			learn_weight(split, share, typical);
+		share->core_work = 0;
 	}
-	level->span += block->span;
-	level->busy += block->busy;
-	level->package += block->package;
-	level->cores += block->cores;
-
-	meter->with_level = meter->before_level;
-	solve(&meter->with_level, level, random);
 }
 
-/* The open window, of @span, drew @energy above the floor. */
+/* The open window drew @energy in @span. */
 void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
 {
-	struct etop_model *model = &split->models[ETOP_CLASS_CPU];
-	struct etop_core_meter *meter = &split->cores;
-	struct etop_block *block = &meter->block;
-	s64 busy = split->window.awake[0], settling = 0;
-	s64 forget = etop_ratio(busy, busy + CORE_MEMORY * ETOP_MS, ETOP_ONE);
+	const struct etop_window *window = &split->window;
+	struct etop_core *core;
+	bool due = false;
+	unsigned int trial;
 
-	meter->recent_expected -= etop_scale(meter->recent_expected, forget);
-	meter->recent_measured -= etop_scale(meter->recent_measured, forget);
-	if (meter->recent_expected)
-		meter->coverage = etop_ratio(meter->recent_measured,
-					     meter->recent_expected,
-					     16 * ETOP_ONE);
+	if (window->awake[0] > span * 7 / 8)
+		learn_gain(split, energy, span);
+	split->cores.measured = 0;
 
-	/* After a calm, the cores trail the package at first. Wait that out. */
-	if (split->window.start != meter->learned_until)
-		*block = (struct etop_block){ .span = -SETTLING_NS };
-	meter->learned_until = split->window.end;
-
-	if (block->span < 0) {
-		/* A window that holds the start of a load must not be in a block. */
-		settling = etop_min(block->span + busy, 0);
-	} else {
-		block->span += span;
-		block->busy += busy;
-		block->package += energy -
-				  etop_model_awake(split, ETOP_CLASS_CPU) +
-				  etop_energy(model->awake[0].value, busy);
-		if (block->span < BLOCK_NS)
-			return;
-
-		/* If it is mostly idle, the cores' errors at rest outweigh the rest. */
-		if (block->busy <= block->span / BUSY_PARTS)
-			settling = -SETTLING_NS;
-		else if (block->cores > 0 && block->package > 0)
-			add_to_level(meter, &split->setup.silicon->random);
+	for (core = window->cores; core; core = core->link) {
+		core->busy += core->time;
+		/* What it has counted so far is not known: start afresh. */
+		if (!core->compared_at)
+			core->busy = COMPARED_NS;
+		due |= is_due(core);
 	}
-	*block = (struct etop_block){ .span = settling };
-	if (meter->level.span)
-		model->awake[0] = meter->with_level.awake;
+	if (due && split->setup.learn)
+		compare(split);
+	for (core = window->cores; due && core; core = core->link) {
+		if (!is_due(core))
+			continue;
+		core->compared_at = core->read_at;
+		core->busy = 0;
+		core->measured = 0;
+		core->expected = 0;
+		core->variance = 0;
+		for_each_trial(trial)
+			core->errors[trial] = 0;
+	}
 }

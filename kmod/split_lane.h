@@ -3,7 +3,23 @@
 #ifndef _ETOP_SPLIT_LANE_H
 #define _ETOP_SPLIT_LANE_H
 
-#include "split_estimate.h"
+#include "split_math.h"
+
+/* In the order of ETOP_A_ENERGY_*. */
+enum etop_class {
+	ETOP_CLASS_CPU,
+	ETOP_CLASS_DRAM,
+	ETOP_CLASS_GPU,
+	ETOP_CLASS_OTHER,
+	ETOP_CLASSES
+};
+
+/* The classes that tasks are billed for. */
+#define ETOP_BILLED_CLASSES (ETOP_CLASS_DRAM + 1)
+#define ETOP_BILLED_MASK ((1U << ETOP_BILLED_CLASSES) - 1)
+
+#define for_each_class(class) \
+	for ((class) = 0; (class) < ETOP_BILLED_CLASSES; (class)++)
 
 #define ETOP_LANE_RUNS 2048
 #define ETOP_LANE_READINGS 256
@@ -13,6 +29,23 @@
 
 /* Any less, and the work of short runs would round to nothing. */
 #define ETOP_MIN_VERDICT (ETOP_ONE / 1024)
+
+/*
+ * A variance flatters: two tasks that only ever run together both get a small one,
+ * though only their sum is known. So an estimate also carries made-up errors, which
+ * go through the same steps as the real one, and stay where that would.
+ */
+#define ETOP_TRIALS 2
+
+#define for_each_trial(trial) etop_for_few(trial, ETOP_TRIALS)
+
+/* Something learned. Powers are in watts, with ETOP_WATT_SHIFT places. */
+struct etop_estimate {
+	s32 value;
+	s32 variance; /* of its relative error */
+	s32 trend; /* the sum of its last relative steps */
+	s32 errors[ETOP_TRIALS]; /* in the unit of @value */
+};
 
 /* The split's part of a thread's account. */
 struct etop_payer {
@@ -25,16 +58,25 @@ struct etop_payer {
 	u16 pace; /* the part of the time that it has been running lately */
 	u16 even; /* how well it has kept to that */
 
+	u32 lost_us; /* run time that was not billed; the split resets it */
+
 	u32 gathered; /* of the runs logged */
-	u32 shares; /* held in windows */
+	u16 shares; /* held in windows */
 	u16 slot; /* where in a window it may have one */
-	u16 known; /* the classes in which @weights are more than typical */
-	u32 learned_as; /* the program that they belong to */
+	u32 learned_as; /* the program that @weights belong to */
 	u32 unshared; /* time run since the program last heard of them */
-	u32 unbroken; /* for how long it has been in every window with a verdict */
-	u32 seen_until; /* the low half of the end of the last */
-	struct etop_estimate weights[ETOP_BILLED_CLASSES]; /* watts, or 0 */
+	bool ended; /* set by the user, once it will not run again */
+	struct etop_estimate weights[ETOP_BILLED_CLASSES];
 };
+
+/* @time that @payer ran will not be billed. A race may leave some of it out. */
+static inline void etop_payer_loses(struct etop_payer *payer, s64 time)
+{
+	etop_write_once(
+		payer->lost_us,
+		etop_min(etop_read_once(payer->lost_us) + time / ETOP_US,
+			 1LL << 31));
+}
 
 /* Whether a lane or window still points to a payer that will not run again. */
 static inline bool etop_payer_owes(const struct etop_payer *payer)
@@ -75,12 +117,6 @@ static inline void etop_run_restate(struct etop_run *run, unsigned int class,
 		etop_ratio(work, run->time, ETOP_MAX_SCALE), ETOP_MIN_VERDICT);
 }
 
-static inline s64 etop_run_verdict(const struct etop_run *run,
-				   unsigned int class)
-{
-	return run->verdict[class] ?: ETOP_ONE;
-}
-
 /* What only a CPU itself can read. */
 struct etop_reading {
 	s64 time;
@@ -94,20 +130,24 @@ struct etop_core {
 	u64 inferred_uj; /* its part of the bills for the CPU class */
 	u64 counts; /* its own counter, widened to 64 bits */
 
-	/* How that counter compares with the weights of the core's tasks. */
 	s64 read_at; /* 0 without a baseline */
 	u32 raw;
-	s64 expected; /* since @read_at */
-	s64 recent_expected;
-	s64 recent_measured;
-	s64 bias; /* the ratio that the weights are off by, less 1 */
+
+	/* Since its counter was last compared with the weights of its tasks. */
+	s64 compared_at;
+	s64 busy, measured, expected;
+	s64 variance, errors[ETOP_TRIALS]; /* of @expected */
 
 	/* Its runs in the open window. */
-	bool in_window;
-	s64 time;
-	s64 energy;
+	s64 time, energy;
 	struct etop_core *link;
 };
+
+/* The core's counter may have been reset. */
+static inline void etop_core_restart(struct etop_core *core)
+{
+	core->read_at = 0;
+}
 
 /* The runs of one CPU, in the order of their starts, and its readings. */
 struct etop_lane {
@@ -122,7 +162,6 @@ struct etop_lane {
 	u32 next; /* the first run not wholly gathered */
 	u32 next_reading;
 	struct etop_reading reading; /* the last one taken off the ring */
-	s64 ran_until; /* of the runs gathered */
 	u64 busy; /* a bit for each 64th of the stretch being gathered */
 	struct etop_lane *link;
 };

@@ -16,6 +16,7 @@
 
 #define etop_count_bits hweight64
 #define etop_read_once READ_ONCE
+#define etop_write_once WRITE_ONCE
 #define etop_inline __always_inline
 #define etop_noinline noinline
 #else
@@ -31,7 +32,8 @@ typedef int64_t s64;
 
 #define etop_count_bits __builtin_popcountll
 #define etop_read_once(variable) (variable)
-#define etop_inline inline
+#define etop_write_once(variable, value) ((variable) = (value))
+#define etop_inline inline __attribute__((always_inline))
 #define etop_noinline
 #endif
 
@@ -151,25 +153,11 @@ static inline s64 etop_sqrt(s64 ratio)
 	return etop_exp2(etop_log2(ratio) / 2);
 }
 
-/* The mean power over a limited memory. */
-struct etop_mean {
-	s64 energy;
-	s64 time;
-};
-
-static inline s64 etop_mean_add(struct etop_mean *mean, s64 energy, s64 time,
-				s64 memory)
+/* Moves *@mean towards @value, as @more time does to a mean over @memory. */
+static inline void etop_follow(s64 *mean, s64 value, s64 more, s64 memory)
 {
-	s64 power;
-
-	mean->energy += energy;
-	mean->time += time;
-	power = etop_power(mean->energy, mean->time);
-	if (mean->time > memory || !power || power == ETOP_MAX_POWER) {
-		mean->time = etop_min(mean->time, memory);
-		mean->energy = etop_energy(power, mean->time);
-	}
-	return power;
+	*mean += etop_scale(value - *mean,
+			    etop_ratio(more, more + memory + 1, ETOP_ONE));
 }
 
 #endif /* _ETOP_SPLIT_MATH_H */

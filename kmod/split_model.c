@@ -1,547 +1,569 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Learning who draws what, from how the counter moves as tasks come and go.
+ * Learning who draws what, from how power changes as tasks come and go.
+ * docs/learning.md has the equations.
  *
- * Each window is one equation in the weights of those who ran. Its surprise is
- * shared out by how unsure each weight is, so that a new task learns fast and
- * leaves the known ones alone. The floor is apart: it is measured only while
- * the package is really idle, since one learned under load swallows part of a
- * steady task.
+ * What the model leaves unexplained goes through a Kalman filter, which follows
+ * its running total and its level. All that is steady or slow ends in that level:
+ * errors of the floor, leakage, a task that never sleeps. So only the news, what
+ * the filter did not foresee, is explained by the weights, each by the news in its
+ * own work. With a quiet counter, news is the change from the last window. The
+ * noisier the counter, the more windows the filter takes the mean of.
  */
 #include "split.h"
 
-#define ENOUGH_CALM_NS (20 * ETOP_MS)
+/* With these, a sum of 2^13 variances fits in 63 bits. */
+#define MAX_NEWS (8192 * ETOP_ONE)
+#define MAX_VARIANCE (1LL << 50)
 
-/* Long against a counter's update, short against a chip cooling down. */
-#define CALM_MEMORY_NS (4 * ETOP_SECOND)
-#define BUSY_MEMORY_NS (256 * ETOP_MS)
+/* Rounding alone leaves this much. */
+#define NO_NEWS (ETOP_ONE >> 16)
 
-/* Surprises are judged by a typical task, which takes this long to measure. */
-#define WARM_UP_NS (8 * ETOP_MS)
-
-/* By what part a measured floor is taken to be off. */
-#define SEEN_FLOOR_ERROR 128
-
-/* A weight stays within this factor of the typical one. */
-#define WEIGHT_RANGE 16
+#define MAX_SCORE (3 * ETOP_ONE)
 #define MIN_TYPICAL (ETOP_WATT / 1024)
-
-/*
- * Half of what a weight has beyond so many typical ones stays in doubt. More
- * excess than the limit counts for nothing, lest a step overshoot.
- */
-#define USUAL_RANGE 2
-#define MAX_EXCESS (4 * ETOP_ONE)
-
-/* How much each variance starts with, and gains in a second of use. */
-#define TASK_DRIFT ETOP_PERCENT(5)
-#define AWAKE_VARIANCE ETOP_PERCENT(20)
-#define AWAKE_DRIFT ETOP_PERCENT(2)
-#define FLOOR_VARIANCE ETOP_ONE
-#define FLOOR_DRIFT (ETOP_ONE / 10000)
-
-/* A window is never trusted more than this, nor a surprise beyond 3 sigma. */
-#define MIN_NOISE (ETOP_ONE >> 12)
-#define NOISE_MEMORY 64
-#define MAX_SIGMAS 3
-#define MAX_FACTOR (4096 * ETOP_ONE)
-
-/* How often a running task tells its program about its weights. */
-#define SHARE_NS (2 * ETOP_MS)
-
-/* Tasks in every window for this long go by a policy's verdicts on DRAM. */
-#define INSEPARABLE_NS (48 * ETOP_MS)
-
 #define LN_2 ETOP_PERCENT(69)
+
+/* One reading of a loaded i7 deviates by 3 to 5%. */
+#define FIRST_NOISE (ETOP_ONE / 256)
+#define MIN_NOISE (ETOP_ONE / 50000)
+
+/* Variances in milliseconds. Broadwell's lateness deviates by 0.04 ms. */
+#define FIRST_LATENESS (ETOP_ONE / 256)
+#define MIN_LATENESS (ETOP_ONE / 65536)
+#define MAX_LATENESS (64 * ETOP_ONE)
+
+/* A count is 61 uJ at most, which deviates by this much. */
+#define ROUNDING_NJ (18 * ETOP_NJ_PER_UJ)
+
+#define LAG_VARIANCE (ETOP_ONE / 20)
+#define LEVEL_DRIFT (ETOP_ONE / 10000)
+#define WEIGHT_DRIFT (ETOP_ONE / 100000)
+#define TREND_GAIN (ETOP_ONE / 2)
+#define MEMORY_WINDOWS 32
+
 #define USUAL_MEMORY_NS (256 * ETOP_MS)
 
-void etop_model_init(struct etop_model *model, u64 floor_uw)
-{
-	unsigned int stage;
+/* One window's equation, in watts with ETOP_RATIO_SHIFT places. */
+struct lesson {
+	s64 per_ns; /* from an input to its rate, with 32 more places */
+	s64 recall; /* the part of the last news that is still to be explained */
+	s64 doubt; /* the variance that the estimates give the news */
+	s64 errors[ETOP_TRIALS]; /* what the news would be in each trial */
 
-	for_each_stage(stage)
-		model->awake[stage].variance = AWAKE_VARIANCE;
-	model->noise = ETOP_ONE;
-	etop_model_fix_floor(model, floor_uw);
-}
-
-/* With 0, it is to be learned. */
-void etop_model_fix_floor(struct etop_model *model, u64 floor_uw)
-{
-	if (floor_uw) {
-		model->floor = (struct etop_estimate){
-			.value = etop_min(etop_power(floor_uw, ETOP_MS),
-					  ETOP_MAX_WEIGHT),
-		};
-		model->floor_source = ETOP_FLOOR_FIXED;
-	} else if (model->floor_source == ETOP_FLOOR_FIXED) {
-		model->floor_source = ETOP_FLOOR_UNKNOWN;
-	}
-}
-
-/* The floor stays as it is until new idleness has been measured. */
-void etop_model_forget_means(struct etop_model *model)
-{
-	model->calm = (struct etop_mean){};
-	model->busy = (struct etop_mean){};
-}
-
-/* Whether it is told apart from the weights, to a tenth of a typical one. */
-bool etop_model_knows_awake(const struct etop_model *model)
-{
-	const struct etop_estimate *awake = &model->awake[0];
-	unsigned int trial;
-
-	for_each_trial(trial)
-		if (etop_abs(awake->errors[trial]) >= model->typical / 10)
-			return false;
-	return true;
-}
-
-/* Also gives a new or renamed task the weights of its program. */
-s64 etop_model_weight(struct etop_split *split, struct etop_payer *payer,
-		      unsigned int class)
-{
-	u32 program;
-
-	if (!payer || !split->setup.learn)
-		return split->models[class].typical;
-
-	program = etop_read_once(payer->program);
-	if (program != payer->learned_as) {
-		payer->learned_as = program;
-		etop_program_inherit(split->setup.silicon, payer);
-	}
-	return payer->weights[class].value ?: split->models[class].typical;
-}
-
-/* The energy expected of being awake in the open window. */
-s64 etop_model_awake(const struct etop_split *split, unsigned int class)
-{
-	unsigned int stage;
-	s64 energy = 0;
-
-	for_each_stage(stage)
-		energy += etop_energy(split->models[class].awake[stage].value,
-				      split->window.awake[stage]);
-	return energy;
-}
-
-/* @energy was drawn in @span with nothing running. */
-void etop_model_calm(struct etop_split *split, unsigned int class, s64 energy,
-		     s64 span)
-{
-	struct etop_model *model = &split->models[class];
-	s64 power = etop_mean_add(&model->calm, energy, span, CALM_MEMORY_NS);
-	unsigned int trial;
-
-	if (model->calm.time < ENOUGH_CALM_NS ||
-	    model->floor_source == ETOP_FLOOR_FIXED)
-		return;
-
-	/* Typical was measured from a floor that was only a guess. */
-	if (model->floor_source != ETOP_FLOOR_SEEN)
-		model->busy = (struct etop_mean){};
-	model->floor_source = ETOP_FLOOR_SEEN;
-	model->floor.value = etop_min(power, ETOP_MAX_WEIGHT);
-	model->floor.variance = 0;
-	for_each_trial(trial)
-		model->floor.errors[trial] = model->floor.value /
-					     SEEN_FLOOR_ERROR *
-					     ((int)trial - 1);
-}
-
-/* Takes the floor for one more task, beside those in the open window. */
-static void guess_floor(struct etop_split *split, unsigned int class, s64 all)
-{
-	const struct etop_window *window = &split->window;
-	struct etop_model *model = &split->models[class];
-	s64 tasks = etop_ratio(window->time,
-			       etop_max(window->end - window->start, 1),
-			       MAX_FACTOR);
-	s64 power = etop_div(all, ETOP_ONE + tasks, ETOP_RATIO_SHIFT);
-
-	model->floor = (struct etop_estimate){
-		.value = etop_min(power, ETOP_MAX_WEIGHT),
-		.variance = FLOOR_VARIANCE,
-	};
-	model->floor_source = ETOP_FLOOR_GUESSED;
-	etop_estimate_blur(&model->floor, power, &split->setup.silicon->random);
-}
-
-/* Gives weights to the tasks that have none, and keeps the others in range. */
-static void admit(struct etop_split *split, unsigned int class, bool learning)
-{
-	s64 typical = split->models[class].typical;
-	s64 high = etop_min(typical * WEIGHT_RANGE, ETOP_MAX_WEIGHT);
-	struct etop_share *share;
-
-	for_each_share(share, &split->window) {
-		struct etop_estimate *weight;
-
-		if (!share->payer || !share->time)
-			continue;
-		weight = &share->payer->weights[class];
-		if (!weight->value) {
-			*weight = (struct etop_estimate){
-				.value = typical,
-				.variance = ETOP_STRANGER,
-			};
-			etop_estimate_blur(weight, typical,
-					   &split->setup.silicon->random);
-		}
-		if (share->payer->known & 1U << class)
-			weight->value = etop_clamp(
-				weight->value, typical / WEIGHT_RANGE, high);
-		else if (!learning || weight->variance == ETOP_STRANGER)
-			weight->value = typical;
-	}
-}
-
-static void measure_typical(struct etop_model *model, s64 energy, s64 work)
-{
-	s64 power = etop_mean_add(&model->busy, energy, work, BUSY_MEMORY_NS);
-	unsigned int trial;
-
-	model->typical = etop_clamp(
-		power, etop_max(model->floor.value / 256, MIN_TYPICAL),
-		ETOP_MAX_WEIGHT);
-
-	/* Until being awake is learned, its errors keep the weights' scale. */
-	if (model->busy.time < WARM_UP_NS)
-		for_each_trial(trial)
-			model->awake[0].errors[trial] =
-				model->typical * (3 * (int)trial - 2) / 4;
-}
-
-/*
- * @energy was drawn in the open window, of @span, and is @telling of the tasks
- * that ran. Readies the window for billing, and returns whether to learn.
- */
-bool etop_model_busy(struct etop_split *split, unsigned int class, s64 energy,
-		     s64 span, bool telling)
-{
-	struct etop_model *model = &split->models[class];
-	const struct etop_window *window = &split->window;
-	s64 work = window->work[class];
-	bool learning;
-
-	if (model->floor_source == ETOP_FLOOR_UNKNOWN ||
-	    (model->floor_source == ETOP_FLOOR_GUESSED && !split->setup.learn))
-		guess_floor(split, class, etop_power(energy, span));
-	if (work && (telling || model->busy.time < WARM_UP_NS))
-		measure_typical(model,
-				energy - etop_energy(model->floor.value, span) -
-					etop_model_awake(split, class),
-				work);
-
-	learning = split->setup.learn && telling &&
-		   model->busy.time >= WARM_UP_NS;
-	admit(split, class, learning);
-	return learning;
-}
-
-/* One window's equation, in watts, while its terms are being added up. */
-struct equation {
-	s64 per_ns; /* 1 / the span, as a ratio with 32 more places */
-	s64 doubt; /* the variance of the prediction */
-	struct etop_lesson lesson;
+	s64 per_deviation; /* of the news, with 16 more places */
+	s64 score; /* the news, in deviations */
+	s64 trials[ETOP_TRIALS]; /* the same */
+	s64 level_gain;
 };
 
-static s64 factor_of(const struct equation *equation, s64 time)
+static etop_inline s64 squared(s64 value)
 {
-	return etop_min(etop_mul(time, equation->per_ns, 32), MAX_FACTOR);
+	value = etop_min(etop_abs(value), MAX_NEWS);
+	return etop_scale(value, value);
 }
 
-static void add_term(struct equation *equation,
-		     const struct etop_estimate *estimate, s64 factor)
+void etop_model_init(struct etop_split *split, unsigned int class)
 {
-	unsigned int trial;
+	struct etop_model *model = &split->models[class];
+	unsigned int stage;
 
-	equation->lesson.surprise -= etop_scale(estimate->value, factor);
-	equation->doubt +=
-		etop_scale(etop_scale(estimate->variance, factor), factor);
-	for_each_trial(trial)
-		equation->lesson.trials[trial] -=
-			etop_scale(estimate->errors[trial], factor);
+	for_each_stage(stage)
+		model->terms[ETOP_TERM_AWAKE + stage].variance =
+			split->setup.learn ? ETOP_ONE : 0;
+	model->terms[ETOP_TERM_TYPICAL].value = ETOP_WATT;
+	model->terms[ETOP_TERM_TYPICAL].variance = ETOP_STRANGER;
+	model->terms[ETOP_TERM_LAG].variance = LAG_VARIANCE;
+	model->spread = ETOP_STRANGER;
+	model->usual_scale = ETOP_ONE;
+	model->level_variance = MAX_VARIANCE;
+	model->noise = FIRST_NOISE;
+	model->lateness[0] = FIRST_LATENESS;
+	model->lateness[1] = FIRST_LATENESS;
 }
 
-static void drift(struct etop_estimate *estimate, s64 per_second, s64 time,
-		  s64 limit)
+/* Being awake has been measured at 0.5 to 1.2 floors, and at 1.6 or more tasks. */
+s64 etop_model_awake_scale(const struct etop_split *split, unsigned int class)
 {
-	if (estimate->variance < limit)
-		estimate->variance = etop_min(
-			estimate->variance + etop_mul(per_second, time, 30),
-			limit);
-}
-
-/*
- * Variances are measured by the typical weight. When that falls far, a weight
- * from before would seem sure, and its error would pass for everyone's noise.
- */
-static void doubt_excess(struct etop_estimate *weight, s64 typical)
-{
-	s64 excess = weight->value - USUAL_RANGE * typical;
-
-	if (excess <= 0)
-		return;
-	excess = etop_ratio(excess, typical, MAX_EXCESS) / 2;
-	weight->variance =
-		etop_max(weight->variance, etop_scale(excess, excess));
-}
-
-/* Bounds the surprise, and works out how much to make of it. */
-static void weigh(struct etop_split *split, struct etop_model *model,
-		  struct equation *equation)
-{
-	struct etop_lesson *lesson = &equation->lesson;
-	/* In a held window, the noise of many samples averages out. */
-	s64 samples = split->steady.samples ?: 1;
-	s64 expected = etop_max(model->noise / samples, MIN_NOISE) +
-		       etop_min(equation->doubt, MAX_FACTOR);
-	s64 surprise = etop_ratio(lesson->surprise, model->typical,
-				  MAX_SIGMAS * etop_sqrt(expected));
-	unsigned int trial;
-
-	model->noise +=
-		(etop_scale(surprise, surprise) * samples - model->noise) *
-		etop_min(samples, NOISE_MEMORY / 2) / NOISE_MEMORY;
-	model->noise = etop_min(model->noise, MAX_FACTOR);
-	lesson->gain = etop_div(ETOP_ONE, expected, ETOP_RATIO_SHIFT);
-	lesson->surprise = etop_scale(model->typical, surprise);
-
-	/* Each trial meets noise like the real one's, but of either sign. */
-	for_each_trial(trial)
-		lesson->trials[trial] =
-			etop_clamp(lesson->trials[trial], -ETOP_MAX_POWER,
-				   ETOP_MAX_POWER) +
-			etop_random_sign(&split->setup.silicon->random,
-					 lesson->surprise);
-}
-
-/* How much the prediction would rise with each law, in typical tasks. */
-static void find_law_factors(struct etop_split *split, s64 span,
-			     s64 factors[ETOP_TRAITS])
-{
-	const struct etop_window *window = &split->window;
-	struct etop_silicon *silicon = split->setup.silicon;
-	s64 tasks = etop_ratio(etop_power(window->energy, span),
-			       split->models[ETOP_CLASS_CPU].typical,
-			       MAX_FACTOR);
-	s64 part = etop_ratio(window->time, window->time + USUAL_MEMORY_NS,
-			      ETOP_ONE);
-	unsigned int trait;
-	s64 unusual;
-
-	for_each_trait(trait) {
-		factors[trait] = 0;
-		if (window->energy < 16 ||
-		    (!window->traits[trait] && !silicon->usual[trait]))
-			continue;
-		unusual = etop_ratio(window->traits[trait], window->energy / 16,
-				     16 * ETOP_ONE) -
-			  silicon->usual[trait];
-		silicon->usual[trait] += etop_scale(unusual, part);
-		factors[trait] = etop_scale(etop_scale(unusual, tasks), LN_2);
-	}
-}
-
-static void learn_laws(struct etop_split *split,
-		       const struct etop_lesson *in_watts,
-		       const s64 factors[ETOP_TRAITS])
-{
-	s64 typical = split->models[ETOP_CLASS_CPU].typical;
-	struct etop_lesson lesson = { .gain = in_watts->gain };
-	unsigned int i;
-
-	if (!(factors[0] | factors[1] | factors[2]))
-		return;
-	lesson.surprise = etop_ratio(in_watts->surprise, typical, MAX_FACTOR);
-	for_each_trial(i)
-		lesson.trials[i] =
-			etop_ratio(in_watts->trials[i], typical, MAX_FACTOR);
-	for_each_trait(i)
-		if (factors[i])
-			etop_silicon_learn(split->setup.silicon, i, &lesson,
-					   factors[i]);
-}
-
-static void add_law(struct equation *equation, const struct etop_estimate *law,
-		    s64 factor, s64 typical)
-{
-	unsigned int trial;
-
-	equation->doubt +=
-		etop_scale(etop_scale(law->variance, factor), factor);
-	for_each_trial(trial)
-		equation->lesson.trials[trial] -= etop_scale(
-			typical, etop_scale(law->errors[trial], factor));
-}
-
-static void learn_power(struct etop_estimate *estimate,
-			const struct etop_lesson *lesson, s64 factor, s64 low)
-{
-	if (factor && estimate->variance)
-		estimate->value = etop_clamp(
-			etop_estimate_learn(estimate, lesson, factor), low,
+	return etop_min(etop_scale(etop_typical(&split->models[class]),
+				   split->models[class].usual_scale) +
+				split->floors[class].power / 2,
 			ETOP_MAX_WEIGHT);
 }
 
-static void learn_weight(struct etop_model *model, struct etop_payer *payer,
-			 unsigned int class, const struct etop_lesson *lesson,
-			 s64 factor)
+/* Takes @regressor through the window, in which it rose at @rate. */
+static etop_inline void find_news(const struct lesson *lesson,
+				  struct etop_regressor *regressor, s64 rate)
 {
-	struct etop_estimate *weight = &payer->weights[class];
-
-	learn_power(weight, lesson, factor, model->typical / WEIGHT_RANGE);
-	if (weight->variance < ETOP_STRANGER / 2)
-		payer->known |= 1U << class;
+	regressor->news =
+		etop_clamp(rate + etop_scale(regressor->news, lesson->recall) -
+				   regressor->level,
+			   -MAX_NEWS, MAX_NEWS);
 }
 
-/* @energy was drawn in the open window, of @span. */
+/* @estimate, whose variance is relative to @scale, is multiplied by @news. */
+static etop_inline void add_term(struct lesson *lesson,
+				 const struct etop_estimate *estimate, s64 news,
+				 s64 scale)
+{
+	unsigned int trial;
+
+	lesson->doubt += etop_scale(squared(etop_energy(scale, news)),
+				    estimate->variance);
+	for_each_trial(trial)
+		lesson->errors[trial] -=
+			etop_energy(estimate->errors[trial], news);
+}
+
+/* Returns by how much @estimate is to change, and does the rest. */
+static etop_inline s64 learn_term(const struct lesson *lesson,
+				  struct etop_estimate *estimate, s64 news,
+				  s64 scale, s64 max_variance)
+{
+	s64 reach = etop_clamp(etop_energy(scale, news), -MAX_NEWS, MAX_NEWS);
+	s64 gain = etop_clamp(etop_mul(etop_scale(reach, estimate->variance),
+				       lesson->per_deviation,
+				       ETOP_RATIO_SHIFT + 16),
+			      -ETOP_ONE, ETOP_ONE);
+	s64 step = gain * lesson->score >> ETOP_RATIO_SHIFT;
+	s64 learned = gain * gain >> ETOP_RATIO_SHIFT;
+	unsigned int trial;
+
+	/* Steps that keep going one way show that the truth has moved. */
+	estimate->variance =
+		etop_clamp(estimate->variance - learned +
+				   etop_scale(etop_scale(step, estimate->trend),
+					      TREND_GAIN) +
+				   etop_scale(etop_min(squared(news), ETOP_ONE),
+					      WEIGHT_DRIFT),
+			   estimate->variance / 8 + 1, max_variance);
+	estimate->trend = etop_clamp(estimate->trend + step -
+					     estimate->trend / MEMORY_WINDOWS,
+				     -ETOP_ONE, ETOP_ONE);
+
+	gain = gain * scale >> ETOP_RATIO_SHIFT;
+	for_each_trial(trial)
+		estimate->errors[trial] = etop_bounded(
+			estimate->errors[trial] +
+			(gain * lesson->trials[trial] >> ETOP_RATIO_SHIFT));
+	return gain * lesson->score >> ETOP_RATIO_SHIFT;
+}
+
+/* The variance of a reading of a counter that rises at @power, over a span. */
+static s64 reading_variance(struct etop_split *split, struct etop_model *model,
+			    const struct lesson *lesson, s64 power)
+{
+	s64 doubt = etop_ratio(split->edge.doubt, ETOP_MS, 2048 * ETOP_ONE);
+	s64 timing =
+		etop_sqrt(squared(doubt) + model->lateness[model->was_idle]);
+
+	model->edge_noise =
+		split->setup.exact ?
+			0 :
+			etop_scale(etop_energy(power, ETOP_MS), timing) +
+				ROUNDING_NJ;
+	return squared(etop_mul(model->edge_noise, lesson->per_ns, 32)) + 1;
+}
+
+/* Takes the filter through a window of @span, with these variances of noise. */
+static s64 filter(struct etop_model *model, struct lesson *lesson, s64 stretch,
+		  s64 noise, s64 drift, s64 reading)
+{
+	s64 level = etop_min(model->level_variance + drift, MAX_VARIANCE);
+	s64 cross = etop_scale(model->covariance, stretch);
+	s64 total = etop_min(etop_scale(model->total_variance, stretch),
+			     MAX_VARIANCE / 256);
+	s64 variance;
+
+	total = etop_scale(total, stretch) + 2 * cross + level + noise;
+	cross += level;
+	variance = total + reading;
+
+	model->kept = etop_ratio(reading, variance, ETOP_ONE);
+	lesson->level_gain = etop_ratio(cross, variance, ETOP_ONE);
+	model->total_variance = etop_scale(reading, ETOP_ONE - model->kept);
+	model->covariance = etop_scale(reading, lesson->level_gain);
+	model->level_variance =
+		etop_max(level - etop_scale(cross, lesson->level_gain), 0);
+	return variance;
+}
+
+/*
+ * News should be of the expected size, and unrelated to the last. A reading that is
+ * late or early is put right by the next, so it shows as news of opposite signs.
+ */
+static void learn_noise(struct etop_model *model, s64 score, bool idle)
+{
+	s64 *lateness = &model->lateness[model->was_idle];
+	s64 size = squared(score) - ETOP_ONE;
+	s64 echo = -etop_scale(score, model->last_score);
+
+	model->noise = etop_clamp(
+		model->noise + etop_scale(etop_scale(model->noise, size),
+					  ETOP_ONE / MEMORY_WINDOWS),
+		MIN_NOISE, ETOP_ONE);
+	*lateness = etop_clamp(
+		*lateness + etop_scale(etop_scale(*lateness, echo + size / 4),
+				       2 * ETOP_ONE / MEMORY_WINDOWS),
+		MIN_LATENESS, MAX_LATENESS);
+	model->last_score = score;
+	model->was_idle = idle;
+}
+
+/* Works out how much to make of the news, in a window that drew @energy. */
+static void weigh(struct etop_split *split, unsigned int class,
+		  struct lesson *lesson, s64 energy, s64 span, s64 stretch)
+{
+	struct etop_model *model = &split->models[class];
+	const struct etop_window *window = &split->window;
+	s64 news = model->residual.news, variance, reading;
+	s64 power = etop_power(energy, span),
+	    floor = split->floors[class].power;
+	s64 busy = etop_max(power - floor, 0)
+		   << (ETOP_RATIO_SHIFT - ETOP_WATT_SHIFT);
+	s64 doubt = etop_min(lesson->doubt, MAX_VARIANCE);
+	bool idle = window->ran_until < window->end, was_idle = model->was_idle;
+	s64 noise = etop_scale(
+		etop_scale(etop_min(etop_energy(etop_scale(etop_typical(model),
+							   model->usual_scale),
+						busy),
+				    MAX_VARIANCE / 64),
+			   model->noise),
+		etop_ratio(ETOP_MS, span + ETOP_MS, ETOP_ONE));
+	s64 drift = etop_scale(etop_scale(squared(power << 4), LEVEL_DRIFT),
+			       etop_ratio(span, ETOP_SECOND, 16 * ETOP_ONE));
+	unsigned int trial;
+
+	model->was_idle = idle;
+	reading = reading_variance(
+		split, model, lesson,
+		idle && window->ran_until + ETOP_TAIL_NS < window->end ? floor :
+									 power);
+	model->was_idle = was_idle;
+	variance = filter(model, lesson, stretch, noise + doubt / 2,
+			  drift + doubt / 2, reading);
+	lesson->per_deviation = (1LL << 62) / etop_max(etop_sqrt(variance), 16)
+				<< 2;
+
+	lesson->score = etop_clamp(etop_mul(news, lesson->per_deviation,
+					    ETOP_RATIO_SHIFT + 16),
+				   -MAX_SCORE, MAX_SCORE);
+	/* Each trial meets noise like the real one's, but of either sign. */
+	for_each_trial(trial)
+		lesson->trials[trial] = etop_clamp(
+			etop_mul(etop_clamp(lesson->errors[trial], -MAX_NEWS,
+					    MAX_NEWS),
+				 lesson->per_deviation, ETOP_RATIO_SHIFT + 16) +
+				etop_either_way(
+					split->setup.silicon,
+					etop_scale(
+						lesson->score,
+						etop_sqrt(
+							ETOP_ONE -
+							etop_ratio(doubt,
+								   variance,
+								   ETOP_ONE)))),
+			-MAX_SCORE, MAX_SCORE);
+	model->residual.level += etop_scale(news, lesson->level_gain);
+	learn_noise(model, lesson->score, idle);
+}
+
+/* The mean of a trait in the open window, by the energy expected. */
+static s64 mean_trait(const struct etop_window *window, unsigned int class,
+		      unsigned int trait)
+{
+	return etop_ratio(window->traits[class][trait],
+			  (window->energy[class] >> ETOP_TRAIT_SHIFT) + 1,
+			  16 * ETOP_ONE);
+}
+
+/* How the energy expected would rise with an exponent. */
+static s64 law_input(struct etop_split *split, unsigned int class,
+		     unsigned int trait)
+{
+	s64 *usual = &split->setup.silicon->laws[class].usual[trait], mean;
+	const struct etop_window *window = &split->window;
+
+	if (!window->time || !(window->traits[class][trait] | *usual))
+		return 0;
+	mean = mean_trait(window, class, trait);
+	etop_follow(usual, mean, window->time, *usual ? USUAL_MEMORY_NS : 0);
+	return etop_scale(etop_scale(window->energy[class], LN_2),
+			  mean - *usual);
+}
+
+static void set_typical(struct etop_model *model, s64 typical)
+{
+	typical = etop_clamp(typical, MIN_TYPICAL, ETOP_MAX_WEIGHT);
+	etop_model_revise(model, &model->regressors[ETOP_TERM_TYPICAL],
+			  typical - etop_typical(model));
+	model->terms[ETOP_TERM_TYPICAL].value = typical;
+}
+
+/*
+ * Until changes have shown the typical weight, being awake is taken for one more
+ * task, and so is a floor that is not known.
+ */
+static void guess_typical(struct etop_split *split, unsigned int class,
+			  s64 energy, s64 span)
+{
+	struct etop_model *model = &split->models[class];
+	const struct etop_floor *floor = &split->floors[class];
+	const struct etop_window *window = &split->window;
+	s64 typical = etop_typical(model), time = 0, more = 0;
+	const struct etop_share *share;
+
+	for_each_share(share, window)
+		time += share->parts[class].work;
+	if (split->setup.learn)
+		more = window->awake[0] + window->awake[1];
+	if (floor->source == ETOP_FLOOR_ESTIMATED)
+		more += span;
+	else
+		energy -= etop_energy(floor->power, span);
+	time += etop_scale(more, model->usual_scale);
+
+	etop_follow(&typical, etop_power(energy, time), time,
+		    model->guessed_from);
+	model->guessed_from =
+		etop_min(model->guessed_from + time, USUAL_MEMORY_NS);
+	set_typical(model, etop_max(typical, floor->power / 256));
+}
+
+/* At the power cap the total stays as it is, and the clock shows the changes. */
+static s64 to_usual_speed(const struct etop_split *split, unsigned int class)
+{
+	const struct etop_laws *laws = &split->setup.silicon->laws[class];
+
+	if (class != ETOP_CLASS_CPU || !split->throttled || !split->window.time)
+		return ETOP_ONE;
+	return etop_exp2(
+		etop_clamp(etop_energy(laws->exponents[ETOP_TRAIT_SPEED].value,
+				       laws->usual[ETOP_TRAIT_SPEED] -
+					       mean_trait(&split->window, class,
+							  ETOP_TRAIT_SPEED)),
+			   -ETOP_ONE, ETOP_ONE));
+}
+
+static struct etop_estimate *term_at(struct etop_split *split,
+				     unsigned int class, unsigned int term)
+{
+	return term < ETOP_TERM_LAWS ?
+		       &split->models[class].terms[term] :
+		       &split->setup.silicon->laws[class]
+				.exponents[term - ETOP_TERM_LAWS];
+}
+
+static s64 scale_of(const struct etop_split *split, unsigned int class,
+		    unsigned int term)
+{
+	if (term < ETOP_TERM_TYPICAL)
+		return etop_model_awake_scale(split, class);
+	return term == ETOP_TERM_TYPICAL ? etop_typical(&split->models[class]) :
+					   ETOP_WATT;
+}
+
+/*
+ * Adds the tasks to the equation, and returns the energy expected of them. Only a
+ * task's coming and going is news of its own: a change of speed is everyone's.
+ */
+static s64 add_tasks(struct etop_split *split, unsigned int class,
+		     struct lesson *lesson)
+{
+	struct etop_model *model = &split->models[class];
+	struct etop_regressor strangers = {};
+	s64 typical = etop_typical(model), energy = 0;
+	struct etop_share *share;
+
+	for_each_share(share, &split->window) {
+		const struct etop_estimate *weight =
+			&share->payer->weights[class];
+		struct etop_part *part = &share->parts[class];
+		s64 strange = etop_scale(part->scale, etop_strangeness(weight));
+
+		if (!(share->time | part->time.news | part->time.level))
+			continue;
+		part->weight = etop_weight(weight, typical);
+		energy += etop_energy(part->weight, part->work);
+		find_news(lesson, &part->time,
+			  etop_mul(share->time, lesson->per_ns, 32));
+		add_term(lesson, weight,
+			 etop_scale(part->time.news, part->scale),
+			 etop_weight_scale(part->weight, typical));
+		strangers.news += etop_scale(part->time.news, strange);
+		strangers.level += etop_scale(part->time.level, strange);
+	}
+	model->regressors[ETOP_TERM_TYPICAL] = strangers;
+	return energy;
+}
+
+/* Adds the other terms, given the @rest of the energy that is not the tasks'. */
+static void add_others(struct etop_split *split, unsigned int class,
+		       struct lesson *lesson, s64 rest)
+{
+	struct etop_model *model = &split->models[class];
+	const struct etop_window *window = &split->window;
+	s64 per_ns = etop_scale(lesson->per_ns, to_usual_speed(split, class));
+	s64 inputs[ETOP_TERMS] = {};
+	unsigned int i;
+
+	for_each_stage(i) {
+		inputs[ETOP_TERM_AWAKE + i] = window->awake[i];
+		rest -= etop_energy(model->terms[ETOP_TERM_AWAKE + i].value,
+				    window->awake[i]);
+	}
+	if (class == ETOP_CLASS_CPU)
+		inputs[ETOP_TERM_LAG] = etop_energy(
+			window->first_power - window->last_power, ETOP_MS);
+	for_each_trait(i)
+		inputs[ETOP_TERM_LAWS + i] = law_input(split, class, i);
+
+	find_news(lesson, &model->residual, etop_mul(rest, per_ns, 32));
+	for (i = 0; i < ETOP_TERMS; i++) {
+		struct etop_regressor *regressor = &model->regressors[i];
+
+		if (i != ETOP_TERM_TYPICAL &&
+		    (inputs[i] | regressor->news | regressor->level))
+			find_news(lesson, regressor,
+				  etop_mul(inputs[i], lesson->per_ns, 32));
+		if (etop_abs(regressor->news) > NO_NEWS)
+			add_term(lesson, term_at(split, class, i),
+				 regressor->news, scale_of(split, class, i));
+	}
+}
+
+/* The tasks that are known show what is typical, and how tasks spread round it. */
+struct census {
+	s64 time, energy, spread;
+};
+
+static void teach_tasks(struct etop_split *split, unsigned int class,
+			const struct lesson *lesson, struct census *census)
+{
+	struct etop_model *model = &split->models[class];
+	s64 typical = etop_typical(model);
+	s64 per_typical = etop_div(ETOP_ONE, typical, ETOP_RATIO_SHIFT);
+	struct etop_share *share;
+
+	for_each_share(share, &split->window) {
+		struct etop_estimate *weight = &share->payer->weights[class];
+		struct etop_part *part = &share->parts[class];
+		s64 before = part->weight, known, apart, step;
+
+		part->time.level +=
+			etop_scale(part->time.news, lesson->level_gain);
+		if (etop_abs(part->time.news) > NO_NEWS) {
+			step = learn_term(lesson, weight,
+					  etop_scale(part->time.news,
+						     part->scale),
+					  etop_weight_scale(before, typical),
+					  ETOP_STRANGER);
+			etop_set_weight(weight, before + step, typical);
+			part->weight = etop_weight(weight, typical);
+			etop_model_revise(model, &part->time,
+					  etop_scale(part->weight - before,
+						     part->scale));
+		}
+		if (!share->time ||
+		    share < split->window.shares + ETOP_FIRST_SHARE)
+			continue;
+
+		known = ETOP_ONE - etop_strangeness(weight);
+		apart = etop_min(etop_scale(part->weight - typical,
+					    per_typical),
+				 4 * ETOP_ONE);
+		census->spread += etop_scale(
+			share->time,
+			etop_scale(squared(apart) -
+					   etop_scale(known, weight->variance),
+				   squared(known)));
+		known = etop_scale(share->time, squared(squared(known)));
+		census->energy += etop_energy(part->weight, known);
+		census->time += known;
+	}
+}
+
+static void teach_others(struct etop_split *split, unsigned int class,
+			 const struct lesson *lesson)
+{
+	struct etop_model *model = &split->models[class];
+	unsigned int i;
+
+	for (i = 0; i < ETOP_TERMS; i++) {
+		struct etop_regressor *regressor = &model->regressors[i];
+		struct etop_estimate *term;
+		s64 step, before;
+
+		regressor->level +=
+			etop_scale(regressor->news, lesson->level_gain);
+		if (etop_abs(regressor->news) <= NO_NEWS)
+			continue;
+		term = term_at(split, class, i);
+		before = term->value;
+		step = learn_term(lesson, term, regressor->news,
+				  scale_of(split, class, i),
+				  i < ETOP_TERM_TYPICAL ? ETOP_ONE :
+							  ETOP_STRANGER);
+		if (i >= ETOP_TERM_LAWS)
+			etop_laws_change(&split->setup.silicon->laws[class],
+					 i - ETOP_TERM_LAWS, step);
+		else if (i == ETOP_TERM_LAG)
+			term->value = etop_clamp(before + step, -ETOP_WATT / 4,
+						 ETOP_WATT);
+		else
+			term->value = etop_clamp(
+				before + step,
+				i == ETOP_TERM_TYPICAL ? before / 2 + 1 : 0,
+				ETOP_MAX_WEIGHT);
+		etop_model_revise(model, regressor, term->value - before);
+	}
+}
+
+/* The open window drew @energy in @span. Leaves its shares with their new weights. */
 void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 		      s64 span)
 {
 	struct etop_model *model = &split->models[class];
-	struct etop_window *window = &split->window;
-	struct equation equation = {
-		.per_ns = (ETOP_ONE << 32) /
-			  etop_max(window->end - window->start, ETOP_US),
-		.lesson.surprise = etop_power(energy, span),
+	const struct etop_window *window = &split->window;
+	s64 stretch = etop_ratio(model->span, span, 256 * ETOP_ONE), typical;
+	struct lesson lesson = {
+		.per_ns = (ETOP_ONE << 32) / etop_max(span, ETOP_US),
+		.recall = etop_scale(model->kept, stretch),
 	};
-	bool waking = etop_window_is_waking(window);
-	s64 laws[ETOP_TRAITS] = {}, awake[ETOP_AWAKE_STAGES];
-	struct etop_estimate *weight;
-	struct etop_share *share;
-	unsigned int i;
+	struct census census = {};
 
-	/* What ran without an account would be learned by those beside it. */
-	if (window->shares[0].time)
+	if (window->time) {
+		etop_follow(&model->usual_scale,
+			    etop_ratio(window->work[class], window->time,
+				       ETOP_MAX_SCALE),
+			    window->time, model->guessed_from);
+		if (model->terms[ETOP_TERM_TYPICAL].variance >
+		    ETOP_STRANGER / 2)
+			guess_typical(split, class, energy, span);
+	}
+	model->span = span;
+
+	add_others(split, class, &lesson,
+		   energy - etop_energy(split->floors[class].power, span) -
+			   add_tasks(split, class, &lesson));
+	weigh(split, class, &lesson, energy, span, stretch);
+	if (!split->setup.learn) {
+		model->edge_noise = 0;
 		return;
-
-	if (model->floor_source == ETOP_FLOOR_GUESSED)
-		drift(&model->floor, FLOOR_DRIFT, span, FLOOR_VARIANCE);
-	add_term(&equation, &model->floor, ETOP_ONE);
-	for_each_stage(i) {
-		struct etop_estimate stage;
-
-		awake[i] = factor_of(&equation, window->awake[i]);
-		if (!awake[i])
-			continue;
-		drift(&model->awake[i], AWAKE_DRIFT, window->awake[i],
-		      AWAKE_VARIANCE);
-		stage = model->awake[i];
-		/* What is not being learned must not slow the others down. */
-		if (!i && !waking)
-			stage.variance = 0;
-		add_term(&equation, &stage, awake[i]);
 	}
-	for_each_share(share, window) {
-		if (!share->time)
-			continue;
-		weight = &share->payer->weights[class];
-		drift(weight, TASK_DRIFT, share->time, ETOP_STRANGER);
-		doubt_excess(weight, model->typical);
-		add_term(&equation, weight,
-			 factor_of(&equation, share->work[class]));
+	teach_tasks(split, class, &lesson, &census);
+	teach_others(split, class, &lesson);
+
+	if (census.time) {
+		typical = etop_typical(model);
+		etop_follow(&typical, etop_power(census.energy, census.time),
+			    census.time, USUAL_MEMORY_NS);
+		set_typical(model, typical);
+		etop_follow(&model->spread,
+			    etop_ratio(census.spread, census.time, ETOP_ONE),
+			    census.time, USUAL_MEMORY_NS);
 	}
-	if (class == ETOP_CLASS_CPU) {
-		/* Core counters fix the weights whatever being awake costs. */
-		if (split->cores.level.span)
-			for_each_trial(i)
-				equation.lesson.trials[i] += etop_scale(
-					model->awake[0].errors[i], awake[0]);
-		find_law_factors(split, span, laws);
-		for_each_trait(i)
-			if (laws[i])
-				add_law(&equation,
-					&split->setup.silicon->laws[i], laws[i],
-					model->typical);
-	}
-
-	weigh(split, model, &equation);
-
-	if (!waking)
-		awake[0] = 0;
-	learn_power(&model->floor, &equation.lesson, ETOP_ONE, 0);
-	for_each_stage(i)
-		learn_power(&model->awake[i], &equation.lesson, awake[i], 0);
-	for_each_share(share, window)
-		if (share->time)
-			learn_weight(model, share->payer, class,
-				     &equation.lesson,
-				     factor_of(&equation, share->work[class]));
-	learn_laws(split, &equation.lesson, laws);
-
-	/* A package that is busy draws no less than one that just was. */
-	model->awake[0].value =
-		etop_max(model->awake[0].value, model->awake[1].value);
-}
-
-static bool is_inseparable(const struct etop_share *share)
-{
-	return share->payer && share->time &&
-	       share->payer->unbroken == INSEPARABLE_NS &&
-	       share->work[ETOP_CLASS_DRAM] != share->time;
-}
-
-/*
- * Timing shows only the sum of the tasks that are never absent, so their weights
- * would stay as they were when they started. Cache misses are the better guide:
- * give them one weight, which keeps that sum.
- */
-void etop_model_trust_verdicts(struct etop_split *split)
-{
-	struct etop_window *window = &split->window;
-	s64 length = etop_min(window->end - window->start, INSEPARABLE_NS);
-	struct etop_mean common = {};
-	struct etop_share *share;
-	s64 weight;
-
-	for_each_share(share, window) {
-		struct etop_payer *payer = share->payer;
-
-		if (!payer || !share->time)
-			continue;
-		if (payer->seen_until != (u32)window->start)
-			payer->unbroken = 0;
-		payer->seen_until = window->end;
-		payer->unbroken =
-			etop_min(payer->unbroken + length, INSEPARABLE_NS);
-		if (is_inseparable(share)) {
-			common.energy += etop_energy(
-				payer->weights[ETOP_CLASS_DRAM].value,
-				share->work[ETOP_CLASS_DRAM]);
-			common.time += share->work[ETOP_CLASS_DRAM];
-		}
-	}
-	if (!common.time)
-		return;
-
-	weight = etop_min(etop_power(common.energy, common.time),
-			  ETOP_MAX_WEIGHT);
-	for_each_share(share, window)
-		if (is_inseparable(share))
-			share->payer->weights[ETOP_CLASS_DRAM].value = weight;
-}
-
-/* Passes on what the window's tasks have learned to their programs. */
-void etop_model_share(struct etop_split *split)
-{
-	s64 typical[ETOP_BILLED_CLASSES];
-	struct etop_share *share;
-	unsigned int class;
-
-	for_each_class(class)
-		typical[class] = split->models[class].typical;
-	for_each_share(share, &split->window) {
-		struct etop_payer *payer = share->payer;
-
-		if (!payer || !(payer->known & 1U << ETOP_CLASS_CPU))
-			continue;
-		payer->unshared += etop_min(share->time, ETOP_SECOND);
-		if (payer->unshared >= SHARE_NS)
-			etop_program_share(split->setup.silicon, payer,
-					   typical);
-	}
+	model->residual.news =
+		etop_clamp(model->residual.news, -MAX_NEWS, MAX_NEWS);
+	model->residual.level =
+		etop_clamp(model->residual.level, -MAX_NEWS, MAX_NEWS);
 }

@@ -3,7 +3,7 @@
  * What holds on every package: how the circumstances of a run turn its time
  * into work, and what the tasks of each program tend to draw.
  */
-#include "split_silicon.h"
+#include "split_model.h"
 
 #define PROGRAM_WAYS 4
 
@@ -13,68 +13,76 @@
 /* A new task may always be a twentieth unlike its program. */
 #define MIN_SPREAD (ETOP_ONE / 400)
 
-#define MAX_LOG_SCALE (5 * ETOP_ONE)
-#define MIN_LOG_SCALE (-8 * ETOP_ONE)
-
-/* Where each law starts, how far it is expected to be off, and its bounds. */
+/* In hundredths: where an exponent starts, its deviation, and its bounds. */
 static const struct {
 	s32 start, deviation, low, high;
 } priors[ETOP_TRAITS] = {
-	/* Power goes as frequency times voltage squared. */
-	[ETOP_TRAIT_SPEED] = { ETOP_PERCENT(200), ETOP_PERCENT(30),
-			       ETOP_PERCENT(100), ETOP_PERCENT(350) },
-	/* Each of two siblings draws 0.6 of what it would alone. */
-	[ETOP_TRAIT_SIBLING] = { ETOP_PERCENT(-74), ETOP_PERCENT(15),
-				 ETOP_PERCENT(-110), 0 },
-	/* An E core draws 0.4 of what a P core does at the same speed. */
-	[ETOP_TRAIT_EFFICIENT] = { ETOP_PERCENT(-132), ETOP_PERCENT(40),
-				   ETOP_PERCENT(-350), ETOP_PERCENT(50) },
+	/* On an i5, power rises with IPC up to 2.3 and then falls. */
+	[ETOP_TRAIT_VERDICT] = { 0, 50, 0, 200 },
+	/* On an EPYC, 1.4 to 2 for computing and 0.6 for memory-bound code. */
+	[ETOP_TRAIT_SPEED] = { 170, 40, 50, 350 },
+	/* There, each of two siblings draws 0.61 to 0.93 of what it would alone. */
+	[ETOP_TRAIT_SIBLING] = { -45, 25, -110, 0 },
+	/* An E core is taken to draw 0.4 of a P core's power at the same speed. */
+	[ETOP_TRAIT_EFFICIENT] = { -132, 40, -350, 50 },
 };
+
+/* Adds an error of @size, either way, to each trial. */
+void etop_blur(struct etop_silicon *silicon, struct etop_estimate *estimate,
+	       s64 size)
+{
+	unsigned int trial;
+
+	for_each_trial(trial)
+		estimate->errors[trial] =
+			etop_bounded(estimate->errors[trial] +
+				     etop_either_way(silicon, size));
+}
 
 void etop_silicon_init(struct etop_silicon *silicon)
 {
-	unsigned int trait;
+	unsigned int class, trait;
 
-	for_each_trait(trait) {
-		s64 deviation = priors[trait].deviation;
+	for_each_class(class) {
+		for_each_trait(trait) {
+			struct etop_estimate *exponent =
+				&silicon->laws[class].exponents[trait];
+			s64 deviation = priors[trait].deviation;
 
-		silicon->laws[trait].value = priors[trait].start;
-		silicon->laws[trait].variance =
-			etop_scale(deviation, deviation);
-		etop_estimate_blur(&silicon->laws[trait], deviation,
-				   &silicon->random);
+			exponent->value = priors[trait].start * ETOP_WATT / 100;
+			exponent->variance =
+				ETOP_PERCENT(deviation * deviation) / 100;
+			etop_blur(silicon, exponent,
+				  deviation * ETOP_WATT / 100);
+		}
 	}
+	/* On a Xeon, DRAM's power has been seen to go by cache misses. */
+	silicon->laws[ETOP_CLASS_DRAM].exponents[ETOP_TRAIT_VERDICT].value =
+		ETOP_WATT;
 }
 
-/* The ratio of work to time. */
-s64 etop_silicon_scale(const struct etop_silicon *silicon,
-		       const s64 traits[ETOP_TRAITS])
+/* Where nothing is learned, a policy has the last word. */
+void etop_silicon_trust_verdicts(struct etop_silicon *silicon)
 {
-	s64 log = silicon->offset;
-	unsigned int trait;
-
-	for_each_trait(trait)
-		log += etop_scale(silicon->laws[trait].value, traits[trait]);
-	return etop_exp2(etop_clamp(log, MIN_LOG_SCALE, MAX_LOG_SCALE));
+	silicon->laws[ETOP_CLASS_CPU].exponents[ETOP_TRAIT_VERDICT].value =
+		ETOP_WATT;
 }
 
 /*
- * A law is learned only from departures from the usual, and the offset keeps
- * the usual as it was. Otherwise a law and the weights could trade errors.
+ * An exponent is learned only from departures from the usual, and the offset keeps
+ * the usual as it was. Otherwise an exponent and the weights could trade errors.
  */
-void etop_silicon_learn(struct etop_silicon *silicon, unsigned int trait,
-			const struct etop_lesson *lesson, s64 factor)
+void etop_laws_change(struct etop_laws *laws, unsigned int trait, s64 step)
 {
-	struct etop_estimate *law = &silicon->laws[trait];
-	s64 value = etop_clamp(etop_estimate_learn(law, lesson, factor),
-			       priors[trait].low, priors[trait].high);
+	s32 *value = &laws->exponents[trait].value;
 
-	silicon->offset =
-		etop_clamp(silicon->offset - etop_scale(value - law->value,
-							silicon->usual[trait]),
-			   -3 * ETOP_ONE, 3 * ETOP_ONE);
-	law->value = value;
-	law->variance = etop_max(law->variance, ETOP_ONE >> 14);
+	step = etop_clamp(*value + step, priors[trait].low * ETOP_WATT / 100,
+			  priors[trait].high * ETOP_WATT / 100) -
+	       *value;
+	*value += step;
+	laws->offset = etop_clamp(laws->offset - (step * laws->usual[trait] >>
+						  ETOP_WATT_SHIFT),
+				  -3 * ETOP_ONE, 3 * ETOP_ONE);
 }
 
 /* The program's entry, or else the one that it should replace. */
@@ -94,28 +102,26 @@ static struct etop_program *find_program(struct etop_silicon *silicon, u32 key)
 	return oldest;
 }
 
-/* @payer is new, or has a new name. A stranger gets its weights later. */
+/* @payer is new, or has a new name. */
 void etop_program_inherit(struct etop_silicon *silicon,
-			  struct etop_payer *payer)
+			  struct etop_payer *payer,
+			  const s64 typical[ETOP_BILLED_CLASSES])
 {
 	const struct etop_program *program;
 	unsigned int class;
 
 	program = find_program(silicon, payer->learned_as);
-	payer->known = 0;
 	for_each_class(class) {
 		struct etop_estimate *weight = &payer->weights[class];
 
-		*weight = (struct etop_estimate){};
-		if (program->key != payer->learned_as)
-			continue;
-		*weight = program->weights[class];
-		payer->known |= 1U << class;
-		etop_estimate_blur(weight,
-				   etop_scale(weight->value,
-					      etop_sqrt(weight->variance)),
-				   &silicon->random);
-		weight->variance = etop_max(weight->variance, MIN_SPREAD);
+		*weight =
+			program->key == payer->learned_as ?
+				program->weights[class] :
+				(struct etop_estimate){ .variance =
+								ETOP_STRANGER };
+		etop_blur(silicon, weight,
+			  etop_scale(etop_weight(weight, typical[class]),
+				     etop_sqrt(weight->variance)));
 	}
 	payer->unshared = 0;
 }
@@ -123,13 +129,15 @@ void etop_program_inherit(struct etop_silicon *silicon,
 static void blend(struct etop_estimate *mean, const struct etop_estimate *task,
 		  s64 typical, s64 part)
 {
-	s64 apart = etop_ratio(task->value - mean->value, typical, ETOP_ONE);
-	s64 spread = etop_scale(apart, apart) + task->variance;
+	s64 usual = etop_weight(mean, typical);
+	s64 more = etop_weight(task, typical) - usual;
+	s64 apart = etop_ratio(more, (usual + typical) / 2 + 1, ETOP_ONE);
+	s64 spread = etop_clamp(etop_scale(apart, apart) + task->variance,
+				MIN_SPREAD, ETOP_STRANGER);
 	unsigned int trial;
 
-	mean->value += etop_scale(task->value - mean->value, part);
-	mean->variance +=
-		etop_scale(etop_min(spread, ETOP_ONE) - mean->variance, part);
+	mean->variance += etop_scale(spread - mean->variance, part);
+	etop_set_weight(mean, usual + etop_scale(more, part), typical);
 	for_each_trial(trial)
 		mean->errors[trial] += etop_scale(
 			(s64)task->errors[trial] - mean->errors[trial], part);
@@ -146,11 +154,10 @@ void etop_program_share(struct etop_silicon *silicon, struct etop_payer *payer,
 	for_each_class(class) {
 		if (program->key != payer->learned_as) {
 			program->weights[class] = payer->weights[class];
-			program->weights[class].variance = ETOP_STRANGER;
-		} else if (typical[class]) {
-			blend(&program->weights[class], &payer->weights[class],
-			      typical[class], part);
+			program->weights[class].trend = 0;
 		}
+		blend(&program->weights[class], &payer->weights[class],
+		      typical[class], part);
 	}
 	program->key = payer->learned_as;
 	program->used = ++silicon->uses;

@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The open window: runs are cut off the lanes at its end, turned into work and
- * summed by payer. It stays open for as long as the counter stands still.
+ * summed by payer.
  *
  * It grows a stretch at a time. Within one, a 64-bit mask for each CPU says
  * when it was busy, which tells when siblings overlapped and the package slept.
  */
 #include "split.h"
 
-#define SLOTS 64
+/* The filter has forgotten a task by then, or has little to learn from it. */
+#define MAX_ABSENCES 16
+#define FORGOTTEN (ETOP_ONE / 128)
 
 struct stretch {
 	s64 start;
 	s64 end;
 	s64 slots_per_ns; /* with 32 binary places */
-	bool skimming; /* it is long, and the same throughout */
+	u64 busy; /* the slots in which any task ran */
 };
 
 void etop_split_offer(struct etop_split *split, struct etop_lane *lane)
@@ -25,24 +27,9 @@ void etop_split_offer(struct etop_split *split, struct etop_lane *lane)
 	split->window.lanes = lane;
 }
 
-static s64 slot_at(const struct stretch *stretch, s64 time)
-{
-	if (time >= stretch->end)
-		return SLOTS;
-	return etop_mul(time - stretch->start, stretch->slots_per_ns, 32);
-}
-
-static u64 mask_of(const struct stretch *stretch, const struct etop_run *run)
-{
-	s64 first = etop_clamp(slot_at(stretch, run->start), 0, SLOTS - 1);
-	s64 last = etop_clamp(slot_at(stretch, run->end) - 1, first, SLOTS - 1);
-
-	return ~0ULL << first & ~0ULL >> (SLOTS - 1 - last);
-}
-
 /* Merged runs overlap, so a later one may be used up before an earlier one. */
-static struct etop_run *next_run(const struct etop_lane *lane, u32 *index,
-				 s64 until)
+static etop_inline struct etop_run *next_run(const struct etop_lane *lane,
+					     u32 *index, s64 until)
 {
 	while (*index != lane->end) {
 		struct etop_run *run = etop_run_at(lane, (*index)++);
@@ -53,135 +40,100 @@ static struct etop_run *next_run(const struct etop_lane *lane, u32 *index,
 	return NULL;
 }
 
-static u64 mark_busy(struct etop_lane *lane, const struct stretch *stretch)
+static etop_inline u64 mask_of(const struct stretch *stretch,
+			       const struct etop_run *run)
+{
+	s64 start = etop_max(run->start - stretch->start, 0);
+	s64 end = etop_min(run->end, stretch->end) - stretch->start;
+
+	end = etop_max(end - 1, start);
+	return ~0ULL << (start * stretch->slots_per_ns >> 32) &
+	       ~0ULL >> (ETOP_SLOTS - 1 - (end * stretch->slots_per_ns >> 32));
+}
+
+static void mark_busy(struct etop_lane *lane, const struct stretch *stretch)
 {
 	const struct etop_run *run;
 	u32 index = lane->next;
 
-	lane->busy = 0;
 	while ((run = next_run(lane, &index, stretch->end)))
-		lane->busy |= mask_of(stretch, run);
-	return lane->busy;
+		if (!etop_run_is_interrupts(run))
+			lane->busy |= mask_of(stretch, run);
 }
 
-static u32 slot_of(struct etop_window *window, struct etop_payer *payer,
-		   u64 cgroup)
+static void weigh_share(struct etop_split *split, struct etop_share *share)
 {
+	struct etop_payer *payer = share->payer;
+	u32 program = etop_read_once(payer->program);
+	s64 typical[ETOP_BILLED_CLASSES];
+	unsigned int class;
+
+	for_each_class(class)
+		typical[class] = etop_typical(&split->models[class]);
+	if (program != payer->learned_as) {
+		payer->learned_as = program;
+		etop_program_inherit(split->setup.silicon, payer, typical);
+	}
+	for_each_class(class)
+		share->parts[class].weight =
+			etop_weight(&payer->weights[class], typical[class]);
+}
+
+static etop_inline struct etop_share *share_of(struct etop_window *window,
+					       const struct etop_run *run)
+{
+	struct etop_payer *payer = run->payer;
+	struct etop_share *share;
+
 	if (!payer)
-		return 0;
-	if (payer->slot < window->nr_shares &&
-	    window->shares[payer->slot].payer == payer &&
-	    window->shares[payer->slot].cgroup == cgroup)
-		return payer->slot;
+		return &window->shares[etop_run_is_interrupts(run) ?
+					       ETOP_SHARE_INTERRUPTS :
+					       ETOP_SHARE_UNPAID];
+	share = &window->shares[payer->slot];
+	if (payer->slot < window->nr_shares && share->payer == payer &&
+	    share->cgroup == run->cgroup)
+		return share;
 	if (window->nr_shares == ETOP_WINDOW_SHARES) {
 		window->lost_runs++;
-		return 0;
+		etop_payer_loses(payer, run->time);
+		return &window->shares[ETOP_SHARE_UNPAID];
 	}
 
 	payer->slot = window->nr_shares++;
 	payer->shares++;
-	window->shares[payer->slot] =
-		(struct etop_share){ .payer = payer, .cgroup = cgroup };
-	return payer->slot;
+	share = &window->shares[payer->slot];
+	*share = (struct etop_share){ .payer = payer, .cgroup = run->cgroup };
+	return share;
 }
 
-static void add_to_core(struct etop_window *window, struct etop_core *core,
-			s64 time, s64 energy)
+/*
+ * Takes the readings until @end off the lane's ring. Returns the mean speed since
+ * @start, or 0. A reading speaks of the time since the one before.
+ */
+static etop_inline u32 take_readings(struct etop_lane *lane, s64 start, s64 end)
 {
-	if (!core->in_window) {
-		core->in_window = true;
-		core->link = window->cores;
-		window->cores = core;
-	}
-	core->time += time;
-	core->energy += energy;
-}
-
-/* Takes the lane's readings off its ring. Returns its speed in the stretch. */
-static u32 take_readings(struct etop_split *split, struct etop_lane *lane,
-			 const struct stretch *stretch)
-{
-	const struct etop_reading *next;
-	u32 speed = lane->reading.speed;
-	bool woken = false;
+	struct etop_reading *last = &lane->reading;
+	u64 sum = 0, time = 0;
 
 	for (; lane->next_reading != lane->end_reading; lane->next_reading++) {
-		next = etop_reading_at(lane, lane->next_reading);
-		/* A reading speaks of the time since the last, or since waking. */
-		if (next->speed &&
-		    (woken ||
-		     lane->reading.time < (stretch->start + stretch->end) / 2))
-			speed = next->speed;
-		woken = !next->speed;
-		if (next->time > stretch->end)
+		const struct etop_reading *next =
+			etop_reading_at(lane, lane->next_reading);
+		s64 part = etop_min(next->time, end) - start;
+
+		if (next->speed && part > 0) {
+			sum += part * next->speed;
+			time += part;
+			start += part;
+		}
+		if (next->time > end)
 			break;
-		if (split->setup.core_shift)
-			etop_core_read(split, lane->core, next);
-		lane->reading.time = next->time;
-		lane->reading.speed = speed;
+		*last = *next;
 	}
-	return speed;
-}
-
-/* The same, but takes the mean, and leaves the core for later. */
-static u32 skim_readings(struct etop_lane *lane, const struct stretch *stretch)
-{
-	const struct etop_reading *next;
-	u32 index, known = 0;
-	u64 sum = 0;
-
-	for (index = lane->next_reading; index != lane->end_reading; index++) {
-		next = etop_reading_at(lane, index);
-		if (next->time > stretch->end)
-			break;
-		sum += next->speed;
-		known += !!next->speed;
-	}
-
-	if (index != lane->next_reading) {
-		lane->next_reading = index;
-		lane->reading = *etop_reading_at(lane, index - 1);
-		lane->reading.speed = known ? sum / known : 0;
-	}
-	return lane->reading.speed;
-}
-
-static void add_work(struct etop_split *split, struct etop_share *share,
-		     struct etop_core *core, const struct etop_run *run,
-		     s64 time, const s64 *traits)
-{
-	struct etop_window *window = &split->window;
-	s64 scale = etop_min(
-		etop_scale(etop_silicon_scale(split->setup.silicon, traits),
-			   etop_run_verdict(run, ETOP_CLASS_CPU)),
-		ETOP_MAX_SCALE);
-	/* DRAM does not follow the CPU's clock. */
-	s64 dram_work =
-		etop_scale(time, etop_run_verdict(run, ETOP_CLASS_DRAM));
-	s64 weight, work, energy;
-	unsigned int trait;
-
-	weight = etop_model_weight(split, share->payer, ETOP_CLASS_CPU);
-	if (split->setup.core_shift)
-		scale = etop_core_correct(split, core, share->payer, time,
-					  scale, weight);
-	work = etop_scale(time, scale);
-	energy = etop_energy(weight, work);
-
-	share->time += time;
-	share->work[ETOP_CLASS_CPU] += work;
-	share->work[ETOP_CLASS_DRAM] += dram_work;
-	window->time += time;
-	window->work[ETOP_CLASS_CPU] += work;
-	window->work[ETOP_CLASS_DRAM] += dram_work;
-	window->energy += energy;
-	for_each_trait(trait)
-		window->traits[trait] += etop_scale(energy / 16, traits[trait]);
-	add_to_core(window, core, time, energy);
+	return etop_min(time ? sum / time : last->speed, 16 * ETOP_SPEED_ONE);
 }
 
 /* Cuts off the part of @run before @until, and returns its time. */
-static s64 cut(struct etop_run *run, s64 until)
+static etop_inline s64 cut(struct etop_run *run, s64 until)
 {
 	s64 whole = run->end - run->start;
 	s64 time = run->time;
@@ -211,121 +163,168 @@ static void skip_used_runs(struct etop_lane *lane)
 	}
 }
 
-static s64 overlap(const struct etop_lane *lane, const struct stretch *stretch,
-		   const struct etop_run *run)
-{
-	u64 mask;
-
-	if (!lane->sibling || !lane->sibling->busy)
-		return 0;
-	if (!~lane->sibling->busy)
-		return ETOP_ONE;
-	mask = mask_of(stretch, run);
-	return ETOP_ONE * etop_count_bits(mask & lane->sibling->busy) /
-	       etop_count_bits(mask);
-}
-
-static void gather_lane(struct etop_split *split, struct etop_lane *lane,
-			const struct stretch *stretch)
+/* Returns the work that @time is, with the first @count of @traits. */
+static etop_inline s64 add_work(struct etop_split *split,
+				struct etop_share *share, unsigned int class,
+				const struct etop_run *run, s64 time,
+				s64 *traits, unsigned int count)
 {
 	struct etop_window *window = &split->window;
-	u32 speed = etop_min(stretch->skimming ?
-				     skim_readings(lane, stretch) :
-				     take_readings(split, lane, stretch),
-			     16 * ETOP_SPEED_ONE);
-	u32 slot, index = lane->next;
-	s64 traits[ETOP_TRAITS], start, time;
-	struct etop_run *run;
+	s64 work, energy;
+	unsigned int trait;
 
-	traits[ETOP_TRAIT_SPEED] =
-		speed ? etop_log2(speed * (ETOP_ONE / ETOP_SPEED_ONE)) :
-			split->setup.silicon->usual[ETOP_TRAIT_SPEED];
-	traits[ETOP_TRAIT_EFFICIENT] = lane->core->efficient ? ETOP_ONE : 0;
+	traits[ETOP_TRAIT_VERDICT] =
+		run->verdict[class] ? etop_log2(run->verdict[class]) : 0;
+	share->parts[class].scale = etop_laws_scale(
+		&split->setup.silicon->laws[class], traits, count);
+	work = etop_scale(time, share->parts[class].scale);
+	energy = etop_energy(share->parts[class].weight, work);
 
-	while ((run = next_run(lane, &index, stretch->end))) {
-		traits[ETOP_TRAIT_SIBLING] = overlap(lane, stretch, run);
-		start = run->start;
-		time = cut(run, stretch->end);
-		slot = slot_of(window, run->payer, run->cgroup);
-		add_work(split, &window->shares[slot], lane->core, run, time,
-			 traits);
-		if (speed) {
-			window->shares[slot].clocked += time;
-			window->shares[slot].at_base +=
-				time * speed / ETOP_SPEED_ONE;
-		}
-
-		if (start > stretch->start || run->start < stretch->end)
-			window->changed = true;
-		if (!window->nr_runs++ || start < window->first_run)
-			window->first_run = start;
-		window->disturbed +=
-			etop_clamp(run->start - lane->ran_until, 0,
-				   run->start - start + ETOP_TAIL_NS);
-		lane->ran_until = etop_max(lane->ran_until, run->start);
-		if (run->start >= window->ran_until) {
-			window->ran_until = run->start;
-			window->last_slot = slot;
-			window->last_core = lane->core;
-		}
-	}
-	skip_used_runs(lane);
+	share->parts[class].work += work;
+	window->work[class] += work;
+	window->energy[class] += energy;
+	etop_for_few(trait, count) window->traits[class][trait] += etop_mul(
+		energy, traits[trait], ETOP_RATIO_SHIFT + ETOP_TRAIT_SHIFT);
+	return work;
 }
 
-/*
- * Notes that the package slept from @from to @to, counted from when it fell
- * idle. Returns the energy that this is expected to have cost.
- */
-static s64 add_sleep(struct etop_split *split, s64 from, s64 to)
+static void add_to_core(struct etop_window *window, struct etop_share *share,
+			struct etop_core *core, s64 time, s64 work)
+{
+	if (!core->time) {
+		core->link = window->cores;
+		window->cores = core;
+	}
+	core->time += etop_max(time, 1);
+	core->energy += etop_energy(share->parts[ETOP_CLASS_CPU].weight, work);
+	if (share->core != core)
+		share->core_work = 0;
+	share->core = core;
+	share->core_work += work;
+}
+
+/* Notes that a task was busy in the slots of @mask, from @start to @end. */
+static void note_busy(struct etop_window *window, struct stretch *stretch,
+		      u64 mask, s64 start, s64 end, u32 share)
+{
+	struct etop_slot *first = &window->slots[__builtin_ctzll(mask)];
+	struct etop_slot *last = &window->slots[63 - __builtin_clzll(mask)];
+
+	if (first->start < stretch->start || start < first->start)
+		first->start = etop_max(start, stretch->start);
+	if (end >= last->end) {
+		last->end = end;
+		last->share = share;
+	}
+	stretch->busy |= mask;
+}
+
+static etop_inline void gather_run(struct etop_split *split,
+				   struct etop_lane *lane, struct etop_run *run,
+				   struct stretch *stretch)
+{
+	struct etop_window *window = &split->window;
+	struct etop_share *share = share_of(window, run);
+	u64 mask = mask_of(stretch, run);
+	u64 shared = lane->sibling ? lane->sibling->busy & mask : 0;
+	s64 start = run->start, time = cut(run, stretch->end), work;
+	u32 speed = take_readings(lane, start, run->start);
+	s64 traits[ETOP_TRAITS] = {
+		[ETOP_TRAIT_SPEED] =
+			speed ? etop_log2(speed * (ETOP_ONE / ETOP_SPEED_ONE)) :
+				split->setup.silicon->laws[ETOP_CLASS_CPU]
+					.usual[ETOP_TRAIT_SPEED],
+		[ETOP_TRAIT_EFFICIENT] = lane->core->efficient ? ETOP_ONE : 0,
+	};
+
+	if (shared)
+		traits[ETOP_TRAIT_SIBLING] =
+			shared == mask ? ETOP_ONE :
+					 ETOP_ONE * etop_count_bits(shared) /
+						 etop_count_bits(mask);
+	if (!share->time)
+		weigh_share(split, share);
+	share->time += time;
+	if (speed) {
+		share->clocked += time;
+		share->at_base += time * speed / ETOP_SPEED_ONE;
+	}
+	if (split->setup.has_dram)
+		add_work(split, share, ETOP_CLASS_DRAM, run, time, traits, 1);
+	work = add_work(split, share, ETOP_CLASS_CPU, run, time, traits,
+			ETOP_TRAITS);
+	if (etop_run_is_interrupts(run))
+		return;
+
+	add_to_core(window, share, lane->core, time, work);
+	note_busy(window, stretch, mask, start, run->start,
+		  share - window->shares);
+	window->time += time;
+	if (!window->nr_runs++ || start < window->first_run)
+		window->first_run = start;
+	if (run->start == stretch->end)
+		window->last_power += etop_power(
+			etop_energy(share->parts[ETOP_CLASS_CPU].weight, work),
+			run->start - start);
+}
+
+/* The package slept from @from to @to, and the latest run pays for its tail. */
+static void add_sleep(struct etop_split *split, s64 from, s64 to)
 {
 	const struct etop_model *model = &split->models[ETOP_CLASS_CPU];
-	s64 time, energy = 0;
+	struct etop_window *window = &split->window;
+	s64 time, tail = 0, begin = window->ran_until;
 	unsigned int stage;
 
-	for (stage = 1; stage < ETOP_AWAKE_STAGES; stage++) {
-		time = etop_clamp(to, (stage - 1) * ETOP_MS, stage * ETOP_MS) -
-		       etop_clamp(from, (stage - 1) * ETOP_MS, stage * ETOP_MS);
-		split->window.awake[stage] += time;
-		energy += etop_energy(model->awake[stage].value, time);
+	window->awake[0] -= to - from;
+	for (stage = 1; begin && begin < to && stage < ETOP_AWAKE_STAGES;
+	     stage++, begin += ETOP_MS) {
+		time = etop_max(etop_min(to, begin + ETOP_MS) -
+					etop_max(from, begin),
+				0);
+		window->awake[stage] += time;
+		/* Before its power is known, it is still known whose it is. */
+		tail += etop_energy(
+			model->terms[ETOP_TERM_AWAKE + stage].value +
+				ETOP_WATT / 1024,
+			time);
 	}
-	return energy;
+	window->shares[window->last_share].tail += tail;
+	window->tail += tail;
 }
 
-/* The package slept from @from to @to, and the latest run pays for that. */
-static void add_tail(struct etop_split *split, s64 from, s64 to)
+static void find_sleeps(struct etop_split *split, const struct stretch *stretch)
 {
 	struct etop_window *window = &split->window;
-	s64 energy;
+	u64 starts = stretch->busy & ~(stretch->busy << 1);
+	u64 ends = stretch->busy & ~(stretch->busy >> 1);
+	s64 from = stretch->start;
 
-	if (from >= to || !window->last_core ||
-	    from >= window->ran_until + ETOP_TAIL_NS)
-		return;
-	energy = add_sleep(split, from - window->ran_until,
-			   to - window->ran_until);
-	window->shares[window->last_slot].tail += energy;
-	window->tail += energy;
-	add_to_core(window, window->last_core, 0, energy);
-}
+	window->awake[0] += stretch->end - stretch->start;
+	for (; starts; starts &= starts - 1, ends &= ends - 1) {
+		s64 start = window->slots[__builtin_ctzll(starts)].start;
+		const struct etop_slot *last =
+			&window->slots[__builtin_ctzll(ends)];
 
-/* The sleeps between the first and the last run in @busy. */
-static void add_naps(struct etop_split *split, u64 busy, s64 length)
-{
-	unsigned int slots;
-
-	busy >>= __builtin_ctzll(busy);
-	while (busy & (busy + 1)) {
-		busy >>= __builtin_ctzll(~busy);
-		slots = __builtin_ctzll(busy);
-		busy >>= slots;
-		add_sleep(split, 0, length * slots / SLOTS);
+		if (start > from)
+			add_sleep(split, from, start);
+		from = window->ran_until = last->end;
+		window->last_share = last->share;
 	}
+	if (stretch->end > from)
+		add_sleep(split, from, stretch->end);
 }
 
-static void unlink_finished_lanes(struct etop_window *window)
+/* Takes the rest of the readings, and lets go of the lanes that are used up. */
+static void finish_lanes(struct etop_split *split, s64 until)
 {
-	struct etop_lane **link = &window->lanes, *lane;
+	struct etop_lane **link = &split->window.lanes, *lane;
 
 	while ((lane = *link)) {
+		skip_used_runs(lane);
+		take_readings(lane, until, until);
+		if (split->setup.core_shift)
+			etop_core_read(split, lane->core, &lane->reading);
 		lane->busy = 0;
 		if (lane->next == lane->end &&
 		    lane->next_reading == lane->end_reading)
@@ -335,53 +334,28 @@ static void unlink_finished_lanes(struct etop_window *window)
 	}
 }
 
-static void gather(struct etop_split *split, s64 until, bool skimming)
+static void gather_stretch(struct etop_split *split, s64 until)
 {
 	struct etop_window *window = &split->window;
-	struct stretch stretch = { window->end, until, 0, skimming };
-	s64 length = until - window->end, time = window->time;
+	struct stretch stretch = {
+		.start = window->end,
+		.end = until,
+		.slots_per_ns = ((s64)ETOP_SLOTS << 32) / (until - window->end),
+	};
 	struct etop_lane *lane;
-	u64 busy = 0;
+	struct etop_run *run;
+	u32 index;
 
-	if (length <= 0)
-		return;
 	window->end = until;
-	stretch.slots_per_ns = ((s64)SLOTS << 32) / length;
-
+	window->last_power = 0;
 	for (lane = window->lanes; lane; lane = lane->link)
-		busy |= mark_busy(lane, &stretch);
-	add_tail(split, stretch.start,
-		 busy ? stretch.start + length * __builtin_ctzll(busy) / SLOTS :
-			until);
+		if (lane->sibling)
+			mark_busy(lane, &stretch);
 	for (lane = window->lanes; lane; lane = lane->link)
-		gather_lane(split, lane, &stretch);
-	if (skimming && split->setup.core_shift)
-		for (lane = window->lanes; lane; lane = lane->link)
-			if (lane->reading.time > stretch.start)
-				etop_core_read_late(split, lane->core,
-						    &lane->reading);
-	unlink_finished_lanes(window);
-	if (~busy)
-		window->slept_at = until;
-	if (!busy)
-		return;
-
-	window->awake[0] += etop_min(length * etop_count_bits(busy) / SLOTS,
-				     window->time - time);
-	add_naps(split, busy, length);
-	add_tail(split, etop_max(window->ran_until, stretch.start), until);
-}
-
-/* The window must not grow beyond ETOP_MAX_SPAN. */
-void etop_window_gather(struct etop_split *split, s64 until)
-{
-	gather(split, until, false);
-}
-
-/* The same, in one step, where no run starts or ends before @until. */
-void etop_window_skim(struct etop_split *split, s64 until)
-{
-	gather(split, until, true);
+		for (index = lane->next; (run = next_run(lane, &index, until));)
+			gather_run(split, lane, run, &stretch);
+	find_sleeps(split, &stretch);
+	finish_lanes(split, until);
 }
 
 /* When a run next starts or ends after the window's end, or else @limit. */
@@ -391,76 +365,116 @@ s64 etop_window_next_change(const struct etop_window *window, s64 limit)
 	const struct etop_run *run;
 	u32 index;
 
-	for (lane = window->lanes; lane; lane = lane->link)
+	/* A change that is due within the shortest window is as good as any. */
+	for (lane = window->lanes; lane && limit > window->end + ETOP_WINDOW_NS;
+	     lane = lane->link)
 		for (index = lane->next; (run = next_run(lane, &index, limit));)
-			limit = etop_min(limit, run->start > window->end ?
-							run->start :
-							run->end);
+			if (!etop_run_is_interrupts(run))
+				limit = etop_min(limit,
+						 run->start > window->end ?
+							 run->start :
+							 run->end);
 	return limit;
 }
 
-/* Roughly, the energy expected of the runs between the window's end and @until. */
-s64 etop_window_peek(const struct etop_split *split, s64 until)
+/* The window must not grow beyond ETOP_MAX_SPAN. */
+void etop_window_gather(struct etop_split *split, s64 until)
 {
-	const struct etop_lane *lane;
-	const struct etop_run *run;
-	s64 energy = 0, weight;
-	u32 index;
+	struct etop_window *window = &split->window;
 
-	for (lane = split->window.lanes; lane; lane = lane->link) {
-		for (index = lane->next;
-		     (run = next_run(lane, &index, until));) {
-			weight = run->payer ?
-					 run->payer->weights[ETOP_CLASS_CPU]
-						 .value :
-					 0;
-			energy += etop_energy(
-				weight ?: split->models[ETOP_CLASS_CPU].typical,
-				etop_min(run->time, until - run->start));
-		}
-	}
-	return energy;
+	/* A stretch is short, for its slots to be fine, unless nothing changes. */
+	while (until - window->end > 2 * ETOP_WINDOW_NS)
+		gather_stretch(split,
+			       etop_max(etop_window_next_change(window, until),
+					window->end + ETOP_WINDOW_NS));
+	if (until > window->end)
+		gather_stretch(split, until);
 }
 
-/* Opens the next window. The latest run's share stays, to pay for the tail. */
+static bool is_needed(const struct etop_window *window,
+		      struct etop_share *share)
+{
+	const struct etop_regressor *work = &share->parts[ETOP_CLASS_CPU].time;
+
+	share->absences = share->time ? 0 : share->absences + 1;
+	if (share == &window->shares[window->last_share] &&
+	    etop_window_has_tail(window))
+		return true;
+	return !share->payer->ended && share->absences <= MAX_ABSENCES &&
+	       window->nr_shares < ETOP_WINDOW_SHARES / 2 &&
+	       (share->time ||
+		etop_abs(work->level) + etop_abs(work->news) > FORGOTTEN);
+}
+
+static void remove_share(struct etop_window *window, u32 slot)
+{
+	u32 last = --window->nr_shares;
+
+	window->shares[slot].payer->shares--;
+	if (window->last_share == slot)
+		window->last_share = ETOP_SHARE_UNPAID;
+	if (slot == last)
+		return;
+	window->shares[slot] = window->shares[last];
+	if (window->shares[slot].payer->slot == last)
+		window->shares[slot].payer->slot = slot;
+	if (window->last_share == last)
+		window->last_share = slot;
+}
+
+/* Opens the next window. */
 void etop_window_next(struct etop_window *window)
 {
-	struct etop_share last = window->shares[window->last_slot];
+	unsigned int slot = window->nr_shares, class, i;
 	struct etop_core *core;
-	unsigned int i;
 
-	while (window->nr_shares > 1)
-		window->shares[--window->nr_shares].payer->shares--;
-	window->shares[0] = (struct etop_share){};
-	window->nr_shares = 1;
+	window->start = window->end;
+	while (slot--) {
+		struct etop_share *share = &window->shares[slot];
+
+		if (slot >= ETOP_FIRST_SHARE && !is_needed(window, share)) {
+			remove_share(window, slot);
+			continue;
+		}
+		share->time = 0;
+		share->clocked = 0;
+		share->at_base = 0;
+		share->tail = 0;
+		for_each_class(class)
+			share->parts[class].work = 0;
+	}
 
 	for (core = window->cores; core; core = core->link) {
-		core->in_window = false;
 		core->time = 0;
 		core->energy = 0;
 	}
 	window->cores = NULL;
-
-	window->start = window->end;
 	window->nr_runs = 0;
-	window->changed = false;
 	window->time = 0;
 	window->tail = 0;
-	window->energy = 0;
-	for_each_class(i)
-		window->work[i] = 0;
+	window->first_power = window->last_power;
 	for_each_stage(i)
 		window->awake[i] = 0;
-	for_each_trait(i)
-		window->traits[i] = 0;
-
-	window->disturbed = 0;
-	window->last_slot = 0;
-	if (etop_window_has_tail(window)) {
-		window->disturbed =
-			window->ran_until + ETOP_TAIL_NS - window->start;
-		window->last_slot = slot_of(window, last.payer, last.cgroup);
+	for_each_class(class) {
+		window->work[class] = 0;
+		window->energy[class] = 0;
+		for_each_trait(i)
+			window->traits[class][i] = 0;
 	}
+}
+
+void etop_window_init(struct etop_split *split)
+{
+	struct etop_window *window = &split->window;
+	unsigned int slot, class;
+
+	for (slot = 0; slot < ETOP_FIRST_SHARE; slot++) {
+		window->shares[slot].payer = &window->nobody[slot];
+		for_each_class(class)
+			window->nobody[slot].weights[class].variance =
+				ETOP_STRANGER;
+	}
+	window->nr_shares = ETOP_FIRST_SHARE;
 }
 
 /*
@@ -470,23 +484,28 @@ void etop_window_next(struct etop_window *window)
 u64 etop_window_drop(struct etop_split *split, s64 until)
 {
 	struct etop_window *window = &split->window;
-	struct stretch stretch = { .start = window->end, .end = until };
 	u64 dropped = window->nr_runs;
+	struct etop_share *share;
 	struct etop_lane *lane;
 	struct etop_run *run;
 	u32 index;
 
+	for_each_share(share, window)
+		etop_payer_loses(share->payer, share->time);
 	for (lane = window->lanes; lane; lane = lane->link) {
-		take_readings(split, lane, &stretch);
-		for (index = lane->next; (run = next_run(lane, &index, until));
-		     dropped++)
-			cut(run, until);
-		skip_used_runs(lane);
+		for (index = lane->next;
+		     (run = next_run(lane, &index, until));) {
+			s64 time = cut(run, until);
+
+			dropped += !etop_run_is_interrupts(run);
+			if (run->payer)
+				etop_payer_loses(run->payer, time);
+		}
 	}
-	unlink_finished_lanes(window);
+	finish_lanes(split, until);
 
 	window->end = etop_max(window->end, until);
-	window->last_core = NULL;
+	window->ran_until = 0;
 	etop_window_next(window);
 	return dropped;
 }
@@ -495,12 +514,15 @@ u64 etop_window_drop(struct etop_split *split, s64 until)
 s64 etop_window_finish(struct etop_window *window, s64 now)
 {
 	const struct etop_lane *lane;
+	const struct etop_run *run;
 	s64 billed = now;
+	u32 index;
 
 	for (lane = window->lanes; lane; lane = lane->link)
-		if (lane->next != lane->end)
-			billed = etop_min(billed,
-					  etop_run_at(lane, lane->next)->start);
+		for (index = lane->next;
+		     (run = next_run(lane, &index, billed));)
+			if (!etop_run_is_interrupts(run))
+				billed = run->start;
 	window->lanes = NULL;
 
 	if (window->nr_runs)

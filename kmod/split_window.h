@@ -2,21 +2,31 @@
 #ifndef _ETOP_SPLIT_WINDOW_H
 #define _ETOP_SPLIT_WINDOW_H
 
-#include "split_silicon.h"
+#include "split_model.h"
 
 #define ETOP_WINDOW_SHARES 4096
+#define ETOP_SLOTS 64
 
-/*
- * A package draws extra power while it is busy, and in each of the first 3 ms
- * after it falls idle. The counter may take one more to show that tail.
- */
-#define ETOP_AWAKE_STAGES 4
-#define ETOP_TAIL_NS (4 * ETOP_MS)
+/* Long against a counter's lateness and lag, and short against a time slice. */
+#define ETOP_WINDOW_NS (3600 * ETOP_US)
 
-/* Later than this after a sleep, being awake looks like any steady task. */
-#define ETOP_WAKING_NS ETOP_MS
+/* The first shares of a window, which are billed to nobody. */
+enum {
+	ETOP_SHARE_UNPAID, /* runs without a payer, and those that do not fit */
+	ETOP_SHARE_INTERRUPTS,
+	ETOP_FIRST_SHARE
+};
 
-#define for_each_stage(stage) etop_for_few(stage, ETOP_AWAKE_STAGES)
+/* Sums of traits are kept this much smaller, so that they fit. */
+#define ETOP_TRAIT_SHIFT 4
+
+/* A share, as one class sees it. */
+struct etop_part {
+	s64 work;
+	s32 scale; /* of work to time, when it last ran */
+	s32 weight;
+	struct etop_regressor time;
+};
 
 /* All that one payer ran in a window, in one cgroup. */
 struct etop_share {
@@ -25,39 +35,48 @@ struct etop_share {
 	s64 time;
 	s64 clocked; /* the part of it whose speed is known */
 	s64 at_base; /* how long that part would take at the base speed */
-	s64 work[ETOP_BILLED_CLASSES];
-	s64 tail; /* the energy expected of the tails that it left */
+	s64 tail; /* the time that the package stayed awake after it, weighted */
+	struct etop_part parts[ETOP_BILLED_CLASSES];
+	u32 absences; /* windows since it last ran */
+	struct etop_core *core; /* where that was */
+	s64 core_work; /* done there since the core was last compared */
 };
 
-/* What ran since the counter last moved. */
+/* When runs first start and last end in a part of the stretch being gathered. */
+struct etop_slot {
+	s64 start, end;
+	u32 share; /* of that last one */
+};
+
+/* What ran since the last bills. */
 struct etop_window {
 	struct etop_lane *lanes; /* those on offer that still have something */
 	s64 start;
 	s64 end; /* how far runs have been gathered */
 	s64 first_run; /* when the earliest began */
-	s64 disturbed; /* no less than the time within a run or its tail */
 	u64 nr_runs;
-	bool changed; /* one of them began or ended in the window */
 
-	/* The sums of the shares. */
-	s64 time;
+	s64 time; /* of all runs of tasks */
 	s64 work[ETOP_BILLED_CLASSES];
-	s64 tail;
-
 	s64 awake[ETOP_AWAKE_STAGES]; /* the time in each */
-	s64 energy; /* expected of the work, for the CPU class */
-	s64 traits[ETOP_TRAITS]; /* each one, summed over that energy */
+	s64 tail; /* the sum of the shares' */
 	struct etop_core *cores; /* those with a part in the window */
+
+	/* What the weights expect: in all, by each trait, and as it ends. */
+	s64 energy[ETOP_BILLED_CLASSES];
+	s64 traits[ETOP_BILLED_CLASSES][ETOP_TRAITS];
+	s64 first_power, last_power;
 
 	/* The latest run, in this window or before. Its share pays the tail. */
 	s64 ran_until;
-	u32 last_slot;
-	struct etop_core *last_core;
+	u32 last_share;
 
-	s64 slept_at; /* when all CPUs last were idle */
 	u64 lost_runs;
+	struct etop_slot slots[ETOP_SLOTS];
+	struct etop_payer nobody[ETOP_FIRST_SHARE];
+
+	/* A share stays for as long as the filter remembers its runs. */
 	u32 nr_shares;
-	/* The first is for runs without a payer, and those that do not fit. */
 	struct etop_share shares[ETOP_WINDOW_SHARES];
 };
 
@@ -67,21 +86,13 @@ struct etop_window {
 
 static inline bool etop_window_has_tail(const struct etop_window *window)
 {
-	return window->last_core &&
+	return window->ran_until &&
 	       window->start < window->ran_until + ETOP_TAIL_NS;
 }
 
-static inline bool etop_window_is_waking(const struct etop_window *window)
-{
-	return window->start <= window->slept_at + ETOP_WAKING_NS;
-}
-
-struct etop_split;
-
-void etop_window_gather(struct etop_split *split, s64 until);
-void etop_window_skim(struct etop_split *split, s64 until);
+void etop_window_init(struct etop_split *split);
 s64 etop_window_next_change(const struct etop_window *window, s64 limit);
-s64 etop_window_peek(const struct etop_split *split, s64 until);
+void etop_window_gather(struct etop_split *split, s64 until);
 void etop_window_next(struct etop_window *window);
 u64 etop_window_drop(struct etop_split *split, s64 until);
 s64 etop_window_finish(struct etop_window *window, s64 now);

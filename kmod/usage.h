@@ -16,7 +16,7 @@ struct etop_usage {
 	u64 clocked, at_base; /* as in struct etop_share */
 	u64 wakeups;
 	u64 uj[ETOP_CLASSES];
-	s64 error[ETOP_TRIALS];
+	s64 error[ETOP_ERRORS];
 };
 
 /* Where and when the energy of one bill was drawn. */
@@ -42,7 +42,7 @@ static inline void etop_usage_add(struct etop_usage *sum,
 	sum->wakeups += more->wakeups;
 	for_each_booked_class(i)
 		sum->uj[i] += more->uj[i];
-	for_each_trial(i)
+	etop_for_few(i, ETOP_ERRORS)
 		sum->error[i] += more->error[i];
 }
 

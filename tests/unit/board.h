@@ -23,7 +23,7 @@ struct task {
 	bool no_account;
 	double true_uj;
 	u64 uj[ETOP_BILLED_CLASSES];
-	s64 error[ETOP_TRIALS];
+	s64 error[ETOP_ERRORS];
 	u64 runtime;
 	int bills;
 };
@@ -73,7 +73,7 @@ void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 		task->uj[i] += bill->uj[i];
 		board.charged_uj[i] += bill->uj[i];
 	}
-	for_each_trial(i)
+	for (i = 0; i < ETOP_ERRORS; i++)
 		task->error[i] += bill->error[i];
 }
 
