@@ -25,11 +25,18 @@
 /* A CPU that reads less often than this has only been asked in passing. */
 #define LONGEST_PERIOD_NS (100 * NSEC_PER_MSEC)
 
+/*
+ * So many gaps are a tenth short, and then as many a tenth long, as etop's are. An
+ * even timer could lock to another, and share its interrupt all the time.
+ */
+#define SWEEP_GAPS 10
+
 #define TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
 
 struct sampler {
 	struct hrtimer timer;
-	u64 period_ns;
+	u64 period_ns; /* the mean */
+	u64 gaps_ns[2]; /* short and long */
 	unsigned int ticks;
 	u32 msrs[MAX_MSRS];
 	u32 reads[MAX_MSRS];
@@ -60,11 +67,12 @@ static int count_read(struct kprobe *probe, struct pt_regs *regs)
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct sampler *sampler = container_of(timer, struct sampler, timer);
+	u64 gap = sampler->gaps_ns[sampler->ticks / SWEEP_GAPS % 2];
 	u32 low, high;
 
 	for (u32 *msr = sampler->slots[sampler->ticks++ % SLOTS]; *msr; msr++)
 		rdmsr_safe(*msr, &low, &high);
-	hrtimer_forward(timer, hrtimer_get_expires(timer), sampler->period_ns);
+	hrtimer_forward(timer, hrtimer_get_expires(timer), gap);
 	return HRTIMER_RESTART;
 }
 
@@ -76,6 +84,8 @@ static void plan(struct sampler *sampler, bool with_reads)
 	for (int i = 0; i < MAX_MSRS; i++)
 		most = max(most, sampler->reads[i]);
 	sampler->period_ns = most ? listening_ns / most : U64_MAX;
+	sampler->gaps_ns[0] = sampler->period_ns - sampler->period_ns / 10;
+	sampler->gaps_ns[1] = sampler->period_ns + sampler->period_ns / 10;
 
 	for (int slot = 0; most && slot < SLOTS; slot++) {
 		u32 *next = sampler->slots[slot];
