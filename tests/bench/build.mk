@@ -61,7 +61,7 @@ $(BUILD)/tests/unit/formulas: private COMMAND_LIBS += -lm
 $(BUILD)/tests/unit/formulas: $(BUILD)/tests/bench/formulas.o
 
 COST_LOAD := $(BUILD)/bench/cost/load
-COST_PLUGIN := $(BUILD)/bench/cost/irqs_off.so
+COST_PLUGINS := $(BUILD)/bench/cost/irqs_off.so $(BUILD)/bench/cost/census.so
 COST_SPLIT := $(BUILD)/bench/cost/count-split
 COST_KERNELS := $(or $(KERNEL),6.1 6.12)
 COST := tests/bench/cost/run --build=$(BUILD) $(COST_KERNELS:%=--kernel=%)
@@ -74,7 +74,8 @@ $(COST_LOAD): $(wildcard tests/bench/cost/guest/*) \
 		-fno-omit-frame-pointer -Wl,-z,now -o $@ $(filter-out %.h,$^) \
 		$(LIBETOP_LIBS) -lm
 
-$(COST_PLUGIN): $(wildcard tests/bench/cost/plugin/*)
+$(COST_PLUGINS): $(BUILD)/bench/cost/%.so: tests/bench/cost/plugin/%.c \
+		$(wildcard tests/bench/cost/plugin/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) -shared -fPIC -o $@ $(filter %.c,$^)
 
@@ -100,7 +101,7 @@ cost-programs:
 	@packaging/dependencies build guest cost
 	+@$(QUIET_MAKE) $(COST_KERNELS:%=module-%) $(COST_KERNELS:%=sim-%) \
 		$(COST_KERNELS:%=bare-%) user fetch-busybox $(COST_LOAD) \
-		$(COST_PLUGIN) $(COST_SPLIT)
+		$(COST_PLUGINS) $(COST_SPLIT)
 
 bench:
 	$(if $(ARGS),$(error ARGS goes with bench-accuracy or bench-cost))

@@ -5,20 +5,22 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Callable
 
-from trials import HOST, Machine, Setup, Trial
+from trials import HOST, MS, Machine, Setup, Trial
 
-MS = 1_000_000  # instructions
 CROWD = 10_000
 FORKS = 100_000
 KB = 1000
 HZ = 997
 FAST_HZ = 5 * HZ
+DESKTOP_CPUS = 4
+DESKTOP_HZ = 3e9
 
 CLIENT = Machine("client")
 EIGHT = Machine("eight", rest=5)
-WATCHED = Machine("eight", rest=1, watched=True)
-MORE_WATCHED = Machine("sixteen", rest=1, watched=True)
-ISOLATED = Machine("isolated", rest=1)
+WATCHED = Machine("eight", rest=2, plugin="irqs_off")
+MORE_WATCHED = Machine("sixteen", rest=2, plugin="irqs_off")
+COUNTED = Machine("four", rest=5, plugin="census")
+ISOLATED = Machine("isolated", rest=2)
 
 # For the simulator. Real CPUs have a frequency to read on each.
 APERF = "aperf=1"
@@ -34,6 +36,7 @@ NO_SIMULATOR = Setup("no simulator", "rmmod etop_sim", "simulate")
 BARE_READS = Setup("bare timer", TEACH, "bare stop", "bare read")
 BARE_TICKS = Setup("empty timer", TEACH, "bare stop", "bare tick")
 MODULE = Setup("module", LOAD, UNLOAD)
+SELF_LOADED = Setup("loaded in mid-work", after=UNLOAD)
 POLICY = Setup("policy", f'etop load "$ETOP_KO" --events={EVENTS}',
                "etop unload")
 RECORD = Setup("record", LOAD, UNLOAD, f"etop record -F {HZ} --")
@@ -146,6 +149,22 @@ def desktop(f: Figures) -> Pair:
     return alone, 100 * more / alone
 
 
+desktop_second = added(
+    lambda f, s: 1000 * f.of(s, "desktop", DESKTOP_CPUS, machine=COUNTED,
+                             silicon=APERF), POLICY)
+
+
+def desktop_share(f: Figures) -> Pair:
+    _, more = desktop_second(f)
+    machine = DESKTOP_CPUS * DESKTOP_HZ
+    return machine, 100 * more / machine
+
+
+def first_seconds(f: Figures) -> Pair:
+    later, first = (f.of(SELF_LOADED, "loading", wait) for wait in (2000, 0))
+    return later, first - later
+
+
 def isolated(load: str, cpu: int) -> Measure:
     return added(
         lambda f, s: f.of(s, load, cpu, machine=ISOLATED, silicon=APERF))
@@ -190,6 +209,11 @@ RATES = [("switch", "flat out", 0),
          ("slow-switch", "1,000 a second", MS)]
 
 ROWS = [
+    Row("share", "Second of a desktop's schedule, with the policy",
+        "no module", desktop_second),
+    Row("share", "The same, as a share of the machine", "4 CPUs at 3 GHz",
+        desktop_share, unit="%", decimals=3),
+
     *(Row(name, f"Switch, {rate}", "no module", pipe(work), 150)
       for name, rate, work in RATES),
     Row("ring", "Switch, 10 tasks in turn", "no module", ring(10, 10), 150),
@@ -210,15 +234,16 @@ ROWS = [
         further_cpu(APERF), 250),
     Row("cpus-amd", "The same, with core counters", "bare timer",
         further_cpu(ZEN), 250),
-    Row("visitor", "Millisecond, a task comes or goes", "bare timer",
-        added(lambda f, s: f.of(s, "visitor", 1), MODULE, BARE_READS)),
+    Row("visitor", "Millisecond with the policy, a task comes or goes",
+        "bare timer",
+        added(lambda f, s: f.of(s, "visitor", 1), POLICY, BARE_READS), 3000),
     Row("policy", "Millisecond, the policy's part", "module",
         added(Figures.taken, POLICY, MODULE)),
 
     Row("worker", "Millisecond of the split, 256 busy CPUs", "8 CPUs",
         split("hogs")),
     Row("worker", "The same, tasks sleep 50 times a second", "8 CPUs",
-        split("bursts")),
+        split("bursts"), 100_000),
     Row("irqs-cpus", "Longest with interrupts off, 16 CPUs", "8 CPUs",
         irqs_off("watched", MORE_WATCHED, 10)),
     Row("irqs-cpus", "The same, with what etop calls", "8 CPUs",
@@ -235,6 +260,8 @@ ROWS = [
     Row("read-crowd", "Process read, of 10,000", "stat file", library(CROWD),
         4000),
 
+    Row("loading", "ms lost once, if loaded on a busy CPU", "any later 2 s",
+        first_seconds, 100, decimals=1),
     Row("idle", "Wake-ups a second, idle", "no module",
         added(lambda f, s: f.of(s, "wakeups")), 2, decimals=1),
     Row("burst", "µJ misbilled of 60,000, after a rest", "no rest",

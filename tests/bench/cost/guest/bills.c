@@ -12,7 +12,7 @@
 /* Moves each burst to another phase of the counter's updates. */
 #define BURST_SHIFT 107000
 
-static double true_uj(pid_t pid)
+double true_uj(pid_t pid)
 {
 	FILE *file = open_file("/sys/kernel/debug/etop_sim/processes", "r");
 	double cpu, dram, uj = NAN;
@@ -29,7 +29,7 @@ static double true_uj(pid_t pid)
 	return uj;
 }
 
-static double billed_uj(pid_t pid)
+double billed_uj(pid_t pid)
 {
 	struct etop *etop = etop_open();
 	double joules;

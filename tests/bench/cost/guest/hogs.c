@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tasks that never sleep. What they do not get, the kernel took. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 
 #include "load.h"
 
@@ -61,17 +63,25 @@ static void start_hogs(long cpus)
 			errx(1, "cannot start a thread");
 }
 
+/* The part of the time that goes to something else, while they do @instructions. */
+static double part_taken(long instructions)
+{
+	long start = now(), before = work_done;
+
+	work_below(STACK_DEPTH, instructions);
+	return 1 - (double)(work_done - before) / (double)(now() - start);
+}
+
 /* The instructions of each millisecond that go to something else. */
 static double taken(void)
 {
-	long start, before;
+	double part;
 
 	work(WARM_UP);
-	start = now();
-	before = work_done;
-	work_below(STACK_DEPTH, STRETCH);
-	return MILLISECOND *
-	       (1 - (double)(work_done - before) / (double)(now() - start));
+	begin_census();
+	part = part_taken(STRETCH);
+	end_census();
+	return MILLISECOND * part;
 }
 
 double taken_from_hogs(long cpus)
@@ -100,6 +110,24 @@ double taken_with_a_visitor(long cpus)
 	if (pthread_create(&thread, NULL, come_and_go, NULL))
 		errx(1, "cannot start a thread");
 	return taken();
+}
+
+/* The milliseconds that a task loses in 2 s of work, @wait_ms after it loads etop. */
+double taken_after_loading(long wait_ms)
+{
+	int module = open(getenv("ETOP_KO") ?: "etop.ko", O_RDONLY);
+	pid_t stand_in;
+	double part;
+
+	start_hogs(1);
+	/* It keeps the CPU busy whenever the loading sleeps. */
+	stand_in = fork_hog(0);
+	if (module < 0 || syscall(SYS_finit_module, module, "", 0))
+		err(1, "cannot load etop");
+	kill_and_reap(stand_in);
+	work(wait_ms * MILLISECOND);
+	part = part_taken(WARM_UP);
+	return (double)WARM_UP / MILLISECOND * part / (1 - part);
 }
 
 /* Shows the bare timer what etop reads under this load. */

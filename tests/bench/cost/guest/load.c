@@ -9,6 +9,8 @@ static const struct load {
 	{ "hogs", taken_from_hogs },
 	{ "visitor", taken_with_a_visitor },
 	{ "teach", teach_bare_timer },
+	{ "loading", taken_after_loading },
+	{ "desktop", desktop_schedule },
 	{ "pipe", pipe_turn },
 	{ "fork", fork_and_exit },
 	{ "add-processes", add_processes },

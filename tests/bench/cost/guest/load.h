@@ -8,12 +8,14 @@
 
 #include <err.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define MICROSECOND 1000L
 #define MILLISECOND 1000000L
 #define SECOND 1000000000L
 
@@ -21,6 +23,8 @@
 long now(void);
 void sleep_until(long time);
 void spin(long instructions);
+void stay_busy(long time);
+long random_time(long mean);
 double time_of(void (*piece)(long), long argument, long least_time);
 void move_to_cpu(int cpu);
 pid_t fork_child(void);
@@ -28,11 +32,18 @@ pid_t fork_hog(int cpu);
 void kill_and_reap(pid_t pid);
 FILE *open_file(const char *path, const char *mode);
 void write_file(const char *path, const char *text);
+void tell_plugin(uint64_t start, uint64_t end, bool callees);
+void begin_census(void);
+void end_census(void);
 
 /* hogs.c */
 double taken_from_hogs(long cpus);
 double taken_with_a_visitor(long cpus);
 double teach_bare_timer(long cpus);
+double taken_after_loading(long wait_ms);
+
+/* desktop.c */
+double desktop_schedule(long cpus);
 
 /* switches.c */
 double pipe_turn(long work);
@@ -58,6 +69,8 @@ double isolated_timers(long cpu);
 double isolated_ipis(long cpu);
 
 /* bills.c */
+double true_uj(pid_t pid);
+double billed_uj(pid_t pid);
 double burst_error(long rest_ms);
 double billed_percent(long cpu);
 

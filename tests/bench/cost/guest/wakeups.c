@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How often a CPU is disturbed, by the count of the kernel's tracepoints. */
-#include <math.h>
-
 #include "../../../selftests/lib/disturbances.h"
 #include "load.h"
 
@@ -16,7 +14,7 @@ _Noreturn void wake_at_random(int seed, long mean_sleep, long burst, long time)
 {
 	srand48(seed);
 	for (;;) {
-		time += (long)(-log(1 - drand48()) * (double)mean_sleep);
+		time += random_time(mean_sleep);
 		sleep_until(time);
 		spin(burst);
 	}

@@ -1,34 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A little of everything, on every CPU, while QEMU's plugin watches etop. */
-#include <sys/mman.h>
-
-#include "../plugin/message.h"
 #include "load.h"
-
-#define RETURN 0xc3
 
 #define ROUNDS 10
 #define ROUND (30 * MILLISECOND)
 #define FORKS 20
 #define MEAN_SLEEP (4 * MILLISECOND)
-
-static void tell_plugin(uint64_t start, uint64_t end, bool callees)
-{
-	struct __attribute__((packed)) code {
-		struct load_constant parts[MESSAGE_PARTS];
-		uint8_t last;
-	} *code = mmap(NULL, sizeof(*code), PROT_WRITE | PROT_EXEC,
-		       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (code == MAP_FAILED)
-		err(1, "mmap");
-	*code = (struct code){ { { LOAD_CONSTANT, KEY_OF_MESSAGES },
-				 { LOAD_CONSTANT, start },
-				 { LOAD_CONSTANT, end },
-				 { LOAD_CONSTANT, callees } },
-			       RETURN };
-	((void (*)(void))code)();
-}
 
 static void watch_etop(bool callees)
 {
@@ -51,8 +28,6 @@ static void watch_etop(bool callees)
 /* The plugin prints the figure. Each of @crowd runs once. */
 static _Noreturn void work(long crowd, bool callees)
 {
-	/* Addresses are hidden by default, even from root. */
-	write_file("/proc/sys/kernel/kptr_restrict", "1");
 	watch_etop(callees);
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) {
 		if (!fork_child()) {

@@ -1,14 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the loads have in common. */
+#include <math.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
 
+#include "../plugin/message.h"
 #include "load.h"
 
 /* The instructions in one turn of spin()'s loop. */
 #define LAP 1000
+
+/* The instructions between two looks at the clock, in stay_busy(). */
+#define GLANCE 4000
+
+#define RETURN 0xc3
 
 long now(void)
 {
@@ -35,6 +43,21 @@ void spin(long instructions)
 		__asm__ volatile("1: .rept %c1; nop; .endr; dec %0; jnz 1b"
 				 : "+r"(laps)
 				 : "i"(LAP - 2));
+}
+
+/* Unlike spin(), it takes as long however many CPUs share the clock. */
+void stay_busy(long time)
+{
+	for (long end = now() + time; now() < end;) {
+		spin(GLANCE);
+		__builtin_ia32_pause(); /* the other CPUs' turn */
+	}
+}
+
+/* One of a series that srand48() sets, as the gaps between random events are. */
+long random_time(long mean)
+{
+	return (long)(-log(1 - drand48()) * (double)mean);
 }
 
 static double repeat(void (*piece)(long), long argument, long least_time)
@@ -112,4 +135,39 @@ void write_file(const char *path, const char *text)
 
 	if (fputs(text, file) < 0 || fclose(file))
 		err(1, "%s", path);
+}
+
+/* Without a plugin, it does nothing. */
+void tell_plugin(uint64_t start, uint64_t end, bool callees)
+{
+	union message_words said = { { KEY_OF_MESSAGES, start, end, callees } };
+	struct __attribute__((packed)) code {
+		struct load_constant parts[MESSAGE_WORDS];
+		uint8_t last;
+	} *code = mmap(NULL, sizeof(*code), PROT_WRITE | PROT_EXEC,
+		       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (code == MAP_FAILED)
+		err(1, "mmap");
+	for (size_t i = 0; i < MESSAGE_WORDS; i++)
+		code->parts[i] =
+			(struct load_constant){ LOAD_CONSTANT, said.words[i] };
+	code->last = RETURN;
+	((void (*)(void))code)();
+}
+
+static long census_start;
+
+void begin_census(void)
+{
+	tell_plugin(0, UINT64_MAX, false);
+	census_start = now();
+}
+
+void end_census(void)
+{
+	long elapsed = now() - census_start;
+
+	tell_plugin(0, 0, false);
+	printf("elapsed %ld\n", elapsed);
 }

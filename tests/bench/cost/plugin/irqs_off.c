@@ -5,34 +5,9 @@
  * the kernel, with all that it calls but the simulator. Each CPU has its own
  * count, so the turns that the others take meanwhile do not show.
  */
-#include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "message.h"
-
-#define MAX_CPUS 256
-#define KERNEL_SPACE UINT64_C(0xffffffff80000000)
-#define MODULE_SPACE UINT64_C(0xffffffffc0000000)
-
-/* Debian 12 has no header for these. A callback gets back a word of choice. */
-struct block;
-struct instruction;
-typedef void on_run(unsigned int cpu, uintptr_t word);
-
-const int qemu_plugin_version = 1;
-int qemu_plugin_install(uint64_t id);
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
-					   void (*)(uint64_t, struct block *));
-void qemu_plugin_register_vcpu_tb_exec_cb(struct block *, on_run *, int flags,
-					  uintptr_t word);
-void qemu_plugin_register_vcpu_insn_exec_cb(struct instruction *, on_run *,
-					    int flags, uintptr_t word);
-uint64_t qemu_plugin_tb_vaddr(const struct block *);
-size_t qemu_plugin_tb_n_insns(const struct block *);
-struct instruction *qemu_plugin_tb_get_insn(const struct block *, size_t index);
-const void *qemu_plugin_insn_data(const struct instruction *);
-size_t qemu_plugin_insn_size(const struct instruction *);
+#include "qemu.h"
 
 /* Registers are hidden too, so the interrupt flag is followed through these. */
 enum opcode {
@@ -113,17 +88,6 @@ static void on_block(unsigned int id, uintptr_t word)
 		longest = cpu->stretch;
 }
 
-/* Returns false if the instruction is longer than @size. */
-static bool read_instruction(const struct instruction *instruction, void *bytes,
-			     size_t size)
-{
-	if (qemu_plugin_insn_size(instruction) > size)
-		return false;
-	memcpy(bytes, qemu_plugin_insn_data(instruction),
-	       qemu_plugin_insn_size(instruction));
-	return true;
-}
-
 static int16_t calls_of(const struct instruction *instruction)
 {
 	const uint8_t *code = qemu_plugin_insn_data(instruction);
@@ -137,24 +101,19 @@ static int16_t calls_of(const struct instruction *instruction)
 
 static void take_message(const struct block *block)
 {
-	struct load_constant parts[MESSAGE_PARTS] = { 0 };
+	struct message message;
 
-	if (qemu_plugin_tb_n_insns(block) < MESSAGE_PARTS)
-		return;
-	for (int i = 0; i < MESSAGE_PARTS; i++)
-		read_instruction(qemu_plugin_tb_get_insn(block, i), &parts[i],
-				 sizeof(parts[i]));
-	if (parts[MESSAGE_KEY].value != KEY_OF_MESSAGES)
+	if (!read_message(block, &message))
 		return;
 
 	/* A block can be translated more than once. */
-	if (etop_end && !parts[MESSAGE_END].value) {
+	if (etop_end && !message.end) {
 		printf("figure %ju\n", (uintmax_t)longest);
 		fflush(stdout);
 	}
-	etop_start = parts[MESSAGE_START].value;
-	etop_end = parts[MESSAGE_END].value;
-	with_callees = parts[MESSAGE_CALLEES].value;
+	etop_start = message.start;
+	etop_end = message.end;
+	with_callees = message.callees;
 	longest = 0;
 }
 

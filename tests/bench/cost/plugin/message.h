@@ -15,12 +15,18 @@ struct __attribute__((packed)) load_constant {
 
 #define LOAD_CONSTANT 0xb848 /* movabs to %rax */
 
-enum message_part {
-	MESSAGE_KEY,
-	MESSAGE_START, /* of the code to watch */
-	MESSAGE_END, /* with 0, the plugin prints its figure instead */
-	MESSAGE_CALLEES, /* whether the functions that it calls count */
-	MESSAGE_PARTS
+/* A message with nothing but its key is the last, and asks for the results. */
+struct message {
+	uint64_t key;
+	uint64_t start, end; /* of the code to watch */
+	uint64_t callees; /* whether the functions that it calls count */
+};
+
+#define MESSAGE_WORDS (sizeof(struct message) / sizeof(uint64_t))
+
+union message_words {
+	struct message message;
+	uint64_t words[MESSAGE_WORDS];
 };
 
 #define KEY_OF_MESSAGES UINT64_C(0x9e3779b9706f7465)
