@@ -9,6 +9,7 @@
 #   make stress    every trouble at once; DURATION=, KERNEL=, MACHINE=, SEED=
 #   make test-all  all tests on every kernel, and builds with clang and others
 #   make bench     accuracy and cost; bench-accuracy and bench-cost run one
+#   make bench-peers  Scaphandre beside etop, in a guest
 #   make fuzz      the parsers, under libFuzzer; TARGET= and FUZZ_SECONDS= choose
 #   make lint      the linters; make format applies the C style
 #
@@ -47,6 +48,7 @@ include user/build.mk
 include packaging/install.mk
 include tests/build.mk
 include tests/bench/build.mk
+include tests/bench/peers/build.mk
 include tests/stress/build.mk
 include tests/subject/build.mk
 include tests/nvml/build.mk
