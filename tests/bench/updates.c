@@ -4,10 +4,6 @@
 /* Of the updates that fall due on an idle package. */
 #define SKIPPED 0.195
 
-/* Three intervals of about 0.84 ms, and then one of 1.45. Some teeth are longer. */
-#define TOOTH (600 * US)
-#define LONG_TEETH 0.1
-
 struct updates plan_updates(const struct hardware *hardware,
 			    int64_t millisecond, struct dice dice)
 {
@@ -22,29 +18,32 @@ struct updates plan_updates(const struct hardware *hardware,
 	return u;
 }
 
+/* Fitted to Ice Lake: two or three intervals of 0.8 ms, and then one of 1.4. */
 static double saw(struct updates *u)
 {
-	u->tooth -= between(&u->dice, 100 * US, 240 * US);
-	if (u->tooth < 0) {
-		u->tooth += TOOTH;
-		if (chance(&u->dice, LONG_TEETH))
-			u->tooth += between(&u->dice, 0, TOOTH);
-	}
-	return u->tooth + between(&u->dice, 0, 150 * US);
+	u->tooth -= between(&u->dice, 110 * US, 270 * US);
+	if (u->tooth < 0)
+		u->tooth += between(&u->dice, 350 * US, 830 * US);
+	return u->tooth + between(&u->dice, 0, 140 * US);
+}
+
+/* Fitted to Broadwell: most updates are close to the mean, and a few are far. */
+static double scatter(struct updates *u)
+{
+	int64_t off = earlier(wait_for(&u->dice, 21 * US), 150 * US);
+
+	return (double)(150 * US + (chance(&u->dice, 0.5) ? off : -off));
 }
 
 static double lateness(struct updates *u)
 {
-	double first;
-
 	switch (u->hardware->lateness) {
 	case PUNCTUAL:
 		return between(&u->dice, 0, US);
 	case UP_TO_100_US:
 		return between(&u->dice, 0, 100 * US);
 	case BROADWELL:
-		first = between(&u->dice, 0, 100 * US);
-		return first + between(&u->dice, 0, 100 * US);
+		return scatter(u);
 	case ICE_LAKE:
 		return saw(u);
 	default:
