@@ -53,8 +53,9 @@ $(BENCH): $(BENCH_OBJECTS)
 # The unit tests run the same code under the sanitizers.
 $(BUILD)/tests/bench/%: private SANITIZE := \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
-$(BUILD)/tests/unit/bench: private COMMAND_LIBS += $(BENCH_LIBS)
-$(BUILD)/tests/unit/bench: $(SPLIT_OBJECTS) \
+BENCH_TESTS := $(addprefix $(BUILD)/tests/unit/,bench bench_model)
+$(BENCH_TESTS): private COMMAND_LIBS += $(BENCH_LIBS)
+$(BENCH_TESTS): $(SPLIT_OBJECTS) \
 	$(BENCH_RULES:%.c=$(BUILD)/tests/bench/%.o) \
 	$(filter-out %/main.o,$(BENCH_SOURCES:%.c=$(BUILD)/%.o))
 $(BUILD)/tests/unit/formulas: private COMMAND_LIBS += -lm
@@ -119,7 +120,8 @@ bench-report: bench-report-accuracy bench-report-cost
 
 bench-report-accuracy: accuracy-program
 	@packaging/dependencies report
-	@tests/bench/report $(BENCH) docs/accuracy.md
+	@tests/bench/report $(SEEDS:%=--seeds=%) $(BENCH) docs/accuracy.md \
+		$(RECORDINGS)
 
 bench-report-cost: cost-programs
 	@$(COST) --page=docs/cost.md
