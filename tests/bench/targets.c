@@ -137,9 +137,10 @@ void judge_together(struct verdicts *verdicts, const struct score *scores,
 		    int nr_scores)
 {
 	for (int busy = 0; busy <= 1; busy++) {
-		judge_confidence(&(struct court){ verdicts, "(clear)", busy },
+		judge_confidence(&(struct court){ verdicts, "the clear scenes",
+						  busy },
 				 scores, nr_scores);
-		judge_recordings(&(struct court){ verdicts, "(recordings)",
+		judge_recordings(&(struct court){ verdicts, "the recordings",
 						  busy },
 				 scores, nr_scores);
 	}
