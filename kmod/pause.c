@@ -15,6 +15,7 @@
 #include "pause.h"
 #include "pause_cpus.h"
 #include "pause_plan.h"
+#include "tick.h"
 
 /* The second half of a joint pause must hold two updates. */
 #define MAX_PERIOD_NS (2200 * NSEC_PER_USEC)
@@ -49,6 +50,8 @@ const char *etop_pause_obstacle(const struct etop_package *package)
 		return "a provider's samples are too far apart to show a pause; give the provider the idle power";
 	if (cpumask_empty(&package->housekeeping))
 		return "isolated CPUs are never paused; let them rest, or load etop with floor_cpu_mw";
+	if (etop_tick_ns > MAX_PERIOD_NS)
+		return "the module samples too seldom to see a pause; load etop with hz=1000";
 	if (package->split.stale ||
 	    package->split.cadence.period > MAX_PERIOD_NS)
 		return "the energy counter moves too seldom to show a pause; let the machine rest, or load etop with floor_cpu_mw";
@@ -192,7 +195,7 @@ static const char *machine_obstacle(void)
 	return obstacle;
 }
 
-static bool place_order(const struct genl_info *info, s64 duration)
+static bool place_order(struct genl_info *info, s64 duration)
 {
 	bool vacant;
 
@@ -215,6 +218,7 @@ int etop_serve_calibrate(struct sk_buff *skb, struct genl_info *info)
 	u64 duration = attr ? nla_get_u64(attr) : 0;
 	const char *obstacle = machine_obstacle();
 
+	/* Less would leave no room for the three pauses that a floor takes. */
 	if (duration < (u64)ETOP_CALIBRATION_MIN_S * NSEC_PER_SEC ||
 	    duration > (u64)ETOP_CALIBRATION_MAX_S * NSEC_PER_SEC) {
 		GENL_SET_ERR_MSG(info, "give a duration within the limits");

@@ -61,6 +61,42 @@ TEST(a_busy_machine_is_measured_once_within_the_limits)
 		EXPECT_NEAR(47 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], 3);
 }
 
+static uint64_t pausers_runtime_ns(void)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_task task;
+	uint64_t ns = 0;
+
+	while (MUST(etop_next_exit(etop, &cursor, &task, sizeof(task))))
+		if (strstr(task.comm, "ketop_idle"))
+			ns += task.runtime_ns;
+	return ns;
+}
+
+TEST(a_pause_is_idleness_and_stops_the_tick)
+{
+	uint64_t ns, samples, pausers_ns;
+
+	start_busy_machine();
+	load_and_wait("", 900);
+	samples = info().samples;
+	ns = now_ns();
+	rest_ms(PLAN_MS - 900);
+	samples = info().samples - samples;
+	ns = now_ns() - ns;
+	MUST(etop_settle(etop));
+	pausers_ns = pausers_runtime_ns();
+
+	TH_LOG("%.0f samples in %.0f ms; the pausers ran for %.0f µs",
+	       (double)samples, ns / 1e6, pausers_ns / 1e3);
+	EXPECT_EQ(kernel_pauses(), pausers_ns > 0);
+	EXPECT_AT_MOST(cpu_count() * 2 * MILLISECOND, pausers_ns);
+	/* Six joint pauses each take a few samples in place of nine or ten. */
+	if (kernel_pauses())
+		EXPECT_AT_MOST(ns / MILLISECOND - 30, samples);
+	audit();
+}
+
 TEST(an_idle_machine_is_left_alone)
 {
 	start_sim("");

@@ -8,6 +8,8 @@
 #include <fcntl.h>
 #include <sched.h>
 
+#include "lib/disturbances.h"
+
 /* Interrupts, billing and another CPU's turn are all shorter. */
 #define SHORTEST_PAUSE (3 * MILLISECOND)
 
@@ -57,6 +59,13 @@ static inline struct stops *start_spinner(int cpu, unsigned int cpu_mw)
 static inline void forget_stops(struct stops *stops)
 {
 	*stops = (struct stops){ .pid = stops->pid };
+}
+
+/* Starts counting how often a thread that plays idle gets @cpu. */
+static inline int count_pausers(int cpu)
+{
+	return count_events("sched/sched_switch", "next_comm ~ \"ketop_idle*\"",
+			    cpu);
 }
 
 static inline int open_log(void)
