@@ -104,6 +104,8 @@ struct etop_energy {
 #define ETOP_DERIVED 0x20 /* by adding, subtracting or dividing others */
 #define ETOP_EXTRAPOLATED 0x40
 #define ETOP_MODELLED 0x80 /* at least in part, no meter is behind it */
+/* It rests on an estimate of the floor that errs high: tasks' joules err low. */
+#define ETOP_FLOOR_ESTIMATED 0x100
 
 /* Of a device, a list of them or a probe, with the NUL. */
 #define ETOP_NAME_MAX 128
@@ -276,6 +278,11 @@ struct etop_info {
 	uint64_t read_ns; /* the part of those three spent reading counters */
 	uint64_t switches; /* the count behind switch_ns */
 	uint64_t reads; /* and that behind read_ns */
+
+	uint64_t calibration_ns; /* what is left of one, while it runs */
+	/* 1 while some package's floor is as ETOP_FLOOR_ESTIMATED says, else 0. */
+	int32_t floor_estimated;
+	int32_t reserved;
 };
 
 int etop_get_info(struct etop *etop, struct etop_info *info, size_t size);
@@ -298,6 +305,13 @@ struct etop_package {
 	uint64_t awake_uw[ETOP_CLASSES]; /* what being busy at all adds */
 	int32_t filtered; /* 1 if the CPU adds noise to its counters, else 0 */
 	int32_t reserved;
+	/*
+	 * In place of an absent floor_uw: the floor as extrapolated from changes
+	 * in load. It includes awake_uw, so it errs high.
+	 */
+	uint64_t floor_estimate_uw[ETOP_CLASSES];
+	int32_t pausable; /* 1 if "etop calibrate" can measure it, else 0 */
+	int32_t reserved_2;
 };
 
 /* The types of core in a hybrid CPU. More may come. */
@@ -461,7 +475,7 @@ struct etop_result {
 	uint64_t elapsed_ns;
 	uint64_t runtime_ns; /* on a CPU, summed over the scope's threads */
 	uint64_t frequency_hz; /* the mean in that time */
-	int32_t confidence; /* of the scope's whole account; absent for a machine */
+	int32_t confidence; /* in this energy; absent for a machine, or for none */
 	int32_t origin; /* a mask of ETOP_MEASURED and the like */
 	struct etop_energy energy; /* the scope's */
 	/* The whole machine's meanwhile. Any rest of total is unattributed. */

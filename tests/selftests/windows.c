@@ -67,6 +67,46 @@ static double worst_uj(int scope, double true_uj)
 	return worst;
 }
 
+static int confidence_of(uint32_t flags, unsigned int busy_us,
+			 unsigned int rest)
+{
+	uint64_t until;
+
+	MUST(BEGIN("graded", .flags = flags));
+	for (until = now_ns() + busy_us * UINT64_C(1000); now_ns() < until;)
+		__asm__ volatile(".rept 4000; nop; .endr");
+	if (rest)
+		rest_ms(rest);
+	return end("graded").confidence;
+}
+
+TEST(confidence_is_the_windows_own)
+{
+	start();
+	spin_ms(500);
+	EXPECT_IF_TIMED(process(getpid()).confidence == ETOP_CONFIDENCE_HIGH);
+	for (int i = 0; i < 5; i++) {
+		EXPECT_AT_MOST(ETOP_CONFIDENCE_LOW, confidence_of(0, 70, 0));
+		EXPECT_AT_MOST(ETOP_CONFIDENCE_LOW, confidence_of(0, 70, 50));
+		EXPECT_AT_MOST(ETOP_CONFIDENCE_MEDIUM,
+			       confidence_of(0, 5000, 0));
+		EXPECT_AT_MOST(ETOP_CONFIDENCE_MEDIUM,
+			       confidence_of(ETOP_NO_WAIT, 10000, 0));
+		EXPECT_IF_TIMED(confidence_of(0, 10000, 0) ==
+				ETOP_CONFIDENCE_HIGH);
+	}
+}
+
+TEST(confidence_goes_by_the_counters_period)
+{
+	start_sim("");
+	sim("update 8000");
+	start_etop("");
+	spin_ms(500);
+	EXPECT_AT_MOST(ETOP_CONFIDENCE_LOW, confidence_of(0, 10000, 0));
+	EXPECT_IF_TIMED(confidence_of(0, 200000, 0) >= ETOP_CONFIDENCE_MEDIUM);
+}
+
 TEST(ten_milliseconds_over_a_floor_of_100_watts)
 {
 	start_sim("");

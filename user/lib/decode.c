@@ -58,6 +58,7 @@ static const struct field info_fields[] = {
 	[ETOP_A_LEARNING] = { FIELD_FLAG, AT(info.learning) },
 	[ETOP_A_MODELLED] = { FIELD_FLAG, AT(info.modelled) },
 	[ETOP_A_COST] = { FIELD_COST, AT(info.loaded_ns) },
+	[ETOP_A_CALIBRATION_NS] = { FIELD_U64, AT(info.calibration_ns) },
 };
 
 static const struct field totals_fields[] = {
@@ -85,6 +86,9 @@ static const struct field package_fields[] = {
 	[ETOP_A_PACKAGE_AWAKE_UW] = { FIELD_CLASSES, AT(package.awake_uw) },
 	[ETOP_A_PACKAGE_SIGNALS] = { FIELD_U32, AT(package.signals) },
 	[ETOP_A_PACKAGE_FILTERED] = { FIELD_FLAG, AT(package.filtered) },
+	[ETOP_A_PACKAGE_FLOOR_ESTIMATE_UW] = { FIELD_CLASSES,
+					       AT(package.floor_estimate_uw) },
+	[ETOP_A_PACKAGE_PAUSABLE] = { FIELD_FLAG, AT(package.pausable) },
 };
 
 static const struct field domain_fields[] = {
@@ -217,6 +221,7 @@ static void finish_package(struct row *row)
 {
 	row->package.stale = row->package.stale == 1;
 	row->package.filtered = row->package.filtered == 1;
+	row->package.pausable = row->package.pausable == 1;
 }
 
 static void finish_domain(struct row *row)
@@ -249,7 +254,7 @@ static void finish_core(struct row *row)
 	row->core.measured = row->core.measured == 1;
 }
 
-static int32_t confidence_of(uint64_t uj, uint64_t uncertainty_uj)
+int32_t libetop_confidence(uint64_t uj, uint64_t uncertainty_uj)
 {
 	if (!uj || uj == ETOP_ABSENT || uncertainty_uj == ETOP_ABSENT)
 		return -1;
@@ -261,15 +266,15 @@ static int32_t confidence_of(uint64_t uj, uint64_t uncertainty_uj)
 
 static void finish_task(struct row *row)
 {
-	row->task.confidence =
-		confidence_of(row->task.energy.uj, row->task.uncertainty_uj);
+	row->task.confidence = libetop_confidence(row->task.energy.uj,
+						  row->task.uncertainty_uj);
 	FINISH_STRING(row->task.comm);
 }
 
 static void finish_cgroup(struct row *row)
 {
-	row->cgroup.confidence = confidence_of(row->cgroup.energy.uj,
-					       row->cgroup.uncertainty_uj);
+	row->cgroup.confidence = libetop_confidence(row->cgroup.energy.uj,
+						    row->cgroup.uncertainty_uj);
 	FINISH_STRING(row->cgroup.path);
 }
 

@@ -109,6 +109,14 @@ struct etop {
 	struct parts parts; /* of the latest result */
 };
 
+/* The module, and the worst of its packages. */
+struct health {
+	struct etop_info info;
+	bool stale;
+	bool floorless;
+	uint64_t update_ns; /* the longest, or 0 */
+};
+
 /* A row of ETOP_CMD_DUMP_DEVICES. */
 struct booking {
 	char names[ETOP_NAME_MAX];
@@ -178,6 +186,7 @@ extern const struct layout libetop_envelope, libetop_info, libetop_totals,
 struct attrs libetop_nested(const struct nlattr *nest);
 int libetop_decode(const struct layout *layout, struct attrs attrs,
 		   struct row *row);
+int32_t libetop_confidence(uint64_t uj, uint64_t uncertainty_uj);
 void libetop_copy(const void *row, size_t row_size, void *result, size_t size);
 void libetop_deliver(const struct layout *layout, const struct row *row,
 		     void *result, size_t size);
@@ -187,6 +196,7 @@ int libetop_take_options(const void *given, size_t given_size, void *options,
 /* query.c */
 int libetop_ask_machine(struct etop *etop, enum etop_cmd command,
 			const struct layout *layout, struct row *row);
+int libetop_ask_health(struct etop *etop, struct health *health);
 int libetop_ask_account(struct etop *etop, const struct request *request,
 			struct row *row);
 

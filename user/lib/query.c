@@ -2,6 +2,7 @@
 /* The calls that have one answer. */
 #include <string.h>
 
+#include "../absent.h"
 #include "internal.h"
 
 /* Asks, and decodes the top level of the reply. */
@@ -14,30 +15,66 @@ int libetop_ask_machine(struct etop *etop, enum etop_cmd command,
 	return err ? err : libetop_decode(layout, etop->reply.attrs, row);
 }
 
-static int get_machine(struct etop *etop, enum etop_cmd command,
-		       const struct layout *layout, void *result, size_t size)
+static void add_package(struct health *health,
+			const struct etop_package *package)
 {
-	struct row row;
-	int err;
+	health->stale |= package->stale;
+	if (package->stale || !package->cpus)
+		return;
+	health->floorless |= package->floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT;
+	health->info.floor_estimated |=
+		package->floor_estimate_uw[ETOP_CLASS_CPU] != ETOP_ABSENT;
+	if (or_zero(package->update_ns) > health->update_ns)
+		health->update_ns = package->update_ns;
+}
 
-	if (!etop || !result || !size)
-		return with_errno(-EINVAL);
-	libetop_start_call(etop);
-	err = libetop_ask_machine(etop, command, layout, &row);
-	if (!err)
-		libetop_deliver(layout, &row, result, size);
-	return with_errno(err);
+int libetop_ask_health(struct etop *etop, struct health *health)
+{
+	struct nlattr *attr;
+	struct attrs rest;
+	struct row row;
+	int err = libetop_ask_machine(etop, ETOP_CMD_GET_INFO, &libetop_info,
+				      &row);
+
+	if (err)
+		return err;
+	*health = (struct health){ .info = row.info };
+	health->info.floor_estimated = 0;
+	for (rest = etop->reply.attrs; (attr = take_attr(&rest));)
+		if ((attr->nla_type & NLA_TYPE_MASK) == ETOP_A_PACKAGE &&
+		    !libetop_decode(&libetop_package, libetop_nested(attr),
+				    &row))
+			add_package(health, &row.package);
+	return 0;
 }
 
 int etop_get_info(struct etop *etop, struct etop_info *info, size_t size)
 {
-	return get_machine(etop, ETOP_CMD_GET_INFO, &libetop_info, info, size);
+	struct health health;
+	int err;
+
+	if (!etop || !info || !size)
+		return with_errno(-EINVAL);
+	libetop_start_call(etop);
+	err = libetop_ask_health(etop, &health);
+	if (!err)
+		libetop_copy(&health.info, sizeof(health.info), info, size);
+	return with_errno(err);
 }
 
 int etop_get_totals(struct etop *etop, struct etop_totals *totals, size_t size)
 {
-	return get_machine(etop, ETOP_CMD_GET_TOTALS, &libetop_totals, totals,
-			   size);
+	struct row row;
+	int err;
+
+	if (!etop || !totals || !size)
+		return with_errno(-EINVAL);
+	libetop_start_call(etop);
+	err = libetop_ask_machine(etop, ETOP_CMD_GET_TOTALS, &libetop_totals,
+				  &row);
+	if (!err)
+		libetop_deliver(&libetop_totals, &row, totals, size);
+	return with_errno(err);
 }
 
 int etop_settle(struct etop *etop)

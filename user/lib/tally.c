@@ -192,12 +192,14 @@ static int read_account(struct etop *etop, const struct request *scope,
 		tally->id = row.cgroup.id;
 		tally->phase = row.cgroup.phase;
 		tally->confidence = row.cgroup.confidence;
+		tally->sums[SUM_UNCERTAINTY] = row.cgroup.uncertainty_uj;
 		set_scope(tally, &row, &row.cgroup.energy,
 			  row.cgroup.runtime_ns);
 	} else {
 		tally->id = row.task.id;
 		tally->phase = row.task.phase;
 		tally->confidence = row.task.confidence;
+		tally->sums[SUM_UNCERTAINTY] = row.task.uncertainty_uj;
 		set_scope(tally, &row, &row.task.energy, row.task.runtime_ns);
 	}
 	return 0;
@@ -388,7 +390,8 @@ static void carry_all(struct tally *last, const struct tally *first,
 		if ((!of_scope || last->phase == ETOP_ALIVE) &&
 		    (i >= SUM_RUNTIME || i % ETOP_CLASSES <= ETOP_CLASS_DRAM))
 			move(&last->sums[i],
-			     (double)(last->sums[i] - or_zero(first->sums[i])) *
+			     (double)(int64_t)(last->sums[i] -
+					       or_zero(first->sums[i])) *
 				     steps);
 	}
 	move(&last->sums[SUM_TOTAL + ETOP_CLASS_GPU], gpu);

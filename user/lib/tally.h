@@ -13,6 +13,7 @@ enum sum {
 	SUM_TASKS = 2 * ETOP_CLASSES,
 	SUM_IDLE = 3 * ETOP_CLASSES,
 	SUM_RUNTIME = 4 * ETOP_CLASSES,
+	SUM_UNCERTAINTY, /* of the scope's account; it may fall */
 	SUM_CYCLES,
 	SUM_CLOCKED,
 	SUMS
@@ -23,7 +24,7 @@ struct tally {
 	uint64_t metered_ns; /* the time that the figures reach */
 	uint64_t id; /* of the account */
 	int32_t phase;
-	int32_t confidence;
+	int32_t confidence; /* in the whole account */
 	uint64_t sums[SUMS];
 	struct parts parts; /* allocated */
 };

@@ -6,12 +6,12 @@
 
 #include "tally.h"
 
-struct health {
-	uint64_t stalls;
-	uint64_t lost_runs;
-	bool stale;
-	bool modelled;
-};
+/*
+ * Each end of a window is uncertain by up to half an update of the counter, or
+ * with ETOP_NO_WAIT by a whole one. A grade takes so many updates.
+ */
+#define UPDATES_FOR_HIGH 8
+#define UPDATES_FOR_MEDIUM 3
 
 struct window {
 	struct window *next;
@@ -58,27 +58,6 @@ static struct window **find(struct etop *etop, const char *label, size_t *count)
 	for (*count = 0; *link && strcmp((*link)->label, label) != 0; ++*count)
 		link = &(*link)->next;
 	return link;
-}
-
-static int read_health(struct etop *etop, struct health *health)
-{
-	struct nlattr *attr;
-	struct row row;
-	int left, err = libetop_ask_machine(etop, ETOP_CMD_GET_INFO,
-					    &libetop_info, &row);
-
-	if (err)
-		return err;
-	*health = (struct health){ .stalls = row.info.stalls,
-				   .lost_runs = row.info.lost_runs,
-				   .modelled = row.info.modelled };
-	nla_for_each_attr(attr, etop->reply.attrs.first,
-			  etop->reply.attrs.length, left)
-		if (nla_type(attr) == ETOP_A_PACKAGE &&
-		    !libetop_decode(&libetop_package, libetop_nested(attr),
-				    &row))
-			health->stale |= row.package.stale;
-	return 0;
 }
 
 static bool lists(const char *list, const char *name)
@@ -156,7 +135,7 @@ static int open_window(struct etop *etop, struct window *window)
 	int err;
 
 	libetop_start_call(etop);
-	err = read_health(etop, &window->health);
+	err = libetop_ask_health(etop, &window->health);
 	if (err)
 		return err;
 	window->instance = etop->instance;
@@ -221,6 +200,15 @@ static uint64_t since(uint64_t earlier, uint64_t *later)
 	if (*later < or_zero(earlier))
 		*later = earlier;
 	return *later - or_zero(earlier);
+}
+
+/* New errors may cancel old ones, and are no smaller for it. */
+static uint64_t change(uint64_t earlier, uint64_t later)
+{
+	if (later == ETOP_ABSENT)
+		return ETOP_ABSENT;
+	earlier = or_zero(earlier);
+	return later > earlier ? later - earlier : earlier - later;
 }
 
 static struct etop_energy energy_of(const uint64_t class_uj[ETOP_CLASSES])
@@ -310,12 +298,14 @@ static struct etop_result result_of(const struct etop *etop,
 	struct etop_result result = { .elapsed_ns =
 					      since(from->now_ns, &to->now_ns),
 				      .frequency_hz = ETOP_ABSENT,
-				      .confidence = to->confidence,
+				      .confidence = -1,
 				      .origin = ETOP_DERIVED };
 	uint64_t sums[SUMS];
 
 	for (int i = 0; i < SUMS; i++)
-		sums[i] = since(from->sums[i], &to->sums[i]);
+		sums[i] = i == SUM_UNCERTAINTY ?
+				  change(from->sums[i], to->sums[i]) :
+				  since(from->sums[i], &to->sums[i]);
 	if (!window->scope.command)
 		result.origin = sum_chosen(&etop->parts, window->devices,
 					   &sums[SUM_ENERGY]);
@@ -324,10 +314,53 @@ static struct etop_result result_of(const struct etop *etop,
 				      NS_PER_S / sums[SUM_CLOCKED];
 	result.runtime_ns = sums[SUM_RUNTIME];
 	result.energy = energy_of(&sums[SUM_ENERGY]);
+	if (window->scope.command)
+		result.confidence = libetop_confidence(result.energy.uj,
+						       sums[SUM_UNCERTAINTY]);
+	/* An old error that is larger hides a new one of another kind. */
+	if (result.confidence > to->confidence)
+		result.confidence = to->confidence;
 	result.total = energy_of(&sums[SUM_TOTAL]);
 	result.tasks = energy_of(&sums[SUM_TASKS]);
 	result.idle = energy_of(&sums[SUM_IDLE]);
 	return result;
+}
+
+/* The most that a result deserves, however sure the module is of its bills. */
+static int32_t best_confidence(const struct window *window,
+			       const struct health *now,
+			       const struct etop_result *result)
+{
+	const struct health *before = &window->health;
+	uint64_t step_ns = NS_PER_S / (or_zero(now->info.hz) ?: 1);
+	uint64_t ns = result->elapsed_ns, updates;
+
+	if (now->update_ns > step_ns)
+		step_ns = now->update_ns;
+	/* A long window around a moment's work resolves it no better. */
+	if (result->runtime_ns < ns)
+		ns = result->runtime_ns;
+	updates = ns / (step_ns ?: 1) / (window->quick ? 2 : 1);
+
+	if (updates < UPDATES_FOR_MEDIUM ||
+	    now->info.lost_runs != before->info.lost_runs)
+		return ETOP_CONFIDENCE_LOW;
+	if (updates < UPDATES_FOR_HIGH || before->floorless || now->floorless)
+		return ETOP_CONFIDENCE_MEDIUM;
+	return ETOP_CONFIDENCE_HIGH;
+}
+
+static void qualify(struct etop_result *result, const struct window *window,
+		    const struct health *now)
+{
+	int32_t best = best_confidence(window, now, result);
+
+	if (result->confidence > best)
+		result->confidence = best;
+	if (now->info.modelled && window->scope.command)
+		result->origin |= ETOP_MODELLED;
+	if (now->info.floor_estimated || window->health.info.floor_estimated)
+		result->origin |= ETOP_FLOOR_ESTIMATED;
 }
 
 /* Gives what came since @from. The caller frees @to. */
@@ -347,12 +380,12 @@ static int measure(struct etop *etop, const struct window *window,
 	err = (window->quick ? libetop_tally_now :
 			       libetop_tally_at_call)(etop, &window->scope, to);
 	if (!err)
-		err = read_health(etop, &health);
+		err = libetop_ask_health(etop, &health);
 	if (err)
 		return err;
 	if (to->id != from->id)
 		return -ESRCH;
-	if (health.stalls != window->health.stalls ||
+	if (health.info.stalls != window->health.info.stalls ||
 	    (window->health.stale &&
 	     to->sums[SUM_TOTAL + ETOP_CLASS_CPU] != ETOP_ABSENT))
 		return -ETIME;
@@ -363,11 +396,7 @@ static int measure(struct etop *etop, const struct window *window,
 	if (window->devices && !has_devices(&etop->parts, window->devices))
 		return -ETIME;
 	whole = result_of(etop, window, from, to);
-	if (health.lost_runs != window->health.lost_runs &&
-	    whole.confidence >= 0)
-		whole.confidence = ETOP_CONFIDENCE_LOW;
-	if (health.modelled && window->scope.command)
-		whole.origin |= ETOP_MODELLED;
+	qualify(&whole, window, &health);
 	libetop_copy(&whole, sizeof(whole), result, size);
 	return 0;
 }

@@ -16,6 +16,7 @@ class Origin(enum.IntFlag):
     DERIVED = 0x20  # by adding, subtracting or dividing others
     EXTRAPOLATED = 0x40
     MODELLED = 0x80  # at least in part, no meter is behind it
+    FLOOR_ESTIMATED = 0x100  # the floor errs high, so tasks' joules err low
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class Process:
     wakeups: int | None
     uncertainty_joules: float | None  # either way
     confidence: str | None  # "low", "medium" or "high"
+    floor_estimated: bool = False  # it errs high, so the joules err low
 
     @property
     def joules(self) -> float | None:
@@ -127,7 +129,7 @@ def to_result(result: c.etop_result, parts: Iterable[c.etop_part]) -> Result:
         core_types=kinds["core_type"])
 
 
-def to_process(task: c.etop_task) -> Process:
+def to_process(task: c.etop_task, info: c.etop_info) -> Process:
     return Process(
         pid=task.pid,
         comm=os.fsdecode(task.comm),
@@ -137,4 +139,5 @@ def to_process(task: c.etop_task) -> Process:
         cpu_seconds=_scaled(task.runtime_ns, 1e9),
         wakeups=_count(task.wakeups),
         uncertainty_joules=_scaled(task.uncertainty_uj, 1e6),
-        confidence=_name(c.CONFIDENCES, task.confidence))
+        confidence=_name(c.CONFIDENCES, task.confidence),
+        floor_estimated=info.floor_estimated == 1)

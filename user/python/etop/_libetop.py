@@ -46,6 +46,20 @@ class etop_task(Structure):
                 ("wakeups", c_uint64)]
 
 
+class etop_info(Structure):
+    _fields_ = [*((name, c_uint64) for name in (
+                    "instance", "now_ns", "billed_ns", "hz", "samples",
+                    "missed_ticks", "read_errors", "jumps", "stalls",
+                    "lost_runs", "late_tasks", "lost_cgroups")),
+                ("learning", c_int32),
+                ("modelled", c_int32),
+                *((name, c_uint64) for name in (
+                    "loaded_ns", "switch_ns", "tick_ns", "billing_ns",
+                    "read_ns", "switches", "reads", "calibration_ns")),
+                ("floor_estimated", c_int32),
+                ("reserved", c_int32)]
+
+
 class etop_cursor(Structure):
     _fields_ = [("next", c_uint64), ("lost", c_uint64)]
 
@@ -82,6 +96,7 @@ CALLS: dict[str, tuple[type | None, list[type]]] = {
     "etop_open": (c_void_p, []),
     "etop_close": (None, [c_void_p]),
     "etop_strerror": (c_char_p, [c_int]),
+    "etop_get_info": (c_int, [c_void_p, POINTER(etop_info), c_size_t]),
     "etop_get_process": (c_int, [c_void_p, c_int32, c_uint,
                                  POINTER(etop_task), c_size_t]),
     "etop_window_begin": (c_int, [c_void_p, c_char_p,

@@ -14,9 +14,10 @@ def process(pid: int, *, descendants: bool = False) -> Process:
     its figures are final, so this may follow Popen.wait(). With descendants,
     all below it are added, living or ended.
     """
-    pid, task = c.checked_pid(pid), c.etop_task()
+    pid, task, info = c.checked_pid(pid), c.etop_task(), c.etop_info()
     flags = c.ETOP_DESCENDANTS if descendants else 0
     with c.brief_handle() as handle:
         c.check(c.library().etop_get_process(handle, pid, flags, task,
                                              sizeof(task)))
-    return to_process(task)
+        c.check(c.library().etop_get_info(handle, info, sizeof(info)))
+    return to_process(task, info)
