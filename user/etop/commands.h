@@ -8,6 +8,7 @@
 int load_main(int argc, char **argv);
 int unload_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
+int calibrate_main(int argc, char **argv);
 int trace_main(int argc, char **argv);
 int record_main(int argc, char **argv);
 int devices_main(int argc, char **argv);

@@ -35,6 +35,11 @@ static const struct command {
 	  "      With --json, print only the verdict, the module's health and its cost.\n"
 	  "      With --verify, also test etop's figures on it, which takes a minute.",
 	  doctor_main },
+	{ "calibrate", " [SECONDS]",
+	  "Measure the idle floor again, and tell apart tasks that never sleep, by\n"
+	  "      pausing each busy CPU for at most 0.5% of SECONDS (10 to 3600; default\n"
+	  "      60). It needs root. Real-time tasks and isolated CPUs are never paused.",
+	  calibrate_main },
 	{ "trace", " [-d SECONDS]",
 	  "Print every reading of the counters as CSV, and report any gap.\n"
 	  "      -d, --duration=SECONDS  stop after this long; Ctrl-C stops it too",
