@@ -191,6 +191,43 @@ TEST(an_unseen_floor_and_a_slow_counter_are_noticed)
 	EXPECT_TRUE(has_notice("every 1 s"));
 }
 
+TEST(an_estimated_floor_is_noticed_with_a_remedy_that_can_work)
+{
+	begin(0, 0);
+	now->packages[1].floor_uw[ETOP_CLASS_CPU] = ETOP_ABSENT;
+	now->info.floor_estimated = now->packages[0].pausable = 1;
+	finish();
+	EXPECT_TRUE(has_notice("errs high, so processes' joules err low."));
+	EXPECT_FALSE(has_notice("calibrate"));
+	now->packages[1].pausable = 1;
+	EXPECT_TRUE(has_notice("calibrate"));
+	EXPECT_FALSE(has_notice("floor_cpu_mw"));
+	now->info.calibration_ns = SECOND;
+	EXPECT_FALSE(has_notice("calibrate"));
+}
+
+TEST(calibration_is_suggested_for_unsure_processes_that_hardly_sleep)
+{
+	struct account *hog;
+
+	for (uint64_t joules = 100; joules <= 120; joules += 20) {
+		begin(joules, 0);
+		add(1, 10, 0, joules);
+		finish();
+	}
+	hog = now->processes.rows;
+	now->info.learning = now->packages[0].pausable = 1;
+	hog->use.uncertainty_uj = 30 * JOULE;
+	EXPECT_FALSE(has_notice("calibrate"));
+	hog->use.gain[MEASURE_WAKEUPS] = 2;
+	EXPECT_TRUE(has_notice("calibrate"));
+	now->packages[0].pausable = 0;
+	EXPECT_FALSE(has_notice("calibrate"));
+	now->packages[0].pausable = 1;
+	hog->use.uncertainty_uj = JOULE;
+	EXPECT_FALSE(has_notice("calibrate"));
+}
+
 TEST(losses_are_noticed_in_their_own_interval_and_filtering_always)
 {
 	for (int i = 0; i < 3; i++) {

@@ -102,6 +102,16 @@ TEST(every_form_owns_up_to_a_model)
 	EXPECT_HOLDS(output, ">modelled</tspan>");
 }
 
+TEST(every_form_owns_up_to_an_estimated_floor)
+{
+	spend(1, 1, WORDS("app", "main"));
+	profile.floor_estimated = true;
+	EXPECT_HOLDS(written(write_every_form),
+		     "[floor estimated high, joules low];app;main 1000000\n");
+	EXPECT_HOLDS(output, "errs high, so processes' joules err low.\n");
+	EXPECT_HOLDS(output, " joules err low.</text>");
+}
+
 static void write_one_row(FILE *stream, const struct profile *finished)
 {
 	write_table(stream, finished, 1);

@@ -266,6 +266,20 @@ def test_a_model_is_named_in_every_output():
                 } == {bool(environment)}
 
 
+def test_an_estimated_floor_is_named_in_every_output():
+    afresh()
+    for environment in {}, {"ESTIMATED": "1"}:
+        report = stat("--json=out.json", "--csv=out.csv", "--svg=out.svg",
+                      "true", **environment)
+        [line] = csv.DictReader(Path("out.csv").read_text().splitlines())
+        assert {"errs high" in report, line["floor_estimated"] == "1",
+                "estimated high" in Path("out.svg").read_text(),
+                saved()["commands"][0]["runs"][0]["floor_estimated"],
+                "errs high" in Path("out.json").read_text(),
+                "errs high" in stat("--baseline=out.json", "true"),
+                } == {bool(environment)}
+
+
 def test_only_a_significant_rise_past_the_threshold_fails():
     afresh()
     stat("-r5", "--json=base", "-c", costing("old", 98, 99, 100, 101, 102))

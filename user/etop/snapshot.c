@@ -5,11 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "health.h"
 #include "model.h"
 #include "util.h"
 
 /* With fewer steps of a counter in an interval, watts are visibly coarse. */
 #define FEWEST_UPDATES 4
+/* A process hardly sleeps if it runs for this long between wake-ups. */
+#define STEADY_RUN_NS 100000000
+/* A calibration is suggested for those that have run so long, and draw so much. */
+#define SETTLED_NS UINT64_C(5000000000)
+#define MUCH_POWER_PARTS 3
 #define FIRST_AMD_MSR 0xc0000000
 #define SECOND_NS 1000000000
 
@@ -267,6 +273,54 @@ static const char *device_out_of_step(const struct snapshot *snapshot)
 	return NULL;
 }
 
+static bool is_steady_and_unsure(const struct account *account)
+{
+	const struct use *use = &account->use;
+
+	return or_zero(account->read[MEASURE_RUNTIME_NS]) >= SETTLED_NS &&
+	       or_zero(use->gain[MEASURE_RUNTIME_NS]) / STEADY_RUN_NS >=
+		       or_zero(use->gain[MEASURE_WAKEUPS]) &&
+	       use_confidence(use) != ETOP_CONFIDENCE_HIGH;
+}
+
+static bool steady_tasks_blur_much(const struct snapshot *snapshot)
+{
+	uint64_t uj = 0;
+
+	for (size_t i = 0; i < snapshot->processes.count; i++) {
+		const struct account *account = &snapshot->processes.rows[i];
+
+		if (is_steady_and_unsure(account))
+			uj += or_zero(account->use.gain[MEASURE_UJ]);
+	}
+	return uj > or_zero(snapshot->books[BOOK_TASKS].use.gain[MEASURE_UJ]) /
+			    MUCH_POWER_PARTS;
+}
+
+static const char *advice(const struct snapshot *snapshot)
+{
+	bool pausable = false, measurable = false;
+
+	if (or_zero(snapshot->info.calibration_ns) || is_unfed(snapshot))
+		return "";
+	for (size_t i = 0; i < snapshot->package_count; i++) {
+		const struct etop_package *package = &snapshot->packages[i];
+
+		if (package->pausable != 1)
+			continue;
+		pausable = true;
+		measurable |= package->floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT;
+	}
+	if (measurable)
+		return "Run 'sudo etop calibrate' to measure the floor.";
+	if (snapshot_floorless_packages(snapshot))
+		return "To settle the floor, let the machine rest, or load with floor_cpu_mw=MW.";
+	if (pausable && snapshot->info.learning == 1 &&
+	    steady_tasks_blur_much(snapshot))
+		return "Run 'sudo etop calibrate' to tell apart the processes that hardly sleep.";
+	return "";
+}
+
 struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 {
 	size_t stale = snapshot_stale_packages(snapshot);
@@ -294,9 +348,11 @@ struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 	if (notice == NOTICE_MODELLED && snapshot->info.modelled == 1)
 		return text_format(
 			"Some of these figures are modelled: no meter is behind them.");
+	if (notice == NOTICE_FLOORLESS && snapshot->info.floor_estimated == 1)
+		return text_format(FLOOR_ESTIMATE_NOTE);
 	if (notice == NOTICE_FLOORLESS && floorless && !is_unfed(snapshot))
 		return text_format(
-			"No idle floor seen yet, so processes pay for it; load with floor_cpu_mw=MW.");
+			"The idle floor is not known yet, so processes pay for it.");
 	if (notice == NOTICE_FILTERED && filtered)
 		return text_format(
 			"Energy filtering is on: the CPU adds noise, which blurs short tasks.");
@@ -325,7 +381,8 @@ struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 			"%" PRIu64
 			" ended processes went unnamed: use a shorter interval.",
 			snapshot->lost_exits);
-	return (struct text){ "" };
+	return text_format("%s",
+			   notice == NOTICE_ADVICE ? advice(snapshot) : "");
 }
 
 struct text snapshot_source(const struct snapshot *snapshot)

@@ -12,6 +12,7 @@
 #include "commands.h"
 #include "diagnosis.h"
 #include "doctor_json.h"
+#include "health.h"
 #include "numbers.h"
 #include "overhead.h"
 #include "policy/policy.h"
@@ -103,6 +104,8 @@ static int print_health(struct etop *etop)
 	       count_text(info.hz).chars, count_text(info.samples).chars,
 	       count_text(info.missed_ticks).chars);
 	printf(FACT "%s\n", "Learning", yes_no(info.learning));
+	if (info.floor_estimated == 1)
+		printf(FACT "%s\n", "Floor (~)", FLOOR_ESTIMATE_NOTE);
 	printf(FACT "%s\n", "Modelled",
 	       info.modelled == 1 ? "yes: figures include a model's estimates" :
 				    "no");
@@ -119,6 +122,15 @@ static int print_health(struct etop *etop)
 	return 0;
 }
 
+static struct text floor_text(const struct etop_package *package, int class)
+{
+	uint64_t estimate = package->floor_estimate_uw[class];
+
+	if (estimate == ETOP_ABSENT)
+		return text_joules(package->floor_uw[class], 3);
+	return text_format("~%s", text_joules(estimate, 3).chars);
+}
+
 static int print_packages(struct etop *etop)
 {
 	struct etop_cursor cursor = { 0 };
@@ -131,8 +143,8 @@ static int print_packages(struct etop *etop)
 	while ((got = etop_next_package(etop, &cursor, &row, sizeof(row))) > 0)
 		printf("%7d %6d %4d %12s %12s %12s %5s %8s\n", row.index,
 		       row.socket, row.cpus, count_text(row.update_ns).chars,
-		       text_joules(row.floor_uw[ETOP_CLASS_CPU], 3).chars,
-		       text_joules(row.floor_uw[ETOP_CLASS_DRAM], 3).chars,
+		       floor_text(&row, ETOP_CLASS_CPU).chars,
+		       floor_text(&row, ETOP_CLASS_DRAM).chars,
 		       yes_no(row.stale), yes_no(row.filtered));
 	return got;
 }

@@ -30,6 +30,7 @@ void doctor_write_json(const struct machine *machine,
 		       const struct etop_info *info, struct diagnosis verdict)
 {
 	bool can_run = verdict.obstacle == OBSTACLE_NONE;
+	bool estimated = info && info->floor_estimated == 1;
 	json_object *root = jsonl_root();
 
 	jsonl_add(root, "kernel", jsonl_string(machine->release.chars));
@@ -38,6 +39,9 @@ void doctor_write_json(const struct machine *machine,
 	jsonl_add(root, "cause", can_run ? NULL : jsonl_string(verdict.cause));
 	jsonl_add(root, "remedy",
 		  can_run ? NULL : jsonl_string(verdict.remedy));
+	jsonl_add(root, "floor_estimated", info ? jsonl_flag(estimated) : NULL);
+	jsonl_add(root, "floor_note",
+		  estimated ? jsonl_string(FLOOR_ESTIMATE_NOTE) : NULL);
 	jsonl_add(root, "health", info ? counts_of(info, false) : NULL);
 	jsonl_add(root, "cost", info ? counts_of(info, true) : NULL);
 	jsonl_write(stdout, root);

@@ -116,8 +116,12 @@ static void write_health(FILE *file, const struct bills *bills,
 		     "Packages whose counter stands still", "",
 		     count_text(snapshot_stale_packages(now)));
 	metric_write(file, "etop_floorless_packages",
-		     "Packages whose idle floor is only a guess so far", "",
+		     "Packages whose idle floor has not been measured", "",
 		     count_text(snapshot_floorless_packages(now)));
+	metric_write(
+		file, "etop_floor_estimated",
+		"Whether the idle floor is an estimate that errs high, so that tasks' joules err low",
+		"", count_text(now->info.floor_estimated == 1));
 	metric_write(file, "etop_modelled",
 		     "Whether a model, not a meter, is behind some figures", "",
 		     count_text(now->info.modelled == 1));

@@ -55,7 +55,7 @@ struct profile {
 	double seconds;
 	bool simulated;
 	bool modelled;
-	bool floor_unknown;
+	bool floor_unknown, floor_estimated;
 	struct flaws flaws;
 
 	struct node root;

@@ -32,9 +32,11 @@ void write_folded(FILE *stream, const struct profile *profile)
 		path[depth++] = folded_name(node->frame);
 		if (!node->self.uj)
 			continue;
-		/* The format has no comments, so the mark is a frame. */
+		/* The format has no comments, so a mark is a frame. */
 		if (profile->modelled)
 			fputs("[modelled];", stream);
+		if (profile->floor_estimated)
+			fputs("[floor estimated high, joules low];", stream);
 		for (size_t i = 0; i < depth; i++)
 			fprintf(stream, "%s%s", i ? ";" : "", path[i]);
 		fprintf(stream, " %" PRIu64 "\n", node->self.uj);

@@ -2,6 +2,7 @@
 /* The table of functions, and the notes on what a profile lacks. */
 #include <inttypes.h>
 
+#include "health.h"
 #include "index.h"
 #include "profile.h"
 #include "text.h"
@@ -95,8 +96,10 @@ char *profile_notes(const struct profile *profile)
 			"The module could not bill %" PRIu64
 			" runs, so energy may be missing: see 'etop doctor'.\n",
 			flaws->lost_runs);
-	if (profile->floor_unknown)
-		fputs("The idle floor has not been seen yet, so these figures rest on a guess at it.\n",
+	if (profile->floor_estimated)
+		fputs(FLOOR_ESTIMATE_NOTE "\n", stream);
+	else if (profile->floor_unknown)
+		fputs("The idle floor is not known yet, so these figures include it.\n",
 		      stream);
 	fclose(stream);
 	return allocated(notes);

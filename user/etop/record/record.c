@@ -182,6 +182,8 @@ static int stop(struct recording *recording, bool subject_ended)
 	profile->simulated = cpu_identify().simulated;
 	profile->modelled = settled.modelled == 1;
 	profile->floor_unknown = floor_is_unknown(recording->etop);
+	profile->floor_estimated = recording->at_start.floor_estimated == 1 ||
+				   settled.floor_estimated == 1;
 	profile->flaws.lost_runs =
 		settled.lost_runs - recording->at_start.lost_runs;
 	return status;

@@ -129,6 +129,8 @@ static const char *read_run(json_object *saved, struct series *series)
 		return "status";
 	run.modelled = json_object_get_boolean(
 		field(saved, "modelled", json_type_boolean));
+	run.floor_estimated = json_object_get_boolean(
+		field(saved, "floor_estimated", json_type_boolean));
 	if (!(status > 0) && !isnan(run.values[JOULES]))
 		series_add(series, &run);
 	return NULL;

@@ -152,8 +152,10 @@ static void draw_panel(FILE *file, const struct scale *scale,
 	put_key(file, MACHINE_COLOUR, "whole machine",
 		run->values[MACHINE_JOULES], "J");
 	put_key(file, FLOOR_COLOUR, "idle floor", floor_watts, "W");
-	fprintf(file, "(run %zu%s%s%s)</text>\n", series->count,
+	fprintf(file, "(run %zu%s%s%s%s)</text>\n", series->count,
 		run->modelled ? "; modelled, not measured" : "",
+		run->floor_estimated ? "; floor estimated high, joules low" :
+				       "",
 		simulated ? "; simulated silicon" : "",
 		series->curve->count < 2 ? "; too few readings for a curve" :
 					   "");

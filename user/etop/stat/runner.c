@@ -188,6 +188,7 @@ static void take_figures(struct run *run, const struct etop_result *result,
 
 	run->confidence = result->confidence;
 	run->modelled = result->origin & ETOP_MODELLED;
+	run->floor_estimated = result->origin & ETOP_FLOOR_ESTIMATED;
 }
 
 static void take_domains(struct run *run, struct etop *etop)

@@ -47,6 +47,7 @@ struct run {
 	int status;
 	int confidence; /* enum etop_confidence, or -1 */
 	bool modelled;
+	bool floor_estimated;
 	bool left_processes; /* some of its descendants outlived it */
 	struct domain *domains;
 	size_t domain_count;

@@ -34,6 +34,7 @@ static json_object *json_of_run(const struct run *run)
 	jsonl_add(object, "confidence",
 		  jsonl_string(confidence_name(run->confidence)));
 	jsonl_add(object, "modelled", jsonl_flag(run->modelled));
+	jsonl_add(object, "floor_estimated", jsonl_flag(run->floor_estimated));
 	domains = jsonl_add(object, "domains", jsonl_array());
 	for (size_t i = 0; i < run->domain_count; i++) {
 		json_object *domain = jsonl_append(domains, jsonl_object());

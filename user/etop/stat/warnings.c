@@ -51,6 +51,14 @@ static void check_outliers(struct study *study, const struct series *series,
 	free(sample.values);
 }
 
+static bool rests_on_estimate(const struct series *series)
+{
+	for (size_t i = 0; i < series->count; i++)
+		if (series->runs[i].floor_estimated)
+			return true;
+	return false;
+}
+
 static void check_figures(struct study *study, const struct series *series,
 			  const char *subject)
 {
@@ -63,7 +71,11 @@ static void check_figures(struct study *study, const struct series *series,
 			"nothing measures energy here; 'etop doctor' tells why");
 		return;
 	}
-	if (of[IDLE_JOULES].count < of[JOULES].count)
+	if (rests_on_estimate(series))
+		study_warn(
+			study, subject,
+			"the idle floor is an estimate that errs high, so these joules err low; let the machine rest, or run 'sudo etop calibrate'");
+	else if (of[IDLE_JOULES].count < of[JOULES].count)
 		study_warn(
 			study, subject,
 			"the idle floor is not known yet, so processes are billed for it; let the machine rest for a few seconds");
@@ -106,6 +118,16 @@ static void check_classes(struct study *study, const struct match *match,
 				figures[figure].key);
 }
 
+/* A command of this study has a warning of its own. */
+static void check_saved_floor(struct study *study, const struct match *match,
+			      const char *subject)
+{
+	if (match->to_baseline && rests_on_estimate(match->reference))
+		study_warn(
+			study, subject,
+			"the baseline's idle floor was an estimate that errs high, so its joules err low; measure it again");
+}
+
 void study_find_doubts(struct study *study)
 {
 	bool several = study->plan.command_count > 1;
@@ -122,8 +144,9 @@ void study_find_doubts(struct study *study)
 	}
 	for (size_t i = 0; i < study->match_count; i++) {
 		const struct match *match = &study->matches[i];
+		const char *subject = several ? match->series->command : NULL;
 
-		check_classes(study, match,
-			      several ? match->series->command : NULL);
+		check_classes(study, match, subject);
+		check_saved_floor(study, match, subject);
 	}
 }

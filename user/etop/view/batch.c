@@ -61,6 +61,7 @@ static void write_csv(struct batch *batch, const struct snapshot *snapshot)
 		csv_text(&csv, "modelled");
 		for (size_t i = 0; i < list.count; i++)
 			csv_text(&csv, columns[list.ids[i]].name);
+		csv_text(&csv, "floor_estimated");
 		csv_end_row(&csv);
 		batch->headed = true;
 	}
@@ -76,6 +77,7 @@ static void write_csv(struct batch *batch, const struct snapshot *snapshot)
 			write_field(&csv, column->type,
 				    column->get(table, table->shown[row]));
 		}
+		csv_count(&csv, snapshot->info.floor_estimated == 1);
 		csv_end_row(&csv);
 	}
 }

@@ -18,6 +18,8 @@ static void add_machine(json_object *root, const struct batch *batch,
 
 	jsonl_add(root, "simulated", jsonl_flag(batch->cpu->simulated));
 	jsonl_add(root, "modelled", jsonl_flag(snapshot->info.modelled == 1));
+	jsonl_add(root, "floor_estimated",
+		  jsonl_flag(snapshot->info.floor_estimated == 1));
 	jsonl_add(root, "seconds", jsonl_number(snapshot->seconds));
 	jsonl_add(root, "idle_shared", jsonl_flag(shared));
 
