@@ -30,6 +30,8 @@ enum event {
 	CPU_UNPLUGS,
 	SOCKET_UNPLUGS,
 	RELOADS,
+	FIRST_PAUSES,
+	CALIBRATIONS,
 	READERS_CUT_OFF,
 	BPF_ATTACHMENTS,
 	PROVIDERS_KILLED,
@@ -96,6 +98,12 @@ void fuzz_requests(void);
 void attach_policy(void);
 void kill_provider(void);
 void fail_allocations(void);
+void calibrate(void);
+
+/* Around a load, so that the module has to pause CPUs to see the floor. */
+void keep_cpus_busy(void);
+void let_cpus_rest(void);
+bool can_pause(void);
 
 /* Loads the module while memory is short, and leaves it unloaded. */
 void load_starved(const char *parameters);

@@ -46,6 +46,7 @@ static const struct trouble {
 	{ "policies", attach_policy, -10 },
 	{ "hotplug", unplug_cpus, -10 },
 	{ "counters", upset_counters, -10 },
+	{ "calibration", calibrate, -10 },
 	{ "memory", fail_allocations, -10 },
 };
 
@@ -60,6 +61,8 @@ static const char *const event_names[EVENTS] = {
 	[CPU_UNPLUGS] = "single CPUs unplugged",
 	[SOCKET_UNPLUGS] = "whole packages unplugged",
 	[RELOADS] = "unloads and loads",
+	[FIRST_PAUSES] = "loads that paused CPUs",
+	[CALIBRATIONS] = "calibrations",
 	[READERS_CUT_OFF] = "readers cut off by an unload",
 	[BPF_ATTACHMENTS] = "BPF policies attached and detached",
 	[PROVIDERS_KILLED] = "providers killed",
@@ -161,12 +164,29 @@ static void reload(void)
 	watch_ms(below(500));
 }
 
+/* The next unload comes in the midst of its pauses, or soon after. */
+static void reload_under_load(void)
+{
+	char parameters[32];
+
+	snprintf(parameters, sizeof(parameters), "gid=%d", READERS_GROUP);
+	keep_cpus_busy();
+	stage->unloading = true;
+	unload_etop();
+	stage->unloading = false;
+	MUST(load_etop(parameters));
+	happened(RELOADS, 1);
+	watch_ms(1100 + below(500));
+	let_cpus_rest();
+}
+
 /* Begins and ends in a hush. */
 static void run_spell(unsigned int seconds)
 {
 	hush(false);
 	watch_ms(500);
-	for (unsigned int i = 2 + below(2); i--;)
+	reload_under_load();
+	for (unsigned int i = 1 + below(2); i--;)
 		reload();
 	hush(true);
 
@@ -179,16 +199,20 @@ static void run_spell(unsigned int seconds)
 	audit_books();
 }
 
-static bool is_skipped(enum event event)
+/* What the kernel lacks for an event to happen, or NULL. */
+static const char *lack_for(enum event event)
 {
-	return event >= FAILED_ALLOCATIONS && event <= LATE_TASKS &&
-	       !can_starve();
+	if (event >= FAILED_ALLOCATIONS && event <= LATE_TASKS && !can_starve())
+		return "fault injection";
+	if ((event == FIRST_PAUSES || event == CALIBRATIONS) && !can_pause())
+		return "forced pauses";
+	return NULL;
 }
 
 static bool all_have_happened(void)
 {
 	for (int event = 0; event < EVENTS; event++)
-		if (!stage->events[event] && !is_skipped(event))
+		if (!stage->events[event] && !lack_for(event))
 			return false;
 	return true;
 }
@@ -222,10 +246,10 @@ static void report(void)
 	for (int event = 0; event < EVENTS; event++) {
 		unsigned long count = stage->events[event];
 
-		skipped += is_skipped(event);
-		if (is_skipped(event))
-			printf("ok %d %s # SKIP this kernel lacks fault injection\n",
-			       event + 1, event_names[event]);
+		skipped += !!lack_for(event);
+		if (lack_for(event))
+			printf("ok %d %s # SKIP this kernel lacks %s\n",
+			       event + 1, event_names[event], lack_for(event));
 		else
 			printf("%s %d %s: %lu\n", count ? "ok" : "not ok",
 			       event + 1, event_names[event], count);
