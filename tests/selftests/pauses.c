@@ -41,7 +41,7 @@ static void load_and_wait(const char *parameters, unsigned int ms)
 
 TEST(a_busy_machine_is_measured_once_within_the_limits)
 {
-	struct stops seen[MAX_CPUS];
+	struct stops seen[MAX_CPUS] = { 0 };
 
 	start_busy_machine();
 	load_and_wait("", 2 * PLAN_MS);
@@ -90,7 +90,7 @@ TEST(a_pause_is_idleness_and_stops_the_tick)
 	TH_LOG("%.0f samples in %.0f ms; the pausers ran for %.0f µs",
 	       (double)samples, ns / 1e6, pausers_ns / 1e3);
 	EXPECT_EQ(kernel_pauses(), pausers_ns > 0);
-	EXPECT_AT_MOST(cpu_count() * 2 * MILLISECOND, pausers_ns);
+	EXPECT_AT_MOST(2 * MILLISECOND * cpu_count(), pausers_ns);
 	/* Six joint pauses each take a few samples in place of nine or ten. */
 	if (kernel_pauses())
 		EXPECT_AT_MOST(ns / MILLISECOND - 30, samples);
@@ -149,11 +149,12 @@ static void become_real_time(unsigned int priority)
 
 static uint64_t worst_latency_until(uint64_t end)
 {
-	uint64_t worst = 0, due;
+	uint64_t worst = 0, due, late;
 
 	while ((due = now_ns() + 7 * MILLISECOND) < end) {
 		rest_ms(7);
-		worst = fmax(worst, now_ns() - due);
+		late = now_ns() - due;
+		worst = late > worst ? late : worst;
 	}
 	return worst;
 }
