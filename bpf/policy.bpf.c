@@ -10,6 +10,16 @@ const volatile struct policy_settings settings;
 /* Only offers touch this, and no two of them overlap. */
 struct policy_verdict usual = { POLICY_ONE, POLICY_ONE };
 
+/* The same goes for this, which spares a thread's later runs the look-up. */
+#define RECENT_THREADS 256
+
+static struct recent {
+	__u64 key;
+	__u64 until; /* runs that end before this are of the same round */
+	struct policy_verdict verdict;
+	bool guessed;
+} recent[RECENT_THREADS];
+
 /* Every ID is below PID_MAX_LIMIT. */
 #define TID_BITS 22
 
@@ -46,6 +56,18 @@ static __always_inline struct policy_cpu *this_cpu(void)
 	__u32 only = 0;
 
 	return bpf_map_lookup_elem(&cpus, &only);
+}
+
+/* Up to a jiffy behind. That tells when to read, for a tenth of the cost. */
+static __always_inline __u64 rough_now(struct policy_cpu *cpu)
+{
+	__u64 jiffies = bpf_jiffies64();
+
+	if (jiffies != cpu->jiffies) {
+		cpu->jiffies = jiffies;
+		cpu->now = bpf_ktime_get_ns();
+	}
+	return cpu->now;
 }
 
 /* Negative if this CPU was given no events. */
@@ -96,13 +118,15 @@ thread_of(struct policy_cpu *cpu, const struct task_struct *task)
 }
 
 static __always_inline void count(struct policy_cpu *cpu,
-				  const struct task_struct *task, __u64 now)
+				  const struct task_struct *task)
 {
 	struct policy_reader *reader = &cpu->reader;
 	struct policy_counts counts = reader->last;
 	struct policy_thread *thread = NULL;
+	__u64 now = bpf_ktime_get_ns();
 	bool ran = read_group(&counts);
 
+	cpu->now = now;
 	cpu->blind = !ran && is_blind(cpu);
 	if (reader->read_at) {
 		cpu->elapsed_ns += now - reader->read_at;
@@ -122,10 +146,9 @@ SEC("tp_btf/sched_switch")
 int etop_pmu_switch(struct switch_arguments *arguments)
 {
 	struct policy_cpu *cpu = this_cpu();
-	__u64 now = bpf_ktime_get_ns();
 
-	if (cpu && policy_reads_switch(&cpu->reader, now))
-		count(cpu, arguments->prev, now);
+	if (cpu && policy_reads_switch(&cpu->reader, rough_now(cpu)))
+		count(cpu, arguments->prev);
 	return 0;
 }
 
@@ -135,36 +158,53 @@ int etop_pmu_timer(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct policy_cpu *cpu;
-	__u64 now;
 
 	if (!task->pid)
 		return 0;
 	cpu = this_cpu();
-	now = bpf_ktime_get_ns();
-	if (cpu && policy_reads_timer(&cpu->reader, now))
-		count(cpu, task, now);
+	if (cpu && policy_reads_timer(&cpu->reader, rough_now(cpu)))
+		count(cpu, task);
 	return 0;
 }
 
-SEC("raw_tp.w/etop_offer")
-int etop_pmu_offer(struct etop_offer **arguments)
+/* The verdict on a thread's run that ended at @end. */
+static __always_inline const struct recent *judge(__u64 key, __u64 end)
 {
-	struct etop_offer *offer = arguments[0];
-	__u64 key = key_of(offer->who.tid, offer->who.birth_ns);
-	struct policy_thread *thread = bpf_map_lookup_elem(&threads, &key);
-	struct policy_cpu *cpu = this_cpu();
-	struct policy_verdict verdict;
+	struct recent *entry = &recent[key % RECENT_THREADS];
+	struct policy_thread *thread;
 	__u32 factors[POLICY_ROLES];
+	__u64 now;
 
+	if (entry->key == key && end < entry->until)
+		return entry;
+
+	thread = bpf_map_lookup_elem(&threads, &key);
+	now = bpf_ktime_get_ns();
 	for (int role = 0; role < POLICY_ROLES; role++)
 		factors[role] = settings.factors[role];
-	verdict = policy_judge(thread, &usual, factors, offer->end_ns,
-			       bpf_ktime_get_ns());
-	offer->cpu_work_ns = policy_work(offer->runtime_ns, verdict.cpu);
-	offer->dram_work_ns = policy_work(offer->runtime_ns, verdict.dram);
+	entry->key = key;
+	entry->until = now + POLICY_ROUND_END_NS;
+	entry->verdict = policy_judge(thread, &usual, factors, end, now);
+	entry->guessed = !thread || !thread->judged_at;
+	return entry;
+}
+
+SEC("raw_tp.w/etop_offer")
+int etop_pmu_offer(struct etop_offer *volatile *arguments)
+{
+	struct etop_offer *offer = arguments[0];
+	const struct recent *entry = judge(
+		key_of(offer->who.tid, offer->who.birth_ns), offer->end_ns);
+	struct policy_cpu *cpu = this_cpu();
+
 	if (cpu) {
 		cpu->offered++;
-		cpu->guessed += !thread || !thread->judged_at;
+		cpu->guessed += entry->guessed;
 	}
+	/* Kept across the calls, it could be spilled, and the verifier lose it. */
+	offer = arguments[0];
+	offer->cpu_work_ns = policy_work(offer->runtime_ns, entry->verdict.cpu);
+	offer->dram_work_ns =
+		policy_work(offer->runtime_ns, entry->verdict.dram);
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include "policy_verdict.h"
 
 /* Goes up with any change to the structs below. */
-#define POLICY_VERSION 1
+#define POLICY_VERSION 2
 
 #define POLICY_EVENTS_SIZE 256
 
@@ -35,6 +35,7 @@ static inline __u32 policy_event_index(__u32 cpu, __u32 event)
 
 struct policy_cpu {
 	struct policy_reader reader;
+	__u64 now, jiffies; /* when the clock was last read */
 	__s64 lone_clock;
 	bool blind; /* it has no events, or they ended when it went offline */
 

@@ -42,12 +42,11 @@ enum policy_role {
  * A verdict rests on rates, for which some of a thread's runs will do. So the
  * cost of a CPU that switches without end is bounded.
  */
-#define POLICY_SLOT_NS 4000000
+#define POLICY_SLOT_NS 32000000
 #define POLICY_READINGS_PER_SLOT 8
 
-/* How often a thread that keeps its CPU is read, and how soon if it was missed. */
-#define POLICY_STEADY_NS 4000000
-#define POLICY_MISSED_NS 1000000
+/* How often a thread that keeps its CPU is read. */
+#define POLICY_STEADY_NS 8000000
 
 /* The runs of one round of billing end within this of its first offer. */
 #define POLICY_ROUND_END_NS 1000000
@@ -80,27 +79,34 @@ struct policy_reader {
 	bool unbroken; /* only the current task has run since @last */
 };
 
-/* Whether to read at a switch. If not, the next run has no baseline. */
-static inline bool policy_reads_switch(struct policy_reader *reader, __u64 now)
+/* Takes one of the slot's readings, if any is left. */
+static inline bool policy_may_read(struct policy_reader *reader, __u64 now)
 {
 	if (now - reader->slot_start >= POLICY_SLOT_NS) {
 		reader->slot_start = now;
 		reader->slot_readings = 0;
 	}
-	if (reader->slot_readings == POLICY_READINGS_PER_SLOT) {
-		reader->unbroken = false;
+	if (reader->slot_readings == POLICY_READINGS_PER_SLOT)
 		return false;
-	}
 	reader->slot_readings++;
 	return true;
 }
 
-/* Whether to read when a timer interrupts a task. */
-static inline bool policy_reads_timer(const struct policy_reader *reader,
-				      __u64 now)
+/* Whether to read at a switch. If not, the next run has no baseline. */
+static inline bool policy_reads_switch(struct policy_reader *reader, __u64 now)
 {
-	return now - reader->read_at >=
-	       (reader->unbroken ? POLICY_STEADY_NS : POLICY_MISSED_NS);
+	if (policy_may_read(reader, now))
+		return true;
+	reader->unbroken = false;
+	return false;
+}
+
+/* Whether to read when a timer interrupts a task. */
+static inline bool policy_reads_timer(struct policy_reader *reader, __u64 now)
+{
+	if (reader->unbroken && now - reader->read_at < POLICY_STEADY_NS)
+		return false;
+	return policy_may_read(reader, now);
 }
 
 /* @thread, if any, is the one that has been running. */
