@@ -15,7 +15,8 @@ int main(int argc, char **argv)
 	int cpus = argc == 3 ? (int)strtol(argv[2], NULL, 10) : 0;
 	struct scene scene = {
 		.hardware = { .topology = { .packages = 1, .cpus = cpus },
-			      .floor = { 100, 20 } },
+			      .floor = { 100, 20 },
+			      .pmu = TELLING_PMU },
 		.groups = { { .tasks = cpus,
 			      .watts = { 1, 3 },
 			      .dram_watts = { 0.1, 0.5 } } },
