@@ -188,8 +188,6 @@ static struct hook hooks[] = {
 	{ "cgroup_mkdir", on_cgroup_change },
 	{ "cgroup_attach_task", on_attach },
 #endif
-	{ "task_newtask", on_new_task },
-	{ "task_rename", on_rename },
 	{ "cpu_idle", on_idle, true },
 	{ "irq_handler_exit", on_irq_exit, true },
 	{ "irq_handler_entry", on_irq_entry, true },
@@ -203,6 +201,9 @@ static struct hook hooks[] = {
 	{ "call_function_single_entry", on_vector_entry, true },
 	{ "irq_work_exit", on_vector_exit, true },
 	{ "irq_work_entry", on_vector_entry, true },
+	/* Last: a task born from now until the adoption finds no parent. */
+	{ "task_rename", on_rename },
+	{ "task_newtask", on_new_task },
 };
 
 /* The scheduler's tracepoints are not exported. */
