@@ -17,9 +17,6 @@
 #include "pause_plan.h"
 #include "tick.h"
 
-/* The second half of a joint pause must hold two updates. */
-#define MAX_PERIOD_NS (2200 * NSEC_PER_USEC)
-
 static bool pause_unasked = true;
 module_param_named(pause, pause_unasked, bool, 0444);
 MODULE_PARM_DESC(
@@ -50,19 +47,11 @@ const char *etop_pause_obstacle(const struct etop_package *package)
 		return "a provider's samples are too far apart to show a pause; give the provider the idle power";
 	if (cpumask_empty(&package->housekeeping))
 		return "isolated CPUs are never paused; let them rest, or load etop with floor_cpu_mw";
-	if (etop_tick_ns > MAX_PERIOD_NS)
+	if (etop_tick_ns > ETOP_PAUSE_MAX_PERIOD_NS)
 		return "the module samples too seldom to see a pause; load etop with hz=1000";
-	if (package->split.stale ||
-	    package->split.cadence.period > MAX_PERIOD_NS)
+	if (!etop_counter_shows_pauses(&package->split))
 		return "the energy counter moves too seldom to show a pause; let the machine rest, or load etop with floor_cpu_mw";
 	return NULL;
-}
-
-static bool knows_floor(const struct etop_package *package)
-{
-	u64 uw[ETOP_BILLED_CLASSES];
-
-	return etop_split_floor_uw(&package->split, uw) & BIT(ETOP_CLASS_CPU);
 }
 
 /* Returns how many CPUs will pause. */
@@ -78,7 +67,7 @@ static unsigned int enlist(bool even_if_known)
 		unsigned int rank = 0, id;
 
 		if (etop_pause_obstacle(package) ||
-		    (!even_if_known && knows_floor(package)))
+		    (!even_if_known && etop_split_knows_floor(&package->split)))
 			continue;
 		for_each_cpu(id, &package->housekeeping)
 			etop_pausers_enlist(id, rank++, cpus);

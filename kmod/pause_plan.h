@@ -10,7 +10,7 @@
 #ifndef _ETOP_PAUSE_PLAN_H
 #define _ETOP_PAUSE_PLAN_H
 
-#include "split_math.h"
+#include "split.h"
 
 /* A package has this long after loading to show its floor by itself. */
 #define ETOP_PAUSE_GRACE_NS ETOP_SECOND
@@ -28,6 +28,15 @@
 
 /* What a CPU is allowed for getting into a pause and out of it. */
 #define ETOP_PAUSE_SLACK_NS (250 * ETOP_US)
+
+/* The second half of a joint pause must hold two updates, and a reading. */
+#define ETOP_PAUSE_MAX_PERIOD_NS (2200 * ETOP_US)
+
+static inline bool etop_counter_shows_pauses(const struct etop_split *split)
+{
+	return !split->stale &&
+	       split->cadence.period <= ETOP_PAUSE_MAX_PERIOD_NS;
+}
 
 struct etop_pause {
 	s64 start; /* from the start of the plan */

@@ -17,8 +17,21 @@
 /* A window waits for a better end than a doubtful update, but for one at most. */
 #define PATIENCE_NS (900 * ETOP_US)
 
+/* Linux gives the exit latency of Intel's C6 as 85 to 290 us. */
+#define WAKE_UP_NS (150 * ETOP_US)
+
+/*
+ * Windows are this much longer once so many have had little to teach. So they are at
+ * the power cap, where the speed is read too seldom to show a change in a short one.
+ */
+#define LONG_WINDOW_NS (3 * ETOP_WINDOW_NS)
+#define SETTLED_WINDOWS 32
+
+/* Whether a package is at its cap is judged over so many samples. */
+#define CAP_SAMPLES 16
+
 /* How often a running task tells its program about its weights. */
-#define SHARE_NS (16 * ETOP_MS)
+#define SHARE_NS (48 * ETOP_MS)
 
 /* @split starts zeroed, and its first sample follows a restart. */
 void etop_split_init(struct etop_split *split,
@@ -29,12 +42,10 @@ void etop_split_init(struct etop_split *split,
 	split->setup = *setup;
 	for_each_class(class) {
 		etop_floor_fix(&split->floors[class], setup->floor_uw[class]);
-		etop_model_init(split, class);
+		etop_model_init(&split->models[class], setup->learn);
 	}
 	if (!setup->learn)
 		etop_silicon_trust_verdicts(setup->silicon);
-	split->cores.gain = ETOP_ONE;
-	split->cores.gain_error = ETOP_ONE / 3;
 	etop_cadence_init(&split->cadence);
 	etop_window_init(split);
 }
@@ -71,30 +82,52 @@ static bool is_out_of_step(struct etop_ledger *ledger, s64 span)
 static void tell_programs(struct etop_split *split)
 {
 	struct etop_window *window = &split->window;
-	s64 typical[ETOP_BILLED_CLASSES];
 	unsigned int i;
 
-	for_each_class(i)
-		typical[i] = etop_typical(&split->models[i]);
 	for (i = ETOP_FIRST_SHARE; i < window->nr_shares; i++) {
 		struct etop_payer *payer = window->shares[i].payer;
 
 		payer->unshared +=
 			etop_min(window->shares[i].time, ETOP_SECOND);
 		if (payer->unshared >= (payer->ended ? 1 : SHARE_NS))
-			etop_program_share(split->setup.silicon, payer,
-					   typical);
+			etop_program_share(split->setup.silicon, payer);
 	}
+}
+
+/* What the open window drew, less what it cost to wake the package and read it. */
+s64 etop_split_energy(const struct etop_split *split, unsigned int class)
+{
+	const struct etop_window *window = &split->window;
+	s64 energy = etop_unbooked_nj(&split->ledgers[class]), awake;
+
+	if (split->setup.exact || !window->began_asleep ||
+	    (window->nr_runs &&
+	     window->first_run < split->began_at + WAKE_UP_NS))
+		return energy;
+	awake = etop_awake_power(&split->models[class], 0);
+	return energy - etop_min(etop_energy(awake, WAKE_UP_NS), energy / 2);
+}
+
+static s64 lag_of(const struct etop_split *split, enum etop_term term)
+{
+	return etop_energy(split->models[ETOP_CLASS_CPU].terms[term].value,
+			   ETOP_MS);
 }
 
 /* The energy read was drawn in @span, by what ran until @end. */
 static void close_window(struct etop_split *split, s64 end, s64 span)
 {
+	struct etop_window *window = &split->window;
 	unsigned int class, classes = 0;
-	s64 length;
+	s64 length, dozed, fit;
 
 	etop_window_gather(split, end);
-	length = split->window.end - split->window.start;
+	dozed = window->began_idle - etop_window_ends_idle(window);
+	span = etop_max(span + dozed * lag_of(split, ETOP_TERM_DOZE),
+			span / 2 + 1);
+	length = window->end - window->start;
+	fit = etop_ratio(length, span, 4 * ETOP_ONE);
+
 	for_each_class(class) {
 		struct etop_ledger *ledger = &split->ledgers[class];
 
@@ -105,32 +138,22 @@ static void close_window(struct etop_split *split, s64 end, s64 span)
 			continue;
 		}
 		if (length > 0)
-			etop_model_learn(split, class,
-					 etop_scale(etop_unbooked_nj(ledger),
-						    etop_ratio(length, span,
-							       4 * ETOP_ONE)),
-					 length);
+			etop_model_learn(
+				split, class,
+				etop_scale(etop_split_energy(split, class),
+					   fit),
+				length);
 		classes |= 1U << class;
 	}
 	if (split->setup.core_shift)
-		etop_cores_learn(
-			split,
-			etop_unbooked_nj(&split->ledgers[ETOP_CLASS_CPU]),
-			span);
+		etop_cores_learn(split);
 	etop_split_divide(split, classes, span);
 	if (split->setup.learn)
 		tell_programs(split);
-	etop_window_next(&split->window);
+	etop_window_next(window);
 	split->due = 0;
 	split->moved = false;
 	split->throttled = false;
-}
-
-static s64 lag_of(const struct etop_split *split)
-{
-	return etop_energy(
-		split->models[ETOP_CLASS_CPU].terms[ETOP_TERM_LAG].value,
-		ETOP_MS);
 }
 
 /* Closes the window at the counter's last update, unless it starts there. */
@@ -141,9 +164,11 @@ static etop_noinline void close_at_update(struct etop_split *split)
 
 	if (!split->moved)
 		return;
+	split->began_at = split->edge.read;
 	split->edge = etop_cadence_edge(cadence);
 	close_window(split,
-		     etop_min(split->edge.time - lag_of(split), cadence->moved),
+		     etop_min(split->edge.time - lag_of(split, ETOP_TERM_LAG),
+			      cadence->moved),
 		     etop_clamp(split->edge.metered - start,
 				cadence->period / 4, ETOP_MAX_SPAN));
 }
@@ -178,13 +203,33 @@ static etop_noinline void wait_for_counter(struct etop_split *split, s64 now)
 static etop_noinline s64 find_due(const struct etop_split *split)
 {
 	const struct etop_window *window = &split->window;
+	s64 length = ETOP_WINDOW_NS;
 
-	if (split->every_update)
-		return 1;
+	if (etop_split_is_capped(split) ||
+	    split->models[ETOP_CLASS_CPU].settled > SETTLED_WINDOWS)
+		length = LONG_WINDOW_NS;
 	return etop_max(etop_window_next_change(window,
 						window->end + ETOP_SECOND) -
 				2 * ETOP_MS,
-			window->start + ETOP_WINDOW_NS);
+			window->start + length);
+}
+
+/* Whether the open window should end at the update that was just seen. */
+static bool is_due(struct etop_split *split)
+{
+	struct etop_cadence *cadence = &split->cadence;
+	s64 overdue = cadence->moved - cadence->period / 2 -
+		      lag_of(split, ETOP_TERM_LAG);
+
+	if (split->every_update || cadence->gap > ETOP_WINDOW_NS)
+		return true;
+	if (!split->due)
+		split->due = find_due(split);
+	overdue -= split->due;
+
+	/* An update that may be miscounted is a poor place to end. */
+	return overdue >= PATIENCE_NS ||
+	       (overdue >= 0 && !etop_cadence_edge(cadence).doubt);
 }
 
 /* @uj are running totals, read at @now, when the power cap was @throttled. */
@@ -206,6 +251,8 @@ void etop_split_sample(struct etop_split *split, s64 now,
 			wait_for_counter(split, now);
 	}
 	split->throttled |= throttled;
+	split->capped +=
+		((throttled ? ETOP_ONE : 0) - split->capped) / CAP_SAMPLES;
 	if (!moved) {
 		etop_cadence_still(cadence, now);
 		return;
@@ -228,14 +275,7 @@ void etop_split_sample(struct etop_split *split, s64 now,
 	} else {
 		etop_cadence_moved(cadence, now);
 		split->moved = true;
-		if (!split->due)
-			split->due = find_due(split);
-		/* An update that may be miscounted is a poor place to end. */
-		if (cadence->grid - lag_of(split) >= split->due &&
-		    (split->every_update ||
-		     cadence->grid - lag_of(split) >=
-			     split->due + PATIENCE_NS ||
-		     !etop_cadence_edge(cadence).doubt))
+		if (is_due(split))
 			close_at_update(split);
 	}
 }
@@ -255,7 +295,7 @@ u64 etop_split_finish(struct etop_split *split, s64 now)
 /* How long after a run a reading shows all of its tail. */
 u64 etop_split_linger(const struct etop_split *split)
 {
-	return ETOP_TAIL_NS + etop_max(lag_of(split), 0) +
+	return ETOP_TAIL_NS + etop_max(lag_of(split, ETOP_TERM_LAG), 0) +
 	       etop_min(split->cadence.period, 8 * ETOP_MS) * 3 / 2;
 }
 
@@ -267,15 +307,23 @@ unsigned int etop_split_awake_uw(const struct etop_split *split,
 
 	for_each_class(class) {
 		const struct etop_model *model = &split->models[class];
-		const struct etop_estimate *awake = model->terms;
-		s64 error = etop_scale(etop_model_awake_scale(split, class),
-				       etop_sqrt(awake->variance));
-		unsigned int trial;
+		const struct etop_laws *laws =
+			&split->setup.silicon->laws[class];
+		s64 errors[ETOP_TRIALS] = {}, error;
+		unsigned int trial, stage;
 
-		for_each_trial(trial)
-			error = etop_max(error, etop_abs(awake->errors[trial]));
-		uw[class] = etop_energy(awake->value, ETOP_MS);
-		if (split->setup.learn && error < etop_typical(model) / 10)
+		/* The errors of the stages largely cancel, which only trials show. */
+		for_each_stage(stage)
+			for_each_trial(trial)
+				errors[trial] +=
+					model->terms[stage].errors[trial];
+		error = etop_max(etop_trials_error(errors),
+				 etop_times(model->awake_scale,
+					    model->terms[0].deviation));
+		uw[class] = etop_energy(etop_awake_power(model, 0), ETOP_MS);
+		if (split->setup.learn && model->awake_scale &&
+		    error < etop_times(laws->typical.value, laws->usual_scale) /
+				    10)
 			known |= 1U << class;
 	}
 	return known;

@@ -10,6 +10,7 @@
  *   split.c		when a window closes
  *   split_cadence.c	where in time the counter's updates fell
  *   split_window.c	what ran in the window, and how hard
+ *   split_filter.c	what is news in it, and what is noise
  *   split_model.c	each task's power, and the cost of being awake
  *   split_silicon.c	what packages share: programs, and the laws of work
  *   split_cores.c	what per-core counters add
@@ -55,19 +56,13 @@ struct etop_floor {
 
 	/* The mean of recent idleness, how much there was, and how long ago. */
 	s64 idle_power, idle_time, age;
-	s64 estimated_from;
-};
+	s64 idle_error; /* from what the model had to take off it */
+	s64 edge_variance; /* of its energy, in microjoules */
+	bool bare; /* the last window held next to nothing else */
+	bool measuring; /* and is in that mean */
 
-/* How the package's power goes with that of its cores. */
-struct etop_core_meter {
-	s64 gain, gain_error;
-	s64 floor; /* of one core */
-	s64 rested;
-	s64 measured; /* by all cores, in the open window */
-	s64 watched;
-	s64 fast[3],
-		slow[3]; /* means of busy CPUs, cores' and package's power */
-	s64 by_cores, by_package;
+	/* The mean of what the model leaves over, and how far off that may be. */
+	s64 leftover, leftover_error, leftover_time;
 };
 
 struct etop_split {
@@ -75,10 +70,13 @@ struct etop_split {
 	struct etop_ledger ledgers[ETOP_BILLED_CLASSES];
 	struct etop_floor floors[ETOP_BILLED_CLASSES];
 	struct etop_model models[ETOP_BILLED_CLASSES];
-	struct etop_core_meter cores;
+	s64 core_floor,
+		cores_rested; /* what an idle core draws, and seen how long */
 	struct etop_cadence cadence;
 	struct etop_edge edge; /* where the last window ended */
+	s64 began_at; /* when the open window's first reading was taken */
 	s64 due; /* the first update after this closes it; 0 if not yet known */
+	s64 capped; /* the part of the last samples that were at the power cap */
 	bool moved; /* there has been one */
 	bool throttled; /* the power cap has been in force in it */
 	bool every_update; /* set by a user who wants no longer windows */
@@ -118,18 +116,28 @@ unsigned int etop_split_awake_uw(const struct etop_split *split,
 				 u64 uw[ETOP_BILLED_CLASSES]);
 u64 etop_uncertainty_uj(const s64 error[ETOP_ERRORS], u64 uj);
 
+static inline bool etop_split_knows_floor(const struct etop_split *split)
+{
+	return split->floors[ETOP_CLASS_CPU].source != ETOP_FLOOR_ESTIMATED;
+}
+
 /* Between the split's own files. */
 static inline s64 etop_unbooked_nj(const struct etop_ledger *ledger)
 {
 	return (s64)(ledger->read_uj - ledger->total_uj) * ETOP_NJ_PER_UJ;
 }
 
+static inline bool etop_split_is_capped(const struct etop_split *split)
+{
+	return split->capped > ETOP_PERCENT(90);
+}
+
+s64 etop_split_energy(const struct etop_split *split, unsigned int class);
 void etop_core_read(struct etop_split *split, struct etop_core *core,
 		    const struct etop_reading *reading);
-void etop_cores_learn(struct etop_split *split, s64 energy, s64 span);
-bool etop_floor_is_bare(const struct etop_split *split, s64 span);
-s64 etop_floor_learn(struct etop_split *split, unsigned int class, s64 rest,
-		     s64 span);
+void etop_cores_learn(struct etop_split *split);
+void etop_floor_learn(struct etop_split *split, unsigned int class, s64 energy,
+		      s64 expected, s64 error, s64 span);
 void etop_split_divide(struct etop_split *split, unsigned int classes,
 		       s64 span);
 

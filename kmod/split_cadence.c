@@ -6,7 +6,8 @@
  *
  * The tick's gaps sweep from just under a period to just over. Once in each sweep
  * a short gap holds no update, and that pins down when the last one came. From pin
- * to pin, updates are counted in whole periods.
+ * to pin, updates are counted in whole periods. Where pins are few or scatter, an
+ * update is put in the middle of the time that it can have come in.
  */
 #include "split_cadence.h"
 
@@ -19,11 +20,11 @@
 #define GUESSED_UPDATES 4
 #define MAX_UPDATES 16384
 
-/* The readings round a pin leave less than this part of a period for it. */
+/* An update's time is known if this part of a period holds it. */
 #define PIN_PARTS 4
 
-/* Prompt readings are judged after this long, which is over a sweep. */
-#define TEST_NS (32 * ETOP_MS)
+/* Prompt readings are judged after three sweeps. */
+#define TEST_NS (60 * ETOP_MS)
 
 static void guess_period(struct etop_cadence *cadence, s64 period)
 {
@@ -34,16 +35,9 @@ static void guess_period(struct etop_cadence *cadence, s64 period)
 	cadence->watched = GUESSED_UPDATES * cadence->period;
 }
 
-static void assume_period(struct etop_cadence *cadence, s64 period)
-{
-	guess_period(cadence, period);
-	cadence->scatter = cadence->period / 16;
-	cadence->pin = 0;
-}
-
 void etop_cadence_init(struct etop_cadence *cadence)
 {
-	assume_period(cadence, USUAL_PERIOD);
+	guess_period(cadence, USUAL_PERIOD);
 }
 
 /* The reading at @now is a baseline, of unknown phase. */
@@ -52,8 +46,6 @@ void etop_cadence_restart(struct etop_cadence *cadence, s64 now)
 	cadence->read = now;
 	cadence->moved = now;
 	cadence->gap = cadence->period;
-	cadence->grid = now - cadence->period / 2;
-	cadence->slack = 0;
 	cadence->pin = 0;
 }
 
@@ -72,37 +64,45 @@ static s64 periods_in(const struct etop_cadence *cadence, s64 time)
 	       cadence->period;
 }
 
+static void learn_period(struct etop_cadence *cadence, s64 time)
+{
+	cadence->watched += time;
+	cadence->updates += periods_in(cadence, time);
+	cadence->period = etop_clamp(cadence->watched / cadence->updates,
+				     MIN_PERIOD, MAX_PERIOD);
+	if (cadence->updates > MAX_UPDATES) {
+		cadence->updates = MAX_UPDATES / 2;
+		cadence->watched = cadence->updates * cadence->period;
+	}
+	/* Pins that scatter so widely would confirm any period. */
+	if (cadence->scatter > cadence->period / 6)
+		guess_period(cadence, cadence->period);
+}
+
 /* The last update came at about @time. */
 static etop_noinline void pin(struct etop_cadence *cadence, s64 time)
 {
 	s64 unsure = drift(cadence), miss = time - cadence->grid;
+	s64 miscount = periods_in(cadence, miss) * cadence->period;
 
-	if (unsure < cadence->period / 2) {
-		s64 miscount = periods_in(cadence, miss) * cadence->period;
-
-		cadence->grid += miscount;
-		miss -= miscount;
-		cadence->scatter += (etop_abs(miss) - cadence->scatter) / 8;
-		cadence->watched += time - cadence->pin;
-		cadence->updates += periods_in(cadence, time - cadence->pin);
-		cadence->period =
-			etop_clamp(cadence->watched / cadence->updates,
-				   MIN_PERIOD, MAX_PERIOD);
-		if (cadence->updates > MAX_UPDATES) {
-			cadence->updates = MAX_UPDATES / 2;
-			cadence->watched = cadence->updates * cadence->period;
-		}
-		/* Pins that scatter so widely would confirm any period. */
-		if (cadence->scatter > cadence->period / 6)
-			guess_period(cadence, cadence->period);
-		/* The later the counter, the less one pin says. */
-		miss = etop_scale(miss,
-				  etop_ratio(unsure + cadence->scatter / 3 + 1,
-					     unsure + cadence->scatter + 1,
-					     ETOP_ONE));
+	if (unsure >= cadence->period / 2) {
+		/* A pin that stands alone is not relied on yet. */
+		cadence->scatter = etop_max(cadence->scatter,
+					    cadence->period / (2 * PIN_PARTS));
+		cadence->grid = time;
+		cadence->pin = time;
+		return;
 	}
-	cadence->grid += miss;
+	miss -= miscount;
+	cadence->scatter += (etop_abs(miss) - cadence->scatter) / 8;
+	learn_period(cadence, time - cadence->pin);
 	cadence->pin = time;
+
+	/* The later the counter, the less one pin says. */
+	miss = etop_scale(miss,
+			  etop_ratio(unsure + cadence->scatter / 3 + 1,
+				     unsure + cadence->scatter + 1, ETOP_ONE));
+	cadence->grid += miscount + miss;
 
 	/* Whole periods were right while the phase was wrong. Repay it gently. */
 	cadence->slack = etop_clamp(cadence->slack + miss - cadence->slack / 10,
@@ -113,12 +113,17 @@ static etop_noinline void pin(struct etop_cadence *cadence, s64 time)
 static etop_noinline void test_period(struct etop_cadence *cadence,
 				      s64 interval)
 {
-	s64 period = cadence->tested / cadence->passed;
+	s64 period = cadence->passed > GUESSED_UPDATES ?
+			     cadence->tested / cadence->passed :
+			     interval;
 
 	/* Skipped and late updates make it seem up to a quarter longer. */
-	if (period > cadence->period * 3 / 2 ||
-	    period < cadence->period * 3 / 4)
-		assume_period(cadence, interval);
+	if (period > cadence->period * 7 / 4 ||
+	    period < cadence->period * 3 / 4) {
+		guess_period(cadence, period);
+		cadence->scatter = 0;
+		cadence->pin = 0;
+	}
 	cadence->observed = true;
 	cadence->tested = 0;
 	cadence->passed = 0;
@@ -139,12 +144,11 @@ void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 {
 	s64 period = cadence->period, gap = now - cadence->read;
 	s64 age = now - cadence->grid, interval = now - cadence->moved;
+	bool waited = cadence->read - cadence->moved > 3 * period;
 
 	/* A short gap holds one update, unless the long one before was miscounted. */
 	if (gap < period && cadence->gap < period && age < period * 5 / 2)
 		cadence->grid += age > period / 4 ? period : 0;
-	else if (gap >= period && drift(cadence) >= period / 2)
-		etop_cadence_restart(cadence, now);
 	else if (age >= 2 * period)
 		cadence->grid += age - age % period;
 	else if (age > period / 2)
@@ -153,8 +157,8 @@ void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 	cadence->moved = now;
 	cadence->gap = gap;
 
-	/* After an empty reading, a gap of any length has tested the counter. */
-	if (gap >= period && gap == interval)
+	/* A long gap holds an update whatever the period, unless that is long too. */
+	if (gap > period + period / PIN_PARTS && !waited)
 		return;
 	cadence->tested += gap;
 	if (++cadence->passed > 1 && cadence->tested > TEST_NS)
@@ -164,16 +168,22 @@ void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 }
 
 /* Of the last reading that differed. */
-struct etop_edge etop_cadence_edge(const struct etop_cadence *cadence)
+struct etop_edge etop_cadence_edge(struct etop_cadence *cadence)
 {
 	s64 period = cadence->period, age = cadence->moved - cadence->grid;
-	s64 blur = 2 * cadence->scatter, margin, odds;
-	struct etop_edge edge = { .time = cadence->grid };
+	s64 blur = 2 * cadence->scatter + period / 32 + drift(cadence);
+	struct etop_edge edge = { .read = cadence->moved,
+				  .time = cadence->grid };
+	s64 margin, odds;
 
-	/* Near an update that may be early or late, take the mean of both counts. */
-	if (cadence->gap + blur >= period + period / 16) {
-		blur = etop_min(blur + period / 32 + drift(cadence),
-				period / 2);
+	if (blur > period / PIN_PARTS) {
+		margin = etop_min(cadence->gap, period);
+		edge.time = edge.read - margin / 2;
+		edge.doubt = margin * 2 / 7; /* that of an even spread */
+		cadence->slack = 0;
+	} else if (cadence->gap + 2 * cadence->scatter >=
+		   period + period / 16) {
+		/* Near an update that may be early or late, take the mean of both counts. */
 		margin = etop_min(age, period - age);
 		odds = etop_ratio(etop_max(blur - margin, 0), 2 * blur,
 				  ETOP_ONE);
@@ -182,10 +192,7 @@ struct etop_edge etop_cadence_edge(const struct etop_cadence *cadence)
 		edge.doubt = etop_scale(
 			period, etop_sqrt(etop_scale(odds, ETOP_ONE - odds)));
 	}
-	if (cadence->gap >= period && !cadence->pin)
-		edge.doubt = period / 3;
 	edge.metered = edge.time - cadence->slack;
-	edge.time =
-		etop_clamp(edge.time, cadence->moved - period, cadence->moved);
+	edge.time = etop_clamp(edge.time, edge.read - period, edge.read);
 	return edge;
 }

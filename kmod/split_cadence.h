@@ -26,6 +26,7 @@ struct etop_cadence {
 
 /* Where in time the energy of a reading ends. */
 struct etop_edge {
+	s64 read;
 	s64 time;
 	s64 metered; /* the same, but for taking differences */
 	s64 doubt; /* its deviation, for the updates that may be miscounted */
@@ -35,6 +36,6 @@ void etop_cadence_init(struct etop_cadence *cadence);
 void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
 void etop_cadence_still(struct etop_cadence *cadence, s64 now);
 void etop_cadence_moved(struct etop_cadence *cadence, s64 now);
-struct etop_edge etop_cadence_edge(const struct etop_cadence *cadence);
+struct etop_edge etop_cadence_edge(struct etop_cadence *cadence);
 
 #endif /* _ETOP_SPLIT_CADENCE_H */

@@ -4,8 +4,8 @@
  *
  * Each core's energy is one more equation in the weights of its tasks. A core is
  * read on its own CPUs' time, out of step with the package, so an equation takes
- * several windows. The package draws more for a task than its core does, by a gain
- * that changes in the number of busy CPUs show.
+ * several windows. The package draws more for a task than its core does, which the
+ * model learns as the error that all weights have in common.
  */
 #include "split.h"
 
@@ -15,32 +15,17 @@
 /* A reading may be off by about an update, so this much busy time is compared. */
 #define COMPARED_NS (12 * ETOP_MS)
 
-/* Whatever a task did before, it may be 5% different by the next comparison. */
-#define DRIFT (ETOP_ONE / 2000)
+/* How much less sure a weight gets from one comparison to the next. */
+#define CORE_DRIFT (ETOP_ONE / 200)
 
 /* A core has rested if it was busy for this little of a long time. */
 #define REST_NS (256 * ETOP_MS)
 #define REST_PARTS 64
-
-/* Changes are taken between these, both long against the cores' delay. */
-#define FAST_NS (32 * ETOP_MS)
-#define SLOW_NS ETOP_SECOND
-#define MEMORY_NS (64 * ETOP_SECOND)
-
-/* The gain starts at 1, with the weight of one CPU that changed for 2 ms. */
-#define GAIN_PRIOR (ETOP_ONE / 32768)
-
-enum {
-	BUSY,
-	CORES,
-	PACKAGE,
-	MEANS
-};
+#define REST_MEMORY_NS (64 * ETOP_SECOND)
 
 void etop_core_read(struct etop_split *split, struct etop_core *core,
 		    const struct etop_reading *reading)
 {
-	struct etop_core_meter *meter = &split->cores;
 	s64 time = etop_min(reading->time - core->read_at, ETOP_MAX_SPAN);
 	u32 step = reading->counts - core->raw;
 	s64 energy = etop_mul(step, ETOP_SECOND, split->setup.core_shift);
@@ -52,60 +37,20 @@ void etop_core_read(struct etop_split *split, struct etop_core *core,
 	if (!core->read_at ||
 	    energy > etop_energy(MAX_CORE_POWER, time + 8 * ETOP_MS)) {
 		core->compared_at = 0;
+	} else if (time >= REST_NS && core->time <= time / REST_PARTS) {
+		core->counts += step;
+		etop_follow(&split->core_floor,
+			    etop_power(energy - core->energy, time), time,
+			    split->cores_rested);
+		split->cores_rested =
+			etop_min(split->cores_rested + time, REST_MEMORY_NS);
+		core->compared_at = 0;
 	} else {
 		core->counts += step;
-		if (time >= REST_NS && core->time <= time / REST_PARTS) {
-			etop_follow(&meter->floor,
-				    etop_power(energy - core->energy, time),
-				    time, meter->rested);
-			meter->rested =
-				etop_min(meter->rested + time, MEMORY_NS);
-			core->compared_at = 0;
-		} else {
-			energy -= etop_energy(meter->floor, time);
-			core->measured += energy;
-			meter->measured += energy;
-		}
+		core->measured += energy - etop_energy(split->core_floor, time);
 	}
 	core->read_at = reading->time;
 	core->raw = reading->counts;
-}
-
-/* The package drew @energy above its floor in @span, and was awake throughout. */
-static void learn_gain(struct etop_split *split, s64 energy, s64 span)
-{
-	struct etop_core_meter *meter = &split->cores;
-	s64 prior = etop_scale(etop_typical(&split->models[ETOP_CLASS_CPU]),
-			       GAIN_PRIOR);
-	s64 values[MEANS] = {
-		[BUSY] = etop_ratio(split->window.time, span, 1024 * ETOP_ONE),
-		[CORES] = etop_power(meter->measured, span),
-		[PACKAGE] = etop_power(energy, span),
-	}, changes[MEANS];
-	unsigned int i;
-
-	for (i = 0; i < MEANS; i++) {
-		etop_follow(&meter->fast[i], values[i], span,
-			    etop_min(meter->watched, FAST_NS));
-		etop_follow(&meter->slow[i], values[i], span, meter->watched);
-		changes[i] = meter->fast[i] - meter->slow[i];
-	}
-	meter->watched = etop_min(meter->watched + span, SLOW_NS);
-
-	/* The number of busy CPUs has no noise, which would pass for a change. */
-	etop_follow(&meter->by_cores,
-		    etop_scale(changes[CORES] << 8, changes[BUSY]), span,
-		    MEMORY_NS);
-	etop_follow(&meter->by_package,
-		    etop_scale(changes[PACKAGE] << 8, changes[BUSY]), span,
-		    MEMORY_NS);
-	prior = (prior << 8) + 1;
-	meter->gain_error = etop_ratio(
-		prior / 3, etop_max(meter->by_cores, 0) + prior, ETOP_ONE);
-	meter->gain = etop_max(etop_ratio(meter->by_package + prior,
-					  etop_max(meter->by_cores, 0) + prior,
-					  4 * ETOP_ONE),
-			       ETOP_ONE);
 }
 
 static bool is_due(const struct etop_core *core)
@@ -113,87 +58,75 @@ static bool is_due(const struct etop_core *core)
 	return core && core->busy >= COMPARED_NS;
 }
 
-/* How much @share's weight could move its core's energy, in typical milliseconds. */
-static s64 reach_of(const struct etop_share *share, s64 typical)
+/* How far @share's weight may put off the mean power of its core. */
+static s64 reach_of(const struct etop_share *share, s64 typical, s64 *error)
 {
-	return etop_ratio(
-		etop_energy(
-			etop_weight_scale(share->parts[ETOP_CLASS_CPU].weight,
-					  typical),
-			share->core_work),
-		etop_energy(typical, ETOP_MS) + 1, 4096 * ETOP_ONE);
+	*error = etop_weight_error(&share->payer->weights[ETOP_CLASS_CPU],
+				   share->parts[ETOP_CLASS_CPU].weight,
+				   typical);
+	return etop_power(etop_energy(*error, share->core_work),
+			  share->core->busy)
+	       << ETOP_WATTS_TO_RATIO;
+}
+
+/* @energy in @core's busy time, as a rate. */
+static s64 rate_of(const struct etop_core *core, s64 energy)
+{
+	return etop_ratio(energy, core->busy, ETOP_MAX_NEWS);
 }
 
 static void learn_weight(struct etop_split *split, struct etop_share *share,
-			 s64 typical)
+			 const struct etop_laws *laws)
 {
 	struct etop_estimate *weight = &share->payer->weights[ETOP_CLASS_CPU];
+	struct etop_part *part = &share->parts[ETOP_CLASS_CPU];
+	s64 gain = etop_exp2(laws->common.value * (ETOP_ONE / ETOP_WATT));
+	s64 typical = laws->typical.value, before = part->weight, error;
 	const struct etop_core *core = share->core;
-	s64 power = share->parts[ETOP_CLASS_CPU].weight,
-	    reach = reach_of(share, typical);
-	s64 unit = etop_energy(typical, ETOP_MS) + 1;
-	s64 reading = etop_ratio(etop_power(core->expected, core->busy),
-				 typical + 1, 64 * ETOP_ONE);
-	s64 gain = etop_ratio(etop_scale(reach, weight->variance),
-			      core->variance + etop_scale(reading, reading) + 1,
-			      ETOP_ONE);
-	s64 step = etop_scale(etop_weight_scale(power, typical), gain);
+	s64 reach = reach_of(share, typical, &error);
+	s64 noise = rate_of(core, core->expected) * ETOP_MS / core->busy;
+	s64 variance = core->variance + etop_squared(noise) + 1;
+	s64 surer = etop_ratio(etop_squared(reach), variance, ETOP_ONE);
+	s64 step =
+		etop_scale(error, etop_ratio(reach, variance, ETOP_MAX_NEWS));
 	unsigned int trial;
 
-	power += etop_scale(
-		step, etop_ratio(etop_scale(core->measured, split->cores.gain) -
-					 core->expected,
-				 unit, 65536 * ETOP_ONE));
 	for_each_trial(trial)
 		weight->errors[trial] = etop_bounded(
 			weight->errors[trial] -
-			etop_scale(
-				step,
-				etop_ratio(
-					core->errors[trial] +
-						etop_scale(
-							core->expected,
-							trial ? split->cores
-									.gain_error :
-								-split->cores
-									 .gain_error),
-					unit, 65536 * ETOP_ONE)));
-	weight->variance =
-		etop_min(weight->variance -
-				 etop_scale(weight->variance,
-					    etop_min(etop_scale(gain, reach),
-						     ETOP_ONE)) +
-				 DRIFT,
-			 ETOP_STRANGER);
-	etop_set_weight(weight, power, typical);
-	power = etop_weight(weight, typical);
-	etop_model_revise(
-		&split->models[ETOP_CLASS_CPU],
-		&share->parts[ETOP_CLASS_CPU].time,
-		etop_scale(power - share->parts[ETOP_CLASS_CPU].weight,
-			   share->parts[ETOP_CLASS_CPU].scale));
-	share->parts[ETOP_CLASS_CPU].weight = power;
+			etop_scale(step, rate_of(core, core->errors[trial])));
+	weight->deviation = etop_min(etop_times(weight->deviation,
+						etop_sqrt(ETOP_ONE - surer)) +
+					     CORE_DRIFT,
+				     ETOP_STRANGER);
+	step = etop_scale(step, rate_of(core, etop_scale(core->measured, gain) -
+						      core->expected));
+	part->weight = etop_set_weight(weight, before + step, typical);
+	etop_revise(&split->models[ETOP_CLASS_CPU].filter, &part->time,
+		    etop_times(part->weight - before, part->scale));
 }
 
 static void compare(struct etop_split *split)
 {
-	s64 typical = etop_typical(&split->models[ETOP_CLASS_CPU]), reach;
+	const struct etop_laws *laws =
+		&split->setup.silicon->laws[ETOP_CLASS_CPU];
 	struct etop_share *share;
 	unsigned int trial;
+	s64 error;
 
 	for_each_share(share, &split->window) {
 		const struct etop_estimate *weight =
 			&share->payer->weights[ETOP_CLASS_CPU];
+		struct etop_core *core = share->core;
 
-		if (!is_due(share->core))
+		if (!is_due(core))
 			continue;
-		reach = reach_of(share, typical);
-		share->core->variance +=
-			etop_scale(etop_scale(reach, reach), weight->variance);
-		share->core->expected += etop_energy(
+		core->variance += etop_squared(
+			reach_of(share, laws->typical.value, &error));
+		core->expected += etop_energy(
 			share->parts[ETOP_CLASS_CPU].weight, share->core_work);
 		for_each_trial(trial)
-			share->core->errors[trial] += etop_energy(
+			core->errors[trial] += etop_energy(
 				weight->errors[trial], share->core_work);
 	}
 	for_each_share(share, &split->window) {
@@ -201,24 +134,19 @@ static void compare(struct etop_split *split)
 			continue;
 		if (share->core->compared_at &&
 		    share->core->read_at > share->core->compared_at)
-			learn_weight(split, share, typical);
+			learn_weight(split, share, laws);
 		share->core_work = 0;
 	}
 }
 
-/* The open window drew @energy in @span. */
-void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
+/* Learns from the cores that have been busy for long enough. */
+void etop_cores_learn(struct etop_split *split)
 {
-	const struct etop_window *window = &split->window;
 	struct etop_core *core;
 	bool due = false;
 	unsigned int trial;
 
-	if (window->awake[0] > span * 7 / 8)
-		learn_gain(split, energy, span);
-	split->cores.measured = 0;
-
-	for (core = window->cores; core; core = core->link) {
+	for (core = split->window.cores; core; core = core->link) {
 		core->busy += core->time;
 		/* What it has counted so far is not known: start afresh. */
 		if (!core->compared_at)
@@ -227,7 +155,7 @@ void etop_cores_learn(struct etop_split *split, s64 energy, s64 span)
 	}
 	if (due && split->setup.learn)
 		compare(split);
-	for (core = window->cores; due && core; core = core->link) {
+	for (core = split->window.cores; due && core; core = core->link) {
 		if (!is_due(core))
 			continue;
 		core->compared_at = core->read_at;

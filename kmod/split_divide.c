@@ -12,11 +12,14 @@
 /* No weight is so sure that its task could not be the cause. */
 #define MIN_VARIANCE (ETOP_ONE / 512)
 
+/* Where nothing tells being awake from a task, the rest is mostly shared by time. */
 #define AWAKE_BLAME 16
 
-/* Energy waits in the carry up to what the floor draws in this many updates. */
+/* A tail has no sharp steps, so its stages are off by this part at best. */
+#define TAIL_PARTS 10
+
+/* A debt is kept up to what the floor draws in this many updates. */
 #define CARRIED_UPDATES 8
-#define CARRY_MEMORY_NS (350 * ETOP_MS)
 
 /* The trials leave out what the model has no term for. */
 #define UNMODELLED_PARTS 50
@@ -25,17 +28,17 @@
 struct claim {
 	s64 energy;
 	s64 blame; /* its part of the rest is in proportion to this */
-	s64 errors[ETOP_TRIALS];
+	s64 errors[ETOP_ERRORS];
 };
 
 /* One class's bill, while it is being handed out. */
 struct division {
+	const struct etop_laws *laws;
 	struct claim awake, tail, all;
-	s64 per_work, per_tail,
-		per_blame; /* reciprocals, for parts of the sums */
+	s64 per_presence, per_tail, per_blame; /* reciprocals of the sums */
+	s64 crowding; /* one over the busy CPUs, while there were several */
 	s64 rest; /* to be paid by blame */
 	s64 covered; /* the part of the bills that the counter has shown */
-	s64 floor_deviation;
 	s64 unpaid; /* nanojoules, from rounding */
 	u64 left_uj;
 };
@@ -52,119 +55,168 @@ static etop_inline s64 part_of(s64 value, s64 reciprocal)
 	return etop_mul(value, reciprocal, PER_SHIFT);
 }
 
+/* @power for @time. It comes from @estimate, which may be off by @error. */
 static etop_inline void add_estimate(struct claim *claim,
 				     const struct etop_estimate *estimate,
-				     s64 power, s64 scale, s64 time, s64 least)
+				     s64 power, s64 error, s64 blame, s64 time)
 {
 	unsigned int trial;
 
 	claim->energy += etop_energy(power, time);
-	claim->blame += etop_scale(etop_energy(scale, time),
-				   estimate->variance + least);
+	claim->blame += etop_energy(blame, time);
 	for_each_trial(trial)
 		claim->errors[trial] +=
 			etop_energy(estimate->errors[trial], time);
+	claim->errors[ETOP_TRIALS] += etop_energy(error, time);
 }
 
 static etop_inline void add_part(struct claim *claim, const struct claim *whole,
 				 s64 part)
 {
-	unsigned int trial;
+	unsigned int i;
 
 	claim->energy += etop_scale(whole->energy, part);
 	claim->blame += etop_scale(whole->blame, part);
-	for_each_trial(trial)
-		claim->errors[trial] += etop_scale(whole->errors[trial], part);
+	etop_for_few(i, ETOP_ERRORS)
+		claim->errors[i] += etop_scale(whole->errors[i], part);
 }
 
 static etop_inline void add_task(struct claim *claim,
 				 const struct etop_share *share,
-				 unsigned int class, s64 typical)
+				 unsigned int class)
 {
-	add_estimate(claim, &share->payer->weights[class],
-		     share->parts[class].weight,
-		     etop_weight_scale(share->parts[class].weight, typical),
-		     share->parts[class].work, MIN_VARIANCE);
+	const struct etop_part *part = &share->parts[class];
+
+	add_estimate(claim, &share->payer->weights[class], part->weight,
+		     part->error, part->blame, part->work);
 }
 
-/* Where tasks have turned out alike, little evidence moves a weight less. */
-static etop_inline void shrink(const struct etop_model *model,
-			       struct etop_share *share, unsigned int class)
+/* An error that all weights have in common. The claim holds only tasks so far. */
+static etop_inline void add_common(struct claim *claim,
+				   const struct etop_laws *laws)
 {
-	const struct etop_estimate *weight = &share->payer->weights[class];
-	s64 spread = etop_clamp(model->spread, MIN_VARIANCE, ETOP_STRANGER);
-	s64 known = ETOP_ONE - etop_strangeness(weight),
-	    typical = etop_typical(model);
+	unsigned int trial;
 
-	share->parts[class].weight =
-		typical + (share->parts[class].weight - typical) * spread /
-				  ((spread * known >> ETOP_RATIO_SHIFT) +
-				   weight->variance);
+	for_each_trial(trial)
+		claim->errors[trial] +=
+			etop_energy(laws->common.errors[trial],
+				    etop_scale(claim->energy, ETOP_LN_2));
 }
 
 /* Being awake is shared by time, but that would water down verdicts on DRAM. */
-static etop_inline s64 presence(const struct etop_window *window,
+static etop_inline s64 presence(const struct etop_window *window, s64 crowding,
 				const struct etop_share *share,
 				unsigned int class)
 {
 	if (share == &window->shares[ETOP_SHARE_INTERRUPTS])
 		return 0;
-	return class == ETOP_CLASS_CPU ? share->time : share->parts[class].work;
+	return class == ETOP_CLASS_CPU ?
+		       share->alone + etop_scale(share->time - share->alone,
+						 crowding) :
+		       share->parts[class].work;
+}
+
+/* Where tasks have turned out alike, a little evidence moves a weight less. */
+static etop_inline s64 temper(const struct etop_estimate *weight, s64 power,
+			      s64 typical, s64 spread)
+{
+	s64 strange = etop_strangeness(weight);
+	s64 known = ETOP_ONE - etop_times(strange, strange);
+
+	return typical +
+	       (power - typical) * spread /
+		       (etop_times(spread, known) +
+			etop_times(weight->deviation, weight->deviation));
+}
+
+/* Settles the weights that the shares pay by, and returns their presence. */
+static s64 sum_tasks(struct etop_split *split, unsigned int class,
+		     struct division *division)
+{
+	const struct etop_laws *laws = division->laws;
+	struct etop_window *window = &split->window;
+	s64 spread = etop_clamp(laws->spread, MIN_VARIANCE,
+				etop_times(ETOP_STRANGER, ETOP_STRANGER));
+	s64 common =
+		etop_times(laws->common.deviation, laws->common.deviation) / 2 +
+		MIN_VARIANCE;
+	s64 typical = laws->typical.value, sum = 0;
+	struct etop_share *share;
+
+	/* At the cap, changes show the weights' proportions and not their scale. */
+	if (etop_split_is_capped(split))
+		common = ETOP_ONE;
+	division->crowding =
+		etop_ratio(etop_max(window->awake[0] - window->alone, 0) + 1,
+			   window->time - window->alone + 1, ETOP_ONE);
+
+	for_each_share(share, window) {
+		const struct etop_estimate *weight =
+			&share->payer->weights[class];
+		struct etop_part *part = &share->parts[class];
+
+		if (!share->time)
+			continue;
+		if (share >= window->shares + ETOP_FIRST_SHARE)
+			part->weight =
+				temper(weight, part->weight, typical, spread);
+		part->error = etop_weight_error(weight, part->weight, typical);
+		part->blame = etop_times(part->error, weight->deviation) +
+			      etop_times(part->weight, common) + 1;
+		add_task(&division->all, share, class);
+		sum += presence(window, division->crowding, share, class);
+	}
+	add_common(&division->all, laws);
+	return sum;
 }
 
 static void sum_claims(struct etop_split *split, unsigned int class,
 		       struct division *division)
 {
 	const struct etop_model *model = &split->models[class];
-	struct etop_window *window = &split->window;
-	s64 scale = split->setup.learn ?
-			    etop_model_awake_scale(split, class) * AWAKE_BLAME :
-			    ETOP_WATT / 1024;
-	struct etop_share *share;
+	const struct etop_window *window = &split->window;
+	s64 present = sum_tasks(split, class, division);
 	unsigned int stage;
-	s64 work = 0;
 
-	for_each_share(share, window) {
-		if (!share->time)
-			continue;
-		if (share >= window->shares + ETOP_FIRST_SHARE)
-			shrink(model, share, class);
-		add_task(&division->all, share, class, etop_typical(model));
-		work += presence(window, share, class);
-	}
 	for_each_stage(stage) {
-		const struct etop_estimate *awake =
-			&model->terms[ETOP_TERM_AWAKE + stage];
+		const struct etop_estimate *awake = &model->terms[stage];
+		s64 error = etop_times(model->awake_scale, awake->deviation);
+		s64 blame =
+			etop_times(error, awake->deviation + 4 * MIN_VARIANCE) *
+				AWAKE_BLAME +
+			1;
 
-		if (window->awake[stage] && (stage ? window->tail : work))
-			add_estimate(stage ? &division->tail : &division->awake,
-				     awake, awake->value, scale,
-				     window->awake[stage], MIN_VARIANCE / 16);
+		if (present)
+			add_estimate(&division->awake, awake, awake->value,
+				     error / 2, blame, window->awake[0]);
+		if (window->tail)
+			add_estimate(&division->tail, awake, awake->value,
+				     error / 2 + awake->value / TAIL_PARTS,
+				     blame,
+				     window->awake[stage] - window->awake[0]);
 	}
 	add_part(&division->all, &division->awake, ETOP_ONE);
 	add_part(&division->all, &division->tail, ETOP_ONE);
-	division->per_work = reciprocal(work);
+	division->per_presence = reciprocal(present);
 	division->per_tail = reciprocal(window->tail);
 	division->per_blame = reciprocal(division->all.blame);
 }
 
-/* The floor is bare, so its own drift outweighs the runs, and takes the rest. */
+/* The floor's own drift outweighs the runs, so it takes the rest. */
 static void leave_to_floor(struct etop_split *split, unsigned int class,
-			   struct division *division, s64 span)
+			   struct division *division)
 {
 	struct etop_ledger *ledger = &split->ledgers[class];
-	s64 rest = ledger->carry - division->all.energy - division->rest;
-	s64 taken =
-		etop_scale(rest, etop_ratio(span, CARRY_MEMORY_NS, ETOP_ONE));
+	u64 uj = etop_clamp(division->rest / ETOP_NJ_PER_UJ, 0,
+			    division->left_uj);
 
-	ledger->carry -= taken;
 	/* What goes beyond a floor that the user gave is never idle. */
-	if (split->floors[class].source == ETOP_FLOOR_FIXED && taken > 0) {
-		u64 uj = etop_min(taken / ETOP_NJ_PER_UJ, division->left_uj);
-
+	if (split->floors[class].source == ETOP_FLOOR_FIXED) {
 		ledger->unattributed_uj += uj;
 		division->left_uj -= uj;
 	}
+	ledger->carry -= division->rest;
+	division->rest = 0;
 }
 
 static void prepare(struct etop_split *split, unsigned int class,
@@ -172,84 +224,120 @@ static void prepare(struct etop_split *split, unsigned int class,
 {
 	struct etop_ledger *ledger = &split->ledgers[class];
 	const struct etop_floor *floor = &split->floors[class];
-	struct etop_model *model = &split->models[class];
-	s64 energy = etop_unbooked_nj(ledger), expected, noise, step;
-	bool bare = etop_floor_is_bare(split, span);
-	s64 before = floor->power;
+	s64 energy = etop_split_energy(split, class), expected, error;
 	unsigned int trial;
 
+	division->laws = &split->setup.silicon->laws[class];
+	division->left_uj = ledger->read_uj - ledger->total_uj;
 	sum_claims(split, class, division);
 	expected = division->all.energy;
-	step = etop_floor_learn(split, class, energy - expected, span);
-	model->residual.level -= step << (ETOP_RATIO_SHIFT - ETOP_WATT_SHIFT);
-	division->floor_deviation = etop_energy(floor->deviation, span);
-	division->left_uj = energy / ETOP_NJ_PER_UJ;
+	etop_floor_learn(split, class, energy, expected,
+			 division->all.errors[ETOP_TRIALS], span);
 
-	ledger->carry += energy - etop_energy(bare && floor->idle_time > span ?
-						      before :
-						      floor->power,
-					      span);
-	noise = 2 * model->edge_noise + (bare ? division->floor_deviation : 0);
-	division->rest = etop_scale(ledger->carry - expected,
-				    etop_ratio(expected + 1,
-					       expected + noise + 1, ETOP_ONE));
-	if (!division->all.blame)
-		division->rest = 0;
-	if (bare) {
-		division->rest =
-			etop_clamp(division->rest, -expected, expected);
-		leave_to_floor(split, class, division, span);
-	}
+	ledger->carry += energy - etop_energy(floor->power, span);
+	division->rest = ledger->carry - expected -
+			 etop_filter_held(&split->models[class].filter);
+	if (floor->bare || !division->all.blame)
+		leave_to_floor(split, class, division);
 	division->covered = etop_ratio(
 		division->left_uj * ETOP_NJ_PER_UJ + 1,
 		etop_max(expected + division->rest, 0) + 1, ETOP_ONE);
-	for_each_trial(trial)
-		division->all.errors[trial] += etop_either_way(
-			split->setup.silicon, division->rest / 2);
+
+	/* The rest makes up for the model's errors, but has the floor's. */
+	error = etop_energy(floor->deviation, span);
+	for_each_trial(trial) {
+		if (floor->bare)
+			division->all.errors[trial] = 0;
+		else
+			division->all.errors[trial] +=
+				(trial % 2 ? error : -error) +
+				etop_either_way(&split->setup.silicon->random,
+						division->rest / 2);
+	}
 }
 
-static etop_inline void pay(struct etop_split *split, unsigned int class,
-			    struct division *division,
-			    const struct etop_share *share,
-			    struct etop_bill *bill)
+/* Returns the microjoules that @share pays, and adds their @errors in nanojoules. */
+static etop_inline u64 pay(struct etop_split *split, unsigned int class,
+			   struct division *division,
+			   const struct etop_share *share, s64 *errors)
 {
-	const struct etop_window *window = &split->window;
-	s64 typical = etop_typical(&split->models[class]);
 	struct claim claim = {};
-	s64 part, own, energy;
 	unsigned int trial;
+	s64 own, present, part, energy;
+	u64 uj;
 
-	add_task(&claim, share, class, typical);
-	own = etop_scale(
-		etop_energy(etop_weight_scale(share->parts[class].weight,
-					      typical),
-			    share->parts[class].work),
-		etop_sqrt(share->payer->weights[class].variance));
-	add_part(&claim, &division->awake,
-		 part_of(presence(window, share, class), division->per_work));
+	add_task(&claim, share, class);
+	add_common(&claim, division->laws);
 	if (share->tail)
 		add_part(&claim, &division->tail,
 			 part_of(share->tail, division->per_tail));
+	own = claim.errors[ETOP_TRIALS];
+	present = part_of(presence(&split->window, division->crowding, share,
+				   class),
+			  division->per_presence);
+	add_part(&claim, &division->awake, present);
 
 	part = etop_min(part_of(claim.blame, division->per_blame), ETOP_ONE);
 	energy = etop_max(claim.energy + etop_scale(division->rest, part), 0);
 	division->unpaid += etop_scale(energy, division->covered);
-	bill->uj[class] =
-		etop_min(division->unpaid / ETOP_NJ_PER_UJ, division->left_uj);
-	division->unpaid -= bill->uj[class] * ETOP_NJ_PER_UJ;
-	division->left_uj -= bill->uj[class];
-	split->ledgers[class].carry -= bill->uj[class] * ETOP_NJ_PER_UJ;
+	uj = etop_min(division->unpaid / ETOP_NJ_PER_UJ, division->left_uj);
+	division->unpaid -= uj * ETOP_NJ_PER_UJ;
+	division->left_uj -= uj;
+	split->ledgers[class].carry -= uj * ETOP_NJ_PER_UJ;
 
 	/* Whoever takes the rest pays by the meter, and is as right as that. */
 	for_each_trial(trial)
-		bill->error[trial] +=
-			(claim.errors[trial] -
-			 etop_scale(division->all.errors[trial], part)) /
-			ETOP_NJ_PER_UJ;
-	bill->error[ETOP_TRIALS] +=
-		(etop_scale(own, ETOP_ONE - part) +
-		 etop_scale(division->floor_deviation, part)) /
-		ETOP_NJ_PER_UJ;
+		errors[trial] += claim.errors[trial] -
+				 etop_scale(division->all.errors[trial], part);
+	errors[ETOP_TRIALS] += etop_scale(own, ETOP_ONE - part) +
+			       etop_scale(division->awake.errors[ETOP_TRIALS],
+					  etop_abs(present - part));
+	return uj;
+}
+
+/* Returns the part of the bill that was drawn by the cores that ran tasks. */
+static u64 bill_share(struct etop_split *split, unsigned int classes,
+		      struct division *divisions,
+		      const struct etop_share *share)
+{
+	const struct etop_window *window = &split->window;
+	u32 lost_us = etop_read_once(share->payer->lost_us);
+	s64 errors[ETOP_ERRORS] = {}, lost;
+	struct etop_bill bill = {
+		.cgroup = share->cgroup,
+		.start = window->start,
+		.end = window->end,
+		.time = share->time,
+		.clocked = share->clocked,
+		.at_base = share->at_base,
+	};
+	unsigned int i;
+
+	etop_for_few(i, ETOP_BILLED_CLASSES)
+		if (classes & 1U << i)
+			bill.uj[i] =
+				pay(split, i, &divisions[i], share, errors);
+	if (share < &window->shares[ETOP_FIRST_SHARE]) {
+		for_each_class(i)
+			split->ledgers[i].unattributed_uj += bill.uj[i];
+		return share == &window->shares[ETOP_SHARE_UNPAID] ?
+			       bill.uj[ETOP_CLASS_CPU] :
+			       0;
+	}
+
+	etop_for_few(i, ETOP_ERRORS)
+		bill.error[i] = errors[i] / ETOP_NJ_PER_UJ;
+	if (lost_us) {
+		const struct etop_part *part = &share->parts[ETOP_CLASS_CPU];
+
+		etop_write_once(share->payer->lost_us, 0);
+		lost = etop_energy(etop_times(part->weight, part->scale),
+				   lost_us);
+		for_each_trial(i)
+			bill.error[i] += i % 2 ? -lost : lost;
+	}
+	etop_split_charge(share->payer, &bill);
+	return bill.uj[ETOP_CLASS_CPU];
 }
 
 /* Where cores have no counters, each is given its part of what tasks paid. */
@@ -285,7 +373,6 @@ static void divide_among_cores(const struct etop_window *window, s64 awake,
 void etop_split_divide(struct etop_split *split, unsigned int classes, s64 span)
 {
 	struct division divisions[ETOP_BILLED_CLASSES] = {};
-	const struct etop_window *window = &split->window;
 	const struct etop_share *share;
 	unsigned int class;
 	u64 cores_uj = 0;
@@ -293,48 +380,19 @@ void etop_split_divide(struct etop_split *split, unsigned int classes, s64 span)
 	for_each_class(class)
 		if (classes & 1U << class)
 			prepare(split, class, &divisions[class], span);
-
-	for_each_share(share, window) {
-		struct etop_bill bill = {
-			.cgroup = share->cgroup,
-			.start = window->start,
-			.end = window->end,
-			.time = share->time,
-			.clocked = share->clocked,
-			.at_base = share->at_base,
-		};
-		u32 lost_us = etop_read_once(share->payer->lost_us);
-
-		if (!share->time && !share->tail)
-			continue;
-		for_each_class(class)
-			if (classes & 1U << class)
-				pay(split, class, &divisions[class], share,
-				    &bill);
-		if (share != &window->shares[ETOP_SHARE_INTERRUPTS])
-			cores_uj += bill.uj[ETOP_CLASS_CPU];
-		if (share < &window->shares[ETOP_FIRST_SHARE]) {
-			for_each_class(class)
-				split->ledgers[class].unattributed_uj +=
-					bill.uj[class];
-			continue;
-		}
-		if (lost_us) {
-			etop_write_once(share->payer->lost_us, 0);
-			bill.error[ETOP_TRIALS] += etop_energy(
-				share->parts[ETOP_CLASS_CPU].weight, lost_us);
-		}
-		etop_split_charge(share->payer, &bill);
-	}
-	divide_among_cores(window, divisions[ETOP_CLASS_CPU].awake.energy,
-			   cores_uj);
+	for_each_share(share, &split->window)
+		if (share->time || share->tail)
+			cores_uj +=
+				bill_share(split, classes, divisions, share);
+	divide_among_cores(&split->window,
+			   divisions[ETOP_CLASS_CPU].awake.energy, cores_uj);
 
 	for_each_class(class) {
 		struct etop_ledger *ledger = &split->ledgers[class];
-		s64 limit =
-			etop_energy(split->floors[class].power,
-				    CARRIED_UPDATES * split->cadence.period) +
-			8 * split->models[class].edge_noise;
+		s64 limit = CARRIED_UPDATES *
+			    (etop_energy(split->floors[class].power,
+					 split->cadence.period) +
+			     split->models[class].filter.edge_noise);
 
 		ledger->idle_uj += divisions[class].left_uj;
 		if (classes & 1U << class)
@@ -343,13 +401,13 @@ void etop_split_divide(struct etop_split *split, unsigned int classes, s64 span)
 	}
 }
 
-/* How far @uj, billed with the summed @error, is likely to be off at most. */
+/*
+ * How far @uj, billed with the summed @error, is likely to be off at most. Two trials
+ * may both be small by chance, so the deviations count too. Their sum overstates it,
+ * since in time a weight errs both ways.
+ */
 u64 etop_uncertainty_uj(const s64 error[ETOP_ERRORS], u64 uj)
 {
-	s64 worst = error[ETOP_TRIALS];
-	unsigned int trial;
-
-	for_each_trial(trial)
-		worst = etop_max(worst, etop_abs(error[trial]));
-	return worst * 3 / 2 + uj / UNMODELLED_PARTS;
+	return (3 * etop_trials_error(error) + error[ETOP_TRIALS]) / 2 +
+	       uj / UNMODELLED_PARTS;
 }

@@ -2,15 +2,18 @@
 /*
  * The floor: what a package draws doing nothing. Only idleness shows it, be that
  * natural or forced. Under load it cannot be told from the cost of being awake,
- * so until then it is estimated as all that the tasks' weights leave over.
+ * so until then it is estimated as all that the model leaves over.
  */
 #include "split.h"
 
-/* The floor is bare if runs, and runs with their tails, fill this little. */
+/* The floor is bare if runs, and what they may have drawn, are this little. */
 #define RUN_PARTS 64
-#define TAIL_PARTS 8
+#define ACTIVE_PARTS 16
 /* A provider's windows are too long ever to be free of wake-ups. */
 #define EXACT_RUN_PARTS 16
+
+/* A shorter rest is only seen if no update was skipped, which would bias it. */
+#define SHORTEST_NS (3 * ETOP_MS)
 
 /* What three forced pauses show of it. */
 #define ENOUGH_NS (12 * ETOP_MS)
@@ -18,13 +21,17 @@
 /* After 2 s of idleness, under 1% of a change is left to follow. */
 #define MEMORY_NS (350 * ETOP_MS)
 
-/* An idle Xeon's seconds deviate by 2 to 3%, and by 18% with filtering. */
+/* An idle i7's seconds deviate by 0.9%, and a Xeon's by 18% with filtering. */
 #define DEVIATION ETOP_PERCENT(1)
 #define FILTERED_DEVIATION ETOP_PERCENT(18)
+#define FILTERED_MEMORY_NS (8 * ETOP_SECOND)
 
 /* Under load a chip warms up within minutes, and its floor rises unseen. */
 #define AGED_DEVIATION ETOP_PERCENT(5)
 #define AGEING_NS (300 * ETOP_SECOND)
+
+/* Leakage, for one, adds about this part to what the model expects. */
+#define UNMODELLED_PARTS 10
 
 /* With 0, it is to be learned. */
 void etop_floor_fix(struct etop_floor *floor, u64 uw)
@@ -39,71 +46,131 @@ void etop_floor_fix(struct etop_floor *floor, u64 uw)
 		floor->source = ETOP_FLOOR_ESTIMATED;
 }
 
-/* Whether the open window, of @span, holds next to nothing but the floor. */
-bool etop_floor_is_bare(const struct etop_split *split, s64 span)
+/* Whether the open window holds next to nothing but the floor. */
+static bool is_bare(const struct etop_split *split,
+		    const struct etop_floor *floor, s64 energy, s64 active,
+		    s64 span)
 {
 	const struct etop_window *window = &split->window;
-	s64 time = window->time + window->shares[ETOP_SHARE_INTERRUPTS].time;
-	s64 awake = 0;
-	unsigned int stage;
+	const struct etop_share *interrupts =
+		&window->shares[ETOP_SHARE_INTERRUPTS];
+	const struct etop_part *part =
+		&interrupts->parts[floor - split->floors];
+	s64 time = window->time;
 
 	if (split->setup.exact)
 		return time <= span / EXACT_RUN_PARTS &&
-		       split->floors[ETOP_CLASS_CPU].source != ETOP_FLOOR_FIXED;
-	for_each_stage(stage)
-		awake += window->awake[stage];
-	return time <= span / RUN_PARTS && awake <= span / TAIL_PARTS;
+		       floor->source != ETOP_FLOOR_FIXED;
+
+	/* No pause stops interrupts, and the model of them beats an estimate. */
+	if (floor->source == ETOP_FLOOR_ESTIMATED) {
+		active -= etop_energy(part->weight + part->error, part->work);
+	} else {
+		time += interrupts->time;
+		energy = etop_energy(floor->power, span);
+	}
+	return time <= span / RUN_PARTS && active <= energy / ACTIVE_PARTS;
 }
 
-static void measure(struct etop_floor *floor, s64 power, s64 span)
+static void measure(struct etop_floor *floor, s64 power, s64 error, s64 span,
+		    s64 memory)
 {
 	/* The older the last idleness is, the less it counts against this. */
-	floor->idle_time =
-		etop_scale(floor->idle_time,
-			   etop_ratio(AGEING_NS / 16,
-				      AGEING_NS / 16 + floor->age, ETOP_ONE));
-	floor->idle_time = etop_min(floor->idle_time + span, MEMORY_NS);
-	etop_follow(&floor->idle_power, power, span,
-		    etop_max(floor->idle_time - span, 0));
+	s64 fresh =
+		etop_ratio(AGEING_NS, AGEING_NS + 16 * floor->age, ETOP_ONE);
+	s64 kept = etop_ratio(etop_max(memory - span, 0), floor->idle_time + 1,
+			      fresh);
+
+	floor->idle_time = etop_scale(floor->idle_time, kept);
+	floor->edge_variance =
+		etop_scale(floor->edge_variance, etop_times(kept, kept));
+	etop_follow(&floor->idle_power, power, span, floor->idle_time);
+	etop_follow(&floor->idle_error, error, span, floor->idle_time);
+	floor->idle_time += span;
 	etop_follow(&floor->age, 0, span, ENOUGH_NS);
 	if (floor->idle_time >= ENOUGH_NS)
 		floor->source = ETOP_FLOOR_MEASURED;
 }
 
-/*
- * The model explains all but @rest of what the open window drew in @span. Returns
- * by how much the floor has changed.
- */
-s64 etop_floor_learn(struct etop_split *split, unsigned int class, s64 rest,
-		     s64 span)
+/* Where idleness comes in snatches with noisy ends, the model may know better. */
+static void combine(struct etop_floor *floor, bool filtered)
 {
-	struct etop_floor *floor = &split->floors[class];
-	s64 power = etop_min(etop_power(rest, span), ETOP_MAX_WEIGHT);
-	s64 before = floor->power, deviation;
+	s64 noise = etop_sqrt(floor->edge_variance) >> ETOP_RATIO_SHIFT / 2;
+	s64 deviation = DEVIATION, part;
 
+	noise = etop_power(noise * ETOP_NJ_PER_UJ, floor->idle_time);
+	part = etop_ratio(etop_squared(noise),
+			  etop_squared(noise) +
+				  etop_squared(floor->leftover_error) + 1,
+			  ETOP_ONE);
+	floor->power =
+		floor->idle_power +
+		etop_clamp(etop_times(floor->leftover - floor->idle_power,
+				      part),
+			   -3 * noise, 3 * noise);
+
+	if (filtered)
+		deviation = etop_times(
+			FILTERED_DEVIATION,
+			etop_sqrt(etop_ratio(ETOP_SECOND, floor->idle_time + 1,
+					     4 * ETOP_ONE)));
+	deviation += AGED_DEVIATION * floor->age / AGEING_NS;
+	floor->deviation = etop_times(floor->power, deviation) +
+			   floor->idle_error +
+			   etop_times(noise, ETOP_ONE - part / 2);
+}
+
+/*
+ * The open window drew @energy in @span. The model puts @expected of that above the
+ * floor, give or take @error.
+ */
+void etop_floor_learn(struct etop_split *split, unsigned int class, s64 energy,
+		      s64 expected, s64 error, s64 span)
+{
+	s64 memory = split->setup.filtered ? FILTERED_MEMORY_NS : MEMORY_NS;
+	s64 power =
+		etop_min(etop_power(energy - expected, span), ETOP_MAX_WEIGHT);
+	s64 noise = etop_min(split->models[class].filter.edge_noise /
+				     ETOP_NJ_PER_UJ,
+			     ETOP_ONE);
+	struct etop_floor *floor = &split->floors[class];
+	bool measuring;
+	s64 part;
+
+	floor->bare = is_bare(split, floor, energy, expected + error, span);
 	if (floor->source == ETOP_FLOOR_FIXED)
-		return 0;
-	if (etop_floor_is_bare(split, span))
-		measure(floor, power, span);
+		return;
+
+	/* The noise of the edges within a rest cancels. */
+	measuring = floor->bare && (floor->measuring || span >= SHORTEST_NS);
+	if (measuring != floor->measuring)
+		floor->edge_variance = etop_min(
+			floor->edge_variance + noise * noise, 1LL << 54);
+	floor->measuring = measuring;
+	if (measuring)
+		measure(floor, power, etop_power(expected / 3, span), span,
+			memory);
 	else
 		floor->age = etop_min(floor->age + span, AGEING_NS);
 
-	if (floor->source == ETOP_FLOOR_ESTIMATED) {
-		etop_follow(&floor->power, power, span, floor->estimated_from);
-		floor->estimated_from =
-			etop_min(floor->estimated_from + span, MEMORY_NS);
-		/* Being awake has been measured at a third to half of the sum. */
-		floor->deviation = floor->power / 3;
-		return floor->power - before;
+	/* At the cap nothing shows the scale of the model, so this must hold it. */
+	if (!etop_split_is_capped(split) || floor->leftover_time < ENOUGH_NS) {
+		part = etop_ratio(span, span + floor->leftover_time, ETOP_ONE);
+		error = etop_power(error + expected / UNMODELLED_PARTS, span);
+		floor->leftover += etop_times(power - floor->leftover, part);
+		floor->leftover_error +=
+			etop_times(error - floor->leftover_error, part);
+		floor->leftover_time =
+			etop_min(floor->leftover_time + span, memory);
 	}
 
-	deviation = split->setup.filtered ? FILTERED_DEVIATION : DEVIATION;
-	deviation += AGED_DEVIATION * floor->age / AGEING_NS +
-		     etop_ratio(split->cadence.period / 4, floor->idle_time + 1,
-				ETOP_PERCENT(25));
-	floor->power = floor->idle_power;
-	floor->deviation = etop_scale(floor->power, deviation);
-	return floor->power - before;
+	if (floor->source == ETOP_FLOOR_MEASURED) {
+		combine(floor, split->setup.filtered);
+		return;
+	}
+	floor->power = floor->leftover;
+	/* Being awake has been measured at a third to half of the sum. */
+	floor->deviation = floor->power / 3;
 }
 
 /* Returns the mask of the classes whose floor is more than an estimate. */

@@ -31,7 +31,7 @@ enum etop_class {
 #define ETOP_MIN_VERDICT (ETOP_ONE / 1024)
 
 /*
- * A variance flatters: two tasks that only ever run together both get a small one,
+ * A deviation flatters: two tasks that only ever run together both get a small one,
  * though only their sum is known. So an estimate also carries made-up errors, which
  * go through the same steps as the real one, and stay where that would.
  */
@@ -39,11 +39,17 @@ enum etop_class {
 
 #define for_each_trial(trial) etop_for_few(trial, ETOP_TRIALS)
 
+/* The mean size of the trials' @errors. */
+#define etop_trials_error(errors) \
+	((etop_abs((errors)[0]) + etop_abs((errors)[1])) / 2)
+
+/* Programs draw 0.5 to 3.5 W on one EPYC core: most within a third of the mean. */
+#define ETOP_STRANGER (ETOP_ONE / 3)
+
 /* Something learned. Powers are in watts, with ETOP_WATT_SHIFT places. */
 struct etop_estimate {
 	s32 value;
-	s32 variance; /* of its relative error */
-	s32 trend; /* the sum of its last relative steps */
+	s32 deviation; /* of its relative error */
 	s32 errors[ETOP_TRIALS]; /* in the unit of @value */
 };
 
@@ -65,6 +71,7 @@ struct etop_payer {
 	u16 slot; /* where in a window it may have one */
 	u32 learned_as; /* the program that @weights belong to */
 	u32 unshared; /* time run since the program last heard of them */
+	bool counted; /* among the tasks of that program */
 	bool ended; /* set by the user, once it will not run again */
 	struct etop_estimate weights[ETOP_BILLED_CLASSES];
 };
@@ -91,7 +98,7 @@ struct etop_run {
 	s64 start;
 	s64 end;
 	s64 time;
-	u32 verdict[ETOP_BILLED_CLASSES]; /* work over time; 0 without one */
+	s32 verdict[ETOP_BILLED_CLASSES]; /* log2 of work over time */
 
 	/* For whoever logs it. */
 	s64 young_until; /* then its pace is checked */
@@ -113,8 +120,8 @@ static inline void etop_run_restate(struct etop_run *run, unsigned int class,
 {
 	s64 work = work_ns < 1ULL << 62 ? (s64)work_ns : 1LL << 62;
 
-	run->verdict[class] = etop_max(
-		etop_ratio(work, run->time, ETOP_MAX_SCALE), ETOP_MIN_VERDICT);
+	run->verdict[class] = etop_log2(etop_max(
+		etop_ratio(work, run->time, ETOP_MAX_SCALE), ETOP_MIN_VERDICT));
 }
 
 /* What only a CPU itself can read. */

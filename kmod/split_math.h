@@ -51,7 +51,9 @@ typedef int64_t s64;
 
 #define ETOP_RATIO_SHIFT 24
 #define ETOP_ONE (1LL << ETOP_RATIO_SHIFT)
+#define ETOP_WATTS_TO_RATIO (ETOP_RATIO_SHIFT - ETOP_WATT_SHIFT)
 #define ETOP_PERCENT(n) (ETOP_ONE * (n) / 100)
+#define ETOP_LN_2 ETOP_PERCENT(69)
 
 /*
  * With these limits, the predicted energy of a window fits in 63 bits even for
@@ -120,6 +122,17 @@ static inline s64 etop_scale(s64 value, s64 ratio)
 	return etop_mul(value, ratio, ETOP_RATIO_SHIFT);
 }
 
+/* The same, and cheaper, where the product is known to fit in 63 bits. */
+static inline s64 etop_times(s64 value, s64 ratio)
+{
+	return value * ratio >> ETOP_RATIO_SHIFT;
+}
+
+static inline s64 etop_bounded(s64 power)
+{
+	return etop_clamp(power, -ETOP_MAX_WEIGHT, ETOP_MAX_WEIGHT);
+}
+
 /* @a / @b for @b > 0, held within @limit on either side. */
 static inline s64 etop_ratio(s64 a, s64 b, s64 limit)
 {
@@ -128,22 +141,26 @@ static inline s64 etop_ratio(s64 a, s64 b, s64 limit)
 	return a < 0 ? -ratio : ratio;
 }
 
+static inline s64 etop_bulge(s64 part)
+{
+	return part * (ETOP_ONE - part) * 11 >> (ETOP_RATIO_SHIFT + 5);
+}
+
 /* Both curves are parabolas between powers of two, and within 1% of the truth. */
 static inline s64 etop_log2(s64 ratio)
 {
 	int whole = 63 - __builtin_clzll(ratio | 1);
-	s64 part = etop_mul(ratio, ETOP_ONE, whole) - ETOP_ONE;
+	s64 part = ((u64)ratio << (63 - whole) >> (63 - ETOP_RATIO_SHIFT)) &
+		   (ETOP_ONE - 1);
 
-	return (whole - ETOP_RATIO_SHIFT) * ETOP_ONE + part +
-	       etop_scale(part, ETOP_ONE - part) * 11 / 32;
+	return (whole - ETOP_RATIO_SHIFT) * ETOP_ONE + part + etop_bulge(part);
 }
 
 /* For @log from -16 to 16. */
 static inline s64 etop_exp2(s64 log)
 {
 	s64 part = log & (ETOP_ONE - 1);
-	s64 ratio =
-		ETOP_ONE + part - etop_scale(part, ETOP_ONE - part) * 11 / 32;
+	s64 ratio = ETOP_ONE + part - etop_bulge(part);
 
 	return ratio << 16 >> (16 - (log >> ETOP_RATIO_SHIFT));
 }
@@ -158,6 +175,14 @@ static inline void etop_follow(s64 *mean, s64 value, s64 more, s64 memory)
 {
 	*mean += etop_scale(value - *mean,
 			    etop_ratio(more, more + memory + 1, ETOP_ONE));
+}
+
+/* An error of about @deviation, from a repeatable stream. */
+static inline s64 etop_either_way(u32 *random, s64 deviation)
+{
+	*random = *random * 1664525 + 1013904223;
+	/* An even spread reaches to 1.75 deviations. */
+	return etop_mul(deviation * 7, (s32)*random, 33);
 }
 
 #endif /* _ETOP_SPLIT_MATH_H */

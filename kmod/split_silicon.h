@@ -6,9 +6,6 @@
 
 #define ETOP_PROGRAMS 1024
 
-/* Programs draw 0.5 to 3.5 W on one EPYC core: a deviation of half the mean. */
-#define ETOP_STRANGER (ETOP_ONE / 4)
-
 /* The circumstances of a run that change what any task draws. */
 enum etop_trait {
 	ETOP_TRAIT_VERDICT, /* log2 of a policy's verdict; DRAM has no other */
@@ -20,17 +17,29 @@ enum etop_trait {
 
 #define for_each_trait(trait) etop_for_few(trait, ETOP_TRAITS)
 
-/* Work is time * 2^(@offset + the sum of each trait * its exponent). */
+/* What is known of all tasks, in one class. */
 struct etop_laws {
+	/* Work is time * 2^(@offset + the sum of each trait * its exponent). */
 	struct etop_estimate exponents[ETOP_TRAITS];
 	s64 offset;
 	s64 usual[ETOP_TRAITS];
+	s64 usual_scale; /* of work to time */
+
+	/* The part of @offset that corrects an error common to all weights. */
+	struct etop_estimate common;
+
+	/* A stranger's weight, and the time behind it while it is only a guess. */
+	struct etop_estimate typical;
+	s64 guessed_from;
+
+	s64 spread; /* the variance of the known weights round it */
 };
 
 /* The weights of the tasks of one name: their mean, and how they spread. */
 struct etop_program {
 	u32 key;
 	u32 used; /* the value of @uses when it last was */
+	u32 tasks; /* that it has heard of, up to enough */
 	struct etop_estimate weights[ETOP_BILLED_CLASSES];
 };
 
@@ -42,12 +51,33 @@ struct etop_silicon {
 	struct etop_program programs[ETOP_PROGRAMS];
 };
 
-/* @size either way, from a repeatable stream: enough for made-up errors. */
-static inline s64 etop_either_way(struct etop_silicon *silicon, s64 deviation)
+/* As far as a weight is unsure, it is the typical one, and moves with that. */
+static inline s64 etop_strangeness(const struct etop_estimate *weight)
 {
-	silicon->random = silicon->random * 1664525 + 1013904223;
-	/* An even spread reaches to 1.75 deviations. */
-	return etop_mul(deviation * 7, (s32)silicon->random, 33);
+	return weight->deviation * (ETOP_ONE / ETOP_STRANGER);
+}
+
+static inline s64 etop_weight(const struct etop_estimate *weight, s64 typical)
+{
+	return etop_clamp(weight->value +
+				  etop_times(typical, etop_strangeness(weight)),
+			  0, ETOP_MAX_WEIGHT);
+}
+
+/* Returns @power, held within bounds. */
+static inline s64 etop_set_weight(struct etop_estimate *weight, s64 power,
+				  s64 typical)
+{
+	power = etop_clamp(power, 0, ETOP_MAX_WEIGHT);
+	weight->value = power - etop_times(typical, etop_strangeness(weight));
+	return power;
+}
+
+/* How far off a weight of @power may be. The typical one lets it leave 0. */
+static inline s64 etop_weight_error(const struct etop_estimate *weight,
+				    s64 power, s64 typical)
+{
+	return (power + typical) * weight->deviation >> (ETOP_RATIO_SHIFT + 1);
 }
 
 /* The ratio of work to time, where only the first @count traits are not 0. */
@@ -57,20 +87,19 @@ static etop_inline s64 etop_laws_scale(const struct etop_laws *laws,
 	s64 log = laws->offset;
 	unsigned int trait;
 
-	etop_for_few(trait, count) log +=
-		laws->exponents[trait].value * traits[trait] >> ETOP_WATT_SHIFT;
+	etop_for_few(trait, count)
+		log += laws->exponents[trait].value * traits[trait] >>
+		       ETOP_WATT_SHIFT;
 	return etop_exp2(etop_clamp(log, -10 * ETOP_ONE, 5 * ETOP_ONE));
 }
 
 void etop_silicon_init(struct etop_silicon *silicon);
 void etop_silicon_trust_verdicts(struct etop_silicon *silicon);
-void etop_laws_change(struct etop_laws *laws, unsigned int trait, s64 step);
 void etop_blur(struct etop_silicon *silicon, struct etop_estimate *estimate,
-	       s64 size);
+	       s64 error);
+void etop_laws_change(struct etop_laws *laws, unsigned int trait, s64 step);
 void etop_program_inherit(struct etop_silicon *silicon,
-			  struct etop_payer *payer,
-			  const s64 typical[ETOP_BILLED_CLASSES]);
-void etop_program_share(struct etop_silicon *silicon, struct etop_payer *payer,
-			const s64 typical[ETOP_BILLED_CLASSES]);
+			  struct etop_payer *payer);
+void etop_program_share(struct etop_silicon *silicon, struct etop_payer *payer);
 
 #endif /* _ETOP_SPLIT_SILICON_H */

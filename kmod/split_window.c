@@ -16,7 +16,8 @@ struct stretch {
 	s64 start;
 	s64 end;
 	s64 slots_per_ns; /* with 32 binary places */
-	u64 busy; /* the slots in which any task ran */
+	u64 busy; /* the slots in which any CPU had a task */
+	u64 crowded; /* those in which several had */
 };
 
 void etop_split_offer(struct etop_split *split, struct etop_lane *lane)
@@ -51,7 +52,7 @@ static etop_inline u64 mask_of(const struct stretch *stretch,
 	       ~0ULL >> (ETOP_SLOTS - 1 - (end * stretch->slots_per_ns >> 32));
 }
 
-static void mark_busy(struct etop_lane *lane, const struct stretch *stretch)
+static void mark_busy(struct etop_lane *lane, struct stretch *stretch)
 {
 	const struct etop_run *run;
 	u32 index = lane->next;
@@ -59,24 +60,24 @@ static void mark_busy(struct etop_lane *lane, const struct stretch *stretch)
 	while ((run = next_run(lane, &index, stretch->end)))
 		if (!etop_run_is_interrupts(run))
 			lane->busy |= mask_of(stretch, run);
+	stretch->crowded |= stretch->busy & lane->busy;
+	stretch->busy |= lane->busy;
 }
 
-static void weigh_share(struct etop_split *split, struct etop_share *share)
+static void weigh_share(struct etop_silicon *silicon, struct etop_share *share)
 {
 	struct etop_payer *payer = share->payer;
 	u32 program = etop_read_once(payer->program);
-	s64 typical[ETOP_BILLED_CLASSES];
 	unsigned int class;
 
-	for_each_class(class)
-		typical[class] = etop_typical(&split->models[class]);
 	if (program != payer->learned_as) {
 		payer->learned_as = program;
-		etop_program_inherit(split->setup.silicon, payer, typical);
+		etop_program_inherit(silicon, payer);
 	}
 	for_each_class(class)
 		share->parts[class].weight =
-			etop_weight(&payer->weights[class], typical[class]);
+			etop_weight(&payer->weights[class],
+				    silicon->laws[class].typical.value);
 }
 
 static etop_inline struct etop_share *share_of(struct etop_window *window,
@@ -173,8 +174,8 @@ static etop_inline s64 add_work(struct etop_split *split,
 	s64 work, energy;
 	unsigned int trait;
 
-	traits[ETOP_TRAIT_VERDICT] =
-		run->verdict[class] ? etop_log2(run->verdict[class]) : 0;
+	traits[ETOP_TRAIT_VERDICT] = run->verdict[class];
+	share->parts[class].verdict = run->verdict[class];
 	share->parts[class].scale = etop_laws_scale(
 		&split->setup.silicon->laws[class], traits, count);
 	work = etop_scale(time, share->parts[class].scale);
@@ -183,8 +184,11 @@ static etop_inline s64 add_work(struct etop_split *split,
 	share->parts[class].work += work;
 	window->work[class] += work;
 	window->energy[class] += energy;
-	etop_for_few(trait, count) window->traits[class][trait] += etop_mul(
-		energy, traits[trait], ETOP_RATIO_SHIFT + ETOP_TRAIT_SHIFT);
+	etop_for_few(trait, count)
+		if (traits[trait])
+			window->traits[class][trait] +=
+				etop_mul(energy, traits[trait],
+					 ETOP_RATIO_SHIFT + ETOP_TRAIT_SHIFT);
 	return work;
 }
 
@@ -204,7 +208,7 @@ static void add_to_core(struct etop_window *window, struct etop_share *share,
 }
 
 /* Notes that a task was busy in the slots of @mask, from @start to @end. */
-static void note_busy(struct etop_window *window, struct stretch *stretch,
+static void note_busy(struct etop_window *window, const struct stretch *stretch,
 		      u64 mask, s64 start, s64 end, u32 share)
 {
 	struct etop_slot *first = &window->slots[__builtin_ctzll(mask)];
@@ -216,7 +220,25 @@ static void note_busy(struct etop_window *window, struct stretch *stretch,
 		last->end = end;
 		last->share = share;
 	}
-	stretch->busy |= mask;
+}
+
+/* The part of @whole, which is spread over the slots of @mask, that is in @slots. */
+static etop_inline s64 part_in(s64 whole, u64 mask, u64 slots)
+{
+	slots &= mask;
+	if (!slots || slots == mask)
+		return slots ? whole : 0;
+	return whole * etop_count_bits(slots) / etop_count_bits(mask);
+}
+
+/* A merged run was on its CPU for only @time of its @length. */
+static etop_inline s64 mean_power(const struct etop_part *part, s64 time,
+				  s64 length)
+{
+	s64 power = etop_times(part->weight, part->scale);
+
+	return time == length ? power :
+				etop_power(etop_energy(power, time), length);
 }
 
 static etop_inline void gather_run(struct etop_split *split,
@@ -226,8 +248,7 @@ static etop_inline void gather_run(struct etop_split *split,
 	struct etop_window *window = &split->window;
 	struct etop_share *share = share_of(window, run);
 	u64 mask = mask_of(stretch, run);
-	u64 shared = lane->sibling ? lane->sibling->busy & mask : 0;
-	s64 start = run->start, time = cut(run, stretch->end), work;
+	s64 start = run->start, time = cut(run, stretch->end), work, alone;
 	u32 speed = take_readings(lane, start, run->start);
 	s64 traits[ETOP_TRAITS] = {
 		[ETOP_TRAIT_SPEED] =
@@ -237,13 +258,11 @@ static etop_inline void gather_run(struct etop_split *split,
 		[ETOP_TRAIT_EFFICIENT] = lane->core->efficient ? ETOP_ONE : 0,
 	};
 
-	if (shared)
+	if (lane->sibling)
 		traits[ETOP_TRAIT_SIBLING] =
-			shared == mask ? ETOP_ONE :
-					 ETOP_ONE * etop_count_bits(shared) /
-						 etop_count_bits(mask);
+			part_in(ETOP_ONE, mask, lane->sibling->busy);
 	if (!share->time)
-		weigh_share(split, share);
+		weigh_share(split->setup.silicon, share);
 	share->time += time;
 	if (speed) {
 		share->clocked += time;
@@ -259,35 +278,34 @@ static etop_inline void gather_run(struct etop_split *split,
 	add_to_core(window, share, lane->core, time, work);
 	note_busy(window, stretch, mask, start, run->start,
 		  share - window->shares);
+	alone = part_in(time, mask, ~stretch->crowded);
+	share->alone += alone;
+	window->alone += alone;
 	window->time += time;
 	if (!window->nr_runs++ || start < window->first_run)
 		window->first_run = start;
 	if (run->start == stretch->end)
-		window->last_power += etop_power(
-			etop_energy(share->parts[ETOP_CLASS_CPU].weight, work),
-			run->start - start);
+		window->last_power += mean_power(&share->parts[ETOP_CLASS_CPU],
+						 time, run->start - start);
 }
 
-/* The package slept from @from to @to, and the latest run pays for its tail. */
+/* The package was idle from @from to @to, and the latest run pays for its tail. */
 static void add_sleep(struct etop_split *split, s64 from, s64 to)
 {
 	const struct etop_model *model = &split->models[ETOP_CLASS_CPU];
 	struct etop_window *window = &split->window;
-	s64 time, tail = 0, begin = window->ran_until;
+	s64 tail = 0, before = 0, time;
 	unsigned int stage;
 
-	window->awake[0] -= to - from;
-	for (stage = 1; begin && begin < to && stage < ETOP_AWAKE_STAGES;
-	     stage++, begin += ETOP_MS) {
-		time = etop_max(etop_min(to, begin + ETOP_MS) -
-					etop_max(from, begin),
-				0);
-		window->awake[stage] += time;
+	for_each_stage(stage) {
+		time = etop_clamp(window->ran_until + stage * ETOP_MS - from, 0,
+				  window->ran_until ? to - from : 0);
+		window->awake[stage] -= to - from - time;
 		/* Before its power is known, it is still known whose it is. */
-		tail += etop_energy(
-			model->terms[ETOP_TERM_AWAKE + stage].value +
-				ETOP_WATT / 1024,
-			time);
+		tail += etop_energy(etop_awake_power(model, stage) +
+					    ETOP_WATT / 1024,
+				    time - before);
+		before = time;
 	}
 	window->shares[window->last_share].tail += tail;
 	window->tail += tail;
@@ -299,8 +317,10 @@ static void find_sleeps(struct etop_split *split, const struct stretch *stretch)
 	u64 starts = stretch->busy & ~(stretch->busy << 1);
 	u64 ends = stretch->busy & ~(stretch->busy >> 1);
 	s64 from = stretch->start;
+	unsigned int stage;
 
-	window->awake[0] += stretch->end - stretch->start;
+	for_each_stage(stage)
+		window->awake[stage] += stretch->end - stretch->start;
 	for (; starts; starts &= starts - 1, ends &= ends - 1) {
 		s64 start = window->slots[__builtin_ctzll(starts)].start;
 		const struct etop_slot *last =
@@ -349,7 +369,7 @@ static void gather_stretch(struct etop_split *split, s64 until)
 	window->end = until;
 	window->last_power = 0;
 	for (lane = window->lanes; lane; lane = lane->link)
-		if (lane->sibling)
+		if (lane->sibling || ~stretch.crowded)
 			mark_busy(lane, &stretch);
 	for (lane = window->lanes; lane; lane = lane->link)
 		for (index = lane->next; (run = next_run(lane, &index, until));)
@@ -429,6 +449,8 @@ void etop_window_next(struct etop_window *window)
 	struct etop_core *core;
 
 	window->start = window->end;
+	window->began_idle = etop_window_ends_idle(window);
+	window->began_asleep = !etop_window_has_tail(window);
 	while (slot--) {
 		struct etop_share *share = &window->shares[slot];
 
@@ -437,6 +459,7 @@ void etop_window_next(struct etop_window *window)
 			continue;
 		}
 		share->time = 0;
+		share->alone = 0;
 		share->clocked = 0;
 		share->at_base = 0;
 		share->tail = 0;
@@ -451,6 +474,7 @@ void etop_window_next(struct etop_window *window)
 	window->cores = NULL;
 	window->nr_runs = 0;
 	window->time = 0;
+	window->alone = 0;
 	window->tail = 0;
 	window->first_power = window->last_power;
 	for_each_stage(i)
@@ -471,7 +495,7 @@ void etop_window_init(struct etop_split *split)
 	for (slot = 0; slot < ETOP_FIRST_SHARE; slot++) {
 		window->shares[slot].payer = &window->nobody[slot];
 		for_each_class(class)
-			window->nobody[slot].weights[class].variance =
+			window->nobody[slot].weights[class].deviation =
 				ETOP_STRANGER;
 	}
 	window->nr_shares = ETOP_FIRST_SHARE;

@@ -23,8 +23,9 @@ enum {
 /* A share, as one class sees it. */
 struct etop_part {
 	s64 work;
-	s32 scale; /* of work to time, when it last ran */
+	s32 scale, verdict; /* of work to time, when it last ran */
 	s32 weight;
+	s32 error, blame; /* in the same unit, while it is being billed */
 	struct etop_regressor time;
 };
 
@@ -33,6 +34,7 @@ struct etop_share {
 	struct etop_payer *payer;
 	u64 cgroup;
 	s64 time;
+	s64 alone; /* the part of it in which no other CPU had a task */
 	s64 clocked; /* the part of it whose speed is known */
 	s64 at_base; /* how long that part would take at the base speed */
 	s64 tail; /* the time that the package stayed awake after it, weighted */
@@ -56,9 +58,9 @@ struct etop_window {
 	s64 first_run; /* when the earliest began */
 	u64 nr_runs;
 
-	s64 time; /* of all runs of tasks */
+	s64 time, alone; /* of all runs of tasks */
 	s64 work[ETOP_BILLED_CLASSES];
-	s64 awake[ETOP_AWAKE_STAGES]; /* the time in each */
+	s64 awake[ETOP_AWAKE_STAGES]; /* the time in each, or an earlier one */
 	s64 tail; /* the sum of the shares' */
 	struct etop_core *cores; /* those with a part in the window */
 
@@ -69,6 +71,7 @@ struct etop_window {
 
 	/* The latest run, in this window or before. Its share pays the tail. */
 	s64 ran_until;
+	bool began_idle, began_asleep; /* the second is past the tail too */
 	u32 last_share;
 
 	u64 lost_runs;
@@ -80,14 +83,20 @@ struct etop_window {
 	struct etop_share shares[ETOP_WINDOW_SHARES];
 };
 
-#define for_each_share(share, window)    \
-	for ((share) = (window)->shares; \
-	     (share) < (window)->shares + (window)->nr_shares; (share)++)
+#define for_each_share(share, window)                                    \
+	for (const struct etop_share *end_ =                             \
+		     ((share) = (window)->shares) + (window)->nr_shares; \
+	     (share) < end_; (share)++)
 
 static inline bool etop_window_has_tail(const struct etop_window *window)
 {
 	return window->ran_until &&
 	       window->start < window->ran_until + ETOP_TAIL_NS;
+}
+
+static inline bool etop_window_ends_idle(const struct etop_window *window)
+{
+	return window->ran_until < window->end;
 }
 
 void etop_window_init(struct etop_split *split);

@@ -55,8 +55,8 @@ struct meter_ops {
 	/* The rest may be NULL. Interrupt work on an idle CPU begins or ends. */
 	void (*interrupted)(struct meter *meter, int64_t now, int cpu,
 			    bool begins);
-	/* A package whose floor is unknown after the grace gets forced pauses. */
-	bool (*knows_floor)(struct meter *meter, int package);
+	/* Asked of each package once, after the grace. */
+	bool (*wants_pauses)(struct meter *meter, int package);
 	/* Bills up to @now, and forgets what the tasks have been charged so far. */
 	void (*mark)(struct meter *meter, int64_t now);
 };

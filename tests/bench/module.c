@@ -11,6 +11,7 @@
 #include "external.h"
 #include "idle.h"
 #include "method.h"
+#include "pause_plan.h"
 #include "policy_verdict.h"
 #include "switch.h"
 
@@ -289,13 +290,13 @@ static void interrupted(struct meter *meter, int64_t now, int id, bool begins)
 	}
 }
 
-static bool knows_floor(struct meter *meter, int id)
+static bool wants_pauses(struct meter *meter, int id)
 {
-	u64 uw[ETOP_BILLED_CLASSES];
+	const struct etop_split *split =
+		&((struct module *)meter)->packages[id].split;
 
-	return etop_split_floor_uw(
-		       &((struct module *)meter)->packages[id].split, uw) &
-	       BIT(ETOP_CLASS_CPU);
+	return !etop_split_knows_floor(split) &&
+	       etop_counter_shows_pauses(split);
 }
 
 static void mark(struct meter *meter, int64_t now)
@@ -315,6 +316,7 @@ static void start_package(int id)
 		.silicon = &m->learned,
 		.learn = m->meter.method->learns,
 		.has_dram = m->meter.told.has_dram,
+		.filtered = read_filtered(m->meter.told.silicon),
 	};
 
 	package->index = id;
@@ -405,6 +407,6 @@ const struct meter_ops module_ops = {
 	.switched = switched,
 	.finish = finish,
 	.interrupted = interrupted,
-	.knows_floor = knows_floor,
+	.wants_pauses = wants_pauses,
 	.mark = mark,
 };

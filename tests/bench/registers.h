@@ -26,6 +26,7 @@ uint64_t read_uj(const struct silicon *silicon, int package,
 uint32_t read_core_counter(const struct silicon *silicon, int cpu);
 struct cycles read_cycles(const struct silicon *silicon, int cpu, int64_t now);
 struct events read_events(const struct silicon *silicon, int cpu, int64_t now);
+bool read_filtered(const struct silicon *s);
 bool read_throttled(const struct silicon *silicon, int package);
 
 /* For a method that is told it: the joules of a package's floor in that time. */

@@ -572,6 +572,11 @@ double read_floor(const struct silicon *s, enum domain domain, int64_t from,
 	return floor_joules(s->scene, domain, from, until);
 }
 
+bool read_filtered(const struct silicon *s)
+{
+	return s->hardware->filtered;
+}
+
 bool read_throttled(const struct silicon *s, int package)
 {
 	return s->packages[package].throttled;

@@ -246,7 +246,7 @@ static void end_grace(struct stage *stage, int64_t now)
 	/* A round that is due at this very moment still counts. */
 	wake_meters(stage, now + 1);
 	for (int package = 0; package < stage->topology->packages; package++)
-		if (ops->knows_floor && !ops->knows_floor(meter, package))
+		if (ops->wants_pauses && ops->wants_pauses(meter, package))
 			for (int rank = 0; rank < cpus; rank++)
 				cue_pauses(stage, package * cpus + rank, now,
 					   0);

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * All that is steady or slow ends in the filter's level: the floor, leakage, a task
+ * that never sleeps. So only the news, what the filter did not foresee, teaches the
+ * estimates, each by the news in its own regressor. With a quiet counter, news is
+ * the change from the last window. The noisier the counter, the more windows the
+ * filter takes the mean of.
+ */
+#include "split_filter.h"
+
+#define MAX_VARIANCE (1LL << 50)
+
+/* News beyond so many deviations may be a glitch, and counts no more than that. */
+#define MAX_SCORE 3
+
+/* The filter learns how much noise there is, over so many windows. */
+#define NOISE_WINDOWS 32
+
+/* One reading of a loaded i7 deviates by 3 to 5%. */
+#define FIRST_NOISE (ETOP_ONE / 256)
+
+/* A variance in milliseconds. Broadwell's lateness deviates by 0.04 ms. */
+#define FIRST_LATENESS (ETOP_ONE / 256)
+
+/* What is learned of either stays within this factor of those. */
+#define MAX_FACTOR 256
+
+/* A variance for each second. An idle i7's seconds deviate by 0.9%. */
+#define LEVEL_DRIFT (ETOP_ONE / 10000)
+
+/* A count is 61 uJ at most, which deviates by this much. */
+#define ROUNDING_NJ (18 * ETOP_NJ_PER_UJ)
+
+void etop_filter_init(struct etop_filter *filter)
+{
+	filter->level_variance = MAX_VARIANCE;
+	filter->noise = FIRST_NOISE;
+	filter->lateness[false] = FIRST_LATENESS;
+	filter->lateness[true] = FIRST_LATENESS;
+}
+
+void etop_lesson_begin(struct etop_lesson *lesson, struct etop_filter *filter,
+		       s64 span)
+{
+	*lesson = (struct etop_lesson){
+		.span = span,
+		.stretch = etop_ratio(filter->span, span, 256 * ETOP_ONE),
+		.per_ns = (ETOP_ONE << 32) / etop_max(span, ETOP_US),
+	};
+	lesson->recall = etop_times(filter->kept, lesson->stretch);
+	filter->span = span;
+	filter->residual.news = etop_limited(filter->residual.news);
+	filter->residual.level = etop_limited(filter->residual.level);
+}
+
+/* Takes the filter through a window with these variances, and returns the news'. */
+static s64 advance(struct etop_filter *filter, struct etop_lesson *lesson,
+		   s64 noise, s64 drift, s64 reading)
+{
+	s64 level = etop_min(filter->level_variance + drift, MAX_VARIANCE);
+	s64 cross = etop_scale(filter->covariance, lesson->stretch);
+	s64 total = etop_scale(filter->total_variance, lesson->stretch);
+	s64 variance;
+
+	total = etop_scale(etop_min(total, MAX_VARIANCE / 256),
+			   lesson->stretch);
+	variance = total + 2 * cross + level + noise + reading;
+	cross += level;
+
+	filter->kept = etop_ratio(reading, variance, ETOP_ONE);
+	lesson->level_gain = etop_ratio(cross, variance, ETOP_ONE);
+	filter->total_variance = etop_scale(reading, ETOP_ONE - filter->kept);
+	filter->covariance = etop_scale(reading, lesson->level_gain);
+	filter->level_variance =
+		etop_max(level - etop_scale(cross, lesson->level_gain), 0);
+	return variance;
+}
+
+static void adapt(s64 *variance, s64 evidence, s64 first)
+{
+	*variance = etop_clamp(*variance + etop_times(*variance, evidence) /
+						   NOISE_WINDOWS,
+			       first / MAX_FACTOR, first * MAX_FACTOR);
+}
+
+/*
+ * News should be of the expected size, and unrelated to the last. A reading that is
+ * late or early is put right by the next, so it shows as news of opposite signs.
+ */
+static void learn_noise(struct etop_filter *filter, s64 score, bool began_idle)
+{
+	s64 size = etop_times(score, score) - ETOP_ONE;
+	s64 echo = -etop_times(score, filter->last_score);
+
+	adapt(&filter->noise, size / 2, FIRST_NOISE);
+	adapt(&filter->lateness[began_idle], 2 * echo + size / 2,
+	      FIRST_LATENESS);
+	filter->last_score = score;
+}
+
+/* The variance that the last reading adds to a rate. */
+static s64 reading_variance(const struct etop_lesson *lesson,
+			    struct etop_filter *filter,
+			    const struct etop_setting *setting)
+{
+	s64 timing = etop_squared(setting->edge_doubt * ETOP_ONE / ETOP_MS) +
+		     filter->lateness[setting->ends_idle];
+
+	filter->edge_noise =
+		etop_scale(etop_energy(setting->edge_power, ETOP_MS),
+			   etop_sqrt(timing)) +
+		ROUNDING_NJ;
+	return etop_squared(etop_mul(filter->edge_noise, lesson->per_ns, 32)) +
+	       1;
+}
+
+/* Works out how much to make of the residual's news, once all terms are added. */
+void etop_lesson_weigh(struct etop_lesson *lesson, struct etop_filter *filter,
+		       const struct etop_setting *setting, u32 *random)
+{
+	s64 doubt = etop_min(lesson->doubt, MAX_VARIANCE);
+	s64 updates = etop_min(etop_mul(ETOP_MS, lesson->per_ns, 32), ETOP_ONE);
+	s64 noise =
+		etop_scale(setting->tasks, etop_times(filter->noise, updates));
+	s64 drift = etop_squared(setting->power << ETOP_WATTS_TO_RATIO);
+	s64 variance, luck;
+	unsigned int trial;
+
+	/* The errors of the estimates are in part passing, and in part lasting. */
+	drift = etop_mul(etop_scale(drift, LEVEL_DRIFT), lesson->span, 30);
+	variance = advance(filter, lesson, noise + doubt / 2, drift + doubt / 2,
+			   reading_variance(lesson, filter, setting));
+	lesson->per_deviation = (1LL << 62) / etop_max(etop_sqrt(variance), 16)
+				<< 2;
+	lesson->score =
+		etop_score(lesson, filter->residual.news, MAX_SCORE * ETOP_ONE);
+	lesson->comfort =
+		ETOP_ONE - etop_times(lesson->score, lesson->score) / 2;
+
+	lesson->clean = doubt > variance / 2;
+	/* Each trial meets noise like the real one's, but of either sign. */
+	luck = etop_sqrt(ETOP_ONE - etop_ratio(doubt, variance, ETOP_ONE));
+	luck = etop_times(luck, lesson->score);
+	for_each_trial(trial)
+		lesson->trials[trial] = etop_score(lesson,
+						   lesson->errors[trial],
+						   MAX_SCORE * ETOP_ONE) +
+					etop_either_way(random, luck);
+
+	etop_absorb_news(lesson, &filter->residual);
+	learn_noise(filter, lesson->score, setting->began_idle);
+}
+
+/* The energy in the last reading that the next is expected to take back. */
+s64 etop_filter_held(const struct etop_filter *filter)
+{
+	s64 held = etop_scale(etop_scale(filter->residual.news, filter->kept),
+			      filter->span);
+
+	return etop_clamp(held, -MAX_SCORE * filter->edge_noise,
+			  MAX_SCORE * filter->edge_noise);
+}
