@@ -59,7 +59,7 @@ void etop_external_sample(struct etop_split *split, u64 now)
 
 	for_each_class(class)
 		etop_floor_fix(&split->floors[class],
-				     split->setup.floor_uw[class] ?:
-					     floors_uw[class]);
+			       split->setup.floor_uw[class] ?:
+							      floors_uw[class]);
 	etop_split_sample(split, now, published_uj, false);
 }

@@ -14,15 +14,21 @@
 /* A DRAM counter that is still for longer has stalled on its own. */
 #define MAX_STILL_NS (32 * ETOP_MS)
 
-/* A window waits for a better end than a doubtful update, but for one at most. */
-#define PATIENCE_NS (900 * ETOP_US)
+/* In a longer window, noise could add up to what an update holds. */
+#define MAX_RECOUNTED_NS (16 * ETOP_MS)
+
+/* Energy counts updates if it comes within this part of a whole number. */
+#define WHOLE_PARTS 5
+
+/* Nor may readings be later than this, as a variance in milliseconds. */
+#define MAX_RECOUNTED_LATENESS (ETOP_ONE / 100)
 
 /* Linux gives the exit latency of Intel's C6 as 85 to 290 us. */
 #define WAKE_UP_NS (150 * ETOP_US)
 
 /*
- * Windows are this much longer once so many have had little to teach. So they are at
- * the power cap, where the speed is read too seldom to show a change in a short one.
+ * Windows are this much longer once so many have had little to teach, and at
+ * the power cap, where a short one has too few readings of the speed.
  */
 #define LONG_WINDOW_NS (3 * ETOP_WINDOW_NS)
 #define SETTLED_WINDOWS 32
@@ -42,7 +48,7 @@ void etop_split_init(struct etop_split *split,
 	split->setup = *setup;
 	for_each_class(class) {
 		etop_floor_fix(&split->floors[class], setup->floor_uw[class]);
-		etop_model_init(&split->models[class], setup->learn);
+		etop_filter_init(&split->models[class].filter);
 	}
 	if (!setup->learn)
 		etop_silicon_trust_verdicts(setup->silicon);
@@ -55,6 +61,7 @@ static void write_off_class(struct etop_ledger *ledger)
 	ledger->unattributed_uj += ledger->read_uj - ledger->total_uj;
 	ledger->total_uj = ledger->read_uj;
 	ledger->carry = 0;
+	ledger->stalled = false;
 }
 
 /* Nobody is billed for the time up to @now. Returns the runs that it had. */
@@ -68,14 +75,14 @@ static u64 write_off(struct etop_split *split, s64 now)
 	return etop_window_drop(split, now);
 }
 
-/* Whether the class shows nothing of this window, or more than this window. */
-static bool is_out_of_step(struct etop_ledger *ledger, s64 span)
+/* The CPU's counter has moved after @interval. */
+static void read_class(struct etop_ledger *ledger, u64 uj, s64 interval)
 {
-	s64 still = ledger->still;
-
-	ledger->still =
-		etop_unbooked_nj(ledger) ? 0 : etop_min(still + span, STALE_NS);
-	return etop_max(still, ledger->still) > MAX_STILL_NS;
+	ledger->stalled |= ledger->still > MAX_STILL_NS;
+	ledger->still = uj == ledger->read_uj ?
+				etop_min(ledger->still + interval, STALE_NS) :
+				0;
+	ledger->read_uj = uj;
 }
 
 /* Passes on what the window's tasks have learned to their programs. */
@@ -100,18 +107,48 @@ s64 etop_split_energy(const struct etop_split *split, unsigned int class)
 	const struct etop_window *window = &split->window;
 	s64 energy = etop_unbooked_nj(&split->ledgers[class]), awake;
 
-	if (split->setup.exact || !window->began_asleep ||
+	if (split->setup.exact || window->rested < ETOP_TAIL_NS ||
 	    (window->nr_runs &&
-	     window->first_run < split->began_at + WAKE_UP_NS))
+	     window->first_run < split->began.read + WAKE_UP_NS))
 		return energy;
-	awake = etop_awake_power(&split->models[class], 0);
+	awake = etop_laws_of(split, class)->anchors[ETOP_ANCHOR_AWAKE];
 	return energy - etop_min(etop_energy(awake, WAKE_UP_NS), energy / 2);
 }
 
 static s64 lag_of(const struct etop_split *split, enum etop_term term)
 {
-	return etop_energy(split->models[ETOP_CLASS_CPU].terms[term].value,
-			   ETOP_MS);
+	return etop_energy(
+		etop_laws_of(split, ETOP_CLASS_CPU)->terms[term].value,
+		ETOP_MS);
+}
+
+/*
+ * A punctual counter holds whole updates. Where timing leaves their number in doubt,
+ * one more or less may be far beyond what the model could be off by.
+ */
+static etop_noinline s64 recount(struct etop_split *split, s64 span)
+{
+	const struct etop_window *window = &split->window;
+	const struct etop_filter *filter =
+		&split->models[ETOP_CLASS_CPU].filter;
+	s64 length = window->end - window->start;
+	s64 period = split->cadence.period;
+	s64 more = etop_split_energy(split, ETOP_CLASS_CPU) -
+		   etop_model_expects(split, length);
+	s64 power = etop_model_edge_power(split, ETOP_CLASS_CPU);
+	s64 implied = length +
+		      etop_mul(etop_ratio(more, etop_energy(power, period) + 1,
+					  4 * ETOP_ONE),
+			       period, ETOP_RATIO_SHIFT);
+	s64 whole = (implied + period / 2) / period * period;
+
+	if (whole <= 0 || etop_abs(whole - implied) > period / WHOLE_PARTS ||
+	    etop_abs(whole - span) >= period ||
+	    filter->lateness[etop_window_ends_idle(window)] >
+		    MAX_RECOUNTED_LATENESS)
+		return span;
+	etop_cadence_correct(&split->cadence, &split->edge, whole - span);
+	return whole;
 }
 
 /* The energy read was drawn in @span, by what ran until @end. */
@@ -119,34 +156,39 @@ static void close_window(struct etop_split *split, s64 end, s64 span)
 {
 	struct etop_window *window = &split->window;
 	unsigned int class, classes = 0;
-	s64 length, dozed, fit;
+	s64 length, dozed;
 
 	etop_window_gather(split, end);
-	dozed = window->began_idle - etop_window_ends_idle(window);
+	length = window->end - window->start;
+	if (split->edge.doubt && !split->began.doubt &&
+	    span < MAX_RECOUNTED_NS &&
+	    etop_cadence_is_punctual(&split->cadence))
+		span = recount(split, span);
+	dozed = etop_window_began_idle(window) - etop_window_ends_idle(window);
 	span = etop_max(span + dozed * lag_of(split, ETOP_TERM_DOZE),
 			span / 2 + 1);
-	length = window->end - window->start;
-	fit = etop_ratio(length, span, 4 * ETOP_ONE);
 
 	for_each_class(class) {
 		struct etop_ledger *ledger = &split->ledgers[class];
 
 		if (class == ETOP_CLASS_DRAM && !split->setup.has_dram)
 			continue;
-		if (is_out_of_step(ledger, span)) {
+		if (ledger->stalled || ledger->still > MAX_STILL_NS) {
 			write_off_class(ledger);
 			continue;
 		}
 		if (length > 0)
 			etop_model_learn(
 				split, class,
-				etop_scale(etop_split_energy(split, class),
-					   fit),
+				etop_split_energy(split, class) +
+					etop_energy(etop_model_edge_power(
+							    split, class),
+						    length - span),
 				length);
 		classes |= 1U << class;
 	}
 	if (split->setup.core_shift)
-		etop_cores_learn(split);
+		etop_cores_learn(split, span);
 	etop_split_divide(split, classes, span);
 	if (split->setup.learn)
 		tell_programs(split);
@@ -156,20 +198,30 @@ static void close_window(struct etop_split *split, s64 end, s64 span)
 	split->throttled = false;
 }
 
+static void take_edge(struct etop_split *split)
+{
+	split->began = split->edge;
+	split->edge = etop_cadence_edge(&split->cadence);
+	split->cadence.guessed = false;
+}
+
 /* Closes the window at the counter's last update, unless it starts there. */
 static etop_noinline void close_at_update(struct etop_split *split)
 {
 	struct etop_cadence *cadence = &split->cadence;
-	s64 start = split->edge.metered;
+	unsigned int class;
 
 	if (!split->moved)
 		return;
-	split->began_at = split->edge.read;
-	split->edge = etop_cadence_edge(cadence);
+	if (split->edge.guessed && !cadence->guessed)
+		for_each_class(class)
+			split->ledgers[class].carry -= etop_filter_let_go(
+				&split->models[class].filter);
+	take_edge(split);
 	close_window(split,
 		     etop_min(split->edge.time - lag_of(split, ETOP_TERM_LAG),
 			      cadence->moved),
-		     etop_clamp(split->edge.metered - start,
+		     etop_clamp(split->edge.metered - split->began.metered,
 				cadence->period / 4, ETOP_MAX_SPAN));
 }
 
@@ -179,7 +231,7 @@ void etop_split_restart(struct etop_split *split, s64 now)
 	close_at_update(split);
 	write_off(split, now);
 	etop_cadence_restart(&split->cadence, now);
-	split->edge = etop_cadence_edge(&split->cadence);
+	take_edge(split);
 	split->stale = false;
 }
 
@@ -214,22 +266,18 @@ static etop_noinline s64 find_due(const struct etop_split *split)
 			window->start + length);
 }
 
-/* Whether the open window should end at the update that was just seen. */
-static bool is_due(struct etop_split *split)
+/* Whether the open window should end at the update that was seen at @now. */
+static bool is_due(struct etop_split *split, s64 now)
 {
-	struct etop_cadence *cadence = &split->cadence;
-	s64 overdue = cadence->moved - cadence->period / 2 -
-		      lag_of(split, ETOP_TERM_LAG);
+	const struct etop_cadence *cadence = &split->cadence;
 
-	if (split->every_update || cadence->gap > ETOP_WINDOW_NS)
+	if (cadence->gap > ETOP_WINDOW_NS ||
+	    split->ledgers[ETOP_CLASS_DRAM].stalled)
 		return true;
 	if (!split->due)
-		split->due = find_due(split);
-	overdue -= split->due;
-
-	/* An update that may be miscounted is a poor place to end. */
-	return overdue >= PATIENCE_NS ||
-	       (overdue >= 0 && !etop_cadence_edge(cadence).doubt);
+		split->due = split->every_update ? 1 : find_due(split);
+	return now - cadence->period / 2 - lag_of(split, ETOP_TERM_LAG) >=
+	       split->due;
 }
 
 /* @uj are running totals, read at @now, when the power cap was @throttled. */
@@ -263,8 +311,10 @@ void etop_split_sample(struct etop_split *split, s64 now,
 			      MAX_WINDOW_UJ;
 	if (unbillable)
 		close_at_update(split);
-	for_each_class(class)
-		split->ledgers[class].read_uj = uj[class];
+	read_class(&split->ledgers[ETOP_CLASS_CPU], uj[ETOP_CLASS_CPU], 0);
+	if (split->setup.has_dram)
+		read_class(&split->ledgers[ETOP_CLASS_DRAM],
+			   uj[ETOP_CLASS_DRAM], now - cadence->moved);
 
 	if (unbillable) {
 		etop_split_restart(split, now);
@@ -275,7 +325,7 @@ void etop_split_sample(struct etop_split *split, s64 now,
 	} else {
 		etop_cadence_moved(cadence, now);
 		split->moved = true;
-		if (is_due(split))
+		if (is_due(split, now))
 			close_at_update(split);
 	}
 }
@@ -306,9 +356,7 @@ unsigned int etop_split_awake_uw(const struct etop_split *split,
 	unsigned int class, known = 0;
 
 	for_each_class(class) {
-		const struct etop_model *model = &split->models[class];
-		const struct etop_laws *laws =
-			&split->setup.silicon->laws[class];
+		const struct etop_laws *laws = etop_laws_of(split, class);
 		s64 errors[ETOP_TRIALS] = {}, error;
 		unsigned int trial, stage;
 
@@ -316,13 +364,13 @@ unsigned int etop_split_awake_uw(const struct etop_split *split,
 		for_each_stage(stage)
 			for_each_trial(trial)
 				errors[trial] +=
-					model->terms[stage].errors[trial];
+					laws->terms[stage].errors[trial];
 		error = etop_max(etop_trials_error(errors),
-				 etop_times(model->awake_scale,
-					    model->terms[0].deviation));
-		uw[class] = etop_energy(etop_awake_power(model, 0), ETOP_MS);
-		if (split->setup.learn && model->awake_scale &&
-		    error < etop_times(laws->typical.value, laws->usual_scale) /
+				 etop_term_error(laws, ETOP_TERM_AWAKE));
+		uw[class] =
+			etop_energy(laws->anchors[ETOP_ANCHOR_AWAKE], ETOP_MS);
+		if (error &&
+		    error < etop_times(etop_typical(laws), laws->usual_scale) /
 				    10)
 			known |= 1U << class;
 	}

@@ -12,6 +12,7 @@
  *   split_window.c	what ran in the window, and how hard
  *   split_filter.c	what is news in it, and what is noise
  *   split_model.c	each task's power, and the cost of being awake
+ *   split_levels.c	what the level of power adds to its changes
  *   split_silicon.c	what packages share: programs, and the laws of work
  *   split_cores.c	what per-core counters add
  *   split_floor.c	what the package draws doing nothing
@@ -40,7 +41,8 @@ struct etop_ledger {
 	u64 unattributed_uj;
 	u64 read_uj; /* the last sample, which the open window has yet to book */
 	s64 carry; /* nanojoules above the floor that nobody has paid, or a debt */
-	s64 still; /* the span of the last windows in which it did not move */
+	s64 still; /* how long it has not moved, while the CPU's counter has */
+	bool stalled; /* for too long, so that it is out of step with the window */
 };
 
 enum etop_floor_source {
@@ -63,6 +65,18 @@ struct etop_floor {
 
 	/* The mean of what the model leaves over, and how far off that may be. */
 	s64 leftover, leftover_error, leftover_time;
+	s64 recent, least; /* total power, of which the floor is never more */
+};
+
+/* How the package's power goes with that of its cores. */
+struct etop_core_meter {
+	s64 floor,
+		rested; /* what an idle core draws, and for how long that was seen */
+
+	/* Over the time @watched: the means of the two, and their moments. */
+	s64 watched;
+	s64 cores, package;
+	s64 variance, covariance;
 };
 
 struct etop_split {
@@ -70,11 +84,9 @@ struct etop_split {
 	struct etop_ledger ledgers[ETOP_BILLED_CLASSES];
 	struct etop_floor floors[ETOP_BILLED_CLASSES];
 	struct etop_model models[ETOP_BILLED_CLASSES];
-	s64 core_floor,
-		cores_rested; /* what an idle core draws, and seen how long */
+	struct etop_core_meter cores;
 	struct etop_cadence cadence;
-	struct etop_edge edge; /* where the last window ended */
-	s64 began_at; /* when the open window's first reading was taken */
+	struct etop_edge began, edge; /* of the window that is closing */
 	s64 due; /* the first update after this closes it; 0 if not yet known */
 	s64 capped; /* the part of the last samples that were at the power cap */
 	bool moved; /* there has been one */
@@ -122,6 +134,12 @@ static inline bool etop_split_knows_floor(const struct etop_split *split)
 }
 
 /* Between the split's own files. */
+static inline struct etop_laws *etop_laws_of(const struct etop_split *split,
+					     unsigned int class)
+{
+	return &split->setup.silicon->laws[class];
+}
+
 static inline s64 etop_unbooked_nj(const struct etop_ledger *ledger)
 {
 	return (s64)(ledger->read_uj - ledger->total_uj) * ETOP_NJ_PER_UJ;
@@ -135,7 +153,7 @@ static inline bool etop_split_is_capped(const struct etop_split *split)
 s64 etop_split_energy(const struct etop_split *split, unsigned int class);
 void etop_core_read(struct etop_split *split, struct etop_core *core,
 		    const struct etop_reading *reading);
-void etop_cores_learn(struct etop_split *split);
+void etop_cores_learn(struct etop_split *split, s64 span);
 void etop_floor_learn(struct etop_split *split, unsigned int class, s64 energy,
 		      s64 expected, s64 error, s64 span);
 void etop_split_divide(struct etop_split *split, unsigned int classes,

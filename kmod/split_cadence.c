@@ -5,39 +5,61 @@
  * less dwarfs what a task draws. So follow that clock, by timing alone.
  *
  * The tick's gaps sweep from just under a period to just over. Once in each sweep
- * a short gap holds no update, and that pins down when the last one came. From pin
- * to pin, updates are counted in whole periods. Where pins are few or scatter, an
- * update is put in the middle of the time that it can have come in.
+ * a short gap holds no update, and that pins down when the last one came. While the
+ * pins agree and are recent, the phase is locked and updates are counted in whole
+ * periods. Otherwise an update is put in the middle of the time that it can have
+ * come in.
  */
 #include "split_cadence.h"
 
-/* Measured periods are 1000 to 1001 us, and the manuals say 976. */
-#define USUAL_PERIOD (992 * ETOP_US)
+/* Five CPUs have been timed at 1000 to 1001 us, and the manuals say 2^-10 s. */
+#define USUAL_PERIOD (1000500LL)
+#define MANUALS_PERIOD (ETOP_SECOND >> 10)
 #define MIN_PERIOD (950 * ETOP_US)
 #define MAX_PERIOD (2 * ETOP_SECOND)
 
-/* A guess of the period counts as so many updates, and nothing as more than this. */
+/* Either counts as so many updates, another guess as fewer, and nothing as more. */
+#define KNOWN_UPDATES 512
 #define GUESSED_UPDATES 4
 #define MAX_UPDATES 16384
 
 /* An update's time is known if this part of a period holds it. */
 #define PIN_PARTS 4
 
-/* Prompt readings are judged after three sweeps. */
-#define TEST_NS (60 * ETOP_MS)
+/* Pins scatter by a sixteenth of a period on Broadwell, and a quarter on Ice Lake. */
+#define PUNCTUAL_PARTS 9
+#define FIRST_SCATTER (80 * ETOP_US)
+
+/* Prompt readings are judged after so many updates, or this long if far off. */
+#define TESTED_UPDATES 48
+#define TEST_NS (20 * ETOP_MS)
 
 static void guess_period(struct etop_cadence *cadence, s64 period)
 {
-	cadence->period = period < USUAL_PERIOD * 3 / 2 ?
-				  USUAL_PERIOD :
-				  etop_min(period, MAX_PERIOD);
+	cadence->period = etop_min(period, MAX_PERIOD);
 	cadence->updates = GUESSED_UPDATES;
-	cadence->watched = GUESSED_UPDATES * cadence->period;
+	if (period < USUAL_PERIOD * 3 / 2) {
+		/* A late counter refutes every guess, so most are the usual one. */
+		cadence->period = cadence->guesses++ % 16 == 1 ?
+					  MANUALS_PERIOD :
+					  USUAL_PERIOD;
+		cadence->updates = KNOWN_UPDATES;
+	}
+	cadence->watched = cadence->updates * cadence->period;
 }
 
 void etop_cadence_init(struct etop_cadence *cadence)
 {
 	guess_period(cadence, USUAL_PERIOD);
+	cadence->scatter = FIRST_SCATTER;
+}
+
+/* The last update came at any time in the @gap before @now, or in a period. */
+static void place(struct etop_cadence *cadence, s64 now, s64 gap)
+{
+	cadence->oldest = etop_min(gap, cadence->period);
+	cadence->grid = now - cadence->oldest / 2;
+	cadence->guessed = true;
 }
 
 /* The reading at @now is a baseline, of unknown phase. */
@@ -47,15 +69,33 @@ void etop_cadence_restart(struct etop_cadence *cadence, s64 now)
 	cadence->moved = now;
 	cadence->gap = cadence->period;
 	cadence->pin = 0;
+	place(cadence, now, cadence->period);
 }
 
-/* How far the grid may have drifted from the updates since the last pin. */
-static s64 drift(const struct etop_cadence *cadence)
+/* How far the error of the period may have added up since the last pin. */
+static s64 drift(const struct etop_cadence *cadence, s64 now)
 {
 	if (!cadence->pin)
 		return cadence->period;
-	return (cadence->grid - cadence->pin) /
+	return (now - cadence->pin) /
 	       (PIN_PARTS * (cadence->updates + 2 * GUESSED_UPDATES));
+}
+
+/* How far an update may be from the grid. With a lock, it is a pin's width at most. */
+static s64 blur(const struct etop_cadence *cadence, s64 now)
+{
+	return cadence->scatter * 3 / 2 + cadence->period / 12 +
+	       drift(cadence, now);
+}
+
+static bool is_locked(const struct etop_cadence *cadence, s64 now)
+{
+	return blur(cadence, now) <= cadence->period / PIN_PARTS;
+}
+
+bool etop_cadence_is_punctual(const struct etop_cadence *cadence)
+{
+	return cadence->scatter < cadence->period / PUNCTUAL_PARTS;
 }
 
 static s64 periods_in(const struct etop_cadence *cadence, s64 time)
@@ -64,10 +104,47 @@ static s64 periods_in(const struct etop_cadence *cadence, s64 time)
 	       cadence->period;
 }
 
+/* Without a lock, the same update turns out to have come at @time. */
+static void replace(struct etop_cadence *cadence, s64 time)
+{
+	/* Whole periods since the last edge were right, wherever that lay. */
+	if (!cadence->guessed)
+		cadence->shifted += time - cadence->grid;
+	cadence->grid = time;
+}
+
+/* With a lock, it turns out to have come at about @time. */
+static void adjust(struct etop_cadence *cadence, s64 time)
+{
+	s64 unsure = drift(cadence, time), miss = time - cadence->grid;
+	s64 miscount = periods_in(cadence, miss) * cadence->period;
+
+	/* The later the counter, the less one pin says. */
+	miss = etop_scale(miss - miscount,
+			  etop_ratio(unsure + cadence->scatter / 3 + 1,
+				     unsure + cadence->scatter + 1, ETOP_ONE));
+	cadence->grid += miscount + miss;
+
+	/* That may be an error of the period, so make up for it, but gently. */
+	miss -= cadence->slack / 10;
+	cadence->slack += miss;
+	cadence->shifted += miss;
+}
+
 static void learn_period(struct etop_cadence *cadence, s64 time)
 {
-	cadence->watched += time;
-	cadence->updates += periods_in(cadence, time);
+	s64 unsure = drift(cadence, time), since = time - cadence->pin;
+	s64 updates = periods_in(cadence, since);
+
+	if (unsure >= cadence->period / 2)
+		return;
+	if (unsure < cadence->period / PIN_PARTS)
+		cadence->scatter +=
+			(etop_abs(since - updates * cadence->period) -
+			 cadence->scatter) /
+			8;
+	cadence->watched += since;
+	cadence->updates += updates;
 	cadence->period = etop_clamp(cadence->watched / cadence->updates,
 				     MIN_PERIOD, MAX_PERIOD);
 	if (cadence->updates > MAX_UPDATES) {
@@ -75,53 +152,39 @@ static void learn_period(struct etop_cadence *cadence, s64 time)
 		cadence->watched = cadence->updates * cadence->period;
 	}
 	/* Pins that scatter so widely would confirm any period. */
-	if (cadence->scatter > cadence->period / 6)
+	if (cadence->scatter > cadence->period / 6) {
 		guess_period(cadence, cadence->period);
+		cadence->scatter = cadence->period / 7;
+	}
 }
 
 /* The last update came at about @time. */
 static etop_noinline void pin(struct etop_cadence *cadence, s64 time)
 {
-	s64 unsure = drift(cadence), miss = time - cadence->grid;
-	s64 miscount = periods_in(cadence, miss) * cadence->period;
-
-	if (unsure >= cadence->period / 2) {
-		/* A pin that stands alone is not relied on yet. */
-		cadence->scatter = etop_max(cadence->scatter,
-					    cadence->period / (2 * PIN_PARTS));
-		cadence->grid = time;
-		cadence->pin = time;
-		return;
-	}
-	miss -= miscount;
-	cadence->scatter += (etop_abs(miss) - cadence->scatter) / 8;
-	learn_period(cadence, time - cadence->pin);
+	if (is_locked(cadence, cadence->moved))
+		adjust(cadence, time);
+	else if (etop_cadence_is_punctual(cadence))
+		replace(cadence, time);
+	learn_period(cadence, time);
 	cadence->pin = time;
-
-	/* The later the counter, the less one pin says. */
-	miss = etop_scale(miss,
-			  etop_ratio(unsure + cadence->scatter / 3 + 1,
-				     unsure + cadence->scatter + 1, ETOP_ONE));
-	cadence->grid += miscount + miss;
-
-	/* Whole periods were right while the phase was wrong. Repay it gently. */
-	cadence->slack = etop_clamp(cadence->slack + miss - cadence->slack / 10,
-				    -USUAL_PERIOD, USUAL_PERIOD);
 }
 
 /* Notices a counter of another kind, such as one that updates every 8 ms. */
 static etop_noinline void test_period(struct etop_cadence *cadence,
 				      s64 interval)
 {
-	s64 period = cadence->passed > GUESSED_UPDATES ?
-			     cadence->tested / cadence->passed :
-			     interval;
+	s64 period = cadence->tested / cadence->passed;
+	bool far = period > 4 * cadence->period || period < cadence->period / 4;
 
+	if (cadence->passed < TESTED_UPDATES && !far)
+		return;
 	/* Skipped and late updates make it seem up to a quarter longer. */
 	if (period > cadence->period * 7 / 4 ||
-	    period < cadence->period * 3 / 4) {
-		guess_period(cadence, period);
-		cadence->scatter = 0;
+	    period < cadence->period * 4 / 7) {
+		guess_period(cadence, cadence->passed < TESTED_UPDATES ?
+					      interval :
+					      period);
+		cadence->scatter = FIRST_SCATTER;
 		cadence->pin = 0;
 	}
 	cadence->observed = true;
@@ -140,25 +203,46 @@ void etop_cadence_still(struct etop_cadence *cadence, s64 now)
 	cadence->read = now;
 }
 
+/* Moves the grid on to the last update before @now. */
+static void count(struct etop_cadence *cadence, s64 now, s64 gap)
+{
+	s64 period = cadence->period, age = now - cadence->grid;
+
+	if (gap < period / PIN_PARTS) {
+		place(cadence, now, gap);
+	} else if (!is_locked(cadence, now)) {
+		/* A late counter can fit two updates into a short gap. */
+		if (gap >= period || !etop_cadence_is_punctual(cadence)) {
+			place(cadence, now, gap);
+			return;
+		}
+		cadence->oldest =
+			etop_min(gap, etop_max(cadence->oldest + now -
+						       cadence->moved - period,
+					       period / PIN_PARTS));
+		cadence->grid += period;
+		replace(cadence, now - cadence->oldest / 2);
+	} else if (gap < period && cadence->gap < period &&
+		   age < period * 5 / 2) {
+		/* One update, unless the long gap before was miscounted. */
+		cadence->grid += age > period / 4 ? period : 0;
+	} else if (age > period / 2) {
+		cadence->grid += etop_max(age - age % period, period);
+	}
+}
+
 void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 {
 	s64 period = cadence->period, gap = now - cadence->read;
-	s64 age = now - cadence->grid, interval = now - cadence->moved;
-	bool waited = cadence->read - cadence->moved > 3 * period;
+	s64 interval = now - cadence->moved;
 
-	/* A short gap holds one update, unless the long one before was miscounted. */
-	if (gap < period && cadence->gap < period && age < period * 5 / 2)
-		cadence->grid += age > period / 4 ? period : 0;
-	else if (age >= 2 * period)
-		cadence->grid += age - age % period;
-	else if (age > period / 2)
-		cadence->grid += period;
+	count(cadence, now, gap);
 	cadence->read = now;
 	cadence->moved = now;
 	cadence->gap = gap;
 
 	/* A long gap holds an update whatever the period, unless that is long too. */
-	if (gap > period + period / PIN_PARTS && !waited)
+	if (gap > period + period / PIN_PARTS && interval - gap <= 3 * period)
 		return;
 	cadence->tested += gap;
 	if (++cadence->passed > 1 && cadence->tested > TEST_NS)
@@ -168,31 +252,41 @@ void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 }
 
 /* Of the last reading that differed. */
-struct etop_edge etop_cadence_edge(struct etop_cadence *cadence)
+struct etop_edge etop_cadence_edge(const struct etop_cadence *cadence)
 {
 	s64 period = cadence->period, age = cadence->moved - cadence->grid;
-	s64 blur = 2 * cadence->scatter + period / 32 + drift(cadence);
 	struct etop_edge edge = { .read = cadence->moved,
 				  .time = cadence->grid };
-	s64 margin, odds;
+	s64 width = blur(cadence, edge.read), odds;
 
-	if (blur > period / PIN_PARTS) {
-		margin = etop_min(cadence->gap, period);
-		edge.time = edge.read - margin / 2;
-		edge.doubt = margin * 2 / 7; /* that of an even spread */
-		cadence->slack = 0;
+	if (width > period / PIN_PARTS) {
+		edge.guessed = cadence->guessed;
+		if (edge.guessed)
+			edge.doubt =
+				cadence->oldest * 2 / 7; /* of an even spread */
 	} else if (cadence->gap + 2 * cadence->scatter >=
 		   period + period / 16) {
 		/* Near an update that may be early or late, take the mean of both counts. */
-		margin = etop_min(age, period - age);
-		odds = etop_ratio(etop_max(blur - margin, 0), 2 * blur,
-				  ETOP_ONE);
+		odds = etop_ratio(etop_max(width - etop_min(age, period - age),
+					   0),
+				  2 * width, ETOP_ONE);
 		edge.time +=
 			etop_scale(age < period / 2 ? -period : period, odds);
 		edge.doubt = etop_scale(
-			period, etop_sqrt(etop_scale(odds, ETOP_ONE - odds)));
+			period, etop_sqrt(etop_times(odds, ETOP_ONE - odds)));
 	}
-	edge.metered = edge.time - cadence->slack;
+	edge.metered = edge.time - cadence->shifted;
 	edge.time = etop_clamp(edge.time, edge.read - period, edge.read);
 	return edge;
+}
+
+/* The energy read has shown that @edge, the last one, lies so much @later. */
+void etop_cadence_correct(struct etop_cadence *cadence, struct etop_edge *edge,
+			  s64 later)
+{
+	if (edge->guessed)
+		cadence->shifted -= later;
+	edge->metered += later;
+	edge->doubt = 0;
+	edge->guessed = false;
 }

@@ -8,12 +8,16 @@
 struct etop_cadence {
 	s64 period;
 	bool observed; /* or else @period is a guess */
+	u32 guesses;
 	s64 read; /* when it was last read */
 	s64 moved; /* the last reading that differed */
 	s64 gap; /* before that one */
 
 	s64 grid; /* when its last update was due */
-	s64 slack; /* how far @grid has been moved by other than whole periods */
+	s64 oldest; /* without a lock: how long before @moved that may have been */
+	s64 shifted; /* how far @grid has been moved by other than whole periods */
+	s64 slack; /* the part of that which is still to be made up for */
+	bool guessed; /* an update since the last edge was placed, not counted */
 
 	/* The last update whose time the readings showed, and how such scatter. */
 	s64 pin;
@@ -29,13 +33,17 @@ struct etop_edge {
 	s64 read;
 	s64 time;
 	s64 metered; /* the same, but for taking differences */
-	s64 doubt; /* its deviation, for the updates that may be miscounted */
+	s64 doubt; /* its deviation */
+	bool guessed; /* counting on from it does not put that right */
 };
 
 void etop_cadence_init(struct etop_cadence *cadence);
 void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
 void etop_cadence_still(struct etop_cadence *cadence, s64 now);
 void etop_cadence_moved(struct etop_cadence *cadence, s64 now);
-struct etop_edge etop_cadence_edge(struct etop_cadence *cadence);
+struct etop_edge etop_cadence_edge(const struct etop_cadence *cadence);
+void etop_cadence_correct(struct etop_cadence *cadence, struct etop_edge *edge,
+			  s64 later);
+bool etop_cadence_is_punctual(const struct etop_cadence *cadence);
 
 #endif /* _ETOP_SPLIT_CADENCE_H */

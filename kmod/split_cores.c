@@ -4,8 +4,8 @@
  *
  * Each core's energy is one more equation in the weights of its tasks. A core is
  * read on its own CPUs' time, out of step with the package, so an equation takes
- * several windows. The package draws more for a task than its core does, which the
- * model learns as the error that all weights have in common.
+ * several windows. The package draws more for a task than its core does, by a gain
+ * that only a change of load tells from the cost of being awake.
  */
 #include "split.h"
 
@@ -21,7 +21,7 @@
 /* A core has rested if it was busy for this little of a long time. */
 #define REST_NS (256 * ETOP_MS)
 #define REST_PARTS 64
-#define REST_MEMORY_NS (64 * ETOP_SECOND)
+#define MEMORY_NS (64 * ETOP_SECOND)
 
 void etop_core_read(struct etop_split *split, struct etop_core *core,
 		    const struct etop_reading *reading)
@@ -39,15 +39,16 @@ void etop_core_read(struct etop_split *split, struct etop_core *core,
 		core->compared_at = 0;
 	} else if (time >= REST_NS && core->time <= time / REST_PARTS) {
 		core->counts += step;
-		etop_follow(&split->core_floor,
+		etop_follow(&split->cores.floor,
 			    etop_power(energy - core->energy, time), time,
-			    split->cores_rested);
-		split->cores_rested =
-			etop_min(split->cores_rested + time, REST_MEMORY_NS);
+			    split->cores.rested);
+		split->cores.rested =
+			etop_min(split->cores.rested + time, MEMORY_NS);
 		core->compared_at = 0;
 	} else {
 		core->counts += step;
-		core->measured += energy - etop_energy(split->core_floor, time);
+		core->measured +=
+			energy - etop_energy(split->cores.floor, time);
 	}
 	core->read_at = reading->time;
 	core->raw = reading->counts;
@@ -59,11 +60,11 @@ static bool is_due(const struct etop_core *core)
 }
 
 /* How far @share's weight may put off the mean power of its core. */
-static s64 reach_of(const struct etop_share *share, s64 typical, s64 *error)
+static s64 reach_of(const struct etop_laws *laws,
+		    const struct etop_share *share, s64 *error)
 {
-	*error = etop_weight_error(&share->payer->weights[ETOP_CLASS_CPU],
-				   share->parts[ETOP_CLASS_CPU].weight,
-				   typical);
+	*error = etop_weight_error(laws, &share->payer->weights[ETOP_CLASS_CPU],
+				   share->parts[ETOP_CLASS_CPU].weight);
 	return etop_power(etop_energy(*error, share->core_work),
 			  share->core->busy)
 	       << ETOP_WATTS_TO_RATIO;
@@ -78,12 +79,13 @@ static s64 rate_of(const struct etop_core *core, s64 energy)
 static void learn_weight(struct etop_split *split, struct etop_share *share,
 			 const struct etop_laws *laws)
 {
-	struct etop_estimate *weight = &share->payer->weights[ETOP_CLASS_CPU];
+	struct etop_weight *weight = &share->payer->weights[ETOP_CLASS_CPU];
 	struct etop_part *part = &share->parts[ETOP_CLASS_CPU];
-	s64 gain = etop_exp2(laws->common.value * (ETOP_ONE / ETOP_WATT));
-	s64 typical = laws->typical.value, before = part->weight, error;
+	s64 gain = etop_exp2(laws->terms[ETOP_TERM_GAIN].value *
+			     (ETOP_ONE / ETOP_WATT));
+	s64 before = part->weight, error;
 	const struct etop_core *core = share->core;
-	s64 reach = reach_of(share, typical, &error);
+	s64 reach = reach_of(laws, share, &error);
 	s64 noise = rate_of(core, core->expected) * ETOP_MS / core->busy;
 	s64 variance = core->variance + etop_squared(noise) + 1;
 	s64 surer = etop_ratio(etop_squared(reach), variance, ETOP_ONE);
@@ -92,42 +94,43 @@ static void learn_weight(struct etop_split *split, struct etop_share *share,
 	unsigned int trial;
 
 	for_each_trial(trial)
-		weight->errors[trial] = etop_bounded(
-			weight->errors[trial] -
+		weight->own.errors[trial] = etop_bounded(
+			weight->own.errors[trial] -
 			etop_scale(step, rate_of(core, core->errors[trial])));
-	weight->deviation = etop_min(etop_times(weight->deviation,
-						etop_sqrt(ETOP_ONE - surer)) +
-					     CORE_DRIFT,
-				     ETOP_STRANGER);
+	weight->own.deviation = etop_min(
+		etop_times(weight->own.deviation, etop_sqrt(ETOP_ONE - surer)) +
+			CORE_DRIFT,
+		ETOP_STRANGER);
 	step = etop_scale(step, rate_of(core, etop_scale(core->measured, gain) -
 						      core->expected));
-	part->weight = etop_set_weight(weight, before + step, typical);
+	for_each_anchor(trial)
+		weight->ties[trial] =
+			etop_times(weight->ties[trial], ETOP_ONE - surer);
+	part->weight = etop_set_weight(laws, weight, before + step);
 	etop_revise(&split->models[ETOP_CLASS_CPU].filter, &part->time,
 		    etop_times(part->weight - before, part->scale));
 }
 
 static void compare(struct etop_split *split)
 {
-	const struct etop_laws *laws =
-		&split->setup.silicon->laws[ETOP_CLASS_CPU];
+	const struct etop_laws *laws = etop_laws_of(split, ETOP_CLASS_CPU);
 	struct etop_share *share;
 	unsigned int trial;
 	s64 error;
 
 	for_each_share(share, &split->window) {
-		const struct etop_estimate *weight =
+		const struct etop_weight *weight =
 			&share->payer->weights[ETOP_CLASS_CPU];
 		struct etop_core *core = share->core;
 
 		if (!is_due(core))
 			continue;
-		core->variance += etop_squared(
-			reach_of(share, laws->typical.value, &error));
+		core->variance += etop_squared(reach_of(laws, share, &error));
 		core->expected += etop_energy(
 			share->parts[ETOP_CLASS_CPU].weight, share->core_work);
 		for_each_trial(trial)
 			core->errors[trial] += etop_energy(
-				weight->errors[trial], share->core_work);
+				weight->own.errors[trial], share->core_work);
 	}
 	for_each_share(share, &split->window) {
 		if (!is_due(share->core))
@@ -139,8 +142,81 @@ static void compare(struct etop_split *split)
 	}
 }
 
+/* What the cores drew in the open window, or -1 if their tasks are not known. */
+static s64 cores_power(const struct etop_split *split, s64 span)
+{
+	const struct etop_laws *laws = etop_laws_of(split, ETOP_CLASS_CPU);
+	const struct etop_share *share;
+	s64 energy = 0;
+
+	for_each_share(share, &split->window) {
+		const struct etop_part *part = &share->parts[ETOP_CLASS_CPU];
+
+		if (share->time > span / 16 &&
+		    etop_strangeness(&share->payer->weights[ETOP_CLASS_CPU]) >
+			    ETOP_ONE / 4)
+			return -1;
+		energy += etop_energy(part->weight, part->work);
+	}
+	return etop_scale(etop_power(energy, span),
+			  etop_exp2(-laws->terms[ETOP_TERM_GAIN].value *
+				    (ETOP_ONE / ETOP_WATT)));
+}
+
+/* A product of two powers, with room to spare. */
+static s64 moment(s64 a, s64 b)
+{
+	return etop_mul(a, b, ETOP_WATT_SHIFT / 2);
+}
+
+static void watch(struct etop_core_meter *meter, s64 cores, s64 package,
+		  s64 span)
+{
+	s64 apart = cores - meter->cores;
+
+	etop_follow(&meter->cores, cores, span, meter->watched);
+	etop_follow(&meter->package, package, span, meter->watched);
+	etop_follow(&meter->variance, moment(apart, cores - meter->cores), span,
+		    meter->watched);
+	etop_follow(&meter->covariance, moment(apart, package - meter->package),
+		    span, meter->watched);
+	meter->watched = etop_min(meter->watched + span, MEMORY_NS);
+}
+
+/* The package was awake throughout the open window, so that cost is a constant. */
+static void learn_gain(struct etop_split *split, s64 span)
+{
+	struct etop_laws *laws = etop_laws_of(split, ETOP_CLASS_CPU);
+	struct etop_estimate *gain = &laws->terms[ETOP_TERM_GAIN];
+	struct etop_core_meter *meter = &split->cores;
+	s64 cores = cores_power(split, span), prior, slope;
+	unsigned int trial;
+
+	if (cores < 0)
+		return;
+	watch(meter, cores,
+	      etop_power(etop_split_energy(split, ETOP_CLASS_CPU), span), span);
+
+	/* It starts at 1, as if that had been seen in a brief change of a task. */
+	prior = etop_scale(moment(etop_typical(laws), etop_typical(laws)),
+			   etop_ratio(2 * ETOP_MS, meter->watched, ETOP_ONE) +
+				   ETOP_ONE / 1000) +
+		1;
+	slope = etop_ratio(meter->covariance + prior, meter->variance + prior,
+			   4 * ETOP_ONE);
+	etop_laws_change(laws, ETOP_TERM_GAIN,
+			 (etop_log2(etop_max(slope, ETOP_ONE)) >>
+			  ETOP_WATTS_TO_RATIO) -
+				 gain->value);
+	gain->deviation = etop_times(ETOP_STRANGER,
+				     etop_ratio(prior, meter->variance + prior,
+						ETOP_ONE));
+	for_each_trial(trial)
+		gain->errors[trial] = etop_term_error(laws, ETOP_TERM_GAIN);
+}
+
 /* Learns from the cores that have been busy for long enough. */
-void etop_cores_learn(struct etop_split *split)
+void etop_cores_learn(struct etop_split *split, s64 span)
 {
 	struct etop_core *core;
 	bool due = false;
@@ -155,6 +231,8 @@ void etop_cores_learn(struct etop_split *split)
 	}
 	if (due && split->setup.learn)
 		compare(split);
+	if (split->setup.learn && split->window.awake[0] > span * 15 / 16)
+		learn_gain(split, span);
 	for (core = split->window.cores; due && core; core = core->link) {
 		if (!is_due(core))
 			continue;

@@ -21,6 +21,9 @@
 /* A debt is kept up to what the floor draws in this many updates. */
 #define CARRIED_UPDATES 8
 
+/* The power of being awake is a guess until it is known within this part. */
+#define GUESS_PARTS 6
+
 /* The trials leave out what the model has no term for. */
 #define UNMODELLED_PARTS 50
 
@@ -34,9 +37,13 @@ struct claim {
 /* One class's bill, while it is being handed out. */
 struct division {
 	const struct etop_laws *laws;
+	const struct etop_estimate *gain; /* with per-core counters */
 	struct claim awake, tail, all;
-	s64 per_presence, per_tail, per_blame; /* reciprocals of the sums */
+	s64 per_awake, per_presence, per_tail, per_blame; /* reciprocals */
 	s64 crowding; /* one over the busy CPUs, while there were several */
+	s64 usual_scale,
+		by_work; /* how a scale above the usual adds to presence */
+	s64 tied; /* the time awake whose power the weights have in them */
 	s64 rest; /* to be paid by blame */
 	s64 covered; /* the part of the bills that the counter has shown */
 	s64 unpaid; /* nanojoules, from rounding */
@@ -82,51 +89,70 @@ static etop_inline void add_part(struct claim *claim, const struct claim *whole,
 }
 
 static etop_inline void add_task(struct claim *claim,
+				 const struct division *division,
 				 const struct etop_share *share,
 				 unsigned int class)
 {
 	const struct etop_part *part = &share->parts[class];
 
-	add_estimate(claim, &share->payer->weights[class], part->weight,
+	add_estimate(claim, &share->payer->weights[class].own, part->weight,
 		     part->error, part->blame, part->work);
+	if (division->gain)
+		add_estimate(claim, division->gain, 0,
+			     etop_term_error(division->laws, ETOP_TERM_GAIN), 0,
+			     etop_energy(part->weight,
+					 etop_scale(part->work, ETOP_LN_2)));
 }
 
-/* An error that all weights have in common. The claim holds only tasks so far. */
-static etop_inline void add_common(struct claim *claim,
-				   const struct etop_laws *laws)
-{
-	unsigned int trial;
-
-	for_each_trial(trial)
-		claim->errors[trial] +=
-			etop_energy(laws->common.errors[trial],
-				    etop_scale(claim->energy, ETOP_LN_2));
-}
-
-/* Being awake is shared by time, but that would water down verdicts on DRAM. */
-static etop_inline s64 presence(const struct etop_window *window, s64 crowding,
+/*
+ * Each busy CPU has an equal part in keeping a package awake. But power that is only
+ * guessed to be for that may as well be the tasks', so it goes by their work.
+ */
+static etop_inline s64 presence(const struct etop_window *window,
+				const struct division *division,
 				const struct etop_share *share,
 				unsigned int class)
 {
+	s64 time = share->alone +
+		   etop_scale(share->time - share->alone, division->crowding);
+
 	if (share == &window->shares[ETOP_SHARE_INTERRUPTS])
 		return 0;
-	return class == ETOP_CLASS_CPU ?
-		       share->alone + etop_scale(share->time - share->alone,
-						 crowding) :
-		       share->parts[class].work;
+	return time + etop_scale(time, etop_scale(share->parts[class].scale -
+							  division->usual_scale,
+						  division->by_work));
 }
 
 /* Where tasks have turned out alike, a little evidence moves a weight less. */
-static etop_inline s64 temper(const struct etop_estimate *weight, s64 power,
+static etop_inline s64 temper(const struct etop_weight *weight, s64 power,
 			      s64 typical, s64 spread)
 {
 	s64 strange = etop_strangeness(weight);
 	s64 known = ETOP_ONE - etop_times(strange, strange);
 
-	return typical +
-	       (power - typical) * spread /
-		       (etop_times(spread, known) +
-			etop_times(weight->deviation, weight->deviation));
+	return typical + (power - typical) * spread /
+				 (etop_times(spread, known) +
+				  etop_times(weight->own.deviation,
+					     weight->own.deviation));
+}
+
+static void prepare_presence(const struct etop_window *window,
+			     unsigned int class, struct division *division)
+{
+	s64 unsure = division->laws->terms[ETOP_TERM_AWAKE].deviation;
+	s64 guessed = ETOP_ONE;
+
+	if (class == ETOP_CLASS_CPU)
+		guessed =
+			etop_min(etop_squared(unsure * GUESS_PARTS), ETOP_ONE);
+	division->usual_scale = etop_ratio(window->work[class],
+					   window->time + 1, ETOP_MAX_SCALE) +
+				1;
+	division->by_work =
+		etop_ratio(guessed, division->usual_scale, 1024 * ETOP_ONE);
+	division->crowding =
+		etop_ratio(etop_max(window->awake[0] - window->alone, 0) + 1,
+			   window->time - window->alone + 1, ETOP_ONE);
 }
 
 /* Settles the weights that the shares pay by, and returns their presence. */
@@ -137,21 +163,14 @@ static s64 sum_tasks(struct etop_split *split, unsigned int class,
 	struct etop_window *window = &split->window;
 	s64 spread = etop_clamp(laws->spread, MIN_VARIANCE,
 				etop_times(ETOP_STRANGER, ETOP_STRANGER));
-	s64 common =
-		etop_times(laws->common.deviation, laws->common.deviation) / 2 +
-		MIN_VARIANCE;
-	s64 typical = laws->typical.value, sum = 0;
+	/* At the cap, changes show the weights' proportions, not their scale. */
+	s64 common = etop_split_is_capped(split) ? ETOP_ONE : MIN_VARIANCE;
+	s64 typical = etop_typical(laws), sum = 0;
 	struct etop_share *share;
 
-	/* At the cap, changes show the weights' proportions and not their scale. */
-	if (etop_split_is_capped(split))
-		common = ETOP_ONE;
-	division->crowding =
-		etop_ratio(etop_max(window->awake[0] - window->alone, 0) + 1,
-			   window->time - window->alone + 1, ETOP_ONE);
-
+	prepare_presence(window, class, division);
 	for_each_share(share, window) {
-		const struct etop_estimate *weight =
+		const struct etop_weight *weight =
 			&share->payer->weights[class];
 		struct etop_part *part = &share->parts[class];
 
@@ -160,27 +179,28 @@ static s64 sum_tasks(struct etop_split *split, unsigned int class,
 		if (share >= window->shares + ETOP_FIRST_SHARE)
 			part->weight =
 				temper(weight, part->weight, typical, spread);
-		part->error = etop_weight_error(weight, part->weight, typical);
-		part->blame = etop_times(part->error, weight->deviation) +
+		part->error = etop_weight_error(laws, weight, part->weight);
+		part->blame = etop_times(part->error, weight->own.deviation) +
 			      etop_times(part->weight, common) + 1;
-		add_task(&division->all, share, class);
-		sum += presence(window, division->crowding, share, class);
+		add_task(&division->all, division, share, class);
+		division->tied +=
+			etop_scale(part->work, weight->ties[ETOP_ANCHOR_AWAKE]);
+		sum += presence(window, division, share, class);
 	}
-	add_common(&division->all, laws);
 	return sum;
 }
 
 static void sum_claims(struct etop_split *split, unsigned int class,
 		       struct division *division)
 {
-	const struct etop_model *model = &split->models[class];
+	const struct etop_laws *laws = division->laws;
 	const struct etop_window *window = &split->window;
 	s64 present = sum_tasks(split, class, division);
 	unsigned int stage;
 
 	for_each_stage(stage) {
-		const struct etop_estimate *awake = &model->terms[stage];
-		s64 error = etop_times(model->awake_scale, awake->deviation);
+		const struct etop_estimate *awake = &laws->terms[stage];
+		s64 error = etop_term_error(laws, stage);
 		s64 blame =
 			etop_times(error, awake->deviation + 4 * MIN_VARIANCE) *
 				AWAKE_BLAME +
@@ -195,7 +215,9 @@ static void sum_claims(struct etop_split *split, unsigned int class,
 				     blame,
 				     window->awake[stage] - window->awake[0]);
 	}
-	add_part(&division->all, &division->awake, ETOP_ONE);
+	division->all.energy += division->awake.energy;
+	division->all.blame += division->awake.blame;
+	division->per_awake = reciprocal(window->awake[0]);
 	add_part(&division->all, &division->tail, ETOP_ONE);
 	division->per_presence = reciprocal(present);
 	division->per_tail = reciprocal(window->tail);
@@ -224,21 +246,31 @@ static void prepare(struct etop_split *split, unsigned int class,
 {
 	struct etop_ledger *ledger = &split->ledgers[class];
 	const struct etop_floor *floor = &split->floors[class];
+	const struct etop_filter *filter = &split->models[class].filter;
 	s64 energy = etop_split_energy(split, class), expected, error;
 	unsigned int trial;
 
-	division->laws = &split->setup.silicon->laws[class];
+	division->laws = etop_laws_of(split, class);
+	if (class == ETOP_CLASS_CPU && split->setup.core_shift)
+		division->gain = &division->laws->terms[ETOP_TERM_GAIN];
 	division->left_uj = ledger->read_uj - ledger->total_uj;
 	sum_claims(split, class, division);
 	expected = division->all.energy;
-	etop_floor_learn(split, class, energy, expected,
-			 division->all.errors[ETOP_TRIALS], span);
+
+	/* A sum of deviations overstates the error of the sum. */
+	error = division->all.errors[ETOP_TRIALS] +
+		division->awake.errors[ETOP_TRIALS];
+	etop_floor_learn(split, class, energy, expected, error / 4, span);
 
 	ledger->carry += energy - etop_energy(floor->power, span);
-	division->rest = ledger->carry - expected -
-			 etop_filter_held(&split->models[class].filter);
+	division->rest = ledger->carry - expected - etop_filter_held(filter);
 	if (floor->bare || !division->all.blame)
 		leave_to_floor(split, class, division);
+	/* What is within the noise of the reading is paid off over several windows. */
+	division->rest = etop_scale(
+		division->rest,
+		etop_ratio(expected + 1, expected + 2 * filter->edge_noise + 1,
+			   ETOP_ONE));
 	division->covered = etop_ratio(
 		division->left_uj * ETOP_NJ_PER_UJ + 1,
 		etop_max(expected + division->rest, 0) + 1, ETOP_ONE);
@@ -252,7 +284,7 @@ static void prepare(struct etop_split *split, unsigned int class,
 			division->all.errors[trial] +=
 				(trial % 2 ? error : -error) +
 				etop_either_way(&split->setup.silicon->random,
-						division->rest / 2);
+						filter->edge_noise / 2);
 	}
 }
 
@@ -263,19 +295,17 @@ static etop_inline u64 pay(struct etop_split *split, unsigned int class,
 {
 	struct claim claim = {};
 	unsigned int trial;
-	s64 own, present, part, energy;
+	s64 present, part, energy;
 	u64 uj;
 
-	add_task(&claim, share, class);
-	add_common(&claim, division->laws);
+	add_task(&claim, division, share, class);
 	if (share->tail)
 		add_part(&claim, &division->tail,
 			 part_of(share->tail, division->per_tail));
-	own = claim.errors[ETOP_TRIALS];
-	present = part_of(presence(&split->window, division->crowding, share,
-				   class),
+	present = part_of(presence(&split->window, division, share, class),
 			  division->per_presence);
-	add_part(&claim, &division->awake, present);
+	claim.energy += etop_scale(division->awake.energy, present);
+	claim.blame += etop_scale(division->awake.blame, present);
 
 	part = etop_min(part_of(claim.blame, division->per_blame), ETOP_ONE);
 	energy = etop_max(claim.energy + etop_scale(division->rest, part), 0);
@@ -286,12 +316,25 @@ static etop_inline u64 pay(struct etop_split *split, unsigned int class,
 	split->ledgers[class].carry -= uj * ETOP_NJ_PER_UJ;
 
 	/* Whoever takes the rest pays by the meter, and is as right as that. */
+	present += part_of(
+		etop_scale(
+			share->parts[class].work,
+			share->payer->weights[class].ties[ETOP_ANCHOR_AWAKE]) -
+			etop_scale(split->window.awake[0] + division->tied,
+				   part),
+		division->per_awake);
 	for_each_trial(trial)
-		errors[trial] += claim.errors[trial] -
-				 etop_scale(division->all.errors[trial], part);
-	errors[ETOP_TRIALS] += etop_scale(own, ETOP_ONE - part) +
-			       etop_scale(division->awake.errors[ETOP_TRIALS],
-					  etop_abs(present - part));
+		errors[trial] +=
+			claim.errors[trial] -
+			etop_scale(division->all.errors[trial], part) +
+			etop_scale(division->awake.errors[trial], present);
+	errors[ETOP_TRIALS] +=
+		etop_scale(claim.errors[ETOP_TRIALS], ETOP_ONE - part) +
+		etop_scale(division->awake.errors[ETOP_TRIALS],
+			   etop_abs(present));
+	/* A rest that keeps one sign is something that the model lacks. */
+	errors[0] +=
+		etop_scale(division->rest, etop_times(part, ETOP_ONE - part));
 	return uj;
 }
 
@@ -408,6 +451,6 @@ void etop_split_divide(struct etop_split *split, unsigned int classes, s64 span)
  */
 u64 etop_uncertainty_uj(const s64 error[ETOP_ERRORS], u64 uj)
 {
-	return (3 * etop_trials_error(error) + error[ETOP_TRIALS]) / 2 +
+	return etop_trials_error(error) * 3 / 2 + error[ETOP_TRIALS] / 2 +
 	       uj / UNMODELLED_PARTS;
 }

@@ -28,6 +28,12 @@
 /* A variance for each second. An idle i7's seconds deviate by 0.9%. */
 #define LEVEL_DRIFT (ETOP_ONE / 10000)
 
+/* This part of the doubt in the anchors is left once they have had the news. */
+#define ANCHOR_PARTS 3
+
+/* This part of what wrong estimates add is taken to last, and the rest to pass. */
+#define LASTING_PARTS 16
+
 /* A count is 61 uJ at most, which deviates by this much. */
 #define ROUNDING_NJ (18 * ETOP_NJ_PER_UJ)
 
@@ -114,41 +120,69 @@ static s64 reading_variance(const struct etop_lesson *lesson,
 	       1;
 }
 
-/* Works out how much to make of the residual's news, once all terms are added. */
+static void aim(struct etop_terms *terms, s64 news, s64 variance)
+{
+	s64 limit = MAX_SCORE * ETOP_ONE, score, size;
+	unsigned int trial;
+
+	terms->per_deviation = (1LL << 62) / etop_max(etop_sqrt(variance), 16)
+			       << 2;
+	score = etop_score(terms, news);
+	terms->score = etop_clamp(score, -limit, limit);
+	terms->taken = score == terms->score ?
+			       ETOP_ONE :
+			       etop_ratio(limit, etop_abs(score), ETOP_ONE);
+	size = etop_min(etop_abs(score), MAX_SCORE * ETOP_ONE);
+	terms->comfort = ETOP_ONE - etop_times(size, size) / 2;
+	for_each_trial(trial)
+		terms->trials[trial] = etop_clamp(
+			etop_score(terms, terms->errors[trial]), -limit, limit);
+}
+
+/* Works out what the anchors make of the residual's news, once all terms are added. */
 void etop_lesson_weigh(struct etop_lesson *lesson, struct etop_filter *filter,
 		       const struct etop_setting *setting, u32 *random)
 {
-	s64 doubt = etop_min(lesson->doubt, MAX_VARIANCE);
+	struct etop_terms *anchors = &lesson->anchors,
+			  *others = &lesson->others;
+	s64 shared = etop_min(anchors->doubt, MAX_VARIANCE);
+	s64 doubt =
+		etop_min(others->doubt + shared / ANCHOR_PARTS, MAX_VARIANCE);
 	s64 updates = etop_min(etop_mul(ETOP_MS, lesson->per_ns, 32), ETOP_ONE);
 	s64 noise =
 		etop_scale(setting->tasks, etop_times(filter->noise, updates));
 	s64 drift = etop_squared(setting->power << ETOP_WATTS_TO_RATIO);
-	s64 variance, luck;
+	s64 news = filter->residual.news, variance, luck;
 	unsigned int trial;
 
-	/* The errors of the estimates are in part passing, and in part lasting. */
 	drift = etop_mul(etop_scale(drift, LEVEL_DRIFT), lesson->span, 30);
-	variance = advance(filter, lesson, noise + doubt / 2, drift + doubt / 2,
-			   reading_variance(lesson, filter, setting));
-	lesson->per_deviation = (1LL << 62) / etop_max(etop_sqrt(variance), 16)
-				<< 2;
-	lesson->score =
-		etop_score(lesson, filter->residual.news, MAX_SCORE * ETOP_ONE);
-	lesson->comfort =
-		ETOP_ONE - etop_times(lesson->score, lesson->score) / 2;
+	lesson->variance = advance(filter, lesson,
+				   noise + doubt - doubt / LASTING_PARTS,
+				   drift + doubt / LASTING_PARTS,
+				   reading_variance(lesson, filter, setting));
+	variance = lesson->variance + shared - shared / ANCHOR_PARTS;
 
-	lesson->clean = doubt > variance / 2;
 	/* Each trial meets noise like the real one's, but of either sign. */
-	luck = etop_sqrt(ETOP_ONE - etop_ratio(doubt, variance, ETOP_ONE));
-	luck = etop_times(luck, lesson->score);
-	for_each_trial(trial)
-		lesson->trials[trial] = etop_score(lesson,
-						   lesson->errors[trial],
-						   MAX_SCORE * ETOP_ONE) +
-					etop_either_way(random, luck);
+	luck = etop_ratio(others->doubt + anchors->doubt, variance, ETOP_ONE);
+	luck = etop_scale(news, etop_sqrt(ETOP_ONE - luck));
+	for_each_trial(trial) {
+		others->errors[trial] += etop_either_way(random, luck);
+		anchors->errors[trial] += others->errors[trial];
+	}
+	aim(anchors, news, variance);
 
 	etop_absorb_news(lesson, &filter->residual);
-	learn_noise(filter, lesson->score, setting->began_idle);
+	learn_noise(filter,
+		    etop_clamp(anchors->score, -MAX_SCORE * ETOP_ONE,
+			       MAX_SCORE * ETOP_ONE),
+		    setting->began_idle);
+}
+
+/* The anchors have had their part of the news. */
+void etop_lesson_go_on(struct etop_lesson *lesson,
+		       const struct etop_filter *filter)
+{
+	aim(&lesson->others, filter->residual.news, lesson->variance);
 }
 
 /* The energy in the last reading that the next is expected to take back. */
@@ -159,4 +193,15 @@ s64 etop_filter_held(const struct etop_filter *filter)
 
 	return etop_clamp(held, -MAX_SCORE * filter->edge_noise,
 			  MAX_SCORE * filter->edge_noise);
+}
+
+/* The next reading takes nothing back after all. Returns what was held. */
+s64 etop_filter_let_go(struct etop_filter *filter)
+{
+	s64 held = etop_filter_held(filter);
+
+	filter->kept = 0;
+	filter->total_variance = 0;
+	filter->covariance = 0;
+	return held;
 }

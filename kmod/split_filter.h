@@ -12,6 +12,9 @@
 /* With this, a sum of 2^13 variances fits in 63 bits. */
 #define ETOP_MAX_NEWS (8192 * ETOP_ONE)
 
+/* One window takes at most this part off a deviation, since it may mislead. */
+#define ETOP_MAX_SURER ETOP_PERCENT(67)
+
 /* What an estimate is multiplied by, and the filter's memory of that. */
 struct etop_regressor {
 	s64 news; /* what the filter did not foresee of it */
@@ -31,21 +34,27 @@ struct etop_filter {
 	s64 edge_noise; /* the deviation of the last reading, in nanojoules */
 };
 
-/* One window's equation. */
+/* Some of the terms of an equation, and what they are to make of its news. */
+struct etop_terms {
+	s64 doubt; /* the variance that they give it */
+	s64 errors[ETOP_TRIALS]; /* what it would be in each trial */
+
+	s64 per_deviation; /* of the news, with 16 more places */
+	s64 score; /* the news, in deviations */
+	s64 trials[ETOP_TRIALS]; /* the same */
+	s64 taken; /* the part of the news that is in @score */
+	s64 comfort; /* how much surer the score makes the estimates, or less */
+};
+
+/* One window's equation. The anchors learn first, and the others from what is left. */
 struct etop_lesson {
 	s64 span;
 	s64 stretch; /* the last window's span over this one's */
 	s64 per_ns; /* from an input to its rate, with 32 more places */
 	s64 recall; /* the part of the last news that is still to be explained */
-	s64 doubt; /* the variance that the estimates give the news */
-	s64 errors[ETOP_TRIALS]; /* what the news would be in each trial */
-
-	s64 per_deviation; /* of the news, with 16 more places */
-	s64 score; /* the news, in deviations */
-	s64 trials[ETOP_TRIALS]; /* the same */
 	s64 level_gain;
-	bool clean; /* the estimates are less sure than the reading */
-	s64 comfort; /* how much surer the score makes the estimates, or less */
+	s64 variance; /* of the news, were the anchors known */
+	struct etop_terms anchors, others;
 };
 
 /* What a window's noise goes by. Were it to go by the reading, it would be biased. */
@@ -68,13 +77,11 @@ static etop_inline s64 etop_squared(s64 value)
 	return etop_scale(value, value);
 }
 
-/* @news in deviations, held within @limit on either side. */
-static etop_inline s64 etop_score(const struct etop_lesson *lesson, s64 news,
-				  s64 limit)
+/* @news in deviations. */
+static etop_inline s64 etop_score(const struct etop_terms *terms, s64 news)
 {
-	return etop_clamp(etop_mul(etop_limited(news), lesson->per_deviation,
-				   ETOP_RATIO_SHIFT + 16),
-			  -limit, limit);
+	return etop_limited(
+		etop_mul(news, terms->per_deviation, ETOP_RATIO_SHIFT + 16));
 }
 
 /* Takes @regressor through the window, in which it rose by @input. */
@@ -94,49 +101,45 @@ static etop_inline void etop_absorb_news(const struct etop_lesson *lesson,
 }
 
 /* @estimate, which may be off by @error, is multiplied by @news. */
-static etop_inline void etop_add_term(struct etop_lesson *lesson,
+static etop_inline void etop_add_term(struct etop_terms *terms,
 				      const struct etop_estimate *estimate,
 				      s64 error, s64 news)
 {
 	unsigned int trial;
 
-	lesson->doubt += etop_squared(etop_energy(error, news));
+	terms->doubt += etop_squared(etop_energy(error, news));
 	for_each_trial(trial)
-		lesson->errors[trial] -=
+		terms->errors[trial] -=
 			etop_energy(estimate->errors[trial], news);
 }
 
 /*
- * Returns by how much that estimate is to change, and does the rest. Its deviation
- * grows by up to @drift, for the truth may have moved.
+ * Returns by how much that estimate is to change for each deviation of news, and does
+ * the rest. Its own deviation grows by up to @drift, for the truth may have moved.
  */
-static etop_inline s64 etop_teach_term(const struct etop_lesson *lesson,
+static etop_inline s64 etop_teach_term(const struct etop_terms *terms,
 				       struct etop_estimate *estimate,
 				       s64 error, s64 news, s64 drift)
 {
 	s64 gain = etop_clamp(etop_mul(etop_energy(error, news),
-				       lesson->per_deviation,
+				       terms->per_deviation,
 				       ETOP_RATIO_SHIFT + 16),
 			      -ETOP_ONE, ETOP_ONE);
-	s64 surer = etop_times(etop_times(gain, gain), lesson->comfort);
+	s64 surer = etop_times(etop_times(gain, gain), terms->comfort);
 	s64 step = etop_times(error, gain);
 	unsigned int trial;
 
-	/* Terms that only ever change together stay unsure, as the trials show. */
-	if (lesson->clean && surer > 0 &&
-	    error < etop_trials_error(estimate->errors))
-		surer = 0;
 	estimate->deviation = etop_min(
 		etop_times(estimate->deviation,
-			   ETOP_ONE - etop_min(surer, ETOP_ONE * 2 / 3)) +
+			   ETOP_ONE - etop_min(surer, ETOP_MAX_SURER)) +
 			etop_times(drift, etop_min(etop_abs(news), ETOP_ONE)) +
 			1,
 		ETOP_STRANGER);
 	for_each_trial(trial)
 		estimate->errors[trial] =
 			etop_bounded(estimate->errors[trial] +
-				     etop_times(step, lesson->trials[trial]));
-	return etop_times(step, lesson->score);
+				     etop_times(step, terms->trials[trial]));
+	return step;
 }
 
 /* An estimate has changed by @step: so would the residuals of the past have. */
@@ -153,6 +156,9 @@ void etop_lesson_begin(struct etop_lesson *lesson, struct etop_filter *filter,
 		       s64 span);
 void etop_lesson_weigh(struct etop_lesson *lesson, struct etop_filter *filter,
 		       const struct etop_setting *setting, u32 *random);
+void etop_lesson_go_on(struct etop_lesson *lesson,
+		       const struct etop_filter *filter);
 s64 etop_filter_held(const struct etop_filter *filter);
+s64 etop_filter_let_go(struct etop_filter *filter);
 
 #endif /* _ETOP_SPLIT_FILTER_H */

@@ -9,8 +9,6 @@
 /* The floor is bare if runs, and what they may have drawn, are this little. */
 #define RUN_PARTS 64
 #define ACTIVE_PARTS 16
-/* A provider's windows are too long ever to be free of wake-ups. */
-#define EXACT_RUN_PARTS 16
 
 /* A shorter rest is only seen if no update was skipped, which would bias it. */
 #define SHORTEST_NS (3 * ETOP_MS)
@@ -47,29 +45,32 @@ void etop_floor_fix(struct etop_floor *floor, u64 uw)
 }
 
 /* Whether the open window holds next to nothing but the floor. */
-static bool is_bare(const struct etop_split *split,
-		    const struct etop_floor *floor, s64 energy, s64 active,
-		    s64 span)
+static bool is_bare(const struct etop_split *split, unsigned int class,
+		    s64 active, s64 span)
 {
 	const struct etop_window *window = &split->window;
-	const struct etop_share *interrupts =
-		&window->shares[ETOP_SHARE_INTERRUPTS];
-	const struct etop_part *part =
-		&interrupts->parts[floor - split->floors];
-	s64 time = window->time;
+	const struct etop_floor *floor = &split->floors[class];
+	s64 time = window->time, excess;
 
 	if (split->setup.exact)
-		return time <= span / EXACT_RUN_PARTS &&
+		return time <= span / ACTIVE_PARTS &&
 		       floor->source != ETOP_FLOOR_FIXED;
 
 	/* No pause stops interrupts, and the model of them beats an estimate. */
-	if (floor->source == ETOP_FLOOR_ESTIMATED) {
-		active -= etop_energy(part->weight + part->error, part->work);
-	} else {
-		time += interrupts->time;
-		energy = etop_energy(floor->power, span);
-	}
-	return time <= span / RUN_PARTS && active <= energy / ACTIVE_PARTS;
+	if (floor->source != ETOP_FLOOR_ESTIMATED)
+		time += window->shares[ETOP_SHARE_INTERRUPTS].time;
+	if (time > span / RUN_PARTS ||
+	    (window->rested < 2 * split->began.doubt && window->rested > 0))
+		return false;
+	if (window->awake[ETOP_AWAKE_STAGES - 1] <= span / ACTIVE_PARTS)
+		return true;
+
+	/* Tails may be many, where they are seen to add little to a tall floor. */
+	excess = etop_max(
+		etop_model_level(&split->models[class]) - floor->power, 0);
+	return floor->source != ETOP_FLOOR_ESTIMATED &&
+	       active + etop_energy(excess, span) <=
+		       etop_energy(floor->power, span) / ACTIVE_PARTS;
 }
 
 static void measure(struct etop_floor *floor, s64 power, s64 error, s64 span,
@@ -134,15 +135,15 @@ void etop_floor_learn(struct etop_split *split, unsigned int class, s64 energy,
 				     ETOP_NJ_PER_UJ,
 			     ETOP_ONE);
 	struct etop_floor *floor = &split->floors[class];
-	bool measuring;
+	bool was_bare = floor->bare, measuring;
 	s64 part;
 
-	floor->bare = is_bare(split, floor, energy, expected + error, span);
+	floor->bare = is_bare(split, class, expected + error, span);
 	if (floor->source == ETOP_FLOOR_FIXED)
 		return;
 
 	/* The noise of the edges within a rest cancels. */
-	measuring = floor->bare && (floor->measuring || span >= SHORTEST_NS);
+	measuring = floor->bare && (was_bare || span >= SHORTEST_NS);
 	if (measuring != floor->measuring)
 		floor->edge_variance = etop_min(
 			floor->edge_variance + noise * noise, 1LL << 54);
@@ -164,11 +165,18 @@ void etop_floor_learn(struct etop_split *split, unsigned int class, s64 energy,
 			etop_min(floor->leftover_time + span, memory);
 	}
 
+	if (floor->source == ETOP_FLOOR_ESTIMATED) {
+		etop_follow(&floor->recent, etop_power(energy, span), span,
+			    floor->least ? ENOUGH_NS : 0);
+		if (floor->leftover_time < ENOUGH_NS ||
+		    floor->recent < floor->least)
+			floor->least = floor->recent;
+	}
 	if (floor->source == ETOP_FLOOR_MEASURED) {
 		combine(floor, split->setup.filtered);
 		return;
 	}
-	floor->power = floor->leftover;
+	floor->power = etop_min(floor->leftover, floor->least);
 	/* Being awake has been measured at a third to half of the sum. */
 	floor->deviation = floor->power / 3;
 }

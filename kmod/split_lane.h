@@ -53,6 +53,29 @@ struct etop_estimate {
 	s32 errors[ETOP_TRIALS]; /* in the unit of @value */
 };
 
+/* What the weights share. */
+enum etop_anchor {
+	ETOP_ANCHOR_TYPICAL,
+	ETOP_ANCHOR_AWAKE,
+	ETOP_ANCHORS
+};
+
+#define for_each_anchor(anchor) etop_for_few(anchor, ETOP_ANCHORS)
+
+/*
+ * A task's power is its own part, and so much of each anchor. A stranger's is the
+ * typical one. For a task that has only run alone it is what the meter showed, less
+ * the power of being awake, whatever that later turns out to be.
+ */
+struct etop_weight {
+	struct etop_estimate own;
+	s32 ties[ETOP_ANCHORS];
+};
+
+#define ETOP_STRANGERS_WEIGHT                                  \
+	((struct etop_weight){ .own.deviation = ETOP_STRANGER, \
+			       .ties[ETOP_ANCHOR_TYPICAL] = ETOP_ONE })
+
 /* The split's part of a thread's account. */
 struct etop_payer {
 	/* Written by whoever logs its runs. */
@@ -62,7 +85,11 @@ struct etop_payer {
 	u32 sleeps;
 	u64 cgroup; /* where it is now */
 	u16 pace; /* the part of the time that it has been running lately */
-	u16 even; /* how well it has kept to that */
+	u8 even; /* how well it has kept to that */
+
+	/* Under the lock of the split's user, which sets the first. */
+	bool ended : 1; /* it will not run again */
+	bool counted : 1; /* among the tasks of its program */
 
 	u32 lost_us; /* run time that was not billed; the split resets it */
 
@@ -71,9 +98,8 @@ struct etop_payer {
 	u16 slot; /* where in a window it may have one */
 	u32 learned_as; /* the program that @weights belong to */
 	u32 unshared; /* time run since the program last heard of them */
-	bool counted; /* among the tasks of that program */
-	bool ended; /* set by the user, once it will not run again */
-	struct etop_estimate weights[ETOP_BILLED_CLASSES];
+
+	struct etop_weight weights[ETOP_BILLED_CLASSES];
 };
 
 /* @time that @payer ran will not be billed. A race may leave some of it out. */

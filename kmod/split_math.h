@@ -24,6 +24,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef uint8_t u8;
 typedef uint16_t u16;
 typedef uint32_t u32;
 typedef uint64_t u64;
@@ -177,12 +178,17 @@ static inline void etop_follow(s64 *mean, s64 value, s64 more, s64 memory)
 			    etop_ratio(more, more + memory + 1, ETOP_ONE));
 }
 
+/* An even spread of @deviation reaches 1.75 times as far. @place says where in it. */
+static inline s64 etop_spread(u32 place, s64 deviation)
+{
+	return etop_mul(deviation * 7, (s32)place, 33);
+}
+
 /* An error of about @deviation, from a repeatable stream. */
 static inline s64 etop_either_way(u32 *random, s64 deviation)
 {
 	*random = *random * 1664525 + 1013904223;
-	/* An even spread reaches to 1.75 deviations. */
-	return etop_mul(deviation * 7, (s32)*random, 33);
+	return etop_spread(*random, deviation);
 }
 
 #endif /* _ETOP_SPLIT_MATH_H */

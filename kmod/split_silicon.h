@@ -17,22 +17,39 @@ enum etop_trait {
 
 #define for_each_trait(trait) etop_for_few(trait, ETOP_TRAITS)
 
-/* What is known of all tasks, in one class. */
+/*
+ * A package draws extra power while it is busy, and sheds that in steps in the
+ * first 3 ms after it falls idle: on an i7, power falls within that time.
+ */
+#define ETOP_AWAKE_STAGES 4
+#define ETOP_TAIL_NS ((ETOP_AWAKE_STAGES - 1) * ETOP_MS)
+
+#define for_each_stage(stage) etop_for_few(stage, ETOP_AWAKE_STAGES)
+
+/* The terms of the model that belong to no task. */
+enum etop_term {
+	ETOP_TERM_AWAKE, /* one for each stage: what is shed at its end */
+	ETOP_TERM_TYPICAL = ETOP_TERM_AWAKE + ETOP_AWAKE_STAGES,
+	ETOP_TERM_GAIN, /* log2 of the package's power over that of its cores */
+	ETOP_TERM_LAG, /* of the counter behind the work, in milliseconds */
+	ETOP_TERM_DOZE, /* how much more it lags on an idle package */
+	ETOP_TERM_EXPONENTS, /* one for each trait */
+	ETOP_TERMS = ETOP_TERM_EXPONENTS + ETOP_TRAITS
+};
+
+/* What is known of one class. */
 struct etop_laws {
+	struct etop_estimate terms[ETOP_TERMS];
+	s32 scales[ETOP_TERMS]; /* what their deviations are parts of */
+	s64 anchors[ETOP_ANCHORS];
+
 	/* Work is time * 2^(@offset + the sum of each trait * its exponent). */
-	struct etop_estimate exponents[ETOP_TRAITS];
 	s64 offset;
 	s64 usual[ETOP_TRAITS];
 	s64 usual_scale; /* of work to time */
 
-	/* The part of @offset that corrects an error common to all weights. */
-	struct etop_estimate common;
-
-	/* A stranger's weight, and the time behind it while it is only a guess. */
-	struct etop_estimate typical;
-	s64 guessed_from;
-
-	s64 spread; /* the variance of the known weights round it */
+	s64 guessed_from; /* the time behind a typical weight not yet learned */
+	s64 spread; /* the variance of the known weights round that */
 };
 
 /* The weights of the tasks of one name: their mean, and how they spread. */
@@ -40,44 +57,77 @@ struct etop_program {
 	u32 key;
 	u32 used; /* the value of @uses when it last was */
 	u32 tasks; /* that it has heard of, up to enough */
-	struct etop_estimate weights[ETOP_BILLED_CLASSES];
+	struct etop_weight weights[ETOP_BILLED_CLASSES];
 };
 
 /* What is learned on one package and holds on all. */
 struct etop_silicon {
 	struct etop_laws laws[ETOP_BILLED_CLASSES];
-	u32 random;
+	u32 random, blurs;
 	u32 uses;
 	struct etop_program programs[ETOP_PROGRAMS];
 };
 
-/* As far as a weight is unsure, it is the typical one, and moves with that. */
-static inline s64 etop_strangeness(const struct etop_estimate *weight)
+static inline s64 etop_typical(const struct etop_laws *laws)
 {
-	return weight->deviation * (ETOP_ONE / ETOP_STRANGER);
+	return laws->anchors[ETOP_ANCHOR_TYPICAL];
 }
 
-static inline s64 etop_weight(const struct etop_estimate *weight, s64 typical)
+static inline s64 etop_term_error(const struct etop_laws *laws,
+				  unsigned int term)
 {
-	return etop_clamp(weight->value +
-				  etop_times(typical, etop_strangeness(weight)),
-			  0, ETOP_MAX_WEIGHT);
+	return etop_times(laws->scales[term], laws->terms[term].deviation);
+}
+
+/* What the package draws in @stage for being awake. */
+static inline s64 etop_awake_power(const struct etop_laws *laws,
+				   unsigned int stage)
+{
+	s64 power = 0;
+
+	for (; stage < ETOP_AWAKE_STAGES; stage++)
+		power += laws->terms[ETOP_TERM_AWAKE + stage].value;
+	return etop_min(power, ETOP_MAX_WEIGHT);
+}
+
+static inline s64 etop_strangeness(const struct etop_weight *weight)
+{
+	return weight->own.deviation * (ETOP_ONE / ETOP_STRANGER);
+}
+
+static inline s64 etop_anchored(const struct etop_laws *laws,
+				const struct etop_weight *weight)
+{
+	unsigned int anchor;
+	s64 sum = 0;
+
+	for_each_anchor(anchor)
+		sum += laws->anchors[anchor] * weight->ties[anchor];
+	return sum >> ETOP_RATIO_SHIFT;
+}
+
+static inline s64 etop_weight(const struct etop_laws *laws,
+			      const struct etop_weight *weight)
+{
+	return etop_clamp(weight->own.value + etop_anchored(laws, weight), 0,
+			  ETOP_MAX_WEIGHT);
 }
 
 /* Returns @power, held within bounds. */
-static inline s64 etop_set_weight(struct etop_estimate *weight, s64 power,
-				  s64 typical)
+static inline s64 etop_set_weight(const struct etop_laws *laws,
+				  struct etop_weight *weight, s64 power)
 {
 	power = etop_clamp(power, 0, ETOP_MAX_WEIGHT);
-	weight->value = power - etop_times(typical, etop_strangeness(weight));
+	weight->own.value = etop_bounded(power - etop_anchored(laws, weight));
 	return power;
 }
 
 /* How far off a weight of @power may be. The typical one lets it leave 0. */
-static inline s64 etop_weight_error(const struct etop_estimate *weight,
-				    s64 power, s64 typical)
+static inline s64 etop_weight_error(const struct etop_laws *laws,
+				    const struct etop_weight *weight, s64 power)
 {
-	return (power + typical) * weight->deviation >> (ETOP_RATIO_SHIFT + 1);
+	return (power + etop_typical(laws)) * weight->own.deviation >>
+	       (ETOP_RATIO_SHIFT + 1);
 }
 
 /* The ratio of work to time, where only the first @count traits are not 0. */
@@ -88,7 +138,8 @@ static etop_inline s64 etop_laws_scale(const struct etop_laws *laws,
 	unsigned int trait;
 
 	etop_for_few(trait, count)
-		log += laws->exponents[trait].value * traits[trait] >>
+		log += laws->terms[ETOP_TERM_EXPONENTS + trait].value *
+			       traits[trait] >>
 		       ETOP_WATT_SHIFT;
 	return etop_exp2(etop_clamp(log, -10 * ETOP_ONE, 5 * ETOP_ONE));
 }
@@ -97,7 +148,7 @@ void etop_silicon_init(struct etop_silicon *silicon);
 void etop_silicon_trust_verdicts(struct etop_silicon *silicon);
 void etop_blur(struct etop_silicon *silicon, struct etop_estimate *estimate,
 	       s64 error);
-void etop_laws_change(struct etop_laws *laws, unsigned int trait, s64 step);
+void etop_laws_change(struct etop_laws *laws, unsigned int term, s64 step);
 void etop_program_inherit(struct etop_silicon *silicon,
 			  struct etop_payer *payer);
 void etop_program_share(struct etop_silicon *silicon, struct etop_payer *payer);

@@ -12,6 +12,8 @@
 #define MAX_ABSENCES 16
 #define FORGOTTEN (ETOP_ONE / 128)
 
+#define MAX_SPEED (16 * ETOP_SPEED_ONE)
+
 struct stretch {
 	s64 start;
 	s64 end;
@@ -75,9 +77,8 @@ static void weigh_share(struct etop_silicon *silicon, struct etop_share *share)
 		etop_program_inherit(silicon, payer);
 	}
 	for_each_class(class)
-		share->parts[class].weight =
-			etop_weight(&payer->weights[class],
-				    silicon->laws[class].typical.value);
+		share->parts[class].weight = etop_weight(
+			&silicon->laws[class], &payer->weights[class]);
 }
 
 static etop_inline struct etop_share *share_of(struct etop_window *window,
@@ -122,7 +123,7 @@ static etop_inline u32 take_readings(struct etop_lane *lane, s64 start, s64 end)
 		s64 part = etop_min(next->time, end) - start;
 
 		if (next->speed && part > 0) {
-			sum += part * next->speed;
+			sum += part * etop_min(next->speed, MAX_SPEED);
 			time += part;
 			start += part;
 		}
@@ -130,7 +131,7 @@ static etop_inline u32 take_readings(struct etop_lane *lane, s64 start, s64 end)
 			break;
 		*last = *next;
 	}
-	return etop_min(time ? sum / time : last->speed, 16 * ETOP_SPEED_ONE);
+	return time ? (s64)(sum / time) : etop_min(last->speed, MAX_SPEED);
 }
 
 /* Cuts off the part of @run before @until, and returns its time. */
@@ -292,7 +293,7 @@ static etop_inline void gather_run(struct etop_split *split,
 /* The package was idle from @from to @to, and the latest run pays for its tail. */
 static void add_sleep(struct etop_split *split, s64 from, s64 to)
 {
-	const struct etop_model *model = &split->models[ETOP_CLASS_CPU];
+	const struct etop_laws *laws = etop_laws_of(split, ETOP_CLASS_CPU);
 	struct etop_window *window = &split->window;
 	s64 tail = 0, before = 0, time;
 	unsigned int stage;
@@ -302,7 +303,7 @@ static void add_sleep(struct etop_split *split, s64 from, s64 to)
 				  window->ran_until ? to - from : 0);
 		window->awake[stage] -= to - from - time;
 		/* Before its power is known, it is still known whose it is. */
-		tail += etop_energy(etop_awake_power(model, stage) +
+		tail += etop_energy(etop_awake_power(laws, stage) +
 					    ETOP_WATT / 1024,
 				    time - before);
 		before = time;
@@ -449,8 +450,7 @@ void etop_window_next(struct etop_window *window)
 	struct etop_core *core;
 
 	window->start = window->end;
-	window->began_idle = etop_window_ends_idle(window);
-	window->began_asleep = !etop_window_has_tail(window);
+	window->rested = window->start - window->ran_until;
 	while (slot--) {
 		struct etop_share *share = &window->shares[slot];
 
@@ -495,8 +495,8 @@ void etop_window_init(struct etop_split *split)
 	for (slot = 0; slot < ETOP_FIRST_SHARE; slot++) {
 		window->shares[slot].payer = &window->nobody[slot];
 		for_each_class(class)
-			window->nobody[slot].weights[class].deviation =
-				ETOP_STRANGER;
+			window->nobody[slot].weights[class] =
+				ETOP_STRANGERS_WEIGHT;
 	}
 	window->nr_shares = ETOP_FIRST_SHARE;
 }

@@ -27,6 +27,8 @@ struct etop_part {
 	s32 weight;
 	s32 error, blame; /* in the same unit, while it is being billed */
 	struct etop_regressor time;
+	s64 hint,
+		evidence; /* that the weight has changed, and how much they tell */
 };
 
 /* All that one payer ran in a window, in one cgroup. */
@@ -71,7 +73,7 @@ struct etop_window {
 
 	/* The latest run, in this window or before. Its share pays the tail. */
 	s64 ran_until;
-	bool began_idle, began_asleep; /* the second is past the tail too */
+	s64 rested; /* since then, as the window began */
 	u32 last_share;
 
 	u64 lost_runs;
@@ -97,6 +99,11 @@ static inline bool etop_window_has_tail(const struct etop_window *window)
 static inline bool etop_window_ends_idle(const struct etop_window *window)
 {
 	return window->ran_until < window->end;
+}
+
+static inline bool etop_window_began_idle(const struct etop_window *window)
+{
+	return window->rested > 0;
 }
 
 void etop_window_init(struct etop_split *split);

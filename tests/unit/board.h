@@ -40,11 +40,12 @@ static struct {
 	double noise; /* each update is off by up to this fraction */
 	s64 update, tick;
 	bool stalled, dram_stalled, throttled;
-	int round; /* samples; if set, a task that stays has one run in each */
+	int round; /* samples; a task that stays has one run in each */
 
-	s64 now, next_update, next_tick, idle_since;
+	s64 now, next_update, next_tick, read_at, idle_since;
+	bool ticking;
 	struct task *running[CPUS], *last;
-	u32 programs;
+	u32 programs, ticks;
 	double drawn_uj, due_uj, shown_uj;
 	u64 counter_uj, dram_uj, charged_uj[ETOP_BILLED_CLASSES], billed_until;
 	struct {
@@ -58,9 +59,11 @@ static struct {
 	struct etop_core cores[CPUS];
 	struct etop_run runs[CPUS][ETOP_LANE_RUNS];
 	struct etop_reading readings[CPUS][ETOP_LANE_READINGS];
-} board = {
-	.floor_watts = 10, .update = 976 * ETOP_US, .tick = MS, .now = SECOND
-};
+} board = { .floor_watts = 10,
+	    .update = 1000300,
+	    .tick = MS,
+	    .now = SECOND,
+	    .round = MAX_ROUND };
 
 void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
 {
@@ -83,8 +86,8 @@ static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
 	struct etop_lane *lane = &board.lanes[cpu];
 	struct etop_run *last = etop_run_at(lane, lane->end - 1);
 
-	if (board.round && lane->end != board.sealed[cpu] &&
-	    last->payer == &task->payer && last->end == start) {
+	if (lane->end != board.sealed[cpu] && last->payer == &task->payer &&
+	    last->end == start) {
 		last->end = end;
 		last->time += time;
 		return;
@@ -99,18 +102,13 @@ static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
 		.start = start,
 		.end = end,
 		.time = time,
-		.verdict[ETOP_CLASS_DRAM] = task->dram_verdict,
+		.verdict[ETOP_CLASS_DRAM] =
+			etop_log2(task->dram_verdict ?: ETOP_ONE),
 	};
 }
 
-static inline void sample(u64 cpu_uj, u64 dram_uj)
+static inline void bill(void)
 {
-	board.samples[board.nr_samples++] = (typeof(board.samples[0])){
-		board.now, { cpu_uj, dram_uj }, board.throttled
-	};
-	if (board.nr_samples < board.round)
-		return;
-
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		board.sealed[cpu] = board.lanes[cpu].end;
 		etop_split_offer(&split, &board.lanes[cpu]);
@@ -121,6 +119,15 @@ static inline void sample(u64 cpu_uj, u64 dram_uj)
 				  board.samples[i].throttled);
 	board.nr_samples = 0;
 	board.billed_until = etop_split_finish(&split, board.now);
+}
+
+static inline void sample(u64 cpu_uj, u64 dram_uj)
+{
+	board.samples[board.nr_samples++] = (typeof(board.samples[0])){
+		board.now, { cpu_uj, dram_uj }, board.throttled
+	};
+	if (board.nr_samples >= board.round)
+		bill();
 }
 
 static inline void draw(s64 time)
@@ -165,10 +172,38 @@ static inline void update_counter(void)
 	board.next_update += board.update;
 }
 
+/* At the full rate the module's tick sweeps, ten gaps at a time. */
+static inline s64 next_gap(void)
+{
+	if (board.tick != MS)
+		return board.tick;
+	return board.ticks++ / 10 % 2 ? 1100 * ETOP_US : 900 * ETOP_US;
+}
+
+/* A tick that has stopped takes one reading after the tail, and starts with one. */
+static inline void set_tick(bool busy)
+{
+	if (busy && !board.ticking && board.now >= board.read_at + MS) {
+		board.next_tick = board.now;
+		board.ticks = 0;
+	} else if (busy && !board.ticking) {
+		board.next_tick = board.read_at + MS;
+	} else if (!busy && board.ticking) {
+		board.next_tick = board.now + (s64)etop_split_linger(&split);
+	}
+	board.ticking = busy;
+}
+
 /* DRAM draws an eighth of what the CPU does. */
 static inline void pass(s64 time)
 {
 	s64 end = board.now + time;
+	bool busy = false;
+
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		busy |= !!board.running[cpu];
+	if (time)
+		set_tick(busy);
 
 	while (board.now < end) {
 		s64 next = etop_min(board.next_update, board.next_tick);
@@ -179,9 +214,13 @@ static inline void pass(s64 time)
 			update_counter();
 		if (board.now == board.next_tick) {
 			sample(board.counter_uj, board.dram_uj);
-			board.next_tick += board.tick;
+			board.read_at = board.now;
+			board.next_tick += busy ? next_gap() : SECOND;
 		}
 	}
+	/* So that a test sees what was drawn before a rest. */
+	if (!busy && time >= 8 * MS)
+		bill();
 }
 
 static inline void power_on(void)
@@ -193,10 +232,11 @@ static inline void power_on(void)
 			.core = &board.cores[cpu],
 		};
 	board.next_update = board.now + board.update / 3;
-	board.next_tick = board.now + MS;
+	board.next_tick = board.now + SECOND;
 	etop_silicon_init(&silicon);
 	etop_split_init(&split, &setup);
 	etop_split_restart(&split, board.now);
+	board.read_at = board.now;
 }
 
 static inline void run(struct task *task, s64 time)

@@ -62,6 +62,10 @@ TEST(a_reading_with_two_updates_bills_nobody_for_the_floor)
 
 	board.floor_watts = 100;
 	start();
+	/* Only a steady tick shows that a counter is punctual. */
+	run(&(struct task){ .watts = 20, .no_account = true }, SECOND / 4);
+	board.last = NULL;
+	pass(SECOND);
 	for (int i = 0; i < 50; i++) {
 		u64 before = task.uj[ETOP_CLASS_CPU];
 
@@ -90,7 +94,7 @@ TEST(the_floor_is_unknown_until_the_package_idles)
 	run(&task, SECOND);
 	EXPECT_EQ(0, floor_uw());
 	EXPECT_GT(task.uj[ETOP_CLASS_CPU], 0);
-	pass(SECOND);
+	pass(2 * SECOND);
 	EXPECT_NEAR(10e6, floor_uw(), 0.5);
 }
 
@@ -117,7 +121,8 @@ FIXTURE_VARIANT(counter)
 	s64 update;
 };
 
-FIXTURE_VARIANT_ADD(counter, amd){ 998 * ETOP_US };
+FIXTURE_VARIANT_ADD(counter, by_the_manual){ 976 * ETOP_US };
+FIXTURE_VARIANT_ADD(counter, amd){ 1001 * ETOP_US };
 FIXTURE_VARIANT_ADD(counter, in_step_with_the_tick){ MS };
 FIXTURE_VARIANT_ADD(counter, slower_than_the_tick){ 1100 * ETOP_US };
 FIXTURE_VARIANT_ADD(counter, every_2_ms){ 1952 * ETOP_US };
@@ -126,8 +131,11 @@ FIXTURE_VARIANT_ADD(counter, every_second){ SECOND };
 
 FIXTURE_SETUP(counter)
 {
+	static struct task bystander = { .watts = 4 };
+
 	board.update = variant->update;
 	start();
+	run(&bystander, 20 * SECOND);
 	pass(20 * SECOND);
 }
 
@@ -228,11 +236,13 @@ TEST(a_crowded_window_overflows_into_unattributed)
 
 TEST(merged_runs_are_spread_over_their_windows)
 {
-	struct task first = {}, second = {};
+	struct task first = { .payer.ended = true }, second = first, clock = {};
 
 	start();
+	board.round = 1;
 	log_run(0, &first, board.now, board.now + 3 * MS, 2 * MS);
 	log_run(0, &second, board.now + MS, board.now + 2 * MS, MS);
+	board.running[1] = &clock;
 	pass(3 * MS);
 	EXPECT_EQ(MS, second.runtime);
 	EXPECT_LT(first.runtime, 2 * MS);
@@ -248,9 +258,11 @@ TEST(billing_is_complete_only_after_the_tail)
 	u64 ended, billed;
 
 	board.tail_watts = 5;
+	board.round = 1;
 	start();
 	run(&task, 5 * MS);
 	ended = board.now;
+	task.payer.ended = true;
 	EXPECT_TRUE(etop_payer_owes(&task.payer));
 	while (board.billed_until < ended)
 		pass(MS);

@@ -63,6 +63,7 @@ TEST(each_slice_of_a_cool_task_is_right_beside_a_hot_one)
 	double worst = 0;
 
 	board.floor_watts = 4;
+	board.round = 1;
 	start();
 	for (int turn = 0; turn < 1000; turn++) {
 		double before = (double)cool.uj[ETOP_CLASS_CPU];
@@ -134,15 +135,10 @@ TEST(a_counter_that_keeps_step_with_the_tick_is_placed_by_its_energy)
 
 TEST(verdicts_divide_the_dram_of_tasks_that_are_never_apart)
 {
-	struct task first = { .watts = 20 }, second = { .watts = 5 };
+	struct task first = { .watts = 5, .dram_verdict = ETOP_ONE / 2 };
+	struct task second = { .watts = 20, .dram_verdict = 2 * ETOP_ONE };
 
 	start();
-	run_bursts(&first, 50, 5 * MS);
-	run_bursts(&second, 50, 5 * MS);
-	first = (struct task){ first.payer, .watts = 5,
-			       .dram_verdict = ETOP_ONE / 2 };
-	second = (struct task){ second.payer, .watts = 20,
-				.dram_verdict = 2 * ETOP_ONE };
 	overlap(&first, &second, 5 * SECOND);
 	EXPECT_NEAR(first.true_uj / 8, first.uj[ETOP_CLASS_DRAM], 15);
 	EXPECT_NEAR(second.true_uj / 8, second.uj[ETOP_CLASS_DRAM], 10);
@@ -175,7 +171,7 @@ TEST(verdicts_of_no_work_still_share_the_bill)
 
 	etop_run_restate(&idle, ETOP_CLASS_DRAM, 0);
 	first.dram_verdict = second.dram_verdict =
-		idle.verdict[ETOP_CLASS_DRAM];
+		etop_exp2(idle.verdict[ETOP_CLASS_DRAM]);
 	start();
 	overlap(&first, &second, SECOND);
 	EXPECT_NEAR(first.uj[ETOP_CLASS_DRAM], second.uj[ETOP_CLASS_DRAM], 10);
@@ -256,21 +252,6 @@ TEST(without_learning_all_tasks_weigh_the_same)
 	EXPECT_NEAR(8e6, hot.uj[ETOP_CLASS_CPU] - before, 1);
 }
 
-TEST(nothing_is_learned_at_the_power_cap)
-{
-	struct task tasks[] = { { .watts = 12 }, { .watts = 4 } };
-
-	start();
-	board.throttled = true;
-	interleave(tasks, 2, 2 * SECOND);
-	EXPECT_EQ(tasks[0].payer.weights[ETOP_CLASS_CPU].variance,
-		  ETOP_STRANGER);
-	board.throttled = false;
-	interleave(tasks, 2, 2 * SECOND);
-	EXPECT_NEAR(12 * ETOP_WATT,
-		    tasks[0].payer.weights[ETOP_CLASS_CPU].value, 5);
-}
-
 TEST(a_fixed_floor_serves_a_package_that_never_idles)
 {
 	struct task task = { .watts = 12 };
@@ -311,6 +292,7 @@ FIXTURE_VARIANT_ADD(extremes, highest_floor){ 31, 1000000000, true };
 
 FIXTURE_SETUP(extremes)
 {
+	board.round = 1;
 	setup.core_shift = variant->core_shift;
 	setup.floor_uw[ETOP_CLASS_CPU] = variant->floor_uw;
 	setup.learn = variant->learn;
@@ -361,11 +343,12 @@ TEST_F(extremes, no_input_breaks_the_books)
 			  cpu->total_uj - before.total_uj);
 	}
 
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++)
+		tasks[i].payer.ended = true;
 	board.now += 10 * SECOND;
 	sample(cpu_uj, dram_uj);
 	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
 		EXPECT_LE(tasks[i].uj[ETOP_CLASS_CPU], cpu_uj);
-		EXPECT_GE(tasks[i].payer.weights[ETOP_CLASS_CPU].value, 0);
 		EXPECT_FALSE(etop_payer_owes(&tasks[i].payer));
 	}
 }

@@ -14,7 +14,6 @@ static struct task hog = { .watts = 12 }, other = { .watts = 4 };
 /* Both tasks are known, and the hog has run for a while, and a round begins. */
 static void start(void)
 {
-	board.round = MAX_ROUND;
 	board.noise = 0.01;
 	power_on();
 	pass(SECOND);
@@ -46,16 +45,21 @@ TEST(a_listener_gets_a_bill_for_every_update)
 	start();
 	split.every_update = true;
 	pass(SECOND);
-	EXPECT_GT(hog.bills, 990);
+	/* A sweep of 20 readings has one that is empty, and two in doubt. */
+	EXPECT_GT(hog.bills, 800);
 }
 
-TEST(a_task_that_heats_up_is_followed_at_once)
+TEST(a_task_that_heats_up_pays_for_that_in_the_same_round)
 {
+	u64 before;
+
 	start();
-	pass((MAX_ROUND - 30) * MS);
-	hog.watts = 15;
-	pass(30 * MS);
-	EXPECT_GT(hog.bills, 5);
+	before = hog.uj[ETOP_CLASS_CPU];
+	pass(25 * MS);
+	hog.watts = 24;
+	pass((MAX_ROUND - 25) * MS);
+	EXPECT_NEAR(25 * 12000 + (MAX_ROUND - 25) * 24000,
+		    hog.uj[ETOP_CLASS_CPU] - before, 5);
 }
 
 TEST(a_capped_package_is_held_too)
@@ -99,6 +103,7 @@ TEST(no_trouble_in_a_held_window_breaks_the_books)
 		ASSERT_LE(cpu->total_uj, board.counter_uj);
 	}
 	board.stalled = board.dram_stalled = false;
+	hog.payer.ended = other.payer.ended = true;
 	stop();
 	EXPECT_FALSE(etop_payer_owes(&hog.payer));
 	EXPECT_FALSE(etop_payer_owes(&other.payer));
