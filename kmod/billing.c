@@ -49,10 +49,10 @@ MODULE_PARM_DESC(floor_dram_mw, "The same for each package's DRAM");
 
 u64 etop_billed_until;
 u64 etop_metered_until;
+struct etop_silicon etop_shared_silicon;
 struct task_struct *etop_worker __read_mostly;
 
 /* Under etop_mutex. */
-static struct etop_silicon silicon;
 static u64 last_billing;
 
 /* Hints for the tick, which reads them without a lock. */
@@ -86,7 +86,7 @@ void etop_billing_tick(u64 now)
 void etop_billing_set_up(struct etop_package *package)
 {
 	struct etop_split_setup setup = {
-		.silicon = &silicon,
+		.silicon = &etop_shared_silicon,
 		.learn = etop_learning,
 		.has_dram = etop_external ||
 			    package->counters & BIT(ETOP_COUNTER_DRAM),
@@ -290,7 +290,7 @@ int __init etop_billing_init(void)
 			return -EINVAL;
 		}
 	}
-	etop_silicon_init(&silicon);
+	etop_silicon_init(&etop_shared_silicon);
 	/* A provider's samples are too far apart to learn from. */
 	if (etop_external)
 		etop_learning = false;

@@ -17,6 +17,9 @@ extern u64 etop_billed_until;
 /* Under etop_mutex. The books hold what was drawn until about this time. */
 extern u64 etop_metered_until;
 
+/* Under etop_mutex. What has been learned, for all packages. */
+extern struct etop_silicon etop_shared_silicon;
+
 extern struct task_struct *etop_worker;
 
 /* Constant while the module is loaded. */

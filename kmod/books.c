@@ -326,6 +326,9 @@ void etop_books_close_paid(void)
 			keep_dead(thread);
 			continue;
 		}
+		/* No later bill will say that its last runs were lost. */
+		etop_add_losses(&etop_shared_silicon, &thread->payer,
+				thread->process->usage.error);
 		atomic_dec(&thread->process->nr_threads);
 		etop_thread_free(thread);
 		cond_resched();

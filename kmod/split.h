@@ -17,6 +17,7 @@
  *   split_cores.c	what per-core counters add
  *   split_floor.c	what the package draws doing nothing
  *   split_divide.c	who pays what, and how sure that is
+ *   split_thrift.h	when runs may be merged, to save work
  */
 #ifndef _ETOP_SPLIT_H
 #define _ETOP_SPLIT_H
@@ -89,7 +90,7 @@ struct etop_split {
 	struct etop_edge began, edge; /* of the window that is closing */
 	s64 due; /* the first update after this closes it; 0 if not yet known */
 	s64 capped; /* the part of the last samples that were at the power cap */
-	bool moved; /* there has been one */
+	bool moved; /* the counter has, in the open window */
 	bool throttled; /* the power cap has been in force in it */
 	bool every_update; /* set by a user who wants no longer windows */
 	bool stale; /* the counter has stood still for too long */
@@ -126,6 +127,8 @@ unsigned int etop_split_floor_uw(const struct etop_split *split,
 				 u64 uw[ETOP_BILLED_CLASSES]);
 unsigned int etop_split_awake_uw(const struct etop_split *split,
 				 u64 uw[ETOP_BILLED_CLASSES]);
+void etop_add_losses(const struct etop_silicon *silicon,
+		     struct etop_payer *payer, s64 error[ETOP_ERRORS]);
 u64 etop_uncertainty_uj(const s64 error[ETOP_ERRORS], u64 uj);
 
 static inline bool etop_split_knows_floor(const struct etop_split *split)

@@ -38,7 +38,7 @@ static void guess_period(struct etop_cadence *cadence, s64 period)
 {
 	cadence->period = etop_min(period, MAX_PERIOD);
 	cadence->updates = GUESSED_UPDATES;
-	if (period < USUAL_PERIOD * 3 / 2) {
+	if (!etop_cadence_is_slow(cadence)) {
 		/* A late counter refutes every guess, so most are the usual one. */
 		cadence->period = cadence->guesses++ % 16 == 1 ?
 					  MANUALS_PERIOD :
@@ -75,10 +75,13 @@ void etop_cadence_restart(struct etop_cadence *cadence, s64 now)
 /* How far the error of the period may have added up since the last pin. */
 static s64 drift(const struct etop_cadence *cadence, s64 now)
 {
+	/* The tick pins a slow counter's update to a millisecond. */
+	s64 parts = PIN_PARTS + cadence->period / (8 * ETOP_MS);
+
 	if (!cadence->pin)
 		return cadence->period;
 	return (now - cadence->pin) /
-	       (PIN_PARTS * (cadence->updates + 2 * GUESSED_UPDATES));
+	       (parts * (cadence->updates + 2 * GUESSED_UPDATES));
 }
 
 /* How far an update may be from the grid. With a lock, it is a pin's width at most. */
@@ -176,14 +179,16 @@ static etop_noinline void test_period(struct etop_cadence *cadence,
 	s64 period = cadence->tested / cadence->passed;
 	bool far = period > 4 * cadence->period || period < cadence->period / 4;
 
-	if (cadence->passed < TESTED_UPDATES && !far)
+	s64 enough = etop_cadence_is_slow(cadence) ? TESTED_UPDATES / 8 :
+						     TESTED_UPDATES;
+
+	if (cadence->passed < enough && !far)
 		return;
 	/* Skipped and late updates make it seem up to a quarter longer. */
 	if (period > cadence->period * 7 / 4 ||
 	    period < cadence->period * 4 / 7) {
-		guess_period(cadence, cadence->passed < TESTED_UPDATES ?
-					      interval :
-					      period);
+		guess_period(cadence,
+			     cadence->passed < enough ? interval : period);
 		cadence->scatter = FIRST_SCATTER;
 		cadence->pin = 0;
 	}
@@ -234,7 +239,7 @@ static void count(struct etop_cadence *cadence, s64 now, s64 gap)
 void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 {
 	s64 period = cadence->period, gap = now - cadence->read;
-	s64 interval = now - cadence->moved;
+	s64 still = cadence->read - cadence->moved;
 
 	count(cadence, now, gap);
 	cadence->read = now;
@@ -242,13 +247,16 @@ void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 	cadence->gap = gap;
 
 	/* A long gap holds an update whatever the period, unless that is long too. */
-	if (gap > period + period / PIN_PARTS && interval - gap <= 3 * period)
-		return;
+	if (gap > period + period / PIN_PARTS) {
+		if (still <= 3 * period)
+			return;
+		gap = etop_min(gap, still);
+	}
 	cadence->tested += gap;
 	if (++cadence->passed > 1 && cadence->tested > TEST_NS)
-		test_period(cadence, interval);
-	if (gap < cadence->period / PIN_PARTS)
-		pin(cadence, now - gap / 2);
+		test_period(cadence, still + gap);
+	if (cadence->gap < cadence->period / PIN_PARTS)
+		pin(cadence, now - cadence->gap / 2);
 }
 
 /* Of the last reading that differed. */
@@ -287,6 +295,7 @@ void etop_cadence_correct(struct etop_cadence *cadence, struct etop_edge *edge,
 	if (edge->guessed)
 		cadence->shifted -= later;
 	edge->metered += later;
+	edge->ahead = later;
 	edge->doubt = 0;
 	edge->guessed = false;
 }

@@ -34,8 +34,14 @@ struct etop_edge {
 	s64 time;
 	s64 metered; /* the same, but for taking differences */
 	s64 doubt; /* its deviation */
+	s64 ahead; /* how much later than @time it has turned out to be */
 	bool guessed; /* counting on from it does not put that right */
 };
+
+static inline bool etop_cadence_is_slow(const struct etop_cadence *cadence)
+{
+	return cadence->period > 3 * ETOP_MS / 2;
+}
 
 void etop_cadence_init(struct etop_cadence *cadence);
 void etop_cadence_restart(struct etop_cadence *cadence, s64 now);

@@ -87,7 +87,11 @@ static void learn_weight(struct etop_split *split, struct etop_share *share,
 	const struct etop_core *core = share->core;
 	s64 reach = reach_of(laws, share, &error);
 	s64 noise = rate_of(core, core->expected) * ETOP_MS / core->busy;
-	s64 variance = core->variance + etop_squared(noise) + 1;
+	s64 unknown = etop_scale(rate_of(core, core->departed), ETOP_STRANGER);
+	s64 variance = core->variance + etop_squared(noise) +
+		       etop_squared(unknown) + 1;
+	s64 miss = rate_of(core, etop_scale(core->measured, gain) -
+					 core->expected - core->departed);
 	s64 surer = etop_ratio(etop_squared(reach), variance, ETOP_ONE);
 	s64 step =
 		etop_scale(error, etop_ratio(reach, variance, ETOP_MAX_NEWS));
@@ -101,8 +105,10 @@ static void learn_weight(struct etop_split *split, struct etop_share *share,
 		etop_times(weight->own.deviation, etop_sqrt(ETOP_ONE - surer)) +
 			CORE_DRIFT,
 		ETOP_STRANGER);
-	step = etop_scale(step, rate_of(core, etop_scale(core->measured, gain) -
-						      core->expected));
+	/* A miss of three deviations shows that it was not as sure as that. */
+	if (etop_squared(miss) > 9 * variance)
+		weight->own.deviation = ETOP_STRANGER;
+	step = etop_scale(step, miss);
 	for_each_anchor(trial)
 		weight->ties[trial] =
 			etop_times(weight->ties[trial], ETOP_ONE - surer);
@@ -143,8 +149,9 @@ static void compare(struct etop_split *split)
 }
 
 /* What the cores drew in the open window, or -1 if their tasks are not known. */
-static s64 cores_power(const struct etop_split *split, s64 span)
+static s64 cores_power(const struct etop_split *split)
 {
+	s64 span = split->window.end - split->window.start;
 	const struct etop_laws *laws = etop_laws_of(split, ETOP_CLASS_CPU);
 	const struct etop_share *share;
 	s64 energy = 0;
@@ -189,7 +196,7 @@ static void learn_gain(struct etop_split *split, s64 span)
 	struct etop_laws *laws = etop_laws_of(split, ETOP_CLASS_CPU);
 	struct etop_estimate *gain = &laws->terms[ETOP_TERM_GAIN];
 	struct etop_core_meter *meter = &split->cores;
-	s64 cores = cores_power(split, span), prior, slope;
+	s64 cores = cores_power(split), prior, slope;
 	unsigned int trial;
 
 	if (cores < 0)
@@ -240,6 +247,7 @@ void etop_cores_learn(struct etop_split *split, s64 span)
 		core->busy = 0;
 		core->measured = 0;
 		core->expected = 0;
+		core->departed = 0;
 		core->variance = 0;
 		for_each_trial(trial)
 			core->errors[trial] = 0;

@@ -145,9 +145,7 @@ static void prepare_presence(const struct etop_window *window,
 	if (class == ETOP_CLASS_CPU)
 		guessed =
 			etop_min(etop_squared(unsure * GUESS_PARTS), ETOP_ONE);
-	division->usual_scale = etop_ratio(window->work[class],
-					   window->time + 1, ETOP_MAX_SCALE) +
-				1;
+	division->usual_scale = etop_window_scale(window, class) + 1;
 	division->by_work =
 		etop_ratio(guessed, division->usual_scale, 1024 * ETOP_ONE);
 	division->crowding =
@@ -182,6 +180,7 @@ static s64 sum_tasks(struct etop_split *split, unsigned int class,
 		part->error = etop_weight_error(laws, weight, part->weight);
 		part->blame = etop_times(part->error, weight->own.deviation) +
 			      etop_times(part->weight, common) + 1;
+
 		add_task(&division->all, division, share, class);
 		division->tied +=
 			etop_scale(part->work, weight->ties[ETOP_ANCHOR_AWAKE]);
@@ -241,6 +240,19 @@ static void leave_to_floor(struct etop_split *split, unsigned int class,
 	division->rest = 0;
 }
 
+/* What the last reading holds of runs that are left to the next window. */
+static s64 drawn_ahead(const struct etop_split *split, unsigned int class)
+{
+	const struct etop_window *window = &split->window;
+
+	if (!split->edge.ahead)
+		return 0;
+	return etop_scale(etop_energy(window->last_power, split->edge.ahead),
+			  etop_ratio(window->energy[class],
+				     window->energy[ETOP_CLASS_CPU] + 1,
+				     ETOP_MAX_SCALE));
+}
+
 static void prepare(struct etop_split *split, unsigned int class,
 		    struct division *division, s64 span)
 {
@@ -263,7 +275,8 @@ static void prepare(struct etop_split *split, unsigned int class,
 	etop_floor_learn(split, class, energy, expected, error / 4, span);
 
 	ledger->carry += energy - etop_energy(floor->power, span);
-	division->rest = ledger->carry - expected - etop_filter_held(filter);
+	division->rest = ledger->carry - expected - etop_filter_held(filter) -
+			 drawn_ahead(split, class);
 	if (floor->bare || !division->all.blame)
 		leave_to_floor(split, class, division);
 	/* What is within the noise of the reading is paid off over several windows. */
@@ -338,14 +351,29 @@ static etop_inline u64 pay(struct etop_split *split, unsigned int class,
 	return uj;
 }
 
+/* Adds to @error what @payer may have drawn in runs that were not billed. */
+void etop_add_losses(const struct etop_silicon *silicon,
+		     struct etop_payer *payer, s64 error[ETOP_ERRORS])
+{
+	const struct etop_laws *laws = &silicon->laws[ETOP_CLASS_CPU];
+	s64 power = etop_max(etop_weight(laws, &payer->weights[ETOP_CLASS_CPU]),
+			     etop_typical(laws));
+	s64 uj = etop_energy(etop_scale(power, laws->usual_scale),
+			     etop_read_once(payer->lost_us));
+	unsigned int trial;
+
+	etop_write_once(payer->lost_us, 0);
+	for_each_trial(trial)
+		error[trial] += trial % 2 ? -uj : uj;
+}
+
 /* Returns the part of the bill that was drawn by the cores that ran tasks. */
 static u64 bill_share(struct etop_split *split, unsigned int classes,
 		      struct division *divisions,
 		      const struct etop_share *share)
 {
 	const struct etop_window *window = &split->window;
-	u32 lost_us = etop_read_once(share->payer->lost_us);
-	s64 errors[ETOP_ERRORS] = {}, lost;
+	s64 errors[ETOP_ERRORS] = {};
 	struct etop_bill bill = {
 		.cgroup = share->cgroup,
 		.start = window->start,
@@ -370,15 +398,8 @@ static u64 bill_share(struct etop_split *split, unsigned int classes,
 
 	etop_for_few(i, ETOP_ERRORS)
 		bill.error[i] = errors[i] / ETOP_NJ_PER_UJ;
-	if (lost_us) {
-		const struct etop_part *part = &share->parts[ETOP_CLASS_CPU];
-
-		etop_write_once(share->payer->lost_us, 0);
-		lost = etop_energy(etop_times(part->weight, part->scale),
-				   lost_us);
-		for_each_trial(i)
-			bill.error[i] += i % 2 ? -lost : lost;
-	}
+	if (etop_read_once(share->payer->lost_us))
+		etop_add_losses(split->setup.silicon, share->payer, bill.error);
 	etop_split_charge(share->payer, &bill);
 	return bill.uj[ETOP_CLASS_CPU];
 }
@@ -446,11 +467,10 @@ void etop_split_divide(struct etop_split *split, unsigned int classes, s64 span)
 
 /*
  * How far @uj, billed with the summed @error, is likely to be off at most. Two trials
- * may both be small by chance, so the deviations count too. Their sum overstates it,
- * since in time a weight errs both ways.
+ * may both be small by chance, so the deviations count too.
  */
 u64 etop_uncertainty_uj(const s64 error[ETOP_ERRORS], u64 uj)
 {
-	return etop_trials_error(error) * 3 / 2 + error[ETOP_TRIALS] / 2 +
+	return etop_trials_error(error) * 3 / 2 + error[ETOP_TRIALS] +
 	       uj / UNMODELLED_PARTS;
 }

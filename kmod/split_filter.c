@@ -64,7 +64,8 @@ static s64 advance(struct etop_filter *filter, struct etop_lesson *lesson,
 		   s64 noise, s64 drift, s64 reading)
 {
 	s64 level = etop_min(filter->level_variance + drift, MAX_VARIANCE);
-	s64 cross = etop_scale(filter->covariance, lesson->stretch);
+	s64 cross = etop_clamp(etop_scale(filter->covariance, lesson->stretch),
+			       -MAX_VARIANCE, MAX_VARIANCE);
 	s64 total = etop_scale(filter->total_variance, lesson->stretch);
 	s64 variance;
 
@@ -98,7 +99,9 @@ static void learn_noise(struct etop_filter *filter, s64 score, bool began_idle)
 	s64 size = etop_times(score, score) - ETOP_ONE;
 	s64 echo = -etop_times(score, filter->last_score);
 
-	adapt(&filter->noise, size / 2, FIRST_NOISE);
+	/* The more of the news is the reading's, the less it says of the tasks. */
+	adapt(&filter->noise, etop_times(size / 2, ETOP_ONE - filter->kept),
+	      FIRST_NOISE);
 	adapt(&filter->lateness[began_idle], 2 * echo + size / 2,
 	      FIRST_LATENESS);
 	filter->last_score = score;
@@ -152,14 +155,17 @@ void etop_lesson_weigh(struct etop_lesson *lesson, struct etop_filter *filter,
 	s64 noise =
 		etop_scale(setting->tasks, etop_times(filter->noise, updates));
 	s64 drift = etop_squared(setting->power << ETOP_WATTS_TO_RATIO);
-	s64 news = filter->residual.news, variance, luck;
+	s64 reading = reading_variance(lesson, filter, setting);
+	s64 news = filter->residual.news, fed, variance, luck;
 	unsigned int trial;
 
 	drift = etop_mul(etop_scale(drift, LEVEL_DRIFT), lesson->span, 30);
+	/* Under a noisy counter, a long memory does more good than a wary one. */
+	fed = etop_scale(doubt, etop_ratio(doubt, doubt + reading, ETOP_ONE));
 	lesson->variance = advance(filter, lesson,
-				   noise + doubt - doubt / LASTING_PARTS,
-				   drift + doubt / LASTING_PARTS,
-				   reading_variance(lesson, filter, setting));
+				   noise + fed - fed / LASTING_PARTS,
+				   drift + fed / LASTING_PARTS, reading) +
+			   doubt - fed;
 	variance = lesson->variance + shared - shared / ANCHOR_PARTS;
 
 	/* Each trial meets noise like the real one's, but of either sign. */

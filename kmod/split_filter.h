@@ -9,7 +9,7 @@
 
 #include "split_lane.h"
 
-/* With this, a sum of 2^13 variances fits in 63 bits. */
+/* With this, a sum of 2^12 variances fits in 63 bits. */
 #define ETOP_MAX_NEWS (8192 * ETOP_ONE)
 
 /* One window takes at most this part off a deviation, since it may mislead. */

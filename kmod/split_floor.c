@@ -93,6 +93,24 @@ static void measure(struct etop_floor *floor, s64 power, s64 error, s64 span,
 		floor->source = ETOP_FLOOR_MEASURED;
 }
 
+/* A light load leaves less to the model, so it counts for more than a heavy one. */
+static void follow_leftover(struct etop_floor *floor, s64 power, s64 error,
+			    s64 span, s64 memory)
+{
+	s64 part;
+
+	if (floor->source == ETOP_FLOOR_ESTIMATED &&
+	    floor->leftover_time >= ENOUGH_NS && KNOB("LW", 1))
+		span = etop_scale(
+			span, etop_squared(etop_ratio(floor->leftover_error + 1,
+						      error + 1, ETOP_ONE)));
+	part = etop_ratio(span, span + floor->leftover_time, ETOP_ONE);
+	floor->leftover += etop_times(power - floor->leftover, part);
+	floor->leftover_error +=
+		etop_times(error - floor->leftover_error, part);
+	floor->leftover_time = etop_min(floor->leftover_time + span, memory);
+}
+
 /* Where idleness comes in snatches with noisy ends, the model may know better. */
 static void combine(struct etop_floor *floor, bool filtered)
 {
@@ -136,7 +154,6 @@ void etop_floor_learn(struct etop_split *split, unsigned int class, s64 energy,
 			     ETOP_ONE);
 	struct etop_floor *floor = &split->floors[class];
 	bool was_bare = floor->bare, measuring;
-	s64 part;
 
 	floor->bare = is_bare(split, class, expected + error, span);
 	if (floor->source == ETOP_FLOOR_FIXED)
@@ -155,15 +172,11 @@ void etop_floor_learn(struct etop_split *split, unsigned int class, s64 energy,
 		floor->age = etop_min(floor->age + span, AGEING_NS);
 
 	/* At the cap nothing shows the scale of the model, so this must hold it. */
-	if (!etop_split_is_capped(split) || floor->leftover_time < ENOUGH_NS) {
-		part = etop_ratio(span, span + floor->leftover_time, ETOP_ONE);
-		error = etop_power(error + expected / UNMODELLED_PARTS, span);
-		floor->leftover += etop_times(power - floor->leftover, part);
-		floor->leftover_error +=
-			etop_times(error - floor->leftover_error, part);
-		floor->leftover_time =
-			etop_min(floor->leftover_time + span, memory);
-	}
+	if (!etop_split_is_capped(split) || floor->leftover_time < ENOUGH_NS)
+		follow_leftover(floor, power,
+				etop_power(error + expected / UNMODELLED_PARTS,
+					   span),
+				span, memory);
 
 	if (floor->source == ETOP_FLOOR_ESTIMATED) {
 		etop_follow(&floor->recent, etop_power(energy, span), span,

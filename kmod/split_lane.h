@@ -169,6 +169,7 @@ struct etop_core {
 	/* Since its counter was last compared with the weights of its tasks. */
 	s64 compared_at;
 	s64 busy, measured, expected;
+	s64 departed; /* expected of tasks that have since ended or moved */
 	s64 variance, errors[ETOP_TRIALS]; /* of @expected */
 
 	/* Its runs in the open window. */

@@ -168,7 +168,7 @@ static inline s64 etop_exp2(s64 log)
 
 static inline s64 etop_sqrt(s64 ratio)
 {
-	return etop_exp2(etop_log2(ratio) / 2);
+	return ratio > 0 ? etop_exp2(etop_log2(ratio) / 2) : 0;
 }
 
 /* Moves *@mean towards @value, as @more time does to a mean over @memory. */

@@ -19,6 +19,9 @@
 /* The jitter of a brief sleep's ends says nothing of the power of being awake. */
 #define LEAST_AWAKE_NEWS (ETOP_ONE / 20)
 
+/* Interrupts are logged in bulk, so a small change in them may not be real. */
+#define LEAST_INTERRUPT_NEWS (ETOP_ONE / 8)
+
 /* A task has changed if its news, over so many windows, is this many variances off. */
 #define CHANGE_WINDOWS 32
 #define CHANGE_VARIANCES 10
@@ -72,6 +75,16 @@ s64 etop_model_edge_power(const struct etop_split *split, unsigned int class)
 		0);
 }
 
+static etop_inline bool has_news(const struct etop_study *study,
+				 const struct etop_share *share)
+{
+	s64 news = etop_abs(share->parts[study->class].time.news);
+
+	return news > study->least_news &&
+	       (news > LEAST_INTERRUPT_NEWS ||
+		share != &study->split->window.shares[ETOP_SHARE_INTERRUPTS]);
+}
+
 static struct etop_regressor scaled(const struct etop_regressor *sum, s64 ratio)
 {
 	return (struct etop_regressor){
@@ -106,7 +119,7 @@ static s64 add_tasks(struct etop_study *study)
 		energy += etop_energy(part->weight, part->work);
 		etop_find_news(&study->lesson, &part->time, share->time);
 		add_scaled(&work, &part->time, part->scale);
-		if (etop_abs(part->time.news) > study->least_news)
+		if (has_news(study, share))
 			etop_add_term(&study->lesson.others, &weight->own,
 				      etop_weight_error(laws, weight,
 							part->weight),
@@ -215,7 +228,9 @@ static void add_terms(struct etop_study *study)
 		add_input(study, ETOP_TERM_EXPONENTS + i,
 			  exponent_input(study, i));
 
-	/* These are made up for by moving the ends of the windows. */
+	/* These move the ends of windows, by less than a slow counter shows. */
+	if (etop_cadence_is_slow(&split->cadence))
+		return;
 	add_input(study, ETOP_TERM_LAG,
 		  etop_energy(window->first_power - window->last_power,
 			      ETOP_MS));
@@ -344,7 +359,7 @@ static void teach_tasks(struct etop_study *study)
 		    weight->own.deviation < AGED)
 			weight->own.deviation +=
 				etop_mul(share->time, AGEING, 30);
-		if (etop_abs(part->time.news) <= study->least_news)
+		if (!has_news(study, share))
 			continue;
 		if (weight->own.deviation > SETTLED &&
 		    etop_abs(part->time.news) > SETTLED)
@@ -405,7 +420,8 @@ void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
 		.class = class,
 		.least_news = etop_min(window->nr_shares, CROWD) * LEAST_NEWS,
 	};
-	bool census = !(model->lessons++ % CENSUS_WINDOWS);
+	bool census = !(model->lessons++ % CENSUS_WINDOWS) ||
+		      span > 2 * CENSUS_WINDOWS * ETOP_WINDOW_NS;
 	s64 tasks;
 
 	if (window->time && (census || study.laws->guessed_from < USUAL_NS))

@@ -29,7 +29,7 @@ static const struct {
 	[ETOP_TERM_LAG] = { 0, CENTI(20), CENTI(-25), CENTI(100) },
 	[ETOP_TERM_DOZE] = { 0, CENTI(20), CENTI(-25), CENTI(100) },
 	/* On an i5, power rises with IPC up to 2.3 and then falls. */
-	[EXPONENT(VERDICT)] = { 0, CENTI(100), 0, CENTI(200) },
+	[EXPONENT(VERDICT)] = { 0, CENTI(100), 0, CENTI(100) },
 	/* On an EPYC, 1.4 to 2 for computing and 0.6 for memory-bound code. */
 	[EXPONENT(SPEED)] = { CENTI(170), CENTI(33), CENTI(50), CENTI(350) },
 	/* There, each of two siblings draws 0.61 to 0.93 of what it would alone. */
@@ -75,7 +75,7 @@ void etop_silicon_init(struct etop_silicon *silicon)
 	}
 	/* On a Xeon, DRAM's power has been seen to go by cache misses. */
 	dram->terms[EXPONENT(VERDICT)].value = ETOP_WATT;
-	dram->terms[EXPONENT(VERDICT)].deviation = ETOP_STRANGER / 4;
+	dram->scales[EXPONENT(VERDICT)] /= 4;
 }
 
 /* Where nothing is learned, a policy has the last word. */

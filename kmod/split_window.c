@@ -81,31 +81,47 @@ static void weigh_share(struct etop_silicon *silicon, struct etop_share *share)
 			&silicon->laws[class], &payer->weights[class]);
 }
 
+static bool is_share_of(const struct etop_share *share,
+			const struct etop_run *run)
+{
+	return share->payer == run->payer && share->cgroup == run->cgroup;
+}
+
+static etop_noinline struct etop_share *find_share(struct etop_window *window,
+						   const struct etop_run *run)
+{
+	struct etop_payer *payer = run->payer;
+	u32 slot = payer->shares ? ETOP_FIRST_SHARE : window->nr_shares;
+
+	/* A task that has been on another package may still have one here. */
+	while (slot < window->nr_shares &&
+	       !is_share_of(&window->shares[slot], run))
+		slot++;
+	if (slot == ETOP_WINDOW_SHARES)
+		return &window->shares[ETOP_SHARE_UNPAID];
+	if (slot == window->nr_shares) {
+		window->shares[window->nr_shares++] =
+			(struct etop_share){ .payer = payer,
+					     .cgroup = run->cgroup };
+		payer->shares++;
+	}
+	payer->slot = slot;
+	return &window->shares[slot];
+}
+
 static etop_inline struct etop_share *share_of(struct etop_window *window,
 					       const struct etop_run *run)
 {
 	struct etop_payer *payer = run->payer;
-	struct etop_share *share;
 
 	if (!payer)
 		return &window->shares[etop_run_is_interrupts(run) ?
 					       ETOP_SHARE_INTERRUPTS :
 					       ETOP_SHARE_UNPAID];
-	share = &window->shares[payer->slot];
-	if (payer->slot < window->nr_shares && share->payer == payer &&
-	    share->cgroup == run->cgroup)
-		return share;
-	if (window->nr_shares == ETOP_WINDOW_SHARES) {
-		window->lost_runs++;
-		etop_payer_loses(payer, run->time);
-		return &window->shares[ETOP_SHARE_UNPAID];
-	}
-
-	payer->slot = window->nr_shares++;
-	payer->shares++;
-	share = &window->shares[payer->slot];
-	*share = (struct etop_share){ .payer = payer, .cgroup = run->cgroup };
-	return share;
+	if (payer->slot < window->nr_shares &&
+	    is_share_of(&window->shares[payer->slot], run))
+		return &window->shares[payer->slot];
+	return find_share(window, run);
 }
 
 /*
@@ -193,6 +209,18 @@ static etop_inline s64 add_work(struct etop_split *split,
 	return work;
 }
 
+/* The core's counter still holds what @share did there. */
+static void leave_core(struct etop_share *share)
+{
+	s64 energy = etop_energy(share->parts[ETOP_CLASS_CPU].weight,
+				 share->core_work);
+
+	if (share->core)
+		share->core->departed =
+			etop_min(share->core->departed + energy, 1LL << 60);
+	share->core_work = 0;
+}
+
 static void add_to_core(struct etop_window *window, struct etop_share *share,
 			struct etop_core *core, s64 time, s64 work)
 {
@@ -203,7 +231,7 @@ static void add_to_core(struct etop_window *window, struct etop_share *share,
 	core->time += etop_max(time, 1);
 	core->energy += etop_energy(share->parts[ETOP_CLASS_CPU].weight, work);
 	if (share->core != core)
-		share->core_work = 0;
+		leave_core(share);
 	share->core = core;
 	share->core_work += work;
 }
@@ -262,6 +290,10 @@ static etop_inline void gather_run(struct etop_split *split,
 	if (lane->sibling)
 		traits[ETOP_TRAIT_SIBLING] =
 			part_in(ETOP_ONE, mask, lane->sibling->busy);
+	if (run->payer && run->payer != share->payer) {
+		window->lost_runs += run->start == run->end;
+		etop_payer_loses(run->payer, time);
+	}
 	if (!share->time)
 		weigh_share(split->setup.silicon, share);
 	share->time += time;
@@ -431,6 +463,7 @@ static void remove_share(struct etop_window *window, u32 slot)
 {
 	u32 last = --window->nr_shares;
 
+	leave_core(&window->shares[slot]);
 	window->shares[slot].payer->shares--;
 	if (window->last_share == slot)
 		window->last_share = ETOP_SHARE_UNPAID;

@@ -39,7 +39,7 @@ struct etop_share {
 	s64 alone; /* the part of it in which no other CPU had a task */
 	s64 clocked; /* the part of it whose speed is known */
 	s64 at_base; /* how long that part would take at the base speed */
-	s64 tail; /* the time that the package stayed awake after it, weighted */
+	s64 tail; /* the energy expected of the package staying awake after it */
 	struct etop_part parts[ETOP_BILLED_CLASSES];
 	u32 absences; /* windows since it last ran */
 	struct etop_core *core; /* where that was */
@@ -104,6 +104,16 @@ static inline bool etop_window_ends_idle(const struct etop_window *window)
 static inline bool etop_window_began_idle(const struct etop_window *window)
 {
 	return window->rested > 0;
+}
+
+/* The ratio of work to time, over all that ran. */
+static inline s64 etop_window_scale(const struct etop_window *window,
+				    unsigned int class)
+{
+	return etop_ratio(
+		window->work[class],
+		window->time + window->shares[ETOP_SHARE_INTERRUPTS].time + 1,
+		ETOP_MAX_SCALE);
 }
 
 void etop_window_init(struct etop_split *split);
