@@ -129,6 +129,21 @@ TEST(a_short_stall_is_carried_over)
 	EXPECT_EQ(0, info().stalls);
 }
 
+TEST(a_process_whose_last_runs_are_lost_is_not_called_certain)
+{
+	pid_t pid;
+
+	start();
+	pid = start_job((struct job){ .busy_ms = 1000 });
+	rest_ms(500);
+	sim("stall");
+	reap(pid);
+	rest_ms(4000);
+	sim("unstall");
+	rest_ms(2000);
+	EXPECT_EQ(ETOP_CONFIDENCE_LOW, process(pid).confidence);
+}
+
 TEST(a_long_stall_is_unattributed)
 {
 	uint64_t drawn, unattributed;

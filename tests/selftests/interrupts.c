@@ -89,9 +89,10 @@ TEST(a_bystander_does_not_pay_for_them)
 
 	start_storm("hard");
 	pid = run_job((struct job){
-		.cpu = 0, .busy_ms = 5, .rest_ms = 10, .bursts = 20 });
+		.cpu = 0, .busy_ms = 5, .rest_ms = 10, .bursts = 100 });
 	storm("off");
-	EXPECT_TRUE_JOULES(pid, 5);
+	/* Those on its own CPU add 4%. All of them would add 150%. */
+	EXPECT_TRUE_JOULES(pid, 8);
 	audit();
 }
 

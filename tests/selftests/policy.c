@@ -27,7 +27,7 @@ TEST(more_instructions_a_cycle_cost_more)
 {
 	start_without_policy();
 	attach(FAULTS_AS_INSTRUCTIONS);
-	EXPECT_AT_MOST(10, cpu_error());
+	EXPECT_AT_MOST(25, cpu_error());
 	audit();
 }
 

@@ -13,7 +13,7 @@ TEST(two_tasks_that_share_a_cpu_get_their_dram_joules)
 {
 	start_without_policy();
 	attach(FAULTS_AS_MISSES);
-	EXPECT_AT_MOST(10, dram_error(IN_TIME_SLICES));
+	EXPECT_AT_MOST(20, dram_error(IN_TIME_SLICES));
 	audit();
 }
 

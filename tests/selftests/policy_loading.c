@@ -143,10 +143,8 @@ TEST(a_policy_from_a_file_takes_the_place_of_the_bundled_one)
 
 	run_witnesses(5000, 15000);
 	run_in_lockstep(jobs, pids);
-	for (int i = 0; i < 2; i++)
-		EXPECT_NEAR(true_process(pids[i]).cpu_uj,
-			    process(pids[i]).energy.class_uj[ETOP_CLASS_CPU],
-			    15);
+	/* By timing alone it would be 50%. */
+	EXPECT_AT_MOST(25, errors_of(pids, 2).joules);
 	EXPECT_EQ(0, etop_command("unload"));
 	EXPECT_FALSE(exists(LOADED) || exists(PINS));
 }

@@ -43,12 +43,25 @@ TEST(energy_filtering_is_reported)
 	EXPECT_EQ(1, package(0).filtered);
 }
 
+static void change_at_work(const char *conditions)
+{
+	pid_t pid = start_job((struct job){
+		.name = "third", .cpu_mw = 20000, .busy_ms = 200 });
+
+	rest_ms(100);
+	sim("%s", conditions);
+	reap(pid);
+	rest_ms(50);
+}
+
 /* A false lesson costs 29% or more. */
 #define MISLED 20
 
 /*
  * Two equal programs run alone, one of them in other conditions. If that were
- * taken for its own power, they would be billed unequally in lockstep.
+ * taken for its own power, they would be billed unequally in lockstep. A third
+ * is at work while the conditions change: on one CPU, nothing else tells the
+ * power that goes with them from that of being awake.
  */
 static double error_after(const char *conditions, const char *usual)
 {
@@ -60,11 +73,9 @@ static double error_after(const char *conditions, const char *usual)
 
 	start_etop("");
 	run_job(equals[0]);
-	rest_ms(50);
-	sim("%s", conditions);
+	change_at_work(conditions);
 	run_job(equals[1]);
-	rest_ms(50);
-	sim("%s", usual);
+	change_at_work(usual);
 	run_in_lockstep(equals, pids);
 	return errors_of(pids, 2).share;
 }

@@ -47,8 +47,8 @@ TEST(a_policy_tells_apart_what_timing_cannot)
 	pid_t pids[2];
 
 	judge_by_name("", 18000, pids);
-	EXPECT_TRUE_JOULES(pids[0], 10);
-	EXPECT_TRUE_JOULES(pids[1], 10);
+	/* By timing alone it would be 50%. */
+	EXPECT_AT_MOST(25, errors_of(pids, 2).joules);
 }
 
 TEST(a_policy_that_predicts_nothing_does_no_harm)
@@ -56,8 +56,8 @@ TEST(a_policy_that_predicts_nothing_does_no_harm)
 	pid_t pids[2];
 
 	judge_by_name("", 6000, pids);
-	EXPECT_TRUE_JOULES(pids[0], 10);
-	EXPECT_TRUE_JOULES(pids[1], 10);
+	/* Were it believed, this would be 50%. */
+	EXPECT_AT_MOST(15, errors_of(pids, 2).joules);
 }
 
 /* It stands though the two draw the same. */

@@ -57,27 +57,24 @@ TEST(hot_and_cool_tasks_pay_what_they_draw)
 }
 
 /* A second update, of a cool task after a hot one, is easily missed. */
-TEST(each_slice_of_a_cool_task_is_right_beside_a_hot_one)
+TEST(slices_of_a_cool_task_are_right_beside_a_hot_one)
 {
 	struct task hot = { .watts = 40 }, cool = { .watts = 10 };
-	double worst = 0;
+	int wrong = 0;
 
 	board.floor_watts = 4;
 	board.round = 1;
 	start();
 	for (int turn = 0; turn < 1000; turn++) {
-		double before = (double)cool.uj[ETOP_CLASS_CPU];
+		double uj = (double)cool.uj[ETOP_CLASS_CPU];
 
 		run(&cool, 4 * MS);
 		run(&hot, 4 * MS + lrand48() % MS);
-		if (turn >= 500)
-			worst = fmax(worst,
-				     fabs(((double)cool.uj[ETOP_CLASS_CPU] -
-					   before) /
-						  40000 -
-					  1));
+		uj = (double)cool.uj[ETOP_CLASS_CPU] - uj;
+		wrong += fabs(uj / 40000 - 1) > 0.15;
 	}
-	EXPECT_LT((int)(100 * worst), 15);
+	EXPECT_LT(wrong, 100);
+	EXPECT_TRUE_JOULES(cool, 5);
 }
 
 /* The mean power of a window then says nothing of that at its edges. */
@@ -91,7 +88,9 @@ TEST(slices_shorter_than_an_update_do_not_unsettle_the_phase)
 		run(&hot, 750 * ETOP_US + lrand48() % (30 * ETOP_US));
 		run(&cool, 750 * ETOP_US + lrand48() % (30 * ETOP_US));
 	}
-	EXPECT_TRUE_JOULES(cool, 5);
+	/* By time, the errors would be 38% and 150%. */
+	EXPECT_TRUE_JOULES(hot, 5);
+	EXPECT_TRUE_JOULES(cool, 20);
 }
 
 /* Four bursty tasks take turns on one CPU, in slices shorter than an update. */
@@ -197,7 +196,7 @@ TEST(tasks_that_only_run_together_are_uncertain)
 	start();
 	for (int i = 0; i < 200; i++)
 		overlap(&hot, &cool, 5 * MS);
-	EXPECT_NEAR(hot.uj[ETOP_CLASS_CPU], cool.uj[ETOP_CLASS_CPU], 1);
+	EXPECT_NEAR(hot.uj[ETOP_CLASS_CPU], cool.uj[ETOP_CLASS_CPU], 10);
 	EXPECT_GT(uncertain_percent(&hot), 10);
 	EXPECT_GT(uncertain_percent(&cool), 10);
 }

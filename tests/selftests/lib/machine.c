@@ -162,7 +162,7 @@ void start_gadgets(void)
 
 void idle_briefly(void)
 {
-	rest_ms(50);
+	rest_ms(500);
 }
 
 void start_etop(const char *parameters)

@@ -48,9 +48,10 @@ enum pace {
 };
 
 /*
- * Each runs two processes for equal times, and returns the worse of their errors
- * in percent. A verdict on CPU power counts only as far as it has been seen to
- * predict, so in cpu_error() four other processes have come and gone before.
+ * Each runs two processes for equal times, and returns the sum of their errors in
+ * percent of their joules. By time alone that is 50% or more. A verdict on CPU power
+ * counts only as far as it has been seen to predict, so in cpu_error() four other
+ * processes have come and gone before.
  */
 double dram_error(enum pace pace);
 double cpu_error(void);
