@@ -100,7 +100,7 @@ static void follow_leftover(struct etop_floor *floor, s64 power, s64 error,
 	s64 part;
 
 	if (floor->source == ETOP_FLOOR_ESTIMATED &&
-	    floor->leftover_time >= ENOUGH_NS && KNOB("LW", 1))
+	    floor->leftover_time >= ENOUGH_NS)
 		span = etop_scale(
 			span, etop_squared(etop_ratio(floor->leftover_error + 1,
 						      error + 1, ETOP_ONE)));

@@ -88,8 +88,8 @@ struct etop_payer {
 	u8 even; /* how well it has kept to that */
 
 	/* Under the lock of the split's user, which sets the first. */
-	bool ended : 1; /* it will not run again */
-	bool counted : 1; /* among the tasks of its program */
+	u8 ended : 1; /* it will not run again */
+	u8 counted : 1; /* among the tasks of its program */
 
 	u32 lost_us; /* run time that was not billed; the split resets it */
 

@@ -198,7 +198,8 @@ TEST(the_first_burst_after_a_rest_pays_for_none_of_it)
 static pid_t wake_briefly(unsigned int times, unsigned int busy_us,
 			  unsigned int rest_us)
 {
-	const struct timespec rest = { .tv_nsec = rest_us * MICROSECOND };
+	const struct timespec rest = { .tv_nsec =
+					       (long)(rest_us * MICROSECOND) };
 	pid_t pid = MUST(fork());
 	uint64_t end;
 
@@ -245,7 +246,8 @@ TEST(frequent_wake_ups_are_read_once_a_millisecond)
 
 		wake_briefly(200000 / (rests_us[i] + 80), 10, rests_us[i]);
 		reads = package_reads() - reads;
-		EXPECT_NEAR((now_ns() - began) / MILLISECOND, reads, 12);
+		EXPECT_NEAR((double)(now_ns() - began) / MILLISECOND, reads,
+			    12);
 	}
 }
 
