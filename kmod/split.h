@@ -66,7 +66,9 @@ struct etop_floor {
 
 	/* The mean of what the model leaves over, and how far off that may be. */
 	s64 leftover, leftover_error, leftover_time;
-	s64 recent, least; /* total power, of which the floor is never more */
+
+	/* Total power lately, and the least of that, which the floor is not above. */
+	s64 recent, recent_time, least;
 };
 
 /* How the package's power goes with that of its cores. */

@@ -19,6 +19,9 @@
 /* After 2 s of idleness, under 1% of a change is left to follow. */
 #define MEMORY_NS (350 * ETOP_MS)
 
+/* Total power is taken over this long, so that no odd reading sets the least. */
+#define RECENT_NS (50 * ETOP_MS)
+
 /* An idle i7's seconds deviate by 0.9%, and a Xeon's by 18% with filtering. */
 #define DEVIATION ETOP_PERCENT(1)
 #define FILTERED_DEVIATION ETOP_PERCENT(18)
@@ -97,18 +100,30 @@ static void measure(struct etop_floor *floor, s64 power, s64 error, s64 span,
 static void follow_leftover(struct etop_floor *floor, s64 power, s64 error,
 			    s64 span, s64 memory)
 {
-	s64 part;
+	s64 noise = power / ACTIVE_PARTS + 1, part;
 
 	if (floor->source == ETOP_FLOOR_ESTIMATED &&
 	    floor->leftover_time >= ENOUGH_NS)
-		span = etop_scale(
-			span, etop_squared(etop_ratio(floor->leftover_error + 1,
-						      error + 1, ETOP_ONE)));
+		span = etop_scale(span, etop_squared(etop_ratio(
+						floor->leftover_error + noise,
+						error + noise, ETOP_ONE)));
 	part = etop_ratio(span, span + floor->leftover_time, ETOP_ONE);
 	floor->leftover += etop_times(power - floor->leftover, part);
 	floor->leftover_error +=
 		etop_times(error - floor->leftover_error, part);
 	floor->leftover_time = etop_min(floor->leftover_time + span, memory);
+}
+
+/* The package has drawn @total for @span, and its floor has not been seen. */
+static void estimate(struct etop_floor *floor, s64 total, s64 span)
+{
+	etop_follow(&floor->recent, total, span, floor->recent_time);
+	if (floor->recent_time < RECENT_NS || floor->recent < floor->least)
+		floor->least = floor->recent;
+	floor->recent_time = etop_min(floor->recent_time + span, RECENT_NS);
+	floor->power = etop_min(floor->leftover, floor->least);
+	/* Being awake has been measured at a third to half of the sum. */
+	floor->deviation = etop_max(floor->power, floor->least / 3) / 3;
 }
 
 /* Where idleness comes in snatches with noisy ends, the model may know better. */
@@ -178,20 +193,10 @@ void etop_floor_learn(struct etop_split *split, unsigned int class, s64 energy,
 					   span),
 				span, memory);
 
-	if (floor->source == ETOP_FLOOR_ESTIMATED) {
-		etop_follow(&floor->recent, etop_power(energy, span), span,
-			    floor->least ? ENOUGH_NS : 0);
-		if (floor->leftover_time < ENOUGH_NS ||
-		    floor->recent < floor->least)
-			floor->least = floor->recent;
-	}
-	if (floor->source == ETOP_FLOOR_MEASURED) {
+	if (floor->source == ETOP_FLOOR_MEASURED)
 		combine(floor, split->setup.filtered);
-		return;
-	}
-	floor->power = etop_min(floor->leftover, floor->least);
-	/* Being awake has been measured at a third to half of the sum. */
-	floor->deviation = floor->power / 3;
+	else
+		estimate(floor, etop_power(energy, span), span);
 }
 
 /* Returns the mask of the classes whose floor is more than an estimate. */

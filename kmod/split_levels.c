@@ -5,6 +5,9 @@
  */
 #include "split_study.h"
 
+/* Few cores draw more, so the rest of a few tasks' power is left to the floor. */
+#define MAX_GUESS (8 * ETOP_WATT)
+
 /* The variance of the log2 of strangers' weights, over that of the exponent. */
 #define CHANCE (ETOP_ONE / 4)
 
@@ -40,6 +43,8 @@ static void guess_typical(struct etop_study *study, s64 energy, s64 span)
 		energy -= etop_energy(floor->power, span);
 	time = etop_scale(time, laws->usual_scale) +
 	       split->window.work[study->class];
+	if (floor->source == ETOP_FLOOR_ESTIMATED)
+		energy = etop_min(energy, etop_energy(MAX_GUESS, time));
 	energy = etop_max(energy, etop_energy(floor->power / 256, time));
 
 	follow_typical(study, energy, time, laws->guessed_from);

@@ -56,7 +56,7 @@ TEST(hot_and_cool_tasks_are_told_apart)
 TEST(speed_siblings_and_core_types_are_allowed_for)
 {
 	EXPECT_TRUE(meets_targets("turbo"));
-	EXPECT_TRUE(meets_targets("smt"));
+	EXPECT_TRUE(meets_targets("equal-smt"));
 	EXPECT_TRUE(meets_targets("hybrid"));
 }
 
@@ -79,7 +79,7 @@ TEST(whoever_keeps_a_laptop_awake_pays_for_it)
 
 TEST(a_server_that_never_rests_is_split_right)
 {
-	EXPECT_TRUE(meets_targets("server-steady"));
+	EXPECT_TRUE(meets_targets("server"));
 }
 
 TEST(speed_tells_tasks_apart_at_the_cap)
