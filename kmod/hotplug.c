@@ -82,7 +82,7 @@ static int join_package(struct etop_cpu *cpu)
 	etop_core_restart(cpu->lane.core);
 
 	rcu_read_lock();
-	cpu->isolated = !housekeeping_cpu(cpu->id, HK_TYPE_TIMER) ||
+	cpu->isolated = !housekeeping_cpu(cpu->id, HK_TYPE_TICK) ||
 			!housekeeping_cpu(cpu->id, HK_TYPE_DOMAIN);
 	rcu_read_unlock();
 

@@ -47,6 +47,8 @@ const char *etop_pause_obstacle(const struct etop_package *package)
 		return "a provider's samples are too far apart to show a pause; give the provider the idle power";
 	if (cpumask_empty(&package->housekeeping))
 		return "isolated CPUs are never paused; let them rest, or load etop with floor_cpu_mw";
+	if (hrtimer_resolution > NSEC_PER_USEC)
+		return "the kernel's timers are too coarse to end a pause in time; let the machine rest, or load etop with floor_cpu_mw";
 	if (etop_tick_ns > ETOP_PAUSE_MAX_PERIOD_NS)
 		return "the module samples too seldom to see a pause; load etop with hz=1000";
 	if (!etop_counter_shows_pauses(&package->split))
@@ -63,15 +65,17 @@ static unsigned int enlist(bool even_if_known)
 	rt_mutex_lock(&etop_mutex);
 	etop_billing_now();
 	for_each_package(package) {
-		unsigned int cpus = cpumask_weight(&package->housekeeping);
-		unsigned int rank = 0, id;
+		unsigned int cpus = 0, rank = 0, id;
 
 		if (etop_pause_obstacle(package) ||
 		    (!even_if_known && etop_split_knows_floor(&package->split)))
 			continue;
 		for_each_cpu(id, &package->housekeeping)
-			etop_pausers_enlist(id, rank++, cpus);
-		count += cpus;
+			cpus += etop_pausers_may_stop(id);
+		for_each_cpu(id, &package->housekeeping)
+			if (rank < cpus && etop_pausers_may_stop(id))
+				etop_pausers_enlist(id, rank++, cpus);
+		count += rank;
 	}
 	rt_mutex_unlock(&etop_mutex);
 	return count;
@@ -150,6 +154,7 @@ static int conduct(void *unused)
 {
 	s64 duration;
 
+	etop_pausers_adopt();
 	if (pause_unasked)
 		measure_floors();
 	for (;;) {

@@ -61,6 +61,9 @@ static struct {
 
 static struct irq_work call_for_watcher;
 
+/* kthreadd, which never exits. Set before the first plan. */
+static const struct task_struct *thread_maker;
+
 static struct etop_pause next_pause(const struct pauser *pauser)
 {
 	if (!plan.duration)
@@ -69,17 +72,25 @@ static struct etop_pause next_pause(const struct pauser *pauser)
 				      pauser->step);
 }
 
+/*
+ * A cpuset partition can isolate a CPU at any time. Only newer kernels count that as
+ * housekeeping, but all take such a CPU from the threads outside the partition.
+ */
+bool etop_pausers_may_stop(unsigned int id)
+{
+	bool shared;
+
+	rcu_read_lock();
+	shared = housekeeping_cpu(id, HK_TYPE_DOMAIN) &&
+		 cpumask_test_cpu(id, &thread_maker->cpus_mask);
+	rcu_read_unlock();
+	return shared;
+}
+
 /* In the timer, where current is the task that a pause would displace. */
 static bool is_wanted(const struct pauser *pauser, struct etop_pause pause)
 {
-	bool isolated;
-
-	/* On newer kernels, a cpuset can isolate a CPU at any time. */
-	rcu_read_lock();
-	isolated = !housekeeping_cpu(pauser->id, HK_TYPE_DOMAIN);
-	rcu_read_unlock();
-
-	if (isolated || current->prio < MAX_RT_PRIO)
+	if (!etop_pausers_may_stop(pauser->id) || current->prio < MAX_RT_PRIO)
 		return false;
 	/* An idle CPU must stay so while others count on it. */
 	return pause.length != ETOP_SOLO_PAUSE_NS || !is_idle_task(current);
@@ -89,12 +100,17 @@ static enum hrtimer_restart on_time(struct hrtimer *timer)
 {
 	struct pauser *pauser = container_of(timer, struct pauser, timer);
 	struct etop_pause pause = next_pause(pauser);
+	s64 until = READ_ONCE(pauser->until);
 
 	/* A CPU that has been offline has lost its timer to another. */
 	if (smp_processor_id() != pauser->id)
 		return HRTIMER_NORESTART;
 
-	if (is_wanted(pauser, pause)) {
+	if (until && ktime_get_ns() > until) {
+		/* Starved in its last pause, the thread may hold the hotplug lock. */
+		WRITE_ONCE(pauser->in_the_way, true);
+		wake_up_process(plan.watcher);
+	} else if (is_wanted(pauser, pause)) {
 		WRITE_ONCE(pauser->in_the_way, false);
 		WRITE_ONCE(pauser->until,
 			   plan.begin + pause.start + pause.length);
@@ -355,6 +371,14 @@ void etop_pausers_stop(void)
 		pauser->until = 0;
 	}
 	cpumask_clear(&plan.cpus);
+}
+
+/* Called by the kernel thread that will start the plans. */
+void etop_pausers_adopt(void)
+{
+	rcu_read_lock();
+	thread_maker = rcu_dereference(current->real_parent);
+	rcu_read_unlock();
 }
 
 void __init etop_pausers_init(void)

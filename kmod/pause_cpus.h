@@ -6,6 +6,10 @@
 #include <linux/types.h>
 
 void etop_pausers_init(void);
+void etop_pausers_adopt(void);
+
+/* Whether CPU @id is not isolated. It may be called in any context. */
+bool etop_pausers_may_stop(unsigned int id);
 
 /* The plan takes in CPU @id, which has @rank among its package's @cpus. */
 void etop_pausers_enlist(unsigned int id, unsigned int rank, unsigned int cpus);
