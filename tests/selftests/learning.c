@@ -193,7 +193,7 @@ TEST(a_namesake_of_other_power_does_no_harm)
 
 	start();
 	run_each_alone();
-	run_together(jobs, 3, 2000, pids);
+	run_together(jobs, 3, 6000, pids);
 	/* At its namesake's power, the first would make this 70%. */
 	EXPECT_AT_MOST(8, errors_of(pids, 3).share);
 }

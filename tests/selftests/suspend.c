@@ -22,7 +22,7 @@ static double seconds_asleep(void)
 static void suspend_to_ram(void)
 {
 	write_file("/sys/power/mem_sleep", "deep");
-	write_file("/sys/class/rtc/rtc0/wakealarm", "+8");
+	write_file("/sys/class/rtc/rtc0/wakealarm", "+4");
 	write_file("/sys/power/state", "mem");
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A suspend takes CPUs from under the pausing threads and their timers.
+ * It runs after suspend.c, since a guest's second suspend ends at once.
  *
  * Machines: suspend
  */
