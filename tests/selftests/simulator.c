@@ -180,15 +180,18 @@ TEST(interrupts_on_an_idle_cpu_are_nobodys)
 	start_gadgets();
 	sim("interrupt 10000");
 	for (int i = 0; i < count; i++) {
-		uint64_t work_uj = true_interrupts(2).work_uj;
+		uint64_t work_uj = true_interrupts(2).work_uj, tasks_uj;
 
+		/* Kernel threads may have run there before the storm. */
 		storm("%s 2 300 1000", contexts[i]);
+		tasks_uj = true_cpu(2).tasks_uj;
 		rest_ms(100);
+		tasks_uj = true_cpu(2).tasks_uj - tasks_uj;
 		storm("off");
+		EXPECT_AT_MOST(0.01 * JOULE, tasks_uj);
 		work_uj = true_interrupts(2).work_uj - work_uj;
 		EXPECT_NEAR(0.3 * JOULE, work_uj, 10);
 	}
-	EXPECT_AT_MOST(0.01 * JOULE, true_cpu(2).tasks_uj);
 }
 
 TEST(each_timer_wakes_an_idle_package)
