@@ -42,8 +42,8 @@ TEST_CPPFLAGS := -isystem $(HARNESS) -Iinclude -Iinclude/uapi \
 TEST_CC = $(CC) $(TEST_CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZE) -pthread \
 	  -MMD -MP
 
-$(BUILD)/tests/unit/% $(BUILD)/tests/kmod/%: private SANITIZE := \
-	-fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+$(BUILD)/tests/unit/% $(BUILD)/tests/kmod/%: private SANITIZE := $(SANITIZERS)
 
 $(HARNESS):
 	@mkdir -p $(@D)
@@ -60,9 +60,22 @@ $(SPLIT_OBJECTS): $(BUILD)/tests/%.o: %.c
 $(SPLIT_PROGRAMS): %: %.o $(SPLIT_OBJECTS)
 	$(TEST_CC) -o $@ $^ -lm
 
-$(filter-out $(SPLIT_PROGRAMS),$(UNIT_PROGRAMS)): %: %.o \
-		$(BUILD)/user/command.a $(BUILD)/libetop.a
-	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS)
+# The library and the command less main(). Optimising them under the sanitizers
+# would take far longer than it saves.
+SANITIZED := $(BUILD)/tests/user/sanitized.a
+SANITIZED_OBJECTS := $(call sanitized,$(LIBETOP_OBJECTS) \
+			    $(filter-out %/main.o,$(COMMAND_OBJECTS)))
+
+$(SANITIZED_OBJECTS): $(BUILD)/tests/%.o: %.c user/build.mk
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 $(OWN_CFLAGS) -O0 -g1 $(SANITIZERS) -MD -MP -c $< -o $@
+-include $(SANITIZED_OBJECTS:.o=.d)
+
+$(SANITIZED): $(SANITIZED_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(filter-out $(SPLIT_PROGRAMS),$(UNIT_PROGRAMS)): %: %.o $(SANITIZED)
+	$(TEST_CC) -o $@ $(filter %.o,$^) $(SANITIZED) $(COMMAND_LIBS)
 
 $(SELFTEST_PROGRAMS): %: %.o $(SELFTEST_OBJECTS) $(BUILD)/libetop.a
 	$(TEST_CC) -o $@ $(filter %.o,$^) $(BUILD)/libetop.a $(LIBETOP_LIBS) -lm

@@ -28,12 +28,16 @@ EXAMPLE_OBJECTS := $(call objects_in,user/examples)
 USER_OBJECTS := $(LIBETOP_OBJECTS) $(COMMAND_OBJECTS) $(EXAMPLE_OBJECTS)
 EXAMPLES := $(EXAMPLE_OBJECTS:.o=)
 
+# The unit tests link a second build of these files, with the sanitizers.
+sanitized = $(patsubst $(BUILD)/%,$(BUILD)/tests/%,$1)
+with_sanitized = $1 $(call sanitized,$1)
+
 .PHONY: user
 user: $(addprefix $(BUILD)/,etop libetop.so libetop.a) $(EXAMPLES)
 
-$(LIBETOP_OBJECTS): OWN_CFLAGS = -fPIC $(LIBETOP_CFLAGS)
-$(COMMAND_OBJECTS): OWN_CFLAGS = $(COMMAND_CFLAGS)
-$(COMMAND_OBJECTS): | $(SKELETONS)
+$(call with_sanitized,$(LIBETOP_OBJECTS)): OWN_CFLAGS = -fPIC $(LIBETOP_CFLAGS)
+$(call with_sanitized,$(COMMAND_OBJECTS)): OWN_CFLAGS = $(COMMAND_CFLAGS)
+$(call with_sanitized,$(COMMAND_OBJECTS)): | $(SKELETONS)
 $(EXAMPLE_OBJECTS): OWN_CFLAGS = -Iinclude
 $(USER_OBJECTS): $(BUILD)/%.o: %.c user/build.mk
 	@mkdir -p $(@D)
@@ -42,9 +46,10 @@ $(USER_OBJECTS): $(BUILD)/%.o: %.c user/build.mk
 -include $(USER_OBJECTS:.o=.d)
 
 # The assembler includes these, unseen by the compiler.
-$(BUILD)/user/etop/record/flame.o: $(addprefix user/etop/record/flame.,css js)
+$(call with_sanitized,$(BUILD)/user/etop/record/flame.o): \
+		$(addprefix user/etop/record/flame.,css js)
 
-# command.a is the command without main(), for the unit tests too.
+# command.a is the command without main(), for the tests too.
 $(BUILD)/libetop.a: $(LIBETOP_OBJECTS)
 $(BUILD)/user/command.a: $(filter-out %/main.o,$(COMMAND_OBJECTS))
 $(BUILD)/libetop.a $(BUILD)/user/command.a:
