@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "names.h"
-#include "text.h"
 #include "util.h"
+
+#define SHORT_CONTAINER_ID 12
+#define SHORT_POD_UID 8
 
 struct user {
 	uid_t uid;
@@ -64,14 +66,27 @@ char *command_line(pid_t pid)
 	return allocated(length > 0 ? strndup(line, length) : strdup(""));
 }
 
+bool workload_has_full_id(const struct etop_workload *workload)
+{
+	return strlen(workload->container_id) ==
+	       sizeof(workload->container_id) - 1;
+}
+
+struct text workload_short_id(const struct etop_workload *workload)
+{
+	if (!workload_has_full_id(workload))
+		return text_format("%s", workload->container_id);
+	return text_format("%.*s", SHORT_CONTAINER_ID, workload->container_id);
+}
+
 char *workload_label(const struct etop_workload *workload)
 {
 	char label[sizeof(*workload)];
 	const char *pod = workload->pod_uid;
 
 	if (*workload->container_id)
-		sprintf(label, "%s %.*s%s%.*s", workload->runtime,
-			SHORT_CONTAINER_ID, workload->container_id,
+		sprintf(label, "%s %s%s%.*s", workload->runtime,
+			workload_short_id(workload).chars,
 			*pod ? " in pod " : "", SHORT_POD_UID, pod);
 	else if (*pod)
 		sprintf(label, "pod %s", pod);

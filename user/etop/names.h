@@ -3,19 +3,25 @@
 #ifndef ETOP_NAMES_H
 #define ETOP_NAMES_H
 
+#include <stdbool.h>
+
 #include <etop.h>
 
-#define LONGEST_COMMAND_LINE 4096
+#include "text.h"
 
-/* As the runtimes' own tools abbreviate them. */
-#define SHORT_CONTAINER_ID 12
-#define SHORT_POD_UID 8
+#define LONGEST_COMMAND_LINE 4096
 
 /* Its name, or else its number, for as long as the program runs. NULL for -1. */
 const char *user_name(uid_t uid);
 
 /* The words of a process's command line, or "". The caller frees it. */
 char *command_line(pid_t pid);
+
+/* Whether its container has a runtime's 64 digits for an ID, and not a name. */
+bool workload_has_full_id(const struct etop_workload *workload);
+
+/* As the runtimes' own tools abbreviate it. Names stay whole. */
+struct text workload_short_id(const struct etop_workload *workload);
 
 /*
  * The container, pod, virtual machine or unit, whichever says most, or NULL.

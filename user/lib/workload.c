@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-/* What a cgroup's path tells of the unit, container, pod or machine in it. */
-#include <ctype.h>
+/*
+ * What a cgroup's path tells of the unit, container, pod or machine in it.
+ *
+ * The path is read from the top, because whoever is given a cgroup chooses the
+ * names below it. Nothing inside a container or a machine is named. Any other
+ * cgroup may have been delegated too, unless it is a slice or a runtime's own,
+ * so its name goes before each name that is found inside it.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,12 +16,20 @@
 #define DIGITS "0123456789"
 #define HEX DIGITS "abcdef"
 #define CONTAINER_ID_LENGTH 64
+#define SHORT_ID_LENGTH 12
 #define POD_UID_LENGTH 36
 #define STATIC_POD_UID_LENGTH 32
+#define NAME_SIZE 256
 
-#define SET(field, text) snprintf(field, sizeof(field), "%s", text)
+struct walk {
+	struct etop_workload found;
+	const char *path, *start; /* the directory starts there in the path */
+	char directory[NAME_SIZE];
+	char owner[NAME_SIZE]; /* "" for the host; any other ends in "/" */
+	bool in_pod;
+};
 
-/* What comes before a container's ID, in its own folder or in the one above. */
+/* What comes before a container's ID, in its own directory or the one above. */
 static const struct {
 	const char *marker, *runtime;
 } runtimes[] = {
@@ -25,9 +39,31 @@ static const struct {
 	{ ":cri-containerd:", "containerd" },
 	{ "/containerd-", "containerd" },
 	{ "/containerd/", "containerd" },
+	{ "/default/", "containerd" },
+	{ "/nerdctl-", "nerdctl" },
 	{ "/crio-", "crio" },
 	{ "/libpod-", "podman" },
 	{ "/libpod-payload-", "podman" },
+};
+
+/* The cgroups in which runtimes keep their containers, pods and machines. */
+static const char *const runtime_directories[] = {
+	"docker",
+	"containerd",
+	"default",
+	"libpod_parent",
+	"lxc",
+	"lxc.payload",
+	"machine",
+	"kubelet",
+	"kubepods",
+	"burstable",
+	"besteffort",
+	"containerd.service",
+	"k3s.service",
+	"k3s-agent.service",
+	"rke2-server.service",
+	"rke2-agent.service",
 };
 
 /* Whether the text from @start to @end finishes with @suffix. */
@@ -45,125 +81,247 @@ static const char *after(const char *text, const char *prefix)
 						       text + strlen(prefix);
 }
 
-/* Undoes systemd's \xNN, in place. */
+static bool is_among(const char *name, const char *const *names, size_t count)
+{
+	while (count--)
+		if (!strcmp(name, names[count]))
+			return true;
+	return false;
+}
+
+static bool has_suffix(const struct walk *walk, const char *suffix)
+{
+	return ends_with(walk->directory, strchr(walk->directory, '\0'),
+			 suffix);
+}
+
+/* @parent has a slash at each end. */
+static bool is_child_of(const struct walk *walk, const char *parent)
+{
+	return ends_with(walk->path, walk->start, parent);
+}
+
+/* A name that does not fit is left out: once cut, it could be another's. */
+static bool set_name(const struct walk *walk, char *field, size_t size,
+		     const char *name)
+{
+	if (!*name || strlen(walk->owner) + strlen(name) >= size)
+		return false;
+	memcpy(stpcpy(field, walk->owner), name, strlen(name) + 1);
+	return true;
+}
+
+/* Only a runtime's own ID, on the host, may fill the field. */
+static void set_container(struct walk *walk, const char *runtime,
+			  const char *name, bool is_full_id)
+{
+	struct etop_workload *found = &walk->found;
+
+	if (set_name(walk, found->container_id,
+		     CONTAINER_ID_LENGTH + is_full_id, name))
+		snprintf(found->runtime, sizeof(found->runtime), "%s", runtime);
+}
+
+/* Undoes systemd's \xNN in place, unless it would end a name or an owner. */
 static void unescape(char *name)
 {
 	char *to = name;
 
-	for (; *name; to++) {
-		if (after(name, "\\x") && strspn(name + 2, HEX) >= 2) {
-			*to = (char)strtol((char[]){ name[2], name[3], 0 },
-					   NULL, 16);
+	while (*name) {
+		long byte = 0;
+
+		if (after(name, "\\x") && strspn(name + 2, HEX) >= 2)
+			byte = strtol((char[]){ name[2], name[3], 0 }, NULL,
+				      16);
+		if (byte && byte != '/') {
+			*to++ = (char)byte;
 			name += 4;
 		} else {
-			*to = *name++;
+			*to++ = *name++;
 		}
 	}
 	*to = '\0';
 }
 
-static void find_unit(const char *folder, struct etop_workload *workload)
+/* Returns the directory's name as a unit, or NULL. */
+static const char *find_unit(struct walk *walk)
 {
 	static const char *const kinds[] = { ".service", ".scope", ".socket",
 					     ".mount",	 ".swap",  ".slice" };
-	const char *kind = strrchr(folder, '.');
-
+	const char *kind = strrchr(walk->directory, '.');
 	/* systemd puts "_" before a name that could be taken for a control file. */
-	for (size_t i = 0; kind && i < COUNT(kinds); i++)
-		if (!strcmp(kind, kinds[i]) && !strchr(folder, ':'))
-			SET(workload->unit, folder + (folder[0] == '_'));
+	const char *unit = walk->directory + (walk->directory[0] == '_');
+
+	if (!kind || !is_among(kind, kinds, COUNT(kinds)))
+		return NULL;
+	set_name(walk, walk->found.unit, sizeof(walk->found.unit), unit);
+	return unit;
+}
+
+/* LXC and Incus have "lxc.payload.NAME", and Proxmox has "lxc/NUMBER". */
+static bool find_lxc(struct walk *walk)
+{
+	const char *name = after(walk->directory, "lxc.payload.");
+
+	if (is_child_of(walk, "/lxc/") || is_child_of(walk, "/lxc.payload/"))
+		name = walk->directory;
+	if (name)
+		set_container(walk, "lxc", name, false);
+	/* A monitor is no container, but its name is the container's choice too. */
+	return name || after(walk->directory, "lxc.monitor.");
+}
+
+/* The NAME in libvirt's "DRIVER-NUMBER-NAME", or NULL. */
+static const char *domain_name(const char *text, const char *driver)
+{
+	const char *number = after(text, driver);
+
+	return number && strspn(number, DIGITS) ?
+		       after(number + strspn(number, DIGITS), "-") :
+		       NULL;
+}
+
+/* libvirt's, as a scope or a plain directory, or Proxmox's "NUMBER.scope". */
+static bool find_machine(struct walk *walk)
+{
+	bool is_scope = has_suffix(walk, ".scope");
+	const char *text = NULL, *vm, *container;
+	char stem[NAME_SIZE];
+
+	memcpy(stem, walk->directory, sizeof(stem));
+	*(strrchr(stem, '.') ?: stem) = '\0';
+	unescape(stem);
+	if (is_scope)
+		text = after(stem, "machine-");
+	else if (has_suffix(walk, ".libvirt-qemu") ||
+		 has_suffix(walk, ".libvirt-lxc"))
+		text = stem;
+
+	vm = text ? domain_name(text, "qemu-") : NULL;
+	container = text ? domain_name(text, "lxc-") : NULL;
+	if (is_scope && is_child_of(walk, "/qemu.slice/") &&
+	    !stem[strspn(stem, DIGITS)])
+		vm = stem;
+	if (vm)
+		set_name(walk, walk->found.vm, sizeof(walk->found.vm), vm);
+	if (container)
+		set_container(walk, "libvirt-lxc", container, false);
+	return vm || container;
 }
 
 /* "podUID" alone, or at the end of a slice's name with "_" for "-". */
-static void find_pod(const char *folder, struct etop_workload *workload)
+static bool find_pod(struct walk *walk)
 {
-	const char *slice = strstr(folder, "kubepods");
+	const char *slice = strstr(walk->directory, "kubepods");
 	const char *uid = slice ? strstr(slice, "-pod") : NULL;
 	size_t length;
 
-	uid = uid ? uid + strlen("-pod") : after(folder, "pod");
+	uid = uid ? uid + strlen("-pod") : after(walk->directory, "pod");
 	length = uid ? strspn(uid, HEX "-_") : 0;
-	if ((length != POD_UID_LENGTH && length != STATIC_POD_UID_LENGTH) ||
-	    (uid[length] && uid[length] != '.'))
-		return;
+	if (length != POD_UID_LENGTH && length != STATIC_POD_UID_LENGTH)
+		return false;
+	if (slice ? strcmp(uid + length, ".slice") != 0 &&
+			    !after(uid + length, ".slice:") :
+		    uid[length] != '\0')
+		return false;
 
+	walk->in_pod = true;
+	/* The field has no room for an owner. */
+	if (*walk->owner)
+		return true;
 	for (size_t i = 0; i < length; i++)
-		workload->pod_uid[i] = (char)(uid[i] == '_' ? '-' : uid[i]);
-	workload->pod_uid[length] = '\0';
-
-	/* An ID further up is that of the container that the node runs in. */
-	workload->container_id[0] = '\0';
-	workload->runtime[0] = '\0';
+		walk->found.pod_uid[i] = (char)(uid[i] == '_' ? '-' : uid[i]);
+	walk->found.pod_uid[length] = '\0';
+	return true;
 }
 
-/* The folder is that from @start to @end of @path. */
-static void find_container(const char *path, const char *start, const char *end,
-			   struct etop_workload *workload)
+static bool find_container(struct walk *walk)
 {
+	const char *end = walk->start + strlen(walk->directory);
 	const char *runtime = NULL, *id;
+	char name[CONTAINER_ID_LENGTH + 1];
 
-	if (ends_with(start, end, ".scope"))
+	if (has_suffix(walk, ".scope"))
 		end -= strlen(".scope");
-	if (end - start < CONTAINER_ID_LENGTH)
-		return;
+	if (end - walk->start < CONTAINER_ID_LENGTH)
+		return false;
 	id = end - CONTAINER_ID_LENGTH;
 	if (strspn(id, HEX) != CONTAINER_ID_LENGTH)
-		return;
+		return false;
 
 	for (size_t i = 0; i < COUNT(runtimes); i++)
-		if (ends_with(path, id, runtimes[i].marker))
+		if (ends_with(walk->path, id, runtimes[i].marker))
 			runtime = runtimes[i].runtime;
 	/* The kubelet's own driver does not say which runtime it is. */
-	if (!runtime && id == start && workload->pod_uid[0])
+	if (!runtime && id == walk->start && walk->in_pod)
 		runtime = "kubernetes";
 	if (!runtime)
-		return;
-	SET(workload->container_id, id);
-	SET(workload->runtime, runtime);
+		return false;
+	snprintf(name, sizeof(name), "%.*s",
+		 *walk->owner ? SHORT_ID_LENGTH : CONTAINER_ID_LENGTH, id);
+	set_container(walk, runtime, name, !*walk->owner);
+	return true;
 }
 
-/* libvirt's "qemu-NUMBER-NAME", as a scope or a plain folder. */
-static void find_machine(char *folder, struct etop_workload *workload)
+/* Whether the names below it are given by whoever gave its own. */
+static bool keeps_owner(const struct walk *walk)
 {
-	char *kind = strrchr(folder, '.');
-	const char *name;
+	/* Podman's pods, without systemd. */
+	if (is_child_of(walk, "/libpod_parent/") &&
+	    strspn(walk->directory, HEX) == CONTAINER_ID_LENGTH)
+		return true;
+	return has_suffix(walk, ".slice") ||
+	       is_among(walk->directory, runtime_directories,
+			COUNT(runtime_directories));
+}
 
-	if (!kind)
-		return;
-	if (!strcmp(kind, ".scope"))
-		name = after(folder, "machine-");
-	else
-		name = strcmp(kind, ".libvirt-qemu") ? NULL : folder;
-	if (!name)
-		return;
+/* A unit's name is unique on its host. Any other directory needs its path. */
+static bool add_owner(struct walk *walk, const char *unit)
+{
+	size_t length = strlen(walk->owner), room = NAME_SIZE - length;
+	int above = length || unit ? 0 : (int)(walk->start - walk->path);
 
-	*kind = '\0';
-	unescape(folder);
-	name = after(name, "qemu-");
-	if (name && isdigit((unsigned char)*name) &&
-	    name[strspn(name, DIGITS)] == '-')
-		SET(workload->vm, name + strspn(name, DIGITS) + 1);
+	return (size_t)snprintf(walk->owner + length, room, "%.*s%s/", above,
+				walk->path, unit ?: walk->directory) < room;
+}
+
+/* Returns false if nothing below this directory is to be named. */
+static bool enter(struct walk *walk)
+{
+	const char *unit;
+	bool is_pod;
+
+	/* Tenants name these, so they are told apart before all other shapes. */
+	if (find_lxc(walk))
+		return false;
+	unit = find_unit(walk);
+	if (find_machine(walk))
+		return false;
+
+	is_pod = find_pod(walk);
+	if (find_container(walk))
+		return false;
+	return is_pod || keeps_owner(walk) || add_owner(walk, unit);
 }
 
 int etop_name_workload(const char *path, struct etop_workload *workload,
 		       size_t size)
 {
-	struct etop_workload found = { 0 };
-	char folder[ETOP_PATH_MAX];
+	struct walk walk = { .path = path, .start = path };
 
 	if (!path || !workload || !size)
 		return with_errno(-EINVAL);
 
-	/* From the outside in, so that the innermost of each kind is left. */
-	for (const char *start = path, *end; *start; start = end + !!*end) {
-		end = strchrnul(start, '/');
-		snprintf(folder, sizeof(folder), "%.*s", (int)(end - start),
-			 start);
-		find_unit(folder, &found);
-		find_pod(folder, &found);
-		find_container(path, start, end, &found);
-		find_machine(folder, &found);
+	for (size_t length = 0;; walk.start += length) {
+		walk.start += strspn(walk.start, "/");
+		length = strcspn(walk.start, "/");
+		if (!length || length >= NAME_SIZE)
+			break;
+		memcpy(walk.directory, walk.start, length);
+		walk.directory[length] = '\0';
+		if (!enter(&walk))
+			break;
 	}
-	libetop_copy(&found, sizeof(found), workload, size);
+	libetop_copy(&walk.found, sizeof(walk.found), workload, size);
 	return 0;
 }

@@ -66,10 +66,27 @@ static void check_workload(const char *path)
 	CHECK(!etop_name_workload(path, &named, sizeof(named)));
 	id = strlen(named.container_id);
 	uid = strlen(named.pod_uid);
-	CHECK(id == (*named.runtime ? 64 : 0) &&
-	      (!uid || uid == 32 || uid == 36));
-	CHECK(strstr(path, named.container_id) && strstr(path, named.unit));
+	CHECK(!id == !*named.runtime && (!uid || uid == 32 || uid == 36));
+	CHECK(id < 64 || strstr(path, named.container_id));
+	CHECK(strstr(path, strrchr(named.unit, '/') ?: named.unit));
 	free(workload_label(&named));
+}
+
+static bool is_owned(const char *name)
+{
+	return !*name || strstr(name, "a.service") == name;
+}
+
+/* Whatever a tenant puts below its cgroup is named as the tenant's. */
+static void check_tenant(const char *below)
+{
+	struct etop_workload named;
+	char path[ETOP_PATH_MAX];
+
+	snprintf(path, sizeof(path), "/a.service/%s", below);
+	CHECK(!etop_name_workload(path, &named, sizeof(named)));
+	CHECK(*named.unit && is_owned(named.unit) && !*named.pod_uid);
+	CHECK(is_owned(named.container_id) && is_owned(named.vm));
 }
 
 void fuzz_names(char *input, size_t size)
@@ -80,4 +97,5 @@ void fuzz_names(char *input, size_t size)
 	if (size >= sizeof(double))
 		check_number(input);
 	check_workload(input);
+	check_tenant(input);
 }

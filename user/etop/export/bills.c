@@ -4,6 +4,7 @@
 
 #include "bills.h"
 #include "metrics.h"
+#include "names.h"
 
 #define REST "-rest"
 
@@ -92,7 +93,7 @@ static void bill_cgroup(struct ledger *ledger, struct pods *pods,
 	add_if_known(&labels, "pod", where.pod);
 	add_if_known(&labels, "namespace", where.namespace);
 	add_if_known(&labels, "vm", workload->vm);
-	if (*workload->container_id || *workload->pod_uid)
+	if (workload_has_full_id(workload) || *workload->pod_uid)
 		facts |= SUBJECT_UNIQUE;
 	cgroup_own_gain(cgroup, gain);
 	ledger_bill(ledger, labels.text, gain, facts);
@@ -108,8 +109,8 @@ static void bill_processes(struct bills *bills, const struct account_list *list,
 		int stem = (int)(strcspn(comm, "/") ?: strlen(comm));
 		struct labels program = { 0 }, own = { 0 };
 
-		labels_add(&program, "comm",
-			   text_format("%.*s", stem, comm).chars);
+		labels_add_name(&program, "comm",
+				text_format("%.*s", stem, comm).chars);
 		ledger_bill(&bills->programs, program.text, process->use.gain,
 			    facts);
 		if (!bills->per_pid)

@@ -47,14 +47,14 @@ static void bill_process(struct ledger *ledger, const struct snapshot *now,
 	etop_name_workload(cgroup ? cgroup->cgroup.path : "/", &workload,
 			   sizeof(workload));
 	labels_add(&labels, "pid", text_format("%d", process->task.pid).chars);
-	labels_add(&labels, "comm", process->task.comm);
+	labels_add_name(&labels, "comm", process->task.comm);
 	labels_add(&labels, "exe", ""); /* only root could read it */
 	labels_add(&labels, "type",
 		   *workload.container_id ? "container" :
 		   *workload.vm		  ? "vm" :
 					    "regular");
-	labels_add(&labels, "container_id", workload.container_id);
-	labels_add(&labels, "vm_id", workload.vm);
+	labels_add_name(&labels, "container_id", workload.container_id);
+	labels_add_name(&labels, "vm_id", workload.vm);
 	ledger_bill(ledger, labels.text, process->use.gain,
 		    facts | SUBJECT_UNIQUE);
 }
@@ -64,23 +64,22 @@ static bool name_workload(struct labels *labels, enum kepler_kind kind,
 			  const struct whereabouts *where)
 {
 	const struct etop_workload *workload = &where->workload;
-	struct text short_id =
-		text_format("%.*s", SHORT_CONTAINER_ID, workload->container_id);
+	struct text short_id = workload_short_id(workload);
 
 	if (kind == KEPLER_CONTAINER && *workload->container_id) {
-		labels_add(labels, "container_id", workload->container_id);
-		labels_add(labels, "container_name",
-			   *where->container ? where->container :
-					       short_id.chars);
+		labels_add_name(labels, "container_id", workload->container_id);
+		labels_add_name(labels, "container_name",
+				*where->container ? where->container :
+						    short_id.chars);
 		labels_add(labels, "runtime", workload->runtime);
 		labels_add(labels, "pod_id", workload->pod_uid);
 	} else if (kind == KEPLER_POD && *workload->pod_uid) {
 		labels_add(labels, "pod_id", workload->pod_uid);
-		labels_add(labels, "pod_name", where->pod);
+		labels_add_name(labels, "pod_name", where->pod);
 		labels_add(labels, "pod_namespace", where->namespace);
 	} else if (kind == KEPLER_VM && *workload->vm) {
-		labels_add(labels, "vm_id", workload->vm);
-		labels_add(labels, "vm_name", workload->vm);
+		labels_add_name(labels, "vm_id", workload->vm);
+		labels_add_name(labels, "vm_name", workload->vm);
 		labels_add(labels, "hypervisor", "kvm");
 	}
 	return labels->length;

@@ -55,6 +55,11 @@ void labels_add(struct labels *labels, const char *name, const char *value)
 	free(utf8);
 }
 
+void labels_add_name(struct labels *labels, const char *name, const char *value)
+{
+	labels_add(labels, name, strcmp(value, "other") ? value : "other/");
+}
+
 struct metric metric_begin(FILE *file, const char *name, const char *help)
 {
 	const char *ending = strrchr(name, '_');

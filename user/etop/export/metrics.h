@@ -22,6 +22,13 @@ struct labels {
 /* The value may be any bytes. One that is too long is cut, and ends in "...". */
 void labels_add(struct labels *labels, const char *name, const char *value);
 
+/*
+ * For a label in which "other" stands for all that has no series. What is really
+ * called that becomes "other/", which no name can be.
+ */
+void labels_add_name(struct labels *labels, const char *name,
+		     const char *value);
+
 /* The family that is being written. */
 struct metric {
 	FILE *file;

@@ -7,6 +7,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "names.h"
 #include "pods.h"
 #include "text.h"
 #include "util.h"
@@ -164,7 +165,10 @@ struct whereabouts pods_locate(struct pods *pods, const char *cgroup_path)
 		where.namespace = name->namespace;
 		where.pod = name->own;
 	}
-	name = find(pods, where.workload.container_id);
+	/* A container with a name for an ID could have been given a pod's UID. */
+	name = workload_has_full_id(&where.workload) ?
+		       find(pods, where.workload.container_id) :
+		       NULL;
 	if (name)
 		where.container = name->own;
 	return where;
