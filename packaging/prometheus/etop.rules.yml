@@ -44,3 +44,31 @@ groups:
                           container, pod_uid, pod, namespace, vm)
             instance:etop_start_time_seconds:last offset 1ms
           )
+
+      # The same two for uncertainty, which must stay out of sums of joules.
+      - record: cgroup:etop_uncertainty_joules:last
+        expr: |
+          etop_cgroup_uncertainty_joules_total
+          or
+          (
+            cgroup:etop_uncertainty_joules:last
+            unless on (job, instance) etop_up == 1
+            and on (job, instance) up
+          )
+
+      - record: cgroup:etop_uncertainty_joules:gain
+        expr: |
+          (
+            cgroup:etop_uncertainty_joules:last
+              - cgroup:etop_uncertainty_joules:last offset 1ms >= 0
+            and on (job, instance)
+            instance:etop_start_time_seconds:last
+              == instance:etop_start_time_seconds:last offset 1ms
+          )
+          or
+          (
+            cgroup:etop_uncertainty_joules:last
+            and ignoring (path, unit, runtime, container_id, container,
+                          pod_uid, pod, namespace, vm)
+            instance:etop_start_time_seconds:last offset 1ms
+          )

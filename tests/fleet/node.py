@@ -92,12 +92,17 @@ def export(*flags):
     return status
 
 
+def signal_exporter(number):
+    exporters[-1].send_signal(number)
+
+
 subprocess.run(["insmod", os.environ["ETOP_SIM_KO"]], check=True)
 for folder in "pods", "containers":
     (LOGS / folder).mkdir(parents=True)
 server = SimpleXMLRPCServer(("", 7000), logRequests=False, allow_none=True,
                             use_builtin_types=True)
-for function in work, work_in_pod, work_in_oddity, churn, load, unload, export:
+for function in (work, work_in_pod, work_in_oddity, churn, load, unload, export,
+                 signal_exporter):
     server.register_function(function)
 print("ready", flush=True)
 server.serve_forever()

@@ -28,7 +28,7 @@ PROGRAMS = Path(run(TOP / "tests/vm/fetch", "prometheus").stdout.strip(),
 RULES = TOP / "packaging/prometheus/etop.rules.yml"
 QUERIES = dict(re.findall(r"^# (.*)\n(sum .*)$",
                           (TOP / "docs/export.md").read_text(), re.MULTILINE))
-BY_SERVICE, BY_POD, BY_CONTAINER, BY_NODE = QUERIES.values()
+BY_SERVICE, BY_POD, BY_CONTAINER, BY_NODE, UNCERTAINTY = QUERIES.values()
 FOLDER = tempfile.TemporaryDirectory()
 LOOPBACK = "127.0.0.1"
 MOST_SERIES = 60
@@ -182,6 +182,12 @@ def test_services_over_both_nodes_match_the_truth():
         work(node, "database.service", 50 - watts)
     check_services()
     assert len(query(BY_NODE)) == 2
+    pages = [node.scrape() for node in NODES]
+    for service in SERVICES:
+        served = sum(total(page, "etop_cgroup_uncertainty_joules_total",
+                           service) for page in pages)
+        assert served > 0
+        assert abs(query(UNCERTAINTY, "unit")[service] - float(served)) < 1e-3
 
 
 def test_a_pod_between_two_scrapes_is_billed_in_full():
@@ -202,12 +208,16 @@ def test_a_pod_between_two_scrapes_is_billed_in_full():
                  "container")["main"] < 0.05 * truth
 
 
-def test_a_reload_and_a_restart_bill_nothing_twice():
+def test_a_reload_and_a_restart_bill_everything_once():
     NODES[0].does.unload()
     page = until(NODES[0].scrape, lambda page: not page["etop_up"])
     assert not any("joules" in series for series in page), page
     until(lambda: query("etop_up == 0"))
+    # The work is over before the exporter sees the module again.
+    NODES[0].does.signal_exporter(int(signal.SIGSTOP))
     NODES[0].does.load()
+    work(NODES[0], "prompt.service", 20)
+    NODES[0].does.signal_exporter(int(signal.SIGCONT))
     assert NODES[0].catch_up()["etop_reloads_total"] == 1
     NODES[1].export("--per-pid", "--kepler=node 1",
                     f"--max-series={MOST_SERIES}")

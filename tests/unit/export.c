@@ -72,22 +72,42 @@ TEST(a_series_lingers_and_then_retires_if_it_is_unique)
 	EXPECT_EQ(0, sum_of("other"));
 }
 
-TEST(room_is_made_before_a_newcomer_needs_it)
+TEST(rows_that_have_lingered_give_way_first_and_lose_nothing)
 {
-	ledger_init(&ledger, 8, "other");
-	for (int i = 0; i < 6; i++)
-		bill(text_format("session %d", i).chars, 1, SUBJECT_ENDED);
-	close_with(6);
+	ledger_init(&ledger, 3, "other");
+	bill("session", 100, SUBJECT_ENDED);
+	close_with(100);
 	ledger_retire(&ledger);
 	linger();
-	ledger_retire(&ledger);
-	EXPECT_EQ(6, ledger.retired[MEASURE_UJ]);
+	bill("pod 1", 1, SUBJECT_ENDED);
+	bill("pod 2", 2, SUBJECT_ENDED);
+	close_with(3);
+	EXPECT_EQ(100, ledger.retired[MEASURE_UJ]);
+	EXPECT_EQ(1, sum_of("pod 1"));
+	EXPECT_EQ(0, ledger.dropped);
+}
 
-	for (int i = 0; i < 9; i++)
-		bill(text_format("pod %d", i).chars, 10, SUBJECT_UNIQUE);
-	close_with(90);
-	EXPECT_EQ(10, sum_of("pod 6"));
-	EXPECT_EQ(20, sum_of("other"));
+TEST(the_living_come_before_the_dead_and_keep_their_rows)
+{
+	ledger_init(&ledger, 3, "other");
+	bill("old", 1, 0);
+	bill("dead", 60, 0);
+	close_with(61);
+	ledger_retire(&ledger);
+	bill("old", 0, 0);
+	bill("dead", 40, SUBJECT_ENDED);
+	close_with(40);
+
+	bill("old", 0, 0);
+	bill("small", 2, 0);
+	bill("large", 5, 0);
+	close_with(7);
+	EXPECT_EQ(1, sum_of("old"));
+	EXPECT_EQ(5, sum_of("large"));
+	EXPECT_EQ(ETOP_ABSENT, sum_of("dead"));
+	EXPECT_EQ(60, ledger.retired[MEASURE_UJ]);
+	EXPECT_EQ(42, sum_of("other"));
+	EXPECT_EQ(2, ledger.dropped);
 }
 
 TEST(ten_thousand_come_and_go_and_every_microjoule_stays)
@@ -173,6 +193,7 @@ TEST_F(logs, name_a_pod_that_came_and_went_within_a_round)
 	EXPECT_STREQ("web-7", where.pod);
 	EXPECT_STREQ("side-car", where.container);
 	EXPECT_STREQ("", pods_locate(&self->pods, "/system.slice").pod);
+	EXPECT_STREQ("", pods_locate(&self->pods, "/lxc/" POD).container);
 
 	/* Its labels must not change for as long as its cgroup is there. */
 	for (int i = 0; i < 3 * POD_NAME_ROUNDS; i++) {

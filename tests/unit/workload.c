@@ -170,9 +170,9 @@ TEST(a_chosen_name_cannot_take_another_shape)
 
 /* Cgroups whose children someone other than the host may name. */
 static const char *const tenants[] = {
-	"/system.slice/docker-" OUTER ".scope",
-	"/docker/" OUTER,
-	"/kubepods/pod" OTHER_UID "/" OUTER,
+	("/system.slice/docker-" OUTER ".scope"),
+	("/docker/" OUTER),
+	("/kubepods/pod" OTHER_UID "/" OUTER),
 	"/lxc.payload.red",
 	"/lxc.payload.blue",
 	"/lxc/101",

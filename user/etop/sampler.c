@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <math.h>
+#include <string.h>
 
 #include "sampler.h"
 #include "util.h"
@@ -184,23 +185,40 @@ static int read_histories(struct sampler *sampler)
 	return err;
 }
 
+static void swap_snapshots(struct sampler *sampler)
+{
+	struct snapshot spare = sampler->before;
+
+	sampler->before = sampler->now;
+	sampler->now = spare;
+}
+
+/*
+ * A failure leaves the last snapshot and the places in the histories as they
+ * were, so that the next snapshot covers the time between.
+ */
 static int take(struct sampler *sampler)
 {
 	struct snapshot *now = &sampler->now, *before = &sampler->before;
-	struct snapshot spare = *before;
+	struct etop_cursor exits = sampler->exits, removals = sampler->removals;
 	int err, tries = 0;
 
-	*before = *now;
-	*now = spare;
+	swap_snapshots(sampler);
 	do {
 		err = read_living(sampler);
 	} while (!err && ++tries < MOST_TRIES &&
 		 worth_rereading(sampler->etop, &now->totals));
 	if (!err)
 		err = read_histories(sampler);
-	if (!err)
-		snapshot_finish(now, before);
-	return err;
+	if (err) {
+		snapshot_clear(now);
+		swap_snapshots(sampler);
+		sampler->exits = exits;
+		sampler->removals = removals;
+		return err;
+	}
+	snapshot_finish(now, before);
+	return 0;
 }
 
 static void forget(struct sampler *sampler)
@@ -224,7 +242,7 @@ int sampler_take(struct sampler *sampler)
 		}
 	}
 	sampler->away = err == -ENODEV || err == -ESTALE;
-	if (err)
+	if (sampler->away)
 		forget(sampler);
 
 	sampler->hurried = !err &&
@@ -234,6 +252,32 @@ int sampler_take(struct sampler *sampler)
 	sampler->taken_s = sampler->hurried ? clock_s(CLOCK_MONOTONIC) :
 					      start_s;
 	return sampler->away ? -ENODEV : err;
+}
+
+static void gain_all(struct account *accounts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		memcpy(accounts[i].use.gain, accounts[i].use.sum,
+		       sizeof(accounts[i].use.gain));
+}
+
+/* Without a snapshot before, the sums are those since the module loaded. */
+void sampler_count_from_load(struct sampler *sampler)
+{
+	struct snapshot *now = &sampler->now;
+
+	gain_all(now->books, BOOKS);
+	gain_all(now->processes.rows, now->processes.count);
+	gain_all(now->exits.rows, now->exits.count);
+	gain_all(now->cgroups.rows, now->cgroups.count);
+	for (size_t i = 0; i < now->cgroups.count; i++) {
+		struct account *row = &now->cgroups.rows[i];
+
+		memcpy(row->cgroup.own_gain, row->cgroup.own_read,
+		       sizeof(row->cgroup.own_gain));
+	}
+	now->lost_exits = sampler->exits.lost;
+	now->lost_removals = sampler->removals.lost;
 }
 
 struct timespec sampler_time_left(const struct sampler *sampler)

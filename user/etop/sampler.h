@@ -33,9 +33,16 @@ struct sampler {
  * next is due sooner than usual. Returns 0 or a negative errno value.
  *
  * While the module is away, the snapshot is empty and the error is ENODEV. Once
- * it is back, all starts afresh.
+ * it is back, all starts afresh. After any other error the last snapshot stays,
+ * and the next is compared with it.
  */
 int sampler_take(struct sampler *sampler);
+
+/*
+ * For a snapshot that had none before it: takes all since the module loaded as
+ * the gain of its books, processes and cgroups. It still has no watts.
+ */
+void sampler_count_from_load(struct sampler *sampler);
 
 /* Until the next is due; 0 if it is. */
 struct timespec sampler_time_left(const struct sampler *sampler);

@@ -68,6 +68,29 @@ void cgroup_own_gain(const struct account *cgroup, uint64_t gain[MEASURES])
 		gain[m] = portion(all[m], gain[MEASURE_UJ], all[MEASURE_UJ]);
 }
 
+/*
+ * The module's uncertainty is that of a cgroup's whole life, and may fall. What
+ * it gained is taken to be as uncertain as the rest, or by as much as the
+ * uncertainty rose, if that is more: a long sound past must not hide trouble.
+ */
+static uint64_t own_uncertainty(const struct account *cgroup,
+				const struct account *old)
+{
+	uint64_t whole = or_zero(cgroup->use.uncertainty_uj);
+	uint64_t gain = or_zero(cgroup->use.gain[MEASURE_UJ]);
+	uint64_t rise =
+		excess(whole, old ? or_zero(old->use.uncertainty_uj) : 0);
+	uint64_t usual = portion(whole, gain, cgroup->read[MEASURE_UJ]);
+
+	/* Lost runs add uncertainty and no energy. */
+	if (!gain)
+		return or_zero(portion(rise,
+				       cgroup->cgroup.own_read[MEASURE_UJ],
+				       cgroup->read[MEASURE_UJ]));
+	return or_zero(portion(rise > usual ? rise : usual,
+			       cgroup->cgroup.own_gain[MEASURE_UJ], gain));
+}
+
 static void add_if_known(struct labels *labels, const char *name,
 			 const char *value)
 {
@@ -76,11 +99,13 @@ static void add_if_known(struct labels *labels, const char *name,
 }
 
 static void bill_cgroup(struct ledger *ledger, struct pods *pods,
-			const struct account *cgroup)
+			const struct account *cgroup,
+			const struct snapshot *before)
 {
 	struct whereabouts where = pods_locate(pods, cgroup->cgroup.path);
 	const struct etop_workload *workload = &where.workload;
 	struct labels labels = { 0 };
+	struct series *series;
 	uint64_t gain[MEASURES];
 	unsigned int facts = cgroup->cgroup.removed ? SUBJECT_ENDED : 0;
 
@@ -96,7 +121,10 @@ static void bill_cgroup(struct ledger *ledger, struct pods *pods,
 	if (workload_has_full_id(workload) || *workload->pod_uid)
 		facts |= SUBJECT_UNIQUE;
 	cgroup_own_gain(cgroup, gain);
-	ledger_bill(ledger, labels.text, gain, facts);
+	series = ledger_bill(ledger, labels.text, gain, facts);
+	if (series)
+		series->uncertainty_uj += own_uncertainty(
+			cgroup, account_find(&before->cgroups, cgroup->id));
 }
 
 static void bill_processes(struct bills *bills, const struct account_list *list,
@@ -135,6 +163,10 @@ static void add_to_node(struct bills *bills, const struct snapshot *now,
 		bills->health[i] += or_zero(
 			excess(health_read(&health_counts[i], &now->info),
 			       health_read(&health_counts[i], &before->info)));
+	if (snapshot_floorless_packages(now) ||
+	    snapshot_floorless_packages(before))
+		bills->floorless_ns += or_zero(
+			excess(now->info.loaded_ns, before->info.loaded_ns));
 	bills->lost_exits += now->lost_exits;
 	bills->lost_removals += now->lost_removals;
 }
@@ -149,7 +181,7 @@ void bills_add(struct bills *bills, struct pods *pods,
 	for (size_t i = 0; i < now->cgroups.count; i++)
 		if (!cgroup_is_spent(&now->cgroups.rows[i]))
 			bill_cgroup(&bills->cgroups, pods,
-				    &now->cgroups.rows[i]);
+				    &now->cgroups.rows[i], before);
 	bill_processes(bills, &now->processes, 0);
 	bill_processes(bills, &now->exits, SUBJECT_ENDED);
 

@@ -17,6 +17,7 @@ struct bills {
 	uint64_t books[NODE_BOOKS][MEASURES];
 	uint64_t health[HEALTH_COUNTS];
 	uint64_t lost_exits, lost_removals;
+	uint64_t floorless_ns;
 	struct ledger devices, cgroups, programs, processes;
 	bool per_pid;
 };

@@ -50,6 +50,28 @@ static void stop(int number)
 	stopped = number;
 }
 
+static void write_dropped(FILE *file, const struct exporter *exporter)
+{
+	const struct bills *bills = &exporter->bills;
+	struct metric metric = metric_begin(
+		file, "etop_dropped_series_total",
+		"Times that a series found no room within --max-series, or lost it early");
+	uint64_t kepler = 0;
+
+	metric_add(&metric, "family=\"cgroup\"", "",
+		   metric_count(bills->cgroups.dropped));
+	metric_add(&metric, "family=\"program\"", "",
+		   metric_count(bills->programs.dropped));
+	if (bills->per_pid)
+		metric_add(&metric, "family=\"process\"", "",
+			   metric_count(bills->processes.dropped));
+	if (!exporter->kepler)
+		return;
+	for (int kind = 0; kind < KEPLER_KINDS; kind++)
+		kepler += exporter->kepler->ledgers[kind].dropped;
+	metric_add(&metric, "family=\"kepler\"", "", metric_count(kepler));
+}
+
 static void write_page(FILE *file, void *data)
 {
 	const struct exporter *exporter = data;
@@ -75,6 +97,7 @@ static void write_page(FILE *file, void *data)
 	/* Counters that merely stood still would pass for 0 W. */
 	if (exporter->error)
 		return;
+	write_dropped(file, exporter);
 	bills_write(file, &exporter->bills, now);
 	if (exporter->kepler)
 		kepler_write(file, exporter->kepler, &exporter->bills, now);
@@ -90,8 +113,14 @@ static void take_round(struct exporter *exporter)
 		fail("%s", error ? etop_strerror(error) : "the module is back");
 	exporter->error = error;
 	pods_refresh(&exporter->pods);
-	if (error || !before->processes.taken)
+	if (error)
 		return;
+	if (!before->processes.taken) {
+		/* What came before the exporter is left out. A reload is no gap. */
+		if (!exporter->sampler.reloads)
+			return;
+		sampler_count_from_load(&exporter->sampler);
+	}
 	bills_add(&exporter->bills, &exporter->pods, now, before);
 	if (exporter->kepler)
 		kepler_add(exporter->kepler, &exporter->pods, now, before);

@@ -20,7 +20,9 @@ struct series {
 	uint64_t sum[MEASURES];
 	uint64_t gain[MEASURES]; /* in the last round */
 	uint64_t owed[MEASURES]; /* billed, but not yet in the sum */
-	unsigned long alive_in, seen_in; /* rounds */
+	uint64_t seen[MEASURES]; /* the sum at the last scrape */
+	uint64_t uncertainty_uj; /* of the sum; its user adds to this */
+	unsigned long born_in, alive_in, seen_in; /* rounds */
 	bool unseen; /* it has been in use since the last scrape */
 	bool unique;
 };
@@ -30,6 +32,7 @@ struct ledger {
 	size_t count, capacity, most;
 	struct series *other; /* a row too: all that has none of its own */
 	uint64_t retired[MEASURES]; /* the sums of the rows that have gone */
+	uint64_t dropped; /* rows that found no room, or lost it too soon */
 	bool measured[MEASURES];
 	unsigned long round; /* the one that is open */
 };
@@ -37,18 +40,24 @@ struct ledger {
 void ledger_init(struct ledger *ledger, size_t most, const char *other_labels);
 void ledger_free(struct ledger *ledger);
 
-/* A subject gets its row with its first energy. @facts are SUBJECT_*. */
-void ledger_bill(struct ledger *ledger, const char *labels,
-		 const uint64_t gain[MEASURES], unsigned int facts);
+/*
+ * A subject gets its row with its first energy. @facts are SUBJECT_*. Returns
+ * the row, which lasts at least until the ledger is closed, or NULL.
+ */
+struct series *ledger_bill(struct ledger *ledger, const char *labels,
+			   const uint64_t gain[MEASURES], unsigned int facts);
 
 /*
  * The sums grow by exactly @whole. What was billed beyond that waits for the next
  * round, and what was not billed is the other row's. With NULL, they grow by what
  * was billed.
+ *
+ * Past the most rows, those of subjects that have ended give way, and only then
+ * the new ones of living subjects. A living subject never loses its row.
  */
 void ledger_close(struct ledger *ledger, const uint64_t whole[MEASURES]);
 
-/* After a scrape: drops the rows that have lingered, if in the way or of no use. */
+/* After a scrape: drops the rows that have lingered, if they are of no more use. */
 void ledger_retire(struct ledger *ledger);
 
 /* Whether its subject was gone, or had ended, in the last round. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +80,11 @@ void metric_add(const struct metric *metric, const char *labels,
 		fprintf(metric->file, "{%s%s%s}", labels,
 			*labels && *more_labels ? "," : "", more_labels);
 	fprintf(metric->file, " %s\n", value.chars);
+}
+
+struct text metric_count(uint64_t count)
+{
+	return text_format("%" PRIu64, count);
 }
 
 void metric_write(FILE *file, const char *name, const char *help,

@@ -42,6 +42,8 @@ struct metric metric_begin(FILE *file, const char *name, const char *help);
 void metric_add(const struct metric *metric, const char *labels,
 		const char *more_labels, struct text value);
 
+struct text metric_count(uint64_t count);
+
 /* A family of one series. */
 void metric_write(FILE *file, const char *name, const char *help,
 		  const char *labels, struct text value);

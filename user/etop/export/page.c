@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The names of etop's own metrics, which docs/export.md lists. */
-#include <inttypes.h>
-
 #include "bills.h"
 #include "metrics.h"
 
@@ -20,11 +18,6 @@ struct classes {
 
 static const struct classes drawn = { MEASURE_CPU_UJ, ETOP_CLASSES };
 static const struct classes floor_shares = { MEASURE_CPU_FLOOR_UJ, 2 };
-
-static struct text count_text(uint64_t count)
-{
-	return text_format("%" PRIu64, count);
-}
 
 static void write_books(FILE *file, const struct bills *bills)
 {
@@ -93,6 +86,19 @@ static void write_ledger(FILE *file, const char *stem, const char *help,
 	add_classes(&metric, "", ledger, classes, ledger->retired);
 }
 
+static void write_uncertainty(FILE *file, const struct ledger *ledger)
+{
+	struct metric metric = metric_begin(
+		file, "etop_cgroup_uncertainty_joules_total",
+		"By how much a cgroup's joules, over all classes, may be off either way");
+
+	for (size_t i = 0; i < ledger->count; i++)
+		if (ledger->rows[i]->uncertainty_uj)
+			metric_add(&metric, ledger->rows[i]->labels, "",
+				   text_joules(ledger->rows[i]->uncertainty_uj,
+					       6));
+}
+
 static void write_health(FILE *file, const struct bills *bills,
 			 const struct snapshot *now)
 {
@@ -104,27 +110,31 @@ static void write_health(FILE *file, const struct bills *bills,
 			count->help, "",
 			count->is_time ?
 				text_number(billions(bills->health[i]), 6) :
-				count_text(bills->health[i]));
+				metric_count(bills->health[i]));
 	}
 	metric_write(file, "etop_lost_exits_total",
 		     "Processes that ended unseen, and count as other", "",
-		     count_text(bills->lost_exits));
+		     metric_count(bills->lost_exits));
 	metric_write(file, "etop_lost_removals_total",
 		     "Cgroups that were removed unseen, and count as other", "",
-		     count_text(bills->lost_removals));
+		     metric_count(bills->lost_removals));
 	metric_write(file, "etop_stale_packages",
 		     "Packages whose counter stands still", "",
-		     count_text(snapshot_stale_packages(now)));
+		     metric_count(snapshot_stale_packages(now)));
 	metric_write(file, "etop_floorless_packages",
 		     "Packages whose idle floor has not been measured", "",
-		     count_text(snapshot_floorless_packages(now)));
+		     metric_count(snapshot_floorless_packages(now)));
+	metric_write(
+		file, "etop_floorless_seconds_total",
+		"Time for which some package's idle floor was not measured", "",
+		text_number(billions(bills->floorless_ns), 6));
 	metric_write(
 		file, "etop_floor_estimated",
 		"Whether the idle floor is an estimate that errs high, so that tasks' joules err low",
-		"", count_text(now->info.floor_estimated == 1));
+		"", metric_count(now->info.floor_estimated == 1));
 	metric_write(file, "etop_modelled",
 		     "Whether a model, not a meter, is behind some figures", "",
-		     count_text(now->info.modelled == 1));
+		     metric_count(now->info.modelled == 1));
 }
 
 void bills_write(FILE *file, const struct bills *bills,
@@ -139,6 +149,7 @@ void bills_write(FILE *file, const struct bills *bills,
 	write_ledger(file, "cgroup_idle",
 		     "The idle floor, shared out by what cgroups drew above it",
 		     &bills->cgroups, floor_shares);
+	write_uncertainty(file, &bills->cgroups);
 	write_ledger(file, "program", "The tasks' energy by name",
 		     &bills->programs, drawn);
 	if (bills->per_pid)
