@@ -37,6 +37,15 @@ static struct {
 	u32 port;
 } order;
 
+static unsigned int count_stoppable(const struct etop_package *package)
+{
+	unsigned int count = 0, id;
+
+	for_each_cpu(id, &package->housekeeping)
+		count += etop_pausers_may_stop(id);
+	return count;
+}
+
 const char *etop_pause_obstacle(const struct etop_package *package)
 {
 	lockdep_assert_held(&etop_mutex);
@@ -45,7 +54,7 @@ const char *etop_pause_obstacle(const struct etop_package *package)
 		return "nothing is paused on a PREEMPT_RT kernel; let the machine rest, or load etop with floor_cpu_mw";
 	if (etop_external)
 		return "a provider's samples are too far apart to show a pause; give the provider the idle power";
-	if (cpumask_empty(&package->housekeeping))
+	if (!count_stoppable(package))
 		return "isolated CPUs are never paused; let them rest, or load etop with floor_cpu_mw";
 	if (hrtimer_resolution > NSEC_PER_USEC)
 		return "the kernel's timers are too coarse to end a pause in time; let the machine rest, or load etop with floor_cpu_mw";
@@ -65,13 +74,11 @@ static unsigned int enlist(bool even_if_known)
 	rt_mutex_lock(&etop_mutex);
 	etop_billing_now();
 	for_each_package(package) {
-		unsigned int cpus = 0, rank = 0, id;
+		unsigned int cpus = count_stoppable(package), rank = 0, id;
 
 		if (etop_pause_obstacle(package) ||
 		    (!even_if_known && etop_split_knows_floor(&package->split)))
 			continue;
-		for_each_cpu(id, &package->housekeeping)
-			cpus += etop_pausers_may_stop(id);
 		for_each_cpu(id, &package->housekeeping)
 			if (rank < cpus && etop_pausers_may_stop(id))
 				etop_pausers_enlist(id, rank++, cpus);
@@ -154,7 +161,6 @@ static int conduct(void *unused)
 {
 	s64 duration;
 
-	etop_pausers_adopt();
 	if (pause_unasked)
 		measure_floors();
 	for (;;) {
@@ -272,10 +278,11 @@ int __init etop_pause_init(void)
 {
 	int err;
 
-	etop_pausers_init();
-	conductor = kthread_run(conduct, NULL, "ketop_pause");
+	conductor = kthread_create(conduct, NULL, "ketop_pause");
 	if (IS_ERR(conductor))
 		return PTR_ERR(conductor);
+	etop_pausers_init(conductor);
+	wake_up_process(conductor);
 	err = netlink_register_notifier(&socket_notifier);
 	if (err)
 		kthread_stop(conductor);

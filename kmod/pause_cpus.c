@@ -373,17 +373,14 @@ void etop_pausers_stop(void)
 	cpumask_clear(&plan.cpus);
 }
 
-/* Called by the kernel thread that will start the plans. */
-void etop_pausers_adopt(void)
-{
-	rcu_read_lock();
-	thread_maker = rcu_dereference(current->real_parent);
-	rcu_read_unlock();
-}
-
-void __init etop_pausers_init(void)
+/* @conductor is the kernel thread that will start the plans. */
+void __init etop_pausers_init(const struct task_struct *conductor)
 {
 	unsigned int id;
+
+	rcu_read_lock();
+	thread_maker = rcu_dereference(conductor->real_parent);
+	rcu_read_unlock();
 
 	init_irq_work(&call_for_watcher, wake_watcher);
 	for_each_possible_cpu(id) {

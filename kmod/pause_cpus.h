@@ -3,10 +3,9 @@
 #ifndef _ETOP_PAUSE_CPUS_H
 #define _ETOP_PAUSE_CPUS_H
 
-#include <linux/types.h>
+#include <linux/sched.h>
 
-void etop_pausers_init(void);
-void etop_pausers_adopt(void);
+void etop_pausers_init(const struct task_struct *conductor);
 
 /* Whether CPU @id is not isolated. It may be called in any context. */
 bool etop_pausers_may_stop(unsigned int id);
