@@ -155,6 +155,20 @@ static inline bool etop_split_is_capped(const struct etop_split *split)
 	return split->capped > ETOP_PERCENT(90);
 }
 
+/* Sets the weight of @share's payer to @power, and tells the filter. */
+static etop_inline void etop_reweigh(struct etop_split *split,
+				     unsigned int class,
+				     struct etop_share *share, s64 power)
+{
+	struct etop_part *part = &share->parts[class];
+	s64 before = part->weight;
+
+	part->weight = etop_set_weight(etop_laws_of(split, class),
+				       &share->payer->weights[class], power);
+	etop_revise(&split->models[class].filter, &part->time,
+		    etop_times(part->weight - before, part->scale));
+}
+
 s64 etop_split_energy(const struct etop_split *split, unsigned int class);
 void etop_core_read(struct etop_split *split, struct etop_core *core,
 		    const struct etop_reading *reading);

@@ -80,10 +80,9 @@ static void learn_weight(struct etop_split *split, struct etop_share *share,
 			 const struct etop_laws *laws)
 {
 	struct etop_weight *weight = &share->payer->weights[ETOP_CLASS_CPU];
-	struct etop_part *part = &share->parts[ETOP_CLASS_CPU];
 	s64 gain = etop_exp2(laws->terms[ETOP_TERM_GAIN].value *
 			     (ETOP_ONE / ETOP_WATT));
-	s64 before = part->weight, error;
+	s64 error;
 	const struct etop_core *core = share->core;
 	s64 reach = reach_of(laws, share, &error);
 	s64 noise = rate_of(core, core->expected) * ETOP_MS / core->busy;
@@ -112,9 +111,8 @@ static void learn_weight(struct etop_split *split, struct etop_share *share,
 	for_each_anchor(trial)
 		weight->ties[trial] =
 			etop_times(weight->ties[trial], ETOP_ONE - surer);
-	part->weight = etop_set_weight(laws, weight, before + step);
-	etop_revise(&split->models[ETOP_CLASS_CPU].filter, &part->time,
-		    etop_times(part->weight - before, part->scale));
+	etop_reweigh(split, ETOP_CLASS_CPU, share,
+		     share->parts[ETOP_CLASS_CPU].weight + step);
 }
 
 static void compare(struct etop_split *split)

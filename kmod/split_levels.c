@@ -37,14 +37,14 @@ static void guess_typical(struct etop_study *study, s64 energy, s64 span)
 	struct etop_laws *laws = study->laws;
 	s64 time = split->setup.learn ? split->window.awake[1] : 0;
 
-	if (floor->source == ETOP_FLOOR_ESTIMATED)
-		time += span;
-	else
-		energy -= etop_energy(floor->power, span);
 	time = etop_scale(time, laws->usual_scale) +
 	       split->window.work[study->class];
-	if (floor->source == ETOP_FLOOR_ESTIMATED)
+	if (floor->source == ETOP_FLOOR_ESTIMATED) {
+		time += etop_scale(span, laws->usual_scale);
 		energy = etop_min(energy, etop_energy(MAX_GUESS, time));
+	} else {
+		energy -= etop_energy(floor->power, span);
+	}
 	energy = etop_max(energy, etop_energy(floor->power / 256, time));
 
 	follow_typical(study, energy, time, laws->guessed_from);
@@ -82,18 +82,6 @@ void etop_find_scales(struct etop_study *study, s64 energy, s64 span)
 	}
 }
 
-static void reweigh(struct etop_study *study, struct etop_share *share,
-		    s64 power)
-{
-	struct etop_part *part = &share->parts[study->class];
-	s64 before = part->weight;
-
-	part->weight = etop_set_weight(
-		study->laws, &share->payer->weights[study->class], power);
-	etop_revise(&study->model->filter, &part->time,
-		    etop_times(part->weight - before, part->scale));
-}
-
 /* Interrupts may be too steady for news, but with no task about, the meter shows them. */
 void etop_weigh_interrupts(struct etop_study *study)
 {
@@ -110,7 +98,7 @@ void etop_weigh_interrupts(struct etop_study *study)
 	more = etop_ratio(more, part->work + 1, 1024 * ETOP_ONE) >>
 	       ETOP_WATTS_TO_RATIO;
 	etop_follow(&power, power + more, span, USUAL_NS / 32);
-	reweigh(study, share, power);
+	etop_reweigh(study->split, study->class, share, power);
 }
 
 /* The tasks that are known show what is typical, and the best known how they spread. */
@@ -250,8 +238,8 @@ static void lower_weights(struct etop_study *study, s64 part)
 	for_each_share(share, &study->split->window) {
 		struct etop_part *task = &share->parts[study->class];
 
-		reweigh(study, share,
-			task->weight - etop_times(task->weight, part));
+		etop_reweigh(study->split, study->class, share,
+			     task->weight - etop_times(task->weight, part));
 	}
 }
 

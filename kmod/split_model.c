@@ -380,10 +380,8 @@ static void teach_tasks(struct etop_study *study)
 					etop_energy(step, exposures[i]),
 				-ETOP_ONE,
 				i == ETOP_ANCHOR_TYPICAL ? ETOP_ONE : 0);
-		part->weight = etop_set_weight(
-			laws, weight, before + etop_times(step, others->score));
-		etop_revise(&model->filter, &part->time,
-			    etop_times(part->weight - before, part->scale));
+		etop_reweigh(study->split, study->class, share,
+			     before + etop_times(step, others->score));
 		add_scaled(&model->regressors[ETOP_TERM_TYPICAL], &part->time,
 			   etop_times(weight->ties[ETOP_ANCHOR_TYPICAL] - tie,
 				      part->scale));
