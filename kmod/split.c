@@ -185,6 +185,9 @@ static void close_window(struct etop_split *split, s64 end, s64 span)
 							    split, class),
 						    length - span),
 				length);
+		/* It holds some work from before there was a log. */
+		if (split->first && window->nr_runs)
+			etop_filter_forget_level(&split->models[class].filter);
 		classes |= 1U << class;
 	}
 	if (split->setup.core_shift)
@@ -195,6 +198,7 @@ static void close_window(struct etop_split *split, s64 end, s64 span)
 	etop_window_next(window);
 	split->due = 0;
 	split->moved = false;
+	split->first = false;
 	split->throttled = false;
 }
 
@@ -233,6 +237,7 @@ void etop_split_restart(struct etop_split *split, s64 now)
 	etop_cadence_restart(&split->cadence, now);
 	take_edge(split);
 	split->stale = false;
+	split->first = !split->setup.exact;
 }
 
 /* Runs wait for the counter to move, but not for ever. */

@@ -93,6 +93,7 @@ struct etop_split {
 	s64 due; /* the first update after this closes it; 0 if not yet known */
 	s64 capped; /* the part of the last samples that were at the power cap */
 	bool moved; /* the counter has, in the open window */
+	bool first; /* it began at a restart, when a task may have been at work */
 	bool throttled; /* the power cap has been in force in it */
 	bool every_update; /* set by a user who wants no longer windows */
 	bool stale; /* the counter has stood still for too long */
@@ -136,6 +137,13 @@ u64 etop_uncertainty_uj(const s64 error[ETOP_ERRORS], u64 uj);
 static inline bool etop_split_knows_floor(const struct etop_split *split)
 {
 	return split->floors[ETOP_CLASS_CPU].source != ETOP_FLOOR_ESTIMATED;
+}
+
+/* A floor is energy over time, so a slow counter needs readings even at rest. */
+static inline bool etop_split_wants_readings(const struct etop_split *split)
+{
+	return split->cadence.moves < ETOP_FIRST_MOVES && !split->stale &&
+	       !split->setup.exact;
 }
 
 /* Between the split's own files. */

@@ -172,29 +172,63 @@ static etop_noinline void pin(struct etop_cadence *cadence, s64 time)
 	cadence->pin = time;
 }
 
-/* Notices a counter of another kind, such as one that updates every 8 ms. */
-static etop_noinline void test_period(struct etop_cadence *cadence,
-				      s64 interval)
+/* Whether the tick's gaps are narrow enough to pin each update. */
+static bool is_sparse(s64 period)
+{
+	return period > PIN_PARTS * 9 * ETOP_MS / 8;
+}
+
+/* What prompt readings make of the period, or 0 while they have no objection. */
+static etop_noinline s64 mean_period(struct etop_cadence *cadence)
 {
 	s64 period = cadence->tested / cadence->passed;
-	bool far = period > 4 * cadence->period || period < cadence->period / 4;
 
-	s64 enough = etop_cadence_is_slow(cadence) ? TESTED_UPDATES / 8 :
-						     TESTED_UPDATES;
-
-	if (cadence->passed < enough && !far)
-		return;
-	/* Skipped and late updates make it seem up to a quarter longer. */
-	if (period > cadence->period * 7 / 4 ||
-	    period < cadence->period * 4 / 7) {
-		guess_period(cadence,
-			     cadence->passed < enough ? interval : period);
-		cadence->scatter = FIRST_SCATTER;
-		cadence->pin = 0;
-	}
+	if (cadence->passed < TESTED_UPDATES && !is_sparse(period))
+		return 0;
 	cadence->observed = true;
 	cadence->tested = 0;
 	cadence->passed = 0;
+	/* Skipped and late updates make it seem up to a quarter longer. */
+	if (period > cadence->period * 7 / 4 ||
+	    period < cadence->period * 4 / 7)
+		return period;
+	return 0;
+}
+
+/*
+ * Notices a counter of another kind, such as one that updates every 8 ms. It stood
+ * @still between its last two updates, which were seen after @gaps in all.
+ */
+static void test_period(struct etop_cadence *cadence, s64 still, s64 gaps)
+{
+	s64 period = cadence->period, gap = cadence->gap, guess;
+
+	/* Bursts may keep step with sparse updates, which would bias any mean. */
+	if (is_sparse(period)) {
+		cadence->tested = 0;
+		if (still <= period + period / 16 &&
+		    still + gaps >= period - period / 16)
+			return;
+		guess = period;
+	} else {
+		/* A long gap holds an update whatever the period, unless that is long too. */
+		if (gap > period + period / PIN_PARTS) {
+			if (still <= 3 * period)
+				return;
+			gap = etop_min(gap, still);
+		}
+		cadence->tested += gap;
+		if (++cadence->passed == 1 || cadence->tested <= TEST_NS)
+			return;
+		guess = mean_period(cadence);
+		if (!guess)
+			return;
+	}
+	if (is_sparse(guess))
+		guess = still + etop_min(gaps / 2, still / 8 + ETOP_MS);
+	guess_period(cadence, guess);
+	cadence->scatter = FIRST_SCATTER;
+	cadence->pin = 0;
 }
 
 void etop_cadence_still(struct etop_cadence *cadence, s64 now)
@@ -214,7 +248,12 @@ static void count(struct etop_cadence *cadence, s64 now, s64 gap)
 	s64 period = cadence->period, age = now - cadence->grid;
 
 	if (gap < period / PIN_PARTS) {
-		place(cadence, now, gap);
+		/* So narrow a gap places the update, but whole periods measure better. */
+		cadence->oldest = gap;
+		cadence->grid +=
+			period * etop_max(periods_in(cadence, age - gap / 2),
+					  !is_locked(cadence, now));
+		replace(cadence, now - gap / 2);
 	} else if (!is_locked(cadence, now)) {
 		/* A late counter can fit two updates into a short gap. */
 		if (gap >= period || !etop_cadence_is_punctual(cadence)) {
@@ -232,13 +271,15 @@ static void count(struct etop_cadence *cadence, s64 now, s64 gap)
 		/* One update, unless the long gap before was miscounted. */
 		cadence->grid += age > period / 4 ? period : 0;
 	} else if (age > period / 2) {
+		/* The update that is nearest to a short gap is the one that it held. */
+		age += etop_max(period - gap, 0) / 2;
 		cadence->grid += etop_max(age - age % period, period);
 	}
 }
 
 void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 {
-	s64 period = cadence->period, gap = now - cadence->read;
+	s64 gap = now - cadence->read, gaps = gap + cadence->gap;
 	s64 still = cadence->read - cadence->moved;
 
 	count(cadence, now, gap);
@@ -246,17 +287,10 @@ void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 	cadence->moved = now;
 	cadence->gap = gap;
 
-	/* A long gap holds an update whatever the period, unless that is long too. */
-	if (gap > period + period / PIN_PARTS) {
-		if (still <= 3 * period)
-			return;
-		gap = etop_min(gap, still);
-	}
-	cadence->tested += gap;
-	if (++cadence->passed > 1 && cadence->tested > TEST_NS)
-		test_period(cadence, still + gap);
-	if (cadence->gap < cadence->period / PIN_PARTS)
-		pin(cadence, now - cadence->gap / 2);
+	cadence->moves += cadence->moves < ETOP_FIRST_MOVES;
+	test_period(cadence, still, gaps);
+	if (gap < cadence->period / PIN_PARTS)
+		pin(cadence, now - gap / 2);
 }
 
 /* Of the last reading that differed. */

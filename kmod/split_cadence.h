@@ -4,11 +4,15 @@
 
 #include "split_math.h"
 
+/* So many readings that differ show a slow counter's period, if they are prompt. */
+#define ETOP_FIRST_MOVES 3
+
 /* When a counter updates. */
 struct etop_cadence {
 	s64 period;
 	bool observed; /* or else @period is a guess */
 	u32 guesses;
+	u32 moves; /* up to ETOP_FIRST_MOVES */
 	s64 read; /* when it was last read */
 	s64 moved; /* the last reading that differed */
 	s64 gap; /* before that one */

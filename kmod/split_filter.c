@@ -37,9 +37,15 @@
 /* A count is 61 uJ at most, which deviates by this much. */
 #define ROUNDING_NJ (18 * ETOP_NJ_PER_UJ)
 
-void etop_filter_init(struct etop_filter *filter)
+/* The next window sets the level, and teaches nothing. */
+void etop_filter_forget_level(struct etop_filter *filter)
 {
 	filter->level_variance = MAX_VARIANCE;
+}
+
+void etop_filter_init(struct etop_filter *filter)
+{
+	etop_filter_forget_level(filter);
 	filter->noise = FIRST_NOISE;
 	filter->lateness[false] = FIRST_LATENESS;
 	filter->lateness[true] = FIRST_LATENESS;

@@ -151,6 +151,7 @@ static etop_inline void etop_revise(struct etop_filter *filter,
 	filter->residual.level -= etop_energy(step, regressor->level);
 }
 
+void etop_filter_forget_level(struct etop_filter *filter);
 void etop_filter_init(struct etop_filter *filter);
 void etop_lesson_begin(struct etop_lesson *lesson, struct etop_filter *filter,
 		       s64 span);

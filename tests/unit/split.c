@@ -164,6 +164,44 @@ TEST_F(counter, runs_wait_for_it_to_move)
 	EXPECT_EQ(0, split.stalls);
 }
 
+/* Two bursts to five updates, so that readings show the counter lopsidedly. */
+TEST(bursts_in_step_with_a_slow_counter_leave_its_period_alone)
+{
+	struct task task = { .watts = 10 };
+
+	board.floor_watts = 4;
+	board.update = 8 * MS;
+	start();
+	run(&task, SECOND);
+	for (int i = 0; i < 2000; i++) {
+		run(&task, 5 * MS);
+		pass(15050 * ETOP_US);
+		ASSERT_GT(split.cadence.period, 7900 * ETOP_US);
+		ASSERT_LT(split.cadence.period, 8100 * ETOP_US);
+	}
+	EXPECT_NEAR(4e6, floor_uw(), 1);
+	EXPECT_TRUE_JOULES(task, 1);
+}
+
+TEST(work_from_before_the_first_reading_teaches_nothing)
+{
+	struct task loader = { .watts = 10 };
+
+	board.floor_watts = 4;
+	board.update = 8 * MS;
+	power_on();
+	board.drawn_uj += 14 * 7000;
+	run(&loader, 3 * MS);
+	pass(5 * MS);
+	for (int i = 0; i < 2; i++) {
+		run(&loader, 20 * ETOP_US);
+		pass(250 * MS);
+	}
+	/* Being awake costs nothing here, and that energy would make it 60 W. */
+	EXPECT_LT(silicon.laws[ETOP_CLASS_CPU].anchors[ETOP_ANCHOR_AWAKE],
+		  5 * ETOP_WATT);
+}
+
 TEST(what_a_stalled_counter_catches_up_is_unattributed)
 {
 	struct task task = { .watts = 8 };
