@@ -8,6 +8,7 @@
 
 #include <etop.h>
 
+#include "jsonl.h"
 #include "numbers.h"
 #include "view/cells.h"
 
@@ -51,6 +52,57 @@ TEST(json_gets_only_utf8)
 	EXPECT_UTF8(BAD BAD, "\xc0\xaf");
 	EXPECT_UTF8(BAD BAD BAD, "\xed\xa0\x80");
 	EXPECT_UTF8(BAD BAD BAD BAD, "\xf4\x90\x80\x80");
+}
+
+/* The caller frees it. */
+static char *json_line(const char *key, json_object *value)
+{
+	json_object *root = jsonl_object();
+	size_t size;
+	char *line;
+	FILE *file = open_memstream(&line, &size);
+
+	jsonl_add(root, key, value);
+	jsonl_write(file, root);
+	fclose(file);
+	return line;
+}
+
+TEST(json_escapes_controls_and_decodes_to_the_same_text)
+{
+	static const wchar_t controls[] = { 0x1b,   0x7f,   0x80,   0x9b,
+					    0x9f,   0x061c, 0x200e, 0x200f,
+					    0x2028, 0x2029, 0x202a, 0x202e,
+					    0x2066, 0x2069 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(controls); i++) {
+		char name[32], expected[80], *line;
+		json_object *parsed;
+
+		ASSERT_NE(NULL, setlocale(LC_CTYPE, "C.UTF-8"));
+		snprintf(name, sizeof(name), "é\\%lc電😀", controls[i]);
+		snprintf(expected, sizeof(expected),
+			 "{\"é\\\\\\u%04x電😀\":\"é\\\\\\u%04x電😀\"}\n",
+			 controls[i], controls[i]);
+		setlocale(LC_CTYPE, "C");
+		line = json_line(name, jsonl_string(name));
+		EXPECT_STREQ(expected, line);
+		parsed = json_tokener_parse(line);
+		EXPECT_STREQ(name,
+			     json_object_get_string(
+				     json_object_object_get(parsed, name)));
+		json_object_put(parsed);
+		free(line);
+	}
+}
+
+/* As a string that was read from a saved file may be. */
+TEST(json_is_utf8_wherever_a_string_came_from)
+{
+	char *line = json_line("a", json_object_new_string("\x9b~\xc2\xa0"));
+
+	EXPECT_STREQ("{\"a\":\"\\ufffd~\xc2\xa0\"}\n", line);
+	free(line);
 }
 
 TEST(long_text_is_cut_between_escapes)

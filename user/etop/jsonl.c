@@ -92,6 +92,7 @@ void jsonl_write(FILE *file, json_object *root)
 	const char *line = json_object_to_json_string_ext(
 		root, JSON_C_TO_STRING_NOSLASHESCAPE);
 
-	fprintf(file, "%s\n", (const char *)allocated((void *)line));
+	text_write_json(file, allocated((void *)line));
+	fputc('\n', file);
 	json_object_put(root);
 }

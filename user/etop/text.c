@@ -45,7 +45,8 @@ static bool append(struct text *text, const char *bytes, size_t length)
 /* These reorder the rest of the line, or break it. */
 static bool steers_layout(wchar_t c)
 {
-	return (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+	return c == 0x061c || c == 0x200e || c == 0x200f ||
+	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
 /* The length of the character that the bytes start with; 0 if it is unsafe. */
@@ -101,17 +102,20 @@ char *text_escaped(const char *bytes, const char *reserved)
 }
 
 /* The same for UTF-8, whatever the locale. */
-static size_t utf8_length(const char *bytes)
+static size_t utf8_length(const char *bytes, wchar_t *c)
 {
 	static iconv_t decoder;
-	size_t in_left = strnlen(bytes, 4), out_left = sizeof(wchar_t);
-	wchar_t c = 0;
-	char *in = (char *)bytes, *out = (char *)&c;
+	char *in = (char *)bytes, *out = (char *)c;
+	size_t in_left, out_left = sizeof(*c);
 
+	*c = (unsigned char)*bytes;
+	if (*c < 0x80)
+		return 1;
+	in_left = strnlen(bytes, 4);
 	if (!decoder)
 		decoder = iconv_open("WCHAR_T", "UTF-8");
 	iconv(decoder, &in, &in_left, &out, &out_left);
-	return c <= LAST_CODE_POINT ? in - bytes : 0;
+	return *c <= LAST_CODE_POINT ? in - bytes : 0;
 }
 
 char *text_utf8(const char *bytes)
@@ -121,13 +125,32 @@ char *text_utf8(const char *bytes)
 	char *end = text;
 
 	while (*bytes) {
-		size_t length = *bytes & 0x80 ? utf8_length(bytes) : 1;
+		wchar_t c;
+		size_t length = utf8_length(bytes, &c);
 
 		end = length ? mempcpy(end, bytes, length) :
 			       stpcpy(end, replacement);
 		bytes += length ? length : 1;
 	}
 	return text;
+}
+
+void text_write_json(FILE *file, const char *json)
+{
+	const char *unwritten = json;
+
+	while (*json) {
+		wchar_t c;
+		size_t length = utf8_length(json, &c);
+
+		if (!length || (c >= 0x7f && c <= 0x9f) || steers_layout(c)) {
+			fwrite(unwritten, 1, json - unwritten, file);
+			fprintf(file, "\\u%04x", length ? c : 0xfffd);
+			unwritten = json + (length ?: 1);
+		}
+		json += length ?: 1;
+	}
+	fputs(unwritten, file);
 }
 
 int text_width(const char *printable)

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* Room for a figure, a task's name with every byte escaped, or a CPU's. */
 #define TEXT_SIZE 80
@@ -27,6 +28,12 @@ char *text_escaped(const char *bytes, const char *reserved);
 
 /* Bytes that are not UTF-8 become U+FFFD. The caller frees it. */
 char *text_utf8(const char *bytes);
+
+/*
+ * Writes JSON with \uXXXX for the controls that it allows in a string, but that a
+ * terminal would obey: DEL, C1, and those of direction and line breaks.
+ */
+void text_write_json(FILE *file, const char *json);
 
 /* The columns that printable text takes on a terminal. */
 int text_width(const char *printable);
