@@ -363,7 +363,7 @@ def test_a_model_is_marked():
 
     run("rmmod", "etop", "etop_sim")
     run("insmod", KO, "external=1")
-    handle = ctypes.c_void_p(etop._libetop.open_handle())
+    handle = etop._libetop.open_handle()
     options = Options(b"cpu", etop.Origin.MODELLED)
     probe = LIBRARY.etop_probe_create(handle, b"model", ctypes.byref(options),
                                       ctypes.c_size_t(ctypes.sizeof(options)))

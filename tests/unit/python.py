@@ -3,6 +3,7 @@
 """The Python binding without a module: it matches etop.h, and installs."""
 
 import ctypes
+import itertools
 import os
 import shutil
 import sys
@@ -121,6 +122,82 @@ def test_a_decorator_refuses_what_it_cannot_measure():
     for function in coroutine, stream, lambda: (yield):
         refuses(TypeError, "returns before", etop.Window(report=print),
                 function)
+
+
+def with_stand_in(test):
+    """Runs it on a library whose handles are descriptors, and no more."""
+    source = ROOT / "stand_in.c"
+    source.write_text(
+        "#include <fcntl.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+        'long etop_open(void) { return open("/", O_RDONLY); }\n'
+        "void etop_close(long fd) { if (close(fd)) abort(); }\n" + "".join(
+            f"int {name}(long fd) {{ return fcntl(fd, F_GETFD); }}\n"
+            for name in c.CALLS.keys() - {"etop_open", "etop_close"}))
+    c.SONAME = str(ROOT / "stand_in.so")
+    run("gcc", "-shared", "-fPIC", "-o", c.SONAME, source)
+    try:
+        c.library()
+        test()
+    finally:
+        c.library.cache_clear()
+
+
+def cut_into(use, step, handler):
+    """Calls handler() before that step of the binding's, if it has so many."""
+    steps = itertools.count()
+
+    def trace(frame, event, _):
+        if not frame.f_globals["__name__"].startswith("etop"):
+            return None
+        frame.f_trace_opcodes = True
+        if event == "opcode" and next(steps) == step:
+            handler()
+        return trace
+
+    sys.settrace(trace)
+    try:
+        use()
+    except (KeyboardInterrupt, etop.Error):
+        pass
+    finally:
+        sys.settrace(None)
+    return next(steps) > step
+
+
+def test_a_signal_at_any_step_leaks_no_descriptor():
+    def block():
+        with etop.Window() as window:
+            window.sample()
+
+    def labelled():
+        etop.begin("job")
+        etop.begin("job", restart=True)
+        etop.read("job")
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    def end_job():
+        try:
+            etop.end("job")
+        except etop.Error:
+            pass
+
+    def test():
+        files = os.listdir("/proc/self/fd")
+        for use, handler in [(block, interrupt), (labelled, interrupt),
+                             (labelled, end_job),
+                             (etop.Window(report=id)(list), interrupt),
+                             (lambda: etop.process(1), interrupt)]:
+            for step in itertools.count():
+                reached = cut_into(use, step, handler)
+                end_job()
+                assert os.listdir("/proc/self/fd") == files, (use, step)
+                if not reached:
+                    break
+            assert step > 50, (use, step)
+
+    with_stand_in(test)
 
 
 def test_a_missing_library_names_the_remedy():

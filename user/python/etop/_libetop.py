@@ -3,10 +3,8 @@
 
 import errno
 import functools
-from contextlib import contextmanager
 from ctypes import (CDLL, POINTER, Structure, c_char, c_char_p, c_int, c_int32,
                     c_size_t, c_uint, c_uint32, c_uint64, c_void_p, get_errno)
-from typing import Iterator
 
 SONAME = "libetop.so.0"
 
@@ -134,6 +132,18 @@ def library() -> CDLL:
     for name, (result, arguments) in CALLS.items():
         call = getattr(loaded, name)
         call.restype, call.argtypes = result, arguments
+
+    class Handle(c_void_p):
+        """Open from when ctypes makes it until its last reference goes.
+
+        A signal's handler can raise between any two steps of Python, so none
+        lies on the way to etop_close(): these parts are all written in C.
+        """
+
+        __del__ = property(functools.partial(functools.partial,
+                                             loaded.etop_close))
+
+    loaded.etop_open.restype = Handle
     return loaded
 
 
@@ -144,18 +154,12 @@ def check(status: int) -> int:
     return status
 
 
-def open_handle() -> int:
-    handle: int | None = library().etop_open()
-    return handle or check(-get_errno())
-
-
-@contextmanager
-def brief_handle() -> Iterator[int]:
-    handle = open_handle()
-    try:
-        yield handle
-    finally:
-        library().etop_close(handle)
+def open_handle() -> c_void_p:
+    """To close it, drop it. A traceback keeps a frame's variables alive."""
+    handle: c_void_p = library().etop_open()
+    if not handle:
+        check(-get_errno())
+    return handle
 
 
 def checked_pid(pid: int) -> int:

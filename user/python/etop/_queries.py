@@ -16,8 +16,11 @@ def process(pid: int, *, descendants: bool = False) -> Process:
     """
     pid, task, info = c.checked_pid(pid), c.etop_task(), c.etop_info()
     flags = c.ETOP_DESCENDANTS if descendants else 0
-    with c.brief_handle() as handle:
+    handle = c.open_handle()
+    try:
         c.check(c.library().etop_get_process(handle, pid, flags, task,
                                              sizeof(task)))
         c.check(c.library().etop_get_info(handle, info, sizeof(info)))
+    finally:
+        del handle
     return to_process(task, info)

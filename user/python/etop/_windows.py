@@ -11,7 +11,7 @@ import functools
 import inspect
 import os
 import threading
-from ctypes import sizeof
+from ctypes import c_void_p, sizeof
 from typing import Callable, Iterator, Literal, ParamSpec, Sequence, TypeVar
 
 from . import _libetop as c
@@ -59,7 +59,7 @@ class OpenWindow:
         # A lock for each process: fork() copies a held one without its holder.
         self.locks: dict[int, threading.RLock] = {}
         self.in_call = False
-        self.handle: int | None = c.open_handle()
+        self.handle: c_void_p | None = c.open_handle()
         try:
             c.check(c.library().etop_window_begin(self.handle, ONLY_LABEL,
                                                   options, sizeof(options)))
@@ -101,9 +101,9 @@ class OpenWindow:
     def close(self) -> None:
         with self.lock():
             # A call that was cut into may have left the handle half changed.
+            # It then goes with this object, once that call has let go of it.
             if not self.in_call:
-                handle, self.handle = self.handle, None
-                c.library().etop_close(handle)
+                self.handle = None
 
 
 # Each change to this is one step of the dict, and so needs no lock.
