@@ -26,6 +26,7 @@ struct pid {
 struct task_struct {
 	int pid;
 	int tgid;
+	__u64 gtime;
 	__u64 start_time;
 	__u64 self_exec_id;
 	struct task_struct *group_leader;

@@ -7,8 +7,9 @@ char LICENSE[] SEC("license") = "GPL";
 
 const volatile struct policy_settings settings;
 
-/* Only offers touch this, and no two of them overlap. */
+/* Only offers touch these, and no two of them overlap. */
 struct policy_verdict usual = { POLICY_ONE, POLICY_ONE };
+struct policy_mean mean;
 
 /* The same goes for this, which spares a thread's later runs the look-up. */
 #define RECENT_THREADS 256
@@ -134,6 +135,8 @@ static __always_inline void count(struct policy_cpu *cpu,
 	}
 	if (ran && reader->unbroken && task->pid)
 		thread = thread_of(cpu, task);
+	if (thread)
+		thread->runs_guest = task->gtime;
 	policy_count(reader, thread, &counts, now);
 }
 
@@ -184,8 +187,9 @@ static __always_inline const struct recent *judge(__u64 key, __u64 end)
 		factors[role] = settings.factors[role];
 	entry->key = key;
 	entry->until = now + POLICY_ROUND_END_NS;
-	entry->verdict = policy_judge(thread, &usual, factors, end, now);
-	entry->guessed = !thread || !thread->judged_at;
+	entry->verdict =
+		policy_judge_any(thread, &usual, &mean, factors, end, now);
+	entry->guessed = !thread || !thread->judged_at || thread->runs_guest;
 	return entry;
 }
 

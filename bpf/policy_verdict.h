@@ -51,6 +51,9 @@ enum policy_role {
 /* The runs of one round of billing end within this of its first offer. */
 #define POLICY_ROUND_END_NS 1000000
 
+/* The mean verdict rests on at most so much of the latest counted time. */
+#define POLICY_MEAN_NS 1000000000
+
 struct policy_counts {
 	__u64 time; /* for which the events were really on the PMU */
 	__u64 events[POLICY_ROLES];
@@ -63,11 +66,17 @@ struct policy_verdict {
 
 struct policy_thread {
 	struct policy_counts counted; /* written by the CPU that runs it */
+	bool runs_guest; /* likewise; its counts then lack the guest's work */
 
 	/* Written while a run is on offer. */
 	struct policy_counts judged;
 	__u64 judged_at; /* 0 until it has a verdict */
 	struct policy_verdict verdict;
+};
+
+/* Sums of counted time, and of the verdicts on it, each times its time. */
+struct policy_mean {
+	__u64 time, cpu, dram;
 };
 
 /* One CPU's readings. */
@@ -207,6 +216,49 @@ policy_judge(struct policy_thread *thread, struct policy_verdict *usual,
 	usual->cpu = policy_follow(usual->cpu, thread->verdict.cpu);
 	usual->dram = policy_follow(usual->dram, thread->verdict.dram);
 	return thread->verdict;
+}
+
+static inline void policy_mean_add(struct policy_mean *mean,
+				   struct policy_verdict verdict, __u64 time)
+{
+	if (time > POLICY_MEAN_NS / 2)
+		time = POLICY_MEAN_NS / 2;
+	if (mean->time + time > POLICY_MEAN_NS) {
+		mean->time /= 2;
+		mean->cpu /= 2;
+		mean->dram /= 2;
+	}
+	mean->time += time;
+	mean->cpu += time * verdict.cpu;
+	mean->dram += time * verdict.dram;
+}
+
+/*
+ * As policy_judge(), where some threads may be virtual CPUs. The events leave out
+ * a guest's work, so its thread would seem to draw next to nothing. It gets the
+ * @mean of the counted work instead, and so pays by its run time. The usual
+ * verdict would not do: a thread that hardly runs moves that as much as any.
+ */
+static inline struct policy_verdict
+policy_judge_any(struct policy_thread *thread, struct policy_verdict *usual,
+		 struct policy_mean *mean, const __u32 factors[POLICY_ROLES],
+		 __u64 end, __u64 now)
+{
+	struct policy_verdict verdict = { POLICY_ONE, POLICY_ONE };
+	__u64 judged_time;
+
+	if (!thread)
+		return *usual;
+	if (!thread->runs_guest) {
+		judged_time = thread->judged.time;
+		verdict = policy_judge(thread, usual, factors, end, now);
+		policy_mean_add(mean, verdict,
+				thread->judged.time - judged_time);
+	} else if (mean->time) {
+		verdict.cpu = mean->cpu / mean->time;
+		verdict.dram = mean->dram / mean->time;
+	}
+	return verdict;
 }
 
 static inline __u64 policy_work(__u64 time, __u32 verdict)

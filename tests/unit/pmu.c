@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What no guest can show of the policy: hybrid PMUs, and events that take turns. */
 #define _GNU_SOURCE
+#include <stdarg.h>
+
 #include <kselftest_harness.h>
 
 #include "policy/pmu.h"
@@ -74,6 +76,34 @@ TEST(other_cpus_need_no_pmu_named)
 			  .config);
 }
 
+static bool pmu_refuses_exclusions;
+
+/* A PMU in the kernel's place. Its descriptor is 1 if guests are excluded, or 0. */
+long syscall(long number __attribute__((unused)), ...)
+{
+	va_list arguments;
+	bool excluded;
+
+	va_start(arguments, number);
+	excluded = va_arg(arguments, struct perf_event_attr *)->exclude_guest;
+	va_end(arguments);
+	errno = EINVAL;
+	return excluded && pmu_refuses_exclusions ? -1 : excluded;
+}
+
+TEST(guests_are_excluded_wherever_the_pmu_allows)
+{
+	struct pmu_events events;
+
+	ASSERT_EQ(0, pmu_parse(&events, "cycles=cpu-clock,misses=r412e"));
+	for (int role = 0; role < POLICY_ROLES; role++) {
+		pmu_refuses_exclusions = false;
+		EXPECT_EQ(1, pmu_open(&events.roles[role], 0, -1));
+		pmu_refuses_exclusions = true;
+		EXPECT_EQ(0, pmu_open(&events.roles[role], 0, -1));
+	}
+}
+
 TEST(bad_events_are_refused)
 {
 	static const char *const bad[] = {
@@ -121,6 +151,49 @@ TEST(a_verdict_is_the_same_however_long_the_events_counted)
 
 		EXPECT_EQ(POLICY_ONE * 12 / 10, verdict.cpu);
 		EXPECT_EQ(POLICY_ONE * 13 / 8, verdict.dram);
+	}
+}
+
+static struct policy_mean mean;
+
+/* Two instructions a cycle, and so many misses in a microsecond. */
+static double dram_verdict(struct policy_thread *thread, __u64 round, __u64 ns,
+			   __u64 misses)
+{
+	static struct policy_verdict usual = { POLICY_ONE, POLICY_ONE };
+	struct policy_reader reader = { .unbroken = true };
+	struct policy_counts counts = { ns,
+					{ ns, 2 * ns, ns / 1000 * misses } };
+	__u64 end = round * 125 * MS;
+
+	policy_count(&reader, thread, &counts, end);
+	return (double)policy_judge_any(thread, &usual, &mean, ones, end, end)
+		       .dram /
+	       POLICY_ONE;
+}
+
+TEST(a_virtual_cpu_pays_by_run_time_beside_any_counted_work)
+{
+	static const __u64 misses[] = { 200, 0, 30 };
+	struct policy_thread guest = { .runs_guest = true }, busy = {};
+	struct policy_thread brief[20] = {};
+	__u64 round = 1;
+
+	EXPECT_TRUE(dram_verdict(&guest, round, 125 * MS, 0) == 1);
+	for (size_t i = 0; i < ARRAY_SIZE(misses); i++) {
+		double ratio = 0;
+
+		for (int left = 80; left--;) {
+			double counted = dram_verdict(&busy, ++round, 125 * MS,
+						      misses[i]);
+
+			for (size_t j = 0; j < ARRAY_SIZE(brief); j++)
+				dram_verdict(&brief[j], round, MS / 100, 10);
+			ratio = dram_verdict(&guest, round, 125 * MS, 0) /
+				counted;
+		}
+		EXPECT_TRUE(ratio > 0.95 && ratio < 1.05)
+		TH_LOG("%llu misses: %g", misses[i], ratio);
 	}
 }
 

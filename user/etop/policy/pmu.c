@@ -70,13 +70,17 @@ static __u32 hybrid_type(const char *devices, int cpu)
 	return type;
 }
 
-/* Not pinned: other users of the PMU get their turns, and the times say so. */
+/*
+ * Not pinned: other users of the PMU get their turns, and the times say so. KVM
+ * starts no guest with a mediated PMU while any event would count guests.
+ */
 struct perf_event_attr pmu_attributes(const struct pmu_event *event,
 				      const char *devices, int cpu)
 {
 	struct perf_event_attr attributes = { .size = sizeof(attributes),
 					      .type = event->type,
-					      .config = event->config };
+					      .config = event->config,
+					      .exclude_guest = 1 };
 	__u64 hybrid = hybrid_type(devices, cpu);
 
 	if (hybrid && event->type == PERF_TYPE_RAW)
@@ -84,6 +88,12 @@ struct perf_event_attr pmu_attributes(const struct pmu_event *event,
 	else if (event->type != PERF_TYPE_SOFTWARE)
 		attributes.config |= hybrid << PERF_PMU_TYPE_SHIFT;
 	return attributes;
+}
+
+static long open_event(struct perf_event_attr *attributes, int cpu, int leader)
+{
+	return syscall(SYS_perf_event_open, attributes, -1, cpu, leader,
+		       PERF_FLAG_FD_CLOEXEC);
 }
 
 int pmu_open(const struct pmu_event *event, int cpu, int leader)
@@ -94,8 +104,12 @@ int pmu_open(const struct pmu_event *event, int cpu, int leader)
 	int error;
 
 	attributes.disabled = leader < 0;
-	fd = syscall(SYS_perf_event_open, &attributes, -1, cpu, leader,
-		     PERF_FLAG_FD_CLOEXEC);
+	fd = open_event(&attributes, cpu, leader);
+	/* A PMU that cannot exclude guests is never lent to one. */
+	if (fd < 0 && errno == EINVAL) {
+		attributes.exclude_guest = 0;
+		fd = open_event(&attributes, cpu, leader);
+	}
 	error = errno;
 	if (fd >= 0)
 		return (int)fd;
