@@ -28,6 +28,8 @@ MODEL(sapphire_rapids, "model=0x8f");
 MODEL(silvermont, "model=0x37");
 MODEL(zen, "vendor=2 family=0x19");
 MODEL(hygon, "vendor=9 family=0x18");
+MODEL(lakefield, "model=0x8a");
+MODEL(panther_lake_r, "model=0xe5");
 MODEL(nova_lake, "family=18 model=0x01");
 
 FIXTURE_SETUP(model)
