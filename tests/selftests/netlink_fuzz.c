@@ -6,7 +6,7 @@
  * Machines: client
  * Kernels: any
  */
-#include "lib/selftest.h"
+#include "pauses.h"
 
 #include "lib/fuzz.h"
 
@@ -32,7 +32,7 @@ FIXTURE_VARIANT(requests)
 		__VA_ARGS__                 \
 	}
 
-CASE(from_root, FUZZ_AS_ROOT, ETOP_CMD_ADD_SAMPLE, false);
+CASE(from_root, FUZZ_AS_ROOT, ETOP_CMD_CALIBRATE, false);
 CASE(from_root_without_counters, FUZZ_AS_ROOT, ETOP_CMD_ADD_SAMPLE, true);
 CASE(from_a_reader, FUZZ_AS_READER, LAST_COMMAND, false);
 CASE(from_a_stranger, FUZZ_AS_STRANGER, ETOP_CMD_UNSPEC, false);
@@ -56,8 +56,11 @@ FIXTURE_TEARDOWN(requests)
 TEST_F_TIMEOUT(requests, leave_the_books_in_order, 3600)
 {
 	unsigned int seed = setting("ETOP_SEED", 1);
+	int last_served = variant->last_served;
 	struct fuzz_tally tally;
 
+	if (last_served == ETOP_CMD_CALIBRATE && !kernel_pauses())
+		last_served = ETOP_CMD_ADD_SAMPLE;
 	TH_LOG("ETOP_SEED=%u", seed);
 	srandom(seed);
 	tally = fuzz(variant->role, setting("ETOP_ROUNDS", 3000));
@@ -66,9 +69,10 @@ TEST_F_TIMEOUT(requests, leave_the_books_in_order, 3600)
 	       tally.served[ETOP_CMD_ADD_SAMPLE]);
 	for (int command = FIRST_COMMAND; command < FUZZ_COMMANDS; command++) {
 		EXPECT_GT(tally.refused[command], 0);
-		EXPECT_EQ(command <= variant->last_served,
-			  tally.served[command] > 0);
+		EXPECT_EQ(command <= last_served, tally.served[command] > 0);
 	}
+	/* A calibration ends with the socket that asked for it. */
+	EXPECT_EQ(ETOP_ABSENT, info().calibration_ns);
 	if (variant->role == FUZZ_AS_ROOT)
 		audit_with_providers();
 	else

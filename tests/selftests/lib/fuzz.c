@@ -48,7 +48,7 @@ static void require(const struct fuzzer *fuzzer, bool holds, const char *fault,
 	     fuzzer->round, fault, detail);
 }
 
-static bool is_documented(const struct fuzzer *fuzzer, int error)
+static bool is_documented(const struct fuzzer *fuzzer, int command, int error)
 {
 	switch (error) {
 	case EINVAL:
@@ -59,6 +59,9 @@ static bool is_documented(const struct fuzzer *fuzzer, int error)
 		return fuzzer->role == FUZZ_AS_STRANGER;
 	case EACCES:
 		return fuzzer->role == FUZZ_AS_READER;
+	case EBUSY:
+		return fuzzer->role == FUZZ_AS_ROOT &&
+		       command == ETOP_CMD_CALIBRATE;
 	case EBADF:
 	case ENODATA:
 	case ENOLINK:
@@ -178,7 +181,7 @@ static void judge(struct fuzzer *fuzzer, const struct nlmsghdr *header,
 	} else if (refusal->error == -ENOENT) {
 		fuzzer->module_gone = true;
 	} else {
-		require(fuzzer, is_documented(fuzzer, -refusal->error),
+		require(fuzzer, is_documented(fuzzer, command, -refusal->error),
 			"an undocumented error", refusal->error);
 		fuzzer->tally->refused[command]++;
 	}

@@ -8,6 +8,7 @@
 
 #include "dice.h"
 #include "fuzz.h"
+#include "work.h"
 
 #define MOST_ATTRIBUTES 5
 #define LONGEST_VALUE (ETOP_SHARES_PER_SAMPLE * sizeof(struct etop_pid_share))
@@ -43,6 +44,7 @@ static const struct shape {
 				 { ETOP_A_STORED_UJ } },
 	[ETOP_CMD_ADD_SAMPLE] = { { ETOP_A_NUMBER, ETOP_A_ENERGY_UJ },
 				  { ETOP_A_SHARES } },
+	[ETOP_CMD_CALIBRATE].needed = { ETOP_A_CALIBRATION_NS },
 };
 
 /* Of any size, or beside a power of two or a limit of the protocol. */
@@ -53,6 +55,8 @@ static uint64_t extreme(void)
 		ETOP_INTERVAL_MAX_MS,
 		ETOP_POWER_MAX_W * UINT64_C(1000000),
 		ETOP_EXITS_KEPT,
+		ETOP_CALIBRATION_MIN_S * SECOND,
+		ETOP_CALIBRATION_MAX_S * SECOND,
 		UINT64_C(1) << 31,
 		UINT64_C(1) << 32,
 		UINT64_C(1) << 63,
@@ -155,6 +159,8 @@ static void choose_value(struct value *value, int type,
 	case ETOP_A_STORED_UJ:
 	case ETOP_A_ENERGY_UJ:
 		return set_number(value, 8, mostly(below(1000000)));
+	case ETOP_A_CALIBRATION_NS:
+		return set_number(value, 8, mostly(below(60) * SECOND));
 	case ETOP_A_PATH:
 		return set_text(value, ONE_OF(paths), ETOP_CGROUP_PATH_MAX);
 	case ETOP_A_NAME:
