@@ -95,4 +95,43 @@ TEST(other_errors_keep_their_words)
 		       "dmesg");
 }
 
+TEST(the_kernels_errors_never_get_the_librarys_words)
+{
+	EXPECT_VERDICT(diagnose_refusal(&machine, -ENOENT, true),
+		       OBSTACLE_UNKNOWN_SYMBOL, "symbol", "dmesg");
+	EXPECT_VERDICT(diagnose_refusal(&machine, -EOPNOTSUPP, true),
+		       OBSTACLE_OTHER, "tracepoint", "dmesg");
+	EXPECT_VERDICT(diagnose_refusal(&machine, -E2BIG, true), OBSTACLE_OTHER,
+		       "packages", "dmesg");
+	for (int error = 1; error <= EHWPOISON; error++) {
+		struct diagnosis seen =
+			diagnose_refusal(&machine, -error, true);
+
+		if (seen.obstacle == OBSTACLE_OTHER && error != EOPNOTSUPP &&
+		    error != E2BIG)
+			EXPECT_STREQ(strerrordesc_np(error) ?: "unknown error",
+				     seen.cause);
+	}
+}
+
+TEST(diamond_rapids_is_led_to_powercap)
+{
+	machine.cpu = (struct cpu){ .vendor = { "GenuineIntel" },
+				    .family = { "19" } };
+	machine.powercap = cpu_needs_powercap(&machine.cpu);
+	machine.counters = COUNTERS_ABSENT;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_NOT_LOADED, "not loaded",
+		       "etop load");
+	machine.open_error = 0;
+	machine.unfed = true;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_POWERCAP_UNREAD, "powercap",
+		       "etop-provide");
+
+	machine.cpu.virtual = true;
+	EXPECT_FALSE(cpu_needs_powercap(&machine.cpu));
+	machine.cpu =
+		(struct cpu){ .vendor = { "GenuineIntel" }, .family = { "6" } };
+	EXPECT_FALSE(cpu_needs_powercap(&machine.cpu));
+}
+
 TEST_HARNESS_MAIN

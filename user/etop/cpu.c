@@ -58,3 +58,10 @@ struct cpu cpu_identify(void)
 	cpu.simulated = strcasestr(cpu.name.chars, "simulated");
 	return cpu;
 }
+
+/* Diamond Rapids has them in TPMI's registers, which no guest is given. */
+bool cpu_needs_powercap(const struct cpu *cpu)
+{
+	return !cpu->virtual && !strcmp(cpu->vendor.chars, "GenuineIntel") &&
+	       !strcmp(cpu->family.chars, "19");
+}

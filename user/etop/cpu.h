@@ -17,4 +17,7 @@ struct cpu {
 
 struct cpu cpu_identify(void);
 
+/* Whether it is known to have energy counters, but no MSRs for them. */
+bool cpu_needs_powercap(const struct cpu *cpu);
+
 #endif

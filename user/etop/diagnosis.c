@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <string.h>
 
 #include <etop.h>
 
@@ -65,19 +66,32 @@ static const struct {
 		"the module has no counters, and no provider is feeding it",
 		"Run " RUN_A_PROVIDER,
 	},
+	[OBSTACLE_POWERCAP_UNREAD] = {
+		"this CPU's energy comes only through powercap, and no provider is reading it",
+		"Run 'sudo systemctl enable --now etop-provide', or 'sudo etop provide'.\n"
+		"On a recent Xeon, powercap needs the kernel's module intel_rapl_tpmi.",
+	},
+	[OBSTACLE_UNKNOWN_SYMBOL] = {
+		"the module needs a symbol that this kernel does not export",
+		"'sudo dmesg' names it. With this kernel's headers installed, run 'make' again in\n"
+		"etop's source. If that does not help, report the symbol.",
+	},
 	[OBSTACLE_OTHER] = {
 		NULL,
 		"See 'sudo dmesg' and 'sudo etop doctor'.",
 	},
 };
 
-static struct diagnosis explain(enum obstacle obstacle, int error)
+static struct diagnosis explain(enum obstacle obstacle)
 {
-	const char *cause = advice[obstacle].cause;
-
-	return (struct diagnosis){ obstacle,
-				   cause ? cause : etop_strerror(error),
+	return (struct diagnosis){ obstacle, advice[obstacle].cause,
 				   advice[obstacle].remedy };
+}
+
+static struct diagnosis explain_other(const char *cause)
+{
+	return (struct diagnosis){ OBSTACLE_OTHER, cause,
+				   advice[OBSTACLE_OTHER].remedy };
 }
 
 static enum obstacle without_counters(const struct machine *machine)
@@ -87,7 +101,7 @@ static enum obstacle without_counters(const struct machine *machine)
 
 static enum obstacle why_not_loaded(const struct machine *machine)
 {
-	if (machine->counters == COUNTERS_ABSENT)
+	if (machine->counters == COUNTERS_ABSENT && !machine->powercap)
 		return without_counters(machine);
 	if (machine->counters == COUNTERS_UNSEEN && machine->cpu.virtual)
 		return OBSTACLE_SEEMS_VIRTUAL;
@@ -102,34 +116,45 @@ struct diagnosis diagnose(const struct machine *machine)
 {
 	switch (machine->open_error) {
 	case 0:
-		return explain(machine->unfed ? OBSTACLE_NO_PROVIDER :
-						OBSTACLE_NONE,
-			       0);
+		if (!machine->unfed)
+			return explain(OBSTACLE_NONE);
+		return explain(machine->powercap ? OBSTACLE_POWERCAP_UNREAD :
+						   OBSTACLE_NO_PROVIDER);
 	case -EPERM:
-		return explain(OBSTACLE_MAY_NOT_READ, 0);
+		return explain(OBSTACLE_MAY_NOT_READ);
 	case -ENODEV:
-		return explain(why_not_loaded(machine), 0);
+		return explain(why_not_loaded(machine));
 	default:
-		return explain(OBSTACLE_OTHER, machine->open_error);
+		return explain_other(etop_strerror(machine->open_error));
 	}
 }
 
+/* These errors are the kernel's, so libetop's words for them do not apply. */
 struct diagnosis diagnose_refusal(const struct machine *machine, int error,
 				  bool privileged)
 {
 	switch (error) {
 	case -ENODEV:
-		return explain(without_counters(machine), 0);
+		return explain(without_counters(machine));
 	case -EKEYREJECTED:
 	case -ENOKEY:
-		return explain(OBSTACLE_UNSIGNED, 0);
+		return explain(OBSTACLE_UNSIGNED);
 	case -EPERM:
 		/* Lockdown refuses an unsigned module in this way too. */
 		if (privileged && machine->signatures_enforced)
-			return explain(OBSTACLE_UNSIGNED, 0);
-		return explain(OBSTACLE_MAY_NOT_LOAD, 0);
+			return explain(OBSTACLE_UNSIGNED);
+		return explain(OBSTACLE_MAY_NOT_LOAD);
+	case -ENOENT:
+		return explain(OBSTACLE_UNKNOWN_SYMBOL);
+	case -EOPNOTSUPP:
+		return explain_other(
+			"this kernel lacks a tracepoint that the module needs");
+	case -E2BIG:
+		return explain_other(
+			"this machine has more packages than the module can meter");
 	default:
-		return explain(OBSTACLE_OTHER, error);
+		return explain_other(strerrordesc_np(-error) ?:
+							       "unknown error");
 	}
 }
 

@@ -86,13 +86,18 @@ static int add_parameter(struct kmod_module *module, const char *argument,
 	return 0;
 }
 
+/* On the command line, or in modprobe.d. */
+static bool is_given(struct kmod_module *module, const char *parameters,
+		     const char *name)
+{
+	return strstr(parameters, name) ||
+	       strstr(kmod_module_get_options(module) ?: "", name);
+}
+
 static int add_usual_group(struct kmod_module *module,
 			   char parameters[LONGEST_PARAMETERS])
 {
-	const char *configured = kmod_module_get_options(module) ?: "";
-
-	if (strstr(parameters, "gid=") || strstr(configured, "gid=") ||
-	    !getgrnam(USUAL_GROUP))
+	if (is_given(module, parameters, "gid=") || !getgrnam(USUAL_GROUP))
 		return 0;
 	return add_parameter(module, "gid=" USUAL_GROUP, parameters);
 }
@@ -116,6 +121,38 @@ static int already_loaded(int parameters)
 	return 0;
 }
 
+/* As modprobe does: options from modprobe.d first, then ours. */
+static int insert(struct kmod_module *module, const char *parameters)
+{
+	return kmod_module_probe_insert_module(
+		module, KMOD_PROBE_FAIL_ON_LOADED | KMOD_PROBE_IGNORE_COMMAND,
+		parameters, NULL, NULL, NULL);
+}
+
+/* The module found no counters, but the kernel's own driver may have some. */
+static int load_for_powercap(struct kmod_module *module,
+			     char parameters[LONGEST_PARAMETERS])
+{
+	struct machine machine = machine_examine(-ENODEV);
+	struct diagnosis next;
+	int status, err;
+
+	if (!machine.powercap || is_given(module, parameters, "external"))
+		return refused(-ENODEV);
+	status = add_parameter(module, "external=1", parameters);
+	if (status)
+		return status;
+	err = insert(module, parameters);
+	if (err)
+		return refused(err);
+
+	machine.open_error = 0;
+	machine.unfed = true;
+	next = diagnose(&machine);
+	printf("The module is loaded, but %s.\n%s\n", next.cause, next.remedy);
+	return 0;
+}
+
 static int load(struct kmod_module *module, int count, char **arguments)
 {
 	const char *path = kmod_module_get_path(module);
@@ -134,15 +171,14 @@ static int load(struct kmod_module *module, int count, char **arguments)
 	if (status)
 		return status;
 
-	/* As modprobe does: options from modprobe.d first, then ours. */
-	err = kmod_module_probe_insert_module(
-		module, KMOD_PROBE_FAIL_ON_LOADED | KMOD_PROBE_IGNORE_COMMAND,
-		parameters, NULL, NULL, NULL);
+	err = insert(module, parameters);
 	switch (err) {
 	case 0:
 		return 0;
 	case -EEXIST:
 		return already_loaded(count);
+	case -ENODEV:
+		return load_for_powercap(module, parameters);
 	case -ENOEXEC:
 		return wrong_kernel(path);
 	case -EINVAL:

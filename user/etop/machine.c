@@ -8,8 +8,10 @@
 
 #include "machine.h"
 #include "module.h"
+#include "powercap.h"
 
 #define EXTERNAL_PARAMETER "/sys/module/" MODULE_NAME "/parameters/external"
+#define FIRST_ZONE POWERCAP_FOLDER "/intel-rapl:0"
 #define SECURE_BOOT_VARIABLE \
 	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
@@ -63,7 +65,7 @@ const struct energy_msr *energy_msrs(const struct cpu *cpu)
 /* The kernel's own drivers show these to anyone, where they find a counter. */
 static bool drivers_see_counters(void)
 {
-	return !access("/sys/class/powercap/intel-rapl:0", F_OK) ||
+	return !access(FIRST_ZONE, F_OK) ||
 	       !access("/sys/bus/event_source/devices/power/events/energy-pkg",
 		       F_OK);
 }
@@ -115,6 +117,10 @@ struct machine machine_examine(int open_error)
 
 	uname(&kernel);
 	machine.release = text_printable(kernel.release);
+
+	/* Early in a boot, powercap's driver may not be loaded yet. */
+	machine.powercap = !access(FIRST_ZONE, F_OK) ||
+			   cpu_needs_powercap(&machine.cpu);
 
 	/* Unless told otherwise, the module loads only where it finds counters. */
 	if ((!open_error || open_error == -EPERM) &&

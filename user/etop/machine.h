@@ -18,6 +18,7 @@ struct machine {
 	struct text release; /* the kernel's */
 	int open_error; /* from etop_open(): 0 or a negative errno value */
 	enum counters counters;
+	bool powercap; /* the kernel's driver has them, or is expected to */
 	bool unfed; /* it is loaded, but no source is active */
 	bool module_installed;
 	bool module_signed;

@@ -52,7 +52,10 @@ static void print_facts(const struct machine *machine)
 	printf(FACT "%s (%s, family %s, model %s)\n", "CPU", cpu->name.chars,
 	       cpu->vendor.chars, cpu->family.chars, cpu->model.chars);
 	printf(FACT "%s\n", "Virtual", yes_no(cpu->virtual));
-	printf(FACT "%s%s\n", "Counters", counters[machine->counters],
+	printf(FACT "%s%s\n", "Counters",
+	       machine->powercap && machine->counters != COUNTERS_PRESENT ?
+		       "only through powercap" :
+		       counters[machine->counters],
 	       cpu->simulated && machine->counters == COUNTERS_PRESENT ?
 		       ", simulated" :
 		       "");
