@@ -149,6 +149,27 @@ TEST(one_runs_at_a_time_and_ends_with_its_command)
 	}
 }
 
+TEST(it_goes_on_without_a_reader)
+{
+	int ends[2];
+	pid_t pid;
+
+	start();
+	if (!can_calibrate(_metadata))
+		return;
+	MUST(pipe(ends));
+	close(ends[0]);
+	pid = fork_child();
+	if (!pid) {
+		MUST(dup2(ends[1], STDOUT_FILENO));
+		MUST(execlp("etop", "etop", "calibrate", NULL));
+	}
+	await_calibration();
+	rest_ms(1000);
+	EXPECT_NE(ETOP_ABSENT, info().calibration_ns);
+	kill_and_reap(pid);
+}
+
 /* The kernel's log would tell of a thread or timer that was left behind. */
 TEST(it_outlasts_hotplug_and_ends_with_the_module)
 {

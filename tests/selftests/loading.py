@@ -13,7 +13,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from lib.command import KO, SIM_KO, frame
+from lib.command import KO, SIM_KO, frame, sim
 from lib.harness import main, run
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
@@ -70,6 +70,29 @@ def test_a_module_for_another_kernel():
     assert f"not built for this kernel, {RELEASE}" in complaint("load", other)
 
 
+def test_a_module_that_needs_an_unknown_symbol():
+    other = Path(FOLDER, "other/etop.ko")
+    other.write_bytes(Path(KO).read_bytes().replace(b"genl_register_family",
+                                                    b"genl_register_nobody"))
+    assert "needs a symbol" in complaint("load", other)
+
+
+def test_counters_that_only_powercap_has():
+    run("mount", "-t", "tmpfs", "zones", "/sys/class/powercap")
+    sim("hide")
+    try:
+        os.mkdir("/sys/class/powercap/intel-rapl:0")
+        assert "no energy counters" in complaint("load", KO, "external=0")
+        told = run("etop", "load", KO).stdout
+        for text in told, doctor(1):
+            assert "only through powercap" in text, text
+            assert "enable --now etop-provide" in text, text
+        run("etop", "unload")
+    finally:
+        sim("unhide")
+        run("umount", "/sys/class/powercap")
+
+
 def test_an_installed_module_loads_by_name():
     installed = Path(FOLDER, "modules")
     installed.mkdir()
@@ -113,6 +136,14 @@ def test_doctor_tells_the_cost_in_text_and_json():
 def test_verify_refuses_bad_arguments():
     for argument in "--verify=4", "--verify=nan", "--verify=9s", "--verif":
         assert "--verify" in complaint("doctor", argument, status=2)
+
+
+def test_output_that_goes_nowhere_is_a_failure():
+    with open("/dev/full", "w") as full:
+        assert "No space" in run("etop", "doctor", "--verify", stdout=full,
+                                 status=1).stderr
+    assert "cannot write" in complaint("doctor",
+                                       preexec_fn=lambda: os.close(1))
 
 
 def test_only_the_group_may_read():

@@ -135,6 +135,28 @@ TEST(a_busy_machine_is_inconclusive)
 	kill_and_reap(other);
 }
 
+TEST(the_verdict_does_not_depend_on_a_reader)
+{
+	int ends[2], status;
+	pid_t pid;
+
+	start_sim("");
+	give_loads_different_powers();
+	start_etop("learn=0");
+	MUST(pipe(ends));
+	close(ends[0]);
+	pid = fork_child();
+	if (!pid) {
+		MUST(dup2(ends[1], STDOUT_FILENO));
+		MUST(execlp("etop", "etop", "doctor", "--verify=5", NULL));
+	}
+	MUST(waitpid(pid, &status, 0));
+	ASSERT_TRUE(WIFEXITED(status));
+	EXPECT_NE(0, WEXITSTATUS(status));
+	EXPECT_IF_TIMED(WEXITSTATUS(status) == 1);
+	EXPECT_LT(4 * SECOND, process(pid).end_ns - process(pid).start_ns);
+}
+
 static bool a_load_is_running(void)
 {
 	struct etop_cursor cursor = { 0 };

@@ -83,7 +83,7 @@ static int follow(struct etop *etop, double seconds)
 			draw_bar(done, left_s);
 		else if (done * PROGRESS_LINES >= lines)
 			printf("%d%% done\n", 100 * lines++ / PROGRESS_LINES);
-		flush_output();
+		flush_progress();
 		sleep_s(POLL_S);
 	}
 	if (terminal)
@@ -194,7 +194,7 @@ static int calibrate(struct sampler *sampler, double seconds)
 			    etop_strerror(err));
 	print_floors(&sampler->now, &sampler->before);
 	print_confidence(&sampler->now, &sampler->before);
-	flush_output();
+	flush_progress();
 	if (interrupted)
 		return fail("interrupted; what was learned so far is kept");
 	if (clock_s(CLOCK_MONOTONIC) < due_s)

@@ -318,7 +318,7 @@ int load_main(int argc, char **argv)
 		status = check_policy(&request);
 	if (!status)
 		status = load_module(argc - first, argv + first);
-	flush_output();
+	flush_progress();
 	if (!status)
 		status = set_policy(&request);
 	bpf_object__close(request.policy);

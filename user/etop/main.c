@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Chooses a subcommand. */
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <etop.h>
 
@@ -145,10 +147,22 @@ static int run(int argc, char **argv)
 	return view_main(&options);
 }
 
+/*
+ * The next file or socket to be opened would take the place of a closed stream,
+ * and swallow its output. This stand-in fails every read and write.
+ */
+static void reserve_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
+	reserve_closed_streams();
 	/* Not LC_NUMERIC: scripts read these figures. */
 	setlocale(LC_CTYPE, "");
 	signal(SIGPIPE, SIG_IGN);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,13 +37,26 @@ int misused(const char *format, ...)
 	return EXIT_USAGE;
 }
 
-void flush_output(void)
+/* Returns false if the reader has left. */
+static bool flush(void)
 {
 	if (!fflush(stdout) && !ferror(stdout))
-		return;
-	if (errno == EPIPE)
+		return true;
+	if (errno != EPIPE)
+		exit(fail("cannot write the output: %s", strerror(errno)));
+	clearerr(stdout);
+	return false;
+}
+
+void flush_output(void)
+{
+	if (!flush())
 		exit(EXIT_SUCCESS);
-	exit(fail("cannot write the output: %s", strerror(errno)));
+}
+
+void flush_progress(void)
+{
+	flush();
 }
 
 void *allocated(void *memory)

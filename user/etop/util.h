@@ -22,10 +22,12 @@ int fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int misused(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /*
- * Ends the program if standard output cannot be written: quietly if its reader
- * has merely left.
+ * Both end the program with a failure if standard output cannot be written,
+ * unless its reader has merely left. Then the first ends it with success, so it
+ * is only for where nothing but output remains to be done. The second goes on.
  */
 void flush_output(void);
+void flush_progress(void);
 
 /* Ends the program if an allocation failed. */
 void *allocated(void *memory);

@@ -199,7 +199,7 @@ int verify(struct etop *etop, bool simulated, double seconds)
 	       "Leave the machine alone meanwhile.\n",
 	       LOADS, lab.cores, simulated ? "simulated " : "",
 	       lab.cores > 1 ? "s" : "", REPEATS, seconds);
-	flush_output();
+	flush_progress();
 	experiment = lab_run(&lab, seconds);
 	judged = judge(&experiment);
 

@@ -78,7 +78,7 @@ struct worker worker_hire(const struct load *load)
 	pid_t parent = getpid();
 	int ends[2];
 
-	flush_output();
+	flush_progress();
 	if (!socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends))
 		worker.pid = fork();
 	if (worker.pid < 0)
