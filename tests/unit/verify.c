@@ -173,4 +173,20 @@ TEST(powercap_zones_are_named_unwrapped_and_unrounded)
 	free(powercap.zones);
 }
 
+TEST(broadwell_de_is_not_failed_for_powercaps_dram_unit)
+{
+	/* 65,536,000 counts, each taken for 2^-14 J. */
+	struct zone zone = { .name = { "dram-0" },
+			     .range_uj = 262143328850,
+			     .uj = 3999989760 };
+	struct cpu cpu = { .family = { "6" }, .model = { "86" } };
+
+	EXPECT_EQ(1000, lround(zone_joules_on(&cpu, &zone, 15258789)));
+	cpu.model = text_format("79");
+	EXPECT_EQ(4000, lround(zone_joules_on(&cpu, &zone, 15258789)));
+	cpu.model = text_format("86");
+	zone.name = text_format("package-0");
+	EXPECT_EQ(4000, lround(zone_joules_on(&cpu, &zone, 15258789)));
+}
+
 TEST_HARNESS_MAIN

@@ -89,11 +89,27 @@ void powercap_read(struct powercap *powercap)
 	}
 }
 
+/* How many times the given unit the zone's own is. */
+static double unit_ratio(const struct zone *zone, uint64_t unit_pj)
+{
+	return (double)zone->range_uj * 1e6 / UINT32_MAX / (double)unit_pj;
+}
+
 double zone_joules(const struct zone *zone, uint64_t unit_pj)
 {
-	double own_unit_pj = (double)zone->range_uj * 1e6 / UINT32_MAX;
-	double excess = own_unit_pj / (double)unit_pj;
+	double excess = unit_ratio(zone, unit_pj);
 
 	return etop_joules(zone->uj) /
 	       (fabs(excess - 1) < MOST_ROUNDING ? excess : 1);
+}
+
+/* On Broadwell-DE, powercap alone lacks the fixed DRAM unit of its Xeon kin. */
+double zone_joules_on(const struct cpu *cpu, const struct zone *zone,
+		      uint64_t unit_pj)
+{
+	if (!strcmp(cpu->family.chars, "6") &&
+	    !strcmp(cpu->model.chars, "86") &&
+	    !strncmp(zone->name.chars, "dram", strlen("dram")))
+		return etop_joules(zone->uj) / unit_ratio(zone, unit_pj);
+	return zone_joules(zone, unit_pj);
 }

@@ -3,7 +3,7 @@
 #ifndef ETOP_POWERCAP_H
 #define ETOP_POWERCAP_H
 
-#include "text.h"
+#include "cpu.h"
 
 struct zone {
 	struct text folder;
@@ -31,5 +31,9 @@ void powercap_read(struct powercap *powercap);
  * that is undone if the true unit is so close.
  */
 double zone_joules(const struct zone *zone, uint64_t unit_pj);
+
+/* The same, but in the given unit where powercap is known to take another. */
+double zone_joules_on(const struct cpu *cpu, const struct zone *zone,
+		      uint64_t unit_pj);
 
 #endif

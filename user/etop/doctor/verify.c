@@ -48,6 +48,8 @@ static bool print_tally(const char *name, struct tally tally, double slack)
 
 static struct tally tally_zone(const struct lab *lab, const struct zone *zone)
 {
+	struct cpu cpu = cpu_identify();
+
 	for (size_t i = 0; i < lab->first.domain_count; i++) {
 		const struct etop_domain *first = &lab->first.domains[i].domain;
 		const struct etop_domain *last = &lab->last.domains[i].domain;
@@ -56,7 +58,7 @@ static struct tally tally_zone(const struct lab *lab, const struct zone *zone)
 		    !strcmp(last->name, zone->name.chars))
 			return (struct tally){
 				etop_joules(last->uj - first->uj),
-				zone_joules(zone, last->unit_pj),
+				zone_joules_on(&cpu, zone, last->unit_pj),
 				(double)last->unit_pj / 1e12,
 			};
 	}
