@@ -185,6 +185,15 @@ TEST(flags_end_at_the_command)
 	EXPECT_EQ(97, request.hz);
 }
 
+TEST(streams_get_folded_stacks)
+{
+	ASSERT_EQ(0, parse(WORDS("record", "-a", "-o", "-", "-o", "/dev/fd/3",
+				 "-o", "/dev/shm/a.svg")));
+	EXPECT_EQ(&write_folded, request.outputs[0].write);
+	EXPECT_EQ(&write_folded, request.outputs[1].write);
+	EXPECT_EQ(&write_flame_graph, request.outputs[2].write);
+}
+
 TEST(wrong_command_lines_are_refused)
 {
 	char **wrong[] = {

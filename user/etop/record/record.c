@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop record: which functions spent the joules. */
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -14,6 +13,7 @@
 #include "commands.h"
 #include "diagnosis.h"
 #include "invoker.h"
+#include "outfile.h"
 #include "profiler.h"
 #include "request.h"
 #include "spawn.h"
@@ -112,19 +112,20 @@ static bool watch(struct recording *recording)
 		MAPPINGS,
 		SOURCES
 	};
-	struct pollfd sources[SOURCES] = {
-		[SIGNALS] = { recording->signals, POLLIN, 0 },
-		[TARGET] = { recording->target, POLLIN, 0 },
-		[STACKS] = { profiler_stacks_fd(recording->profiler), POLLIN,
-			     0 },
-		[MAPPINGS] = { profiler_mappings_fd(recording->profiler),
-			       POLLIN, 0 },
-	};
 	struct child *child = &recording->child;
 	double now = clock_s(CLOCK_MONOTONIC), next_read = now;
 	double end = now + recording->request.seconds;
 
 	while (now < end) {
+		struct pollfd sources[SOURCES] = {
+			[SIGNALS] = { recording->signals, POLLIN, 0 },
+			[TARGET] = { recording->target, POLLIN, 0 },
+			[STACKS] = { profiler_stacks_fd(recording->profiler),
+				     POLLIN, 0 },
+			[MAPPINGS] = { profiler_mappings_fd(
+					       recording->profiler),
+				       POLLIN, 0 },
+		};
 		bool pausing = now < next_read;
 		bool behind = profiler_is_behind(recording->profiler);
 		double wake = pausing || behind ? fmin(next_read, end) : end;
@@ -189,28 +190,28 @@ static int stop(struct recording *recording, bool subject_ended)
 	return status;
 }
 
-/* Files are UTF-8 whatever the locale. One that fails does not stop the rest. */
+/* One that fails does not stop the rest. */
 static int write_files(struct recording *recording)
 {
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	locale_t usual = uselocale(utf8);
 	int status = 0;
 
 	for (size_t i = 0; i < recording->request.output_count; i++) {
 		struct outfile *file = &recording->files[i];
 
-		if (outfile_begin(file)) {
-			status = EXIT_FAILURE;
-			continue;
-		}
-		recording->request.outputs[i].write(file->stream,
+		recording->request.outputs[i].write(outfile_begin(file),
 						    &recording->profile);
 		status |= outfile_commit(file);
 	}
-	uselocale(usual);
-	if (utf8)
-		freelocale(utf8);
 	return status;
+}
+
+/* Standard output is the command's, or that of an output which goes there. */
+static FILE *table_stream(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->request.output_count; i++)
+		if (recording->files[i].on_stdout)
+			return stderr;
+	return recording->request.command ? stderr : stdout;
 }
 
 static int record(struct recording *recording)
@@ -227,8 +228,7 @@ static int record(struct recording *recording)
 
 	failed = stop(recording, watch(recording));
 	failed |= write_files(recording);
-	/* Standard output is the command's. */
-	write_table(request->command ? stderr : stdout, &recording->profile,
+	write_table(table_stream(recording), &recording->profile,
 		    request->rows);
 
 	if (request->command)

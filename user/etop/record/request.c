@@ -46,22 +46,32 @@ static int read_count(const char *text, int most)
 	return is_between(number, 1, most) ? (int)number : 0;
 }
 
+/* A stream has no extension, and gets the format that other tools read. */
+static const char *extension_of(const char *path)
+{
+	bool is_stream = !strcmp(path, "-") || !strncmp(path, "/dev/", 5) ||
+			 !strncmp(path, "/proc/", 6);
+
+	return strrchr(basename(path), '.') ?: is_stream ? ".folded" : "";
+}
+
 static int parse_output(struct request *request, const char *path)
 {
-	const char *extension = strrchr(path, '.');
+	const char *extension = extension_of(path);
 
 	if (request->output_count == MOST_OUTPUTS)
 		return misused("-o can be given at most %d times",
 			       MOST_OUTPUTS);
-	for (size_t i = 0; extension && i < ARRAY_SIZE(formats); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		if (strcmp(extension, formats[i].extension) != 0)
 			continue;
 		request->outputs[request->output_count++] =
 			(struct output){ path, formats[i].write };
 		return 0;
 	}
-	return misused("-o takes FILE.svg, FILE.folded or FILE.txt, not '%s'",
-		       text_printable(path).chars);
+	return misused(
+		"-o takes FILE.svg, FILE.folded or FILE.txt, or - for folded stacks, not '%s'",
+		text_printable(path).chars);
 }
 
 static int parse_duration(struct request *request, const char *text)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop stat: what a command costs, and whether another costs less. */
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include "commands.h"
 #include "diagnosis.h"
 #include "invoker.h"
+#include "outfile.h"
 #include "runner.h"
 #include "setting.h"
 #include "spawn.h"
@@ -171,11 +171,9 @@ static int take_turns(struct bench *bench)
 	return status;
 }
 
-/* Files are UTF-8 whatever the locale. One that fails does not stop the rest. */
+/* One that fails does not stop the rest. */
 static int write_files(struct bench *bench)
 {
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	locale_t usual = uselocale(utf8);
 	int status = 0;
 
 	for (int i = 0; i < EXPORTS; i++) {
@@ -183,16 +181,9 @@ static int write_files(struct bench *bench)
 
 		if (!file->path)
 			continue;
-		if (outfile_begin(file)) {
-			status = EXIT_FAILURE;
-			continue;
-		}
-		exporters[i](file->stream, &bench->study);
+		exporters[i](outfile_begin(file), &bench->study);
 		status |= outfile_commit(file);
 	}
-	uselocale(usual);
-	if (utf8)
-		freelocale(utf8);
 	return status;
 }
 
