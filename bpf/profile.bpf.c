@@ -99,6 +99,9 @@ struct profile_slot sums[PROFILE_SLOTS];
 struct profile_cost lost;
 __u64 threads_lost;
 
+/* Set here, and cleared by the recorder. */
+bool cpus_changed;
+
 /* Any CPU may overwrite an entry: at worst, a stack is sent once more. */
 static __u64 sent[PROFILE_SLOTS];
 
@@ -176,6 +179,21 @@ int BPF_PROG(revive, struct task_struct *task)
 
 	if (thread)
 		thread->ended = false;
+	return 0;
+}
+
+/* A CPU's perf events die when it goes offline, as all but one do in a suspend. */
+SEC("tp_btf/cpuhp_exit")
+int BPF_PROG(note_hotplug)
+{
+	void *nothing;
+
+	if (cpus_changed)
+		return 0;
+	cpus_changed = true;
+	nothing = bpf_ringbuf_reserve(&messages, sizeof(__u64), 0);
+	if (nothing)
+		bpf_ringbuf_discard(nothing, BPF_RB_FORCE_WAKEUP);
 	return 0;
 }
 

@@ -47,17 +47,6 @@ def await_work(pid):
     until(lambda: cpu_ticks(pid) > before + 10)
 
 
-def is_open(path):
-    """By the recorder."""
-    try:
-        return any(fd.samefile(path)
-                   for name in Path("/proc").glob("[0-9]*/comm")
-                   if name.read_bytes() == b"etop\n"
-                   for fd in name.with_name("fd").iterdir())
-    except OSError:  # a process or file came and went
-        return False
-
-
 def test_without_the_module_nothing_runs():
     error = run(*RECORD, "touch", "ran", status=125).stderr
     assert "etop load" in error and not Path("ran").exists(), error
@@ -100,6 +89,29 @@ def test_that_profile_names_the_functions_of_a_child_that_has_exited():
     assert_stack(r";call_library;.*;do_syscall_64_\[k\];")
 
 
+def test_it_holds_no_program_open_and_reads_no_debug_file_of_roots():
+    Path("small").mkdir()
+    run("mount", "-t", "tmpfs", "-o", "size=256k", "small", "small")
+    DEBUG_FILE.chmod(0o600)
+    recorder = subprocess.Popen(
+        [*RECORD, "-o", "-", "sh", "-c", """
+            cp subject libsubject.so small && small/subject library &&
+            rm small/* && echo ran; read line; exit 0"""],
+        env=SUDO, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE)
+    try:
+        assert recorder.stdout.readline() == "ran\n"
+        space = os.statvfs("small")
+        assert space.f_bfree == space.f_blocks, space
+        run("umount", "small")
+    finally:
+        Path("out.folded").write_text(
+            recorder.communicate(timeout=PATIENCE)[0])
+        DEBUG_FILE.chmod(0o644)
+    assert_stack(";main;call_library;exported;")
+    assert "only_in_debug_file" not in str(stacks())
+
+
 def test_ctrl_c_ends_the_command_and_writes_the_profile():
     terminal, line = pty.openpty()
     recorder = subprocess.Popen(
@@ -133,6 +145,17 @@ def test_an_interrupt_writes_the_profile_of_a_deleted_program_that_lives_on():
     assert_stack("^gone;.*;main;forever;work;")
 
 
+def test_a_cpu_that_comes_online_is_sampled_and_its_programs_are_named():
+    online = Path("/sys/devices/system/cpu/cpu1/online")
+    online.write_text("0")
+    try:
+        run(*RECORD, "-a", "-o", "out.folded", "sh", "-c",
+            f"echo 1 >{online}; taskset -c 1 ./subject alternate")
+    finally:
+        online.write_text("1")
+    assert_stack("^subject;.*;main;alternate;cool;")
+
+
 def test_in_a_container_it_finds_symbols_and_suggests_frame_pointers():
     for folder, file in [("lib64", "/lib64/ld-linux-x86-64.so.2"),
                          ("lib", "/lib/x86_64-linux-gnu/libc.so.6"),
@@ -140,13 +163,15 @@ def test_in_a_container_it_finds_symbols_and_suggests_frame_pointers():
         Path("root", folder).mkdir(parents=True, exist_ok=True)
         shutil.copy(file, Path("root", folder))
     shutil.move(DEBUG_FILE, "root/lib/libsubject.debug")
+    debug_file = Path("root/lib/libsubject.debug")
+    os.utime(debug_file, (0, 0))
 
     unshare = subprocess.Popen(
         ["unshare", "--pid", "--fork", "--mount-proc", *RECORD, *FILES,
          "chroot", "root", "/subject", "wait", "library", "frameless"],
         stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     # Only a live process leads to the files of its container.
-    until(lambda: is_open("root/lib/libc.so.6"))
+    until(lambda: debug_file.stat().st_atime)
     table = unshare.communicate(timeout=PATIENCE)[1]
     assert "-fno-omit-frame-pointer" in table, table
     assert_stack("^subject;frameless;")

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <limits.h>
 #include <sys/sendfile.h>
@@ -168,6 +169,70 @@ TEST(a_deleted_and_stripped_file_gives_what_names_it_has)
 	EXPECT_STREQ(expected, folded());
 	EXPECT_EQ(1, profile.flaws.unknown_frames);
 	EXPECT_EQ(1, profile.flaws.unknown_uj);
+}
+
+static size_t count_descriptors(void)
+{
+	glob_t found;
+	size_t count;
+
+	if (glob("/proc/self/fd/*", 0, NULL, &found))
+		exit(fail("cannot list the descriptors"));
+	count = found.gl_pathc;
+	globfree(&found);
+	return count;
+}
+
+TEST(no_file_or_root_stays_open)
+{
+	size_t before;
+
+	load_library();
+	before = count_descriptors();
+	sample(STACK(getpid(), functions[STATIC], (uint64_t)main + 1));
+	EXPECT_EQ(before, count_descriptors());
+	EXPECT_STREQ("app;main;only_in_debug_file 1\n", folded());
+}
+
+TEST(a_file_that_is_rewritten_keeps_the_names_of_each_version)
+{
+	char *path;
+
+	load_library();
+	path = copy_library(INT_MAX);
+	spaces_get(&stacks.spaces, GONE);
+	spaces_get(&stacks.spaces, GONE - 1);
+	map(GONE, path);
+	ASSERT_EQ(0, truncate(path, 200));
+	map(GONE - 1, path);
+	unlink(path);
+	sample(STACK(GONE, moved(EXPORTED)));
+	EXPECT_EQ(0, profile.flaws.unknown_frames);
+	sample(STACK(GONE - 1, moved(EXPORTED)));
+	EXPECT_EQ(1, profile.flaws.unknown_frames);
+}
+
+/* Opening the pipe would block, and another build's names would be wrong. */
+TEST(a_debug_link_leads_only_to_the_programs_own_debug_file)
+{
+	char directory[] = "/tmp/etop-debug-XXXXXX", path[PATH_MAX];
+
+	load_library();
+	ASSERT_NE(NULL, mkdtemp(directory));
+	ASSERT_EQ(0, chdir(directory));
+	snprintf(path, sizeof(path), "%s/lib", directory);
+	ASSERT_EQ(0, rename(copy_library(INT_MAX), path));
+	ASSERT_EQ(0, mkfifo("libsubject.debug", 0600) || mkdir(".debug", 0700));
+	ASSERT_EQ(0, symlink(realpath("/proc/self/exe", (char[PATH_MAX]){ 0 }),
+			     ".debug/libsubject.debug"));
+	spaces_get(&stacks.spaces, GONE);
+	map(GONE, path);
+	sample(STACK(GONE, moved(EXPORTED)));
+	sample(STACK(GONE, moved(STATIC)));
+	EXPECT_STREQ("app;[lib] 1\napp;exported 1\n", folded());
+	EXPECT_EQ(0, unlink(path) || unlink("libsubject.debug") ||
+			     unlink(".debug/libsubject.debug") ||
+			     rmdir(".debug") || rmdir(directory));
 }
 
 TEST(a_broken_file_gives_none)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -12,6 +10,8 @@
 
 #include "binaries.h"
 #include "index.h"
+#include "invoker.h"
+#include "reach.h"
 #include "text.h"
 
 #define DELETED " (deleted)"
@@ -23,78 +23,95 @@ static bool on_overlay(int fd)
 	return !fstatfs(fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
-/*
- * Opens a path if it leads to the region's file, and not to what has replaced
- * it or has its name in another mount namespace. Devices cannot be compared:
- * btrfs and overlayfs tell stat() another. Nor always can the inodes of an
- * overlay, where only a path that comes from the mapping itself is taken on trust.
- */
-static int open_same(const char *path, const struct region *region,
-		     bool from_mapping)
+/* 0 if the file system does not tell. */
+static uint32_t generation_of(int fd)
 {
-	int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
 	unsigned long generation = 0;
+
+	return ioctl(fd, FS_IOC_GETVERSION, &generation) ? 0 : generation;
+}
+
+/* A deleted file's inode goes to the next that is made. */
+static bool generations_differ(uint32_t one, uint32_t other)
+{
+	return one && other && one != other;
+}
+
+/* What, besides its inode number, shows that a file is the region's. */
+enum proof {
+	BY_MAPPING, /* the path is the mapping's link in /proc */
+	BY_DEVICE,
+	BY_INODE_ALONE, /* btrfs and overlayfs tell stat() another device */
+};
+
+/*
+ * Opens a handle's file if it is the region's, and not what has replaced it or has
+ * its name in another mount namespace. An overlay may give another inode too, so
+ * there the mapping's link is taken on trust.
+ */
+static int open_same(int handle, const struct region *region, enum proof proof)
+{
 	struct stat file;
+	int fd;
 
 	if (handle < 0)
 		return -1;
-	/* Only now is it safe to open: it could have been a device or a pipe. */
-	if (!fstat(handle, &file) && S_ISREG(file.st_mode) &&
-	    (file.st_ino == region->inode ||
-	     (from_mapping && on_overlay(handle))))
-		fd = open(text_format("/proc/self/fd/%d", handle).chars,
-			  O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	close(handle);
-
-	/* A deleted file's inode goes to the next that is made. */
-	if (fd >= 0 && region->generation &&
-	    !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
-	    (uint32_t)generation != region->generation) {
+	if (fstat(handle, &file) ||
+	    (proof == BY_DEVICE && file.st_dev != region->device) ||
+	    (file.st_ino != region->inode &&
+	     !(proof == BY_MAPPING && on_overlay(handle)))) {
+		close(handle);
+		return -1;
+	}
+	fd = reach_open(handle);
+	if (fd >= 0 &&
+	    generations_differ(region->generation, generation_of(fd))) {
 		close(fd);
 		return -1;
 	}
 	return fd;
 }
 
-static void open_binary(struct binary *binary, pid_t pid,
-			const struct region *region)
+/* Our own rights serve only for a file that is sure to be the mapped one. */
+static int open_by_path(int root, const char *path, const struct region *region)
 {
-	char path[PATH_MAX + sizeof("/proc/2147483647/root")];
+	int fd = open_same(reach_handle(root, path), region, BY_DEVICE);
 
-	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
-		 pid, region->start, region->end);
-	binary->fd = open_same(path, region, true);
-	if (binary->fd < 0) {
-		snprintf(path, sizeof(path), "/proc/%d/root%s", pid,
-			 binary->path);
-		binary->fd = open_same(path, region, false);
+	if (fd >= 0)
+		return fd;
+	invoker_assume();
+	fd = open_same(reach_handle(root, path), region, BY_INODE_ALONE);
+	invoker_leave();
+	return fd;
+}
+
+static int open_region(pid_t pid, const char *path, const struct region *region)
+{
+	struct text link = text_format("/proc/%d/map_files/%" PRIx64
+				       "-%" PRIx64,
+				       pid, region->start, region->end);
+	int fd = open_same(open(link.chars, O_PATH | O_CLOEXEC), region,
+			   BY_MAPPING);
+
+	for (int i = 0; fd < 0 && i < ROOTS; i++) {
+		int root = reach_root(pid, i);
+
+		if (root < 0)
+			continue;
+		fd = open_by_path(root, path, region);
+		close(root);
 	}
-	if (binary->fd < 0)
-		binary->fd = open_same(binary->path, region, false);
-	if (binary->fd < 0)
-		return;
-	fstat(binary->fd, &binary->opened);
-	binary->root = open(text_format("/proc/%d/root", pid).chars,
-			    O_PATH | O_CLOEXEC);
+	return fd;
 }
 
-static void close_binary(struct binary *binary)
-{
-	if (binary->fd >= 0)
-		close(binary->fd);
-	if (binary->root >= 0)
-		close(binary->root);
-	binary->fd = binary->root = -1;
-}
-
-static bool is_rewritten(const struct binary *binary)
+static bool is_rewritten(const struct binary *binary, int fd)
 {
 	struct stat now;
 
-	return binary->fd >= 0 && !fstat(binary->fd, &now) &&
-	       (now.st_size != binary->opened.st_size ||
-		now.st_mtim.tv_sec != binary->opened.st_mtim.tv_sec ||
-		now.st_mtim.tv_nsec != binary->opened.st_mtim.tv_nsec);
+	return binary->read && fd >= 0 && !fstat(fd, &now) &&
+	       (now.st_size != binary->status.st_size ||
+		now.st_mtim.tv_sec != binary->status.st_mtim.tv_sec ||
+		now.st_mtim.tv_nsec != binary->status.st_mtim.tv_nsec);
 }
 
 static int compare_binaries(const void *left, const void *right)
@@ -121,38 +138,33 @@ struct binary *binaries_get(struct binaries *binaries, pid_t pid,
 {
 	struct binary key = { .device = region->device,
 			      .inode = region->inode,
-			      .path = without_deleted(region->path),
-			      .fd = -1,
-			      .root = -1 };
+			      .generation = region->generation,
+			      .path = without_deleted(region->path) };
 	struct binary *binary =
 		index_find(&binaries->index, &key, compare_binaries);
+	int fd = key.inode ? open_region(pid, key.path, region) : -1;
 
-	if (binary && !is_rewritten(binary)) {
+	if (fd >= 0 && !key.generation)
+		key.generation = generation_of(fd);
+	if (binary && !is_rewritten(binary, fd) &&
+	    !generations_differ(binary->generation, key.generation)) {
 		free(key.path);
 	} else {
-		if (binary) {
+		if (binary)
 			tdelete(binary, &binaries->index, compare_binaries);
-			close_binary(binary);
-		}
 		key.older = binary;
 		key.name = basename(key.path);
 		binary = index_add(&binaries->index, &key, sizeof(key),
 				   compare_binaries);
 	}
-	if (binary->fd < 0 && binary->inode)
-		open_binary(binary, pid, region);
-	return binary;
-}
-
-struct symbol *binary_symbol(struct binary *binary, uint64_t offset)
-{
-	if (!binary->read && binary->fd >= 0) {
+	if (fd < 0)
+		return binary;
+	if (!binary->read && !fstat(fd, &binary->status)) {
 		binary->read = true;
-		if (!is_rewritten(binary))
-			symbols_read(&binary->symbols, binary->fd, binary->path,
-				     binary->root);
+		symbols_read(&binary->symbols, fd, binary->path, pid);
 	}
-	return symbols_find(&binary->symbols, offset);
+	close(fd);
+	return binary;
 }
 
 static void free_binary(void *item)
@@ -161,7 +173,6 @@ static void free_binary(void *item)
 
 	for (binary = item; binary; binary = older) {
 		older = binary->older;
-		close_binary(binary);
 		symbols_free(&binary->symbols);
 		free(binary->path);
 		free(binary);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The files that processes run. Each is opened as soon as it is mapped, and
- * held, since by the time that it is needed it may be out of reach or gone.
+ * The files that processes run. The symbols of each are read as soon as it is
+ * mapped, since by the time that they are needed it may be out of reach or gone.
+ * No file stays open: that would keep its space in use and its mount busy.
  */
 #ifndef ETOP_RECORD_BINARIES_H
 #define ETOP_RECORD_BINARIES_H
@@ -25,12 +26,11 @@ struct binary {
 	uint64_t inode;
 	char *path;
 	const char *name; /* the end of the path */
-	int fd; /* -1 if it was not found */
-	int root; /* of a process that mapped it, for its debug file; or -1 */
-	struct stat opened;
+	uint32_t generation; /* as in a region */
 	bool read;
+	struct stat status; /* when it was read */
 	struct symbols symbols;
-	struct binary *older; /* what the file held before it was rewritten */
+	struct binary *older; /* what had this path and inode before */
 };
 
 struct binaries {
@@ -40,9 +40,6 @@ struct binaries {
 /* The file that this process has mapped. */
 struct binary *binaries_get(struct binaries *binaries, pid_t pid,
 			    const struct region *region);
-
-/* The function at an offset in the file, or NULL. */
-struct symbol *binary_symbol(struct binary *binary, uint64_t offset);
 
 void binaries_free(struct binaries *binaries);
 

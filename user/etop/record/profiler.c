@@ -33,6 +33,7 @@ struct profiler {
 	struct stacks stacks;
 	struct replay replay;
 	int hz;
+	bool whole_machine;
 	int *timers;
 	size_t timer_count, timer_capacity;
 };
@@ -111,18 +112,24 @@ static enum bpf_perf_event_ret take_record(void *replay, int cpu,
 	return LIBBPF_PERF_EVENT_CONT;
 }
 
-static int open_buffers(struct profiler *profiler)
+/* On the CPUs that are online now. */
+static struct perf_buffer *open_sideband(struct profiler *profiler)
 {
 	struct perf_event_attr sideband = replay_sideband();
 
+	return perf_buffer__new_raw(bpf_map__fd(profiler->bpf->maps.sideband),
+				    SIDEBAND_PAGES, &sideband, take_record,
+				    &profiler->replay, NULL);
+}
+
+static int open_buffers(struct profiler *profiler)
+{
 	profiler->messages =
 		ring_buffer__new(bpf_map__fd(profiler->bpf->maps.messages),
 				 take_message, &profiler->replay, NULL);
 	if (!profiler->messages)
 		return refuse("map the buffer for stacks");
-	profiler->sideband = perf_buffer__new_raw(
-		bpf_map__fd(profiler->bpf->maps.sideband), SIDEBAND_PAGES,
-		&sideband, take_record, &profiler->replay, NULL);
+	profiler->sideband = open_sideband(profiler);
 	return profiler->sideband ? 0 : refuse("follow mappings");
 }
 
@@ -241,7 +248,7 @@ static const char *name_in_kernel(void *context, uint64_t address)
 	return bpf->bss->found_name;
 }
 
-/* Each timer and each binary takes one. */
+/* Each timer takes one. */
 static void allow_many_files(void)
 {
 	struct rlimit files;
@@ -275,6 +282,7 @@ struct profiler *profiler_start(struct profile *profile, pid_t pid, int hz)
 	struct profiler *profiler = allocated(calloc(1, sizeof(*profiler)));
 
 	profiler->hz = hz;
+	profiler->whole_machine = pid == WHOLE_MACHINE;
 	profiler->stacks = (struct stacks){ .profile = profile,
 					    .name_in_kernel = name_in_kernel,
 					    .context = profiler };
@@ -318,6 +326,34 @@ static void drain(struct profiler *profiler)
 	perf_buffer__consume(profiler->sideband);
 }
 
+/*
+ * Opens anew all that is tied to a CPU. While CPUs come and go that can fail, and
+ * is tried again with the next read.
+ */
+static void follow_cpus(struct profiler *profiler)
+{
+	struct perf_buffer *sideband;
+
+	profiler->bpf->bss->cpus_changed = false;
+	sideband = open_sideband(profiler);
+	if (!sideband) {
+		profiler->bpf->bss->cpus_changed = true;
+		return;
+	}
+	drain(profiler);
+	perf_buffer__free(profiler->sideband);
+	profiler->sideband = sideband;
+	replay_until(&profiler->replay, UINT64_MAX);
+
+	/* What a new CPU mapped until now was not reported. */
+	spaces_forget(&profiler->stacks.spaces);
+	profiler->bpf->bss->epoch++;
+	if (profiler->whole_machine) {
+		stop_timers(profiler);
+		time_machine(profiler);
+	}
+}
+
 void profiler_read(struct profiler *profiler)
 {
 	uint64_t complete_ns;
@@ -328,11 +364,13 @@ void profiler_read(struct profiler *profiler)
 	drain(profiler);
 	if (replay_until(&profiler->replay, complete_ns))
 		profiler->bpf->bss->epoch++;
+	if (profiler->bpf->bss->cpus_changed)
+		follow_cpus(profiler);
 }
 
 bool profiler_is_behind(const struct profiler *profiler)
 {
-	return profiler->replay.count;
+	return profiler->replay.count || profiler->bpf->bss->cpus_changed;
 }
 
 void profiler_finish(struct profiler *profiler)

@@ -21,7 +21,7 @@ struct profiler *profiler_start(struct profile *profile, pid_t pid, int hz);
 void profiler_count_since(struct profiler *profiler, uint64_t time_ns);
 void profiler_count_until(struct profiler *profiler, uint64_t time_ns);
 
-/* When either of these can be read, profiler_read() is due. */
+/* When either of these can be read, profiler_read() is due. It may change them. */
 int profiler_stacks_fd(const struct profiler *profiler);
 int profiler_mappings_fd(const struct profiler *profiler);
 

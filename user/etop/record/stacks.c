@@ -74,8 +74,8 @@ static struct frame *user_frame(struct stacks *stacks,
 	if (!strcmp(mapping->binary->path, "[vdso]"))
 		return profile_frame(stacks->profile, FRAME_USER, "[vdso]", "");
 
-	symbol = binary_symbol(mapping->binary,
-			       address - mapping->start + mapping->offset);
+	symbol = symbols_find(&mapping->binary->symbols,
+			      address - mapping->start + mapping->offset);
 	if (!symbol)
 		return unknown(stacks, mapping->binary->name);
 	if (!symbol->frame) {

@@ -9,9 +9,9 @@
 #include <demangle.h>
 #include <elfutils/libdwfl.h>
 
+#include "debug_file.h"
 #include "index.h"
 #include "symbols.h"
-#include "text.h"
 #include "util.h"
 
 #define MOST_SEGMENTS 16
@@ -100,31 +100,30 @@ static int compare_symbols(const void *left, const void *right)
 	return order ? order : strcmp(b->name, a->name);
 }
 
-void symbols_read(struct symbols *symbols, int fd, const char *path, int root)
+void symbols_read(struct symbols *symbols, int fd, const char *path, pid_t pid)
 {
-	struct text folders = text_format(
-		":.debug:/usr/lib/debug:/dev/fd/%d:/dev/fd/%d/usr/lib/debug",
-		root, root);
-	char *search_path = folders.chars;
+	char *search_path = "";
 	const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.find_debuginfo = debug_file_find,
 		.section_address = dwfl_offline_section_address,
 		.debuginfo_path = &search_path,
 	};
 	Dwfl *dwfl = allocated(dwfl_begin(&callbacks));
 	Dwfl_Module *module;
-
-	/* libdw would tell those servers what runs here, and wait for them. */
-	unsetenv("DEBUGINFOD_URLS");
+	void **data;
 
 	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (fd >= 0) {
 		module = dwfl_report_elf(dwfl, path, path, fd, 0, true);
 		dwfl_report_end(dwfl, NULL, NULL);
-		if (module)
+		if (module) {
+			dwfl_module_info(module, &data, NULL, NULL, NULL, NULL,
+					 NULL, NULL);
+			*data = &pid;
 			read_module(symbols, module);
-		else
+		} else {
 			close(fd);
+		}
 	}
 	dwfl_end(dwfl);
 	if (symbols->count)

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 struct symbol {
 	uint64_t start, end; /* offsets in the file */
@@ -19,9 +20,9 @@ struct symbols {
 
 /*
  * Reads them from the file or its separate debug file, which is looked for by
- * the path, here and under the open folder root. A broken file has none.
+ * the path, in the process's root and in ours. A broken file has none.
  */
-void symbols_read(struct symbols *symbols, int fd, const char *path, int root);
+void symbols_read(struct symbols *symbols, int fd, const char *path, pid_t pid);
 
 /* NULL if no function covers the offset. */
 struct symbol *symbols_find(const struct symbols *symbols, uint64_t offset);
