@@ -47,7 +47,6 @@ def test_the_experiment_compares_two_rates():
     result = run(EXPERIMENT, 4, 0.2, BUILT / "fannkuch", 8, 3, cwd=folder)
     # The benchmark's known answer, from the warm-up and the runs at each rate.
     assert result.stdout == "1616\nPfannkuchen(8) = 22\n" * 10, result
-    assert "Cliff's delta" in result.stderr, result
     for hz in 1000, 10:
         idle, study = (json.loads((folder / f"{name}-{hz}.json").read_text())
                        for name in ("idle", "runs"))
@@ -56,7 +55,9 @@ def test_the_experiment_compares_two_rates():
         runs = study["commands"][0]["runs"]
         assert len(runs) == 4 and median(runs, "joules") > 0, runs
     [comparison] = study["comparisons"]
-    assert comparison["baseline"] and 0 < comparison["joules"]["p"] <= 1
+    # Runs that 10 Hz could resolve would take too long here.
+    assert comparison["baseline"] and comparison["reasons"], comparison
+    assert "no verdict" in result.stderr, result
 
 
 def test_the_experiment_leaves_the_module_as_it_was():

@@ -7,11 +7,14 @@
  */
 #include "lib/selftest.h"
 
+#include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 
 #include <json-c/json.h>
 
 #define RUN "/commands/0/runs/0/"
+#define KSM "/sys/kernel/mm/ksm/"
 
 static json_object *saved;
 
@@ -180,6 +183,63 @@ TEST(under_sudo_the_command_and_the_files_are_the_invokers)
 		EXPECT_EQ(1234, file.st_uid);
 		EXPECT_EQ(567, file.st_gid);
 	}
+
+	shell("cd own && chown 0 json && chmod 600 json &&"
+	      " SUDO_UID=1234 SUDO_GID=567 etop stat --baseline json true 2>&1 |"
+	      " grep 'as the user who ran sudo: Permission denied'");
+}
+
+TEST(a_bind_mount_is_written_to)
+{
+	char line[32];
+
+	prepare();
+	start();
+	shell("echo old >outside; : >inside");
+	MUST(mount("outside", "inside", NULL, MS_BIND, NULL));
+	stat_with("--csv inside ./interpreter brief");
+	MUST(umount("inside"));
+	ASSERT_TRUE(read_file("outside", line, sizeof(line)));
+	EXPECT_EQ(0, strncmp(line, "command,run,", strlen("command,run,")));
+}
+
+/* Returns the PID of the kernel thread that has this name. */
+static pid_t find_kernel_thread(const char *name)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_task task;
+
+	while (etop_next_process(etop, &cursor, &task, sizeof(task)) > 0)
+		if (task.ppid == 2 && !strcmp(task.comm, name))
+			return task.pid;
+	fail("there is no %s", name);
+}
+
+/* Like dm-crypt's workers, ksmd works only while a command has it do so. */
+TEST(kernel_threads_that_follow_the_command_are_shown_and_warned_of)
+{
+	const size_t size = 4 << 20;
+	char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (access(KSM "run", F_OK))
+		SKIP(return, "this kernel lacks CONFIG_KSM");
+	prepare();
+	start();
+	for (size_t i = 0; i < size; i += 4096)
+		memcpy(pages + i, &i, sizeof(i));
+	MUST(madvise(pages, size, MADV_MERGEABLE));
+	write_file(KSM "sleep_millisecs", "0");
+	shell("echo 0 0 300 >rest");
+	stat_with("-c 'echo 1 >" KSM "run; ./interpreter rest; echo 0 >" KSM
+		  "run'");
+
+	EXPECT_NEAR(true_process(find_kernel_thread("ksmd")).uj,
+		    millionths(RUN "kernel_threads_joules"), 5);
+	EXPECT_NEAR(millionths(RUN "kernel_threads_joules"),
+		    millionths(RUN "kernel_threads_rise_joules"), 5);
+	EXPECT_NE(NULL, strstr(text("/warnings"), "kernel threads used"));
+	EXPECT_IF_TIMED(!strstr(text("/warnings"), "busy"));
 }
 
 /* In pixels, at this part of its length. Each step is "V" y "H" x. */

@@ -2,8 +2,9 @@
 /*
  * Takes the library's place under `etop stat`, so that all but the measuring can
  * be tested without a guest. A command dictates its own figures, by leaving
- * "JOULES SECONDS OTHERS_JOULES" in the file "cost". The floor is 5 W, there is no
- * DRAM, and a negative cost is a counter that stood still.
+ * "JOULES SECONDS OTHERS_JOULES KERNEL_JOULES" in the file "cost", where the last is
+ * a part of the one before. A negative cost is a counter that stood still. The
+ * floor is 5 W and there is no DRAM, unless the environment says otherwise.
  */
 #include <errno.h>
 #include <math.h>
@@ -15,18 +16,24 @@
 #include "machine.h"
 #include "util.h"
 
-#define FLOOR_WATTS 5
+static uint64_t package_uj, lost_runs;
+static double kernel_joules;
 
-static uint64_t package_uj;
+static double setting(const char *name, double usual)
+{
+	const char *text = getenv(name);
+
+	return text ? strtod(text, NULL) : usual;
+}
 
 static struct etop_energy of_cpu(double joules)
 {
 	uint64_t uj = isnan(joules) ? ETOP_ABSENT :
 				      (uint64_t)llround(joules * 1e6);
 
-	return (struct etop_energy){
-		uj, { uj, ETOP_ABSENT, ETOP_ABSENT, ETOP_ABSENT }
-	};
+	return (struct etop_energy){ uj,
+				     { uj, getenv("DRAM") ? 0 : ETOP_ABSENT,
+				       ETOP_ABSENT, ETOP_ABSENT } };
 }
 
 // NOLINTBEGIN(misc-unused-parameters)
@@ -41,7 +48,9 @@ void etop_close(struct etop *etop)
 
 int etop_get_info(struct etop *etop, struct etop_info *info, size_t size)
 {
-	*info = (struct etop_info){ .hz = 1000, .learning = 1 };
+	*info = (struct etop_info){ .hz = 1000,
+				    .learning = 1,
+				    .lost_runs = lost_runs };
 	return 0;
 }
 
@@ -51,9 +60,9 @@ int etop_next_package(struct etop *etop, struct etop_cursor *cursor,
 	*package = (struct etop_package){
 		.cpus = 1,
 		.update_ns = 1000000,
-		.floor_uw = { getenv("NO_FLOOR") ?
-				      ETOP_ABSENT :
-				      FLOOR_WATTS * UINT64_C(1000000) },
+		.floor_uw = { of_cpu(getenv("NO_FLOOR") ? NAN :
+							  setting("FLOOR", 5))
+				      .uj },
 	};
 	return !cursor->next++;
 }
@@ -70,23 +79,27 @@ int etop_window_end(struct etop *etop, const char *label,
 	struct text cost = read_first_line("cost");
 	char *rest;
 	double joules = strtod(cost.chars, &rest);
-	double seconds = strtod(rest, &rest), others = strtod(rest, NULL);
+	double seconds = strtod(rest, &rest), others = strtod(rest, &rest);
+	double floor_watts = setting("FLOOR", 5);
 
 	if (joules < 0)
 		return -ETIME;
 	if (!seconds)
 		seconds = 1;
+	kernel_joules += strtod(rest, NULL);
+	lost_runs += getenv("LOST") != NULL;
 	*result = (struct etop_result){
 		.elapsed_ns = llround(seconds * 1e9),
 		.runtime_ns = llround(seconds * 1e9 / 2),
 		.frequency_hz = ETOP_ABSENT,
-		.confidence = ETOP_CONFIDENCE_MEDIUM,
+		.confidence =
+			(int)setting("CONFIDENCE", ETOP_CONFIDENCE_MEDIUM),
 		.origin = (getenv("MODELLED") ? ETOP_MODELLED : ETOP_DERIVED) |
 			  (getenv("ESTIMATED") ? ETOP_FLOOR_ESTIMATED : 0),
 		.energy = of_cpu(joules),
-		.total = of_cpu(joules + others + FLOOR_WATTS * seconds),
+		.total = of_cpu(joules + others + floor_watts * seconds),
 		.tasks = of_cpu(joules + others),
-		.idle = of_cpu(FLOOR_WATTS * seconds),
+		.idle = of_cpu(floor_watts * seconds),
 	};
 	package_uj = result->total.uj;
 	return 0;
@@ -115,6 +128,14 @@ int etop_get_process(struct etop *etop, pid_t pid, unsigned int flags,
 		     struct etop_task *process, size_t size)
 {
 	*process = (struct etop_task){ .energy = of_cpu(10 * now_s) };
+	if (pid == 2 && !getenv("IN_NAMESPACE"))
+		*process = (struct etop_task){
+			.comm = "kthreadd",
+			.ppid = -1,
+			.energy = of_cpu(kernel_joules +
+					 setting("KERNEL_WATTS", 0) *
+						 clock_s(CLOCK_MONOTONIC)),
+		};
 	return 0;
 }
 // NOLINTEND(misc-unused-parameters)

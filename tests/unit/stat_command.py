@@ -9,6 +9,7 @@ import pty
 import re
 import runpy
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -97,7 +98,76 @@ def test_streams_and_status_pass_through():
     assert "cannot run" in stat("./out.json", status=126)
     assert "cannot write" in stat("--csv", "a/b", "touch", "ran", status=125)
     assert not Path("ran").exists()
-    assert "cannot write" in stat("--csv", "/dev/full", "true", status=125)
+
+
+def shell(line, status=0, **options):
+    """In the line, `save FILE` runs a command that prints, and exports CSV."""
+    return harness["run"](
+        "sh", "-c", 'save() { "$0" stat --csv "$1" -c "echo ran"; }; ' + line,
+        ETOP, status=status, **options)
+
+
+def first_fields(text):
+    return [line.split(",")[0] for line in text.splitlines()]
+
+
+def test_descriptors_are_written_to_and_keep_what_they_hold():
+    afresh()
+    os.symlink("/proc/self/fd/1", "link")
+    for name in "-", "/dev/fd/1", "link", "/proc/self/fd/3", "log":
+        for arrow, kept in (">>", ["old"]), (">", []):
+            Path("log").write_text("old\n")
+            shell(f"{{ save {name} 3>&1; echo last; }} {arrow}log")
+            assert first_fields(Path("log").read_text()) == kept + [
+                "ran", "command", "echo ran", "last"], (name, arrow)
+    assert sorted(os.listdir()) == ["link", "log"] and os.path.islink("link")
+
+    with open("log", "w") as log:
+        print("old", file=log, flush=True)
+        shell(f"save /proc/{os.getpid()}/fd/{log.fileno()}")
+    assert first_fields(Path("log").read_text()) == [
+        "old", "command", "echo ran"]
+
+
+def test_pipes_and_sockets_are_written_to():
+    afresh()
+    whole = ["ran", "command", "echo ran"]
+    assert first_fields(shell("save -").stdout) == whole
+    assert first_fields(
+        shell("mkfifo f; cat f & save f; wait; test -p f").stdout) == whole
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        shell("save /dev/fd/1", stdout=theirs)
+        assert first_fields(ours.recv(1 << 16).decode()) == whole
+        ours.close()
+        assert "cannot write '-'" in shell(
+            '"$0" stat --csv - true', status=125, stdout=theirs).stderr
+
+
+def test_a_descriptor_that_is_not_for_writing_is_refused():
+    afresh()
+    Path("input").write_text("precious")
+    os.symlink("/proc/self/fd/9", "link")
+    for line in "save /dev/fd/0 <input", "save link 9>&-", "save - 1<input":
+        result = shell(line, status=125)
+        assert "cannot write" in result.stderr and not result.stdout, line
+    assert Path("input").read_text() == "precious" and os.path.islink("link")
+
+
+def test_a_file_keeps_its_links_and_its_mode():
+    afresh()
+    Path("plain").write_text("old")
+    Path("plain").chmod(0o640)
+    Path("twin").write_text("old\n" * 999)
+    os.link("twin", "hard")
+    os.symlink("new", "dangling")
+    with open("plain") as reader:
+        shell("save plain && save hard && save dangling")
+        assert reader.read() == "old", "it was not replaced in one step"
+    for name in "plain", "twin", "new":
+        assert first_fields(Path(name).read_text()) == ["command", "echo ran"]
+    assert Path("plain").stat().st_mode & 0o777 == 0o640
+    assert len(os.listdir()) == 5 and os.path.islink("dangling")
 
 
 def test_runs_take_turns_after_their_preparation():
@@ -114,7 +184,17 @@ def test_repeats_are_summarised_without_the_warm_up():
     afresh()
     report = stat("-r4", "-w1", "-c", costing("a", 99, 1, 2, 3, 6))
     assert row(report, "energy") == [
-        "3.000", "J", "2.500", "2.160", "-0.437", "to", "6.437"], report
+        "3.000", "J", "2.500", "2.160", "0.000", "to", "6.437"], report
+
+
+def test_no_interval_goes_below_zero():
+    afresh()
+    report = stat("-r2", "--json=out.json",
+                  "-c", costing("a", "1 0.1 1 1", "9 3 20 0"))
+    assert row(report, "elapsed")[4:] == ["0.000", "to", "19.974"], report
+    assert not re.search(r" -\d", report), report
+    assert {summary["low"] for summary in saved()["commands"][0][
+        "summary"].values() if summary and summary["deviation"]} == {0}
 
 
 def test_the_floor_can_turn_the_verdict():
@@ -299,6 +379,131 @@ def test_only_a_significant_rise_past_the_threshold_fails():
         "-r2", "--baseline=base", "--threshold=5", "true", status=125)
 
 
+def verdicts():
+    [match] = saved()["comparisons"]
+    return [match[basis]["verdict"]
+            for basis in ("joules", "joules_with_floor")]
+
+
+def gate(cost, status, **environment):
+    return stat("-r4", "--baseline=base", "--threshold=5", "--json=out.json",
+                "-c", f"echo {cost} >cost", status=status, **environment)
+
+
+def save_base(cost, **environment):
+    stat("-r4", "--json=base", "-c", f"echo {cost} >cost", **environment)
+
+
+def assert_withheld(report, reason):
+    assert verdicts() == ["withheld"] * 2, report
+    assert report.count("no verdict") == 2 and "ratio" not in report, report
+    [match] = saved()["comparisons"]
+    assert match["joules"]["ratio"] is None and not match["regression"]
+    assert reason in match["reasons"][0], match
+    assert f"Reason: {match['reasons'][0]}" in report
+
+
+def test_unsound_runs_on_either_side_give_no_verdict_and_pass_no_gate():
+    afresh()
+    for cost, environment, reason in [
+            (50, {"NO_FLOOR": "1"}, "floor was not known in 4 of 4 runs"),
+            (50, {"ESTIMATED": "1"}, "floor was an estimate"),
+            (50, {"LOST": "1"}, "could not account"),
+            (50, {"CONFIDENCE": "0"}, "confidence was low"),
+            (0, {"CONFIDENCE": "-1"}, "or missing"),
+            ("50 0.005", {}, "too short")]:
+        save_base(100)
+        assert_withheld(gate(cost, 125, **environment), reason)
+        assert_withheld(
+            stat("-r4", "--json=out.json", "-c", "echo 100 >cost",
+                 "-c", f"echo {cost} >cost", **environment), reason)
+
+        save_base(cost, **environment)
+        error = gate(100, 125)
+        assert reason in error and error.count("\n") == 1, error
+        assert_withheld(stat("-r4", "--baseline=base", "--json=out.json",
+                             "-c", "echo 100 >cost"), reason)
+
+
+def test_work_that_outlives_a_command_gives_no_verdict():
+    afresh()
+    linger = "timeout 60 cat fifo >/dev/null 2>&1 &"
+    os.mkfifo("fifo")
+    with open("fifo", "r+b", buffering=0):
+        assert_withheld(stat("-r4", "--json=out.json", "-c", "true",
+                             "-c", linger), "outlived")
+        os.rename("out.json", "base")
+        gated = "-r4", "--baseline=base", "--threshold=5", "-c", "true"
+        assert "outlived" in stat(*gated, "-c", linger, status=125)
+        stat(*gated)
+
+
+def test_sides_that_were_measured_differently_give_no_verdict():
+    afresh()
+    save_base(20)
+    for environment, reason in [
+            ({"FLOOR": "9"}, "is 9 W, and the baseline's was 5 W"),
+            ({"DRAM": "1"}, "dram_joules"), ({"MODELLED": "1"}, "modelled")]:
+        assert_withheld(gate(16, 125, **environment), reason)
+
+
+def test_a_drift_of_the_floor_decides_nothing():
+    afresh()
+    save_base(10)
+    gate(13, 123, FLOOR="5.3")
+    assert verdicts() == ["more", "more"]
+    # 2% either way: that may be the floor, but is within the threshold.
+    gate(9.8, 0, FLOOR="5.2")
+    assert verdicts() == ["withheld", "withheld"]
+    # 3% more as measured, but 7% if the floor is merely taken to be higher.
+    assert "floor differs" in gate(10.3, 125, FLOOR="5.4")
+
+
+def test_kernel_threads_have_a_row_and_are_not_taken_for_a_busy_machine():
+    afresh()
+    report = stat("--json=out.json", "--csv=out.csv",
+                  "-c", "echo 1.25 1 10.5 10.25 >cost")
+    assert row(report, "other processes") == ["10.50", "J"]
+    assert "10.25 J       kernel threads\n" in report, report
+    assert "leaves out work by kernel threads)" in report
+    [warning] = saved()["warnings"]
+    assert "kernel threads used 10.2 J" in warning and "11.5 J" in warning
+    [line] = csv.DictReader(Path("out.csv").read_text().splitlines())
+    assert float(line["kernel_threads_joules"]) == 10.25 == \
+        saved()["commands"][0]["runs"][0]["kernel_threads_joules"]
+
+    # These were at work before the command was.
+    report = stat("-c", "sleep 0.5; echo 60 1 20 >cost", KERNEL_WATTS="20")
+    assert "was busy" in report and "behalf" not in report, report
+
+    report = stat("-c", "echo 1 1 10 10 >cost", IN_NAMESPACE="1")
+    assert "<not measured>     kernel threads" in report, report
+    assert "or kernel threads" in report and "was busy" not in report
+
+
+def test_moving_work_into_kernel_threads_is_no_saving():
+    afresh()
+    save_base(10)
+    assert_withheld(gate("2 1 12 12", 125), "rise in kernel threads")
+    gate("2 1 3 3", 0)
+    assert verdicts() == ["less", "less"]
+    save_base(10, IN_NAMESPACE="1")
+    assert_withheld(gate("2 1 3 3", 125), "not measured on the other")
+
+
+def test_a_version_1_file_is_judged_by_what_it_holds():
+    afresh()
+    for change, reason in [
+            ({"confidence": "low"}, "confidence was low"),
+            ({"joules_with_floor": None, "floor_watts": None}, "not known")]:
+        old = saved(VERSION_1)
+        del old["commands"][1:]
+        old["commands"][0]["runs"][2].update(change)
+        Path("base").write_text(json.dumps(old))
+        error = gate(9, 125, DRAM="1")
+        assert reason in error and "in 1 of 5 runs" in error, error
+
+
 def test_version_1_still_serves_as_a_baseline():
     afresh()
     old = saved(VERSION_1)
@@ -308,13 +513,12 @@ def test_version_1_still_serves_as_a_baseline():
     Path("hot").write_text(str(hot["summary"]["joules"]["mean"] * 2))
     Path("cool").write_text(str(cool["summary"]["joules"]["mean"] / 2))
     report = stat("--baseline", VERSION_1, "--json=out.json",
-                  "-c", cool["command"], "-c", hot["command"])
+                  "-c", cool["command"], "-c", hot["command"], DRAM="1")
     new = saved()
     assert [round(match["joules"]["ratio"], 3) for match in new["comparisons"]
             if match["baseline"]] == [0.5, 2]
     assert "the baseline had cpu Skylake" in report, report
     assert "the baseline had hz" not in report
-    assert "only one side of the comparison has dram_joules" in report
 
     def keeps_fields(then, now):
         if isinstance(then, list) and then and now:
@@ -354,8 +558,7 @@ def test_a_bad_baseline_is_refused_before_anything_runs():
 
     Path("base").write_text(f"\ufeff{good.replace('1', '1.0')}\r\n")
     report = stat("--baseline=base", "-c", "echo 3 >cost")
-    assert "ratio 3.000" in report
-    assert "with the idle floor:    <not measured>" in report
+    assert "the baseline: the idle floor was not known" in report, report
 
 
 def test_a_wrong_command_line_is_named():

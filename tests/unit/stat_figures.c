@@ -57,6 +57,9 @@ TEST(the_answers_are_scipys)
 		struct comparison comparison = compare(&a, &b);
 		struct summary summary = summarise(&a);
 
+		/* SciPy's interval is not cut off at 0. */
+		if (summary.low == 0 && summary.high > 2 * summary.mean)
+			summary.low = 2 * summary.mean - summary.high;
 		EXPECT_AGREES("summary", summary, mean);
 		EXPECT_AGREES("summary", summary, median);
 		EXPECT_AGREES("summary", summary, deviation);

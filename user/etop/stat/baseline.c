@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "invoker.h"
 #include "numbers.h"
 #include "study.h"
 #include "text.h"
+#include "use.h"
 #include "util.h"
 
 #define MOST_MIB 256
@@ -43,10 +45,14 @@ static int refuse(const struct study *study, const char *format, ...)
 static int read_text(const char *path, char **text, size_t *size)
 {
 	FILE *copy = allocated(open_memstream(text, size));
-	FILE *file = fopen(path, "re");
-	int error = file ? 0 : errno;
 	char block[BUFSIZ];
+	FILE *file;
+	int error;
 
+	invoker_assume();
+	file = fopen(path, "re");
+	invoker_leave();
+	error = file ? 0 : errno;
 	while (!error && !feof(file)) {
 		size_t length = fread(block, 1, sizeof(block), file);
 
@@ -113,20 +119,35 @@ static bool read_amount(json_object *object, const char *key, double *amount)
 			  is_between(*amount, 0, MOST_AMOUNT));
 }
 
+static int read_confidence(json_object *saved)
+{
+	const char *name = json_object_get_string(
+		field(saved, "confidence", json_type_string));
+
+	for (int level = 0; name && confidence_name(level); level++)
+		if (!strcmp(name, confidence_name(level)))
+			return level;
+	return -1;
+}
+
 /* Returns the key of a field that is wrong, or NULL. */
 static const char *read_run(json_object *saved, struct series *series)
 {
 	struct run run = run_blank();
-	double status;
+	double status, losses;
 
 	if (!json_object_object_get_ex(saved, figures[JOULES].key, NULL))
 		return figures[JOULES].key;
-	for (int figure = JOULES; figure <= JOULES_WITH_FLOOR; figure++)
+	for (int figure = JOULES; figure <= FLOOR_WATTS; figure++)
 		if (!read_amount(saved, figures[figure].key,
 				 &run.values[figure]))
 			return figures[figure].key;
 	if (!read_amount(saved, "status", &status))
 		return "status";
+	if (!read_amount(saved, "losses", &losses))
+		return "losses";
+	run.losses = losses > 0 ? (uint64_t)losses : 0;
+	run.confidence = read_confidence(saved);
 	run.modelled = json_object_get_boolean(
 		field(saved, "modelled", json_type_boolean));
 	run.floor_estimated = json_object_get_boolean(
@@ -173,6 +194,41 @@ static int read_series(const struct study *study, json_object *saved,
 			"%d runs against its %zu of '%s' can never differ significantly, so --threshold would always pass; make at least 4 on each side, with -r",
 			study->plan.runs, series->count, name.chars);
 	return 0;
+}
+
+/* A warning names its command, if the study had several. */
+static void read_leftovers(json_object *root, struct series *series)
+{
+	json_object *warnings = field(root, "warnings", json_type_array);
+	char *name = text_escaped(series->command, "");
+
+	for (size_t i = 0; i < length_of(warnings); i++) {
+		const char *text = json_object_get_string(
+			json_object_array_get_idx(warnings, i));
+		const char *words = text ? strstr(text, OUTLIVED) : NULL;
+
+		if (words && (words == text ||
+			      (words == text + strlen(name) + strlen(": ") &&
+			       !strncmp(text, name, strlen(name)))))
+			series->runs[0].left_processes = true;
+	}
+	free(name);
+}
+
+/* No runs are made for a threshold that could not be applied afterwards. */
+static int check_soundness(const struct study *study,
+			   const struct series *series)
+{
+	json_object *reasons = jsonl_array();
+	int status = 0;
+
+	series_find_faults(series, study, NULL, reasons);
+	if (!isnan(study->plan.threshold_percent) && length_of(reasons))
+		status = refuse(study, "%s",
+				json_object_get_string(
+					json_object_array_get_idx(reasons, 0)));
+	json_object_put(reasons);
+	return status;
 }
 
 /* By its text. One command against one is a pair whatever they are called. */
@@ -236,6 +292,9 @@ static int read_root(struct study *study, json_object *root)
 				text_printable(command).chars);
 		if (read_series(study, saved, &study->baselines[i]))
 			return EXIT_FAILURE;
+		read_leftovers(root, &study->baselines[i]);
+		if (check_soundness(study, &study->baselines[i]))
+			return EXIT_FAILURE;
 	}
 	compare_conditions(study, field(root, "environment", json_type_object));
 	return 0;
@@ -251,7 +310,8 @@ int study_read_baseline(struct study *study)
 	if (error == EFBIG)
 		status = refuse(study, "it is over %d MiB" REMEDY, MOST_MIB);
 	else if (error)
-		status = refuse(study, "%s", strerror(error));
+		status = refuse(study, "it cannot be read%s: %s",
+				invoker_mention(), strerror(error));
 	else
 		status = parse(study, allocated(text), size, &root);
 	if (!status)

@@ -31,6 +31,8 @@ static void write_row(FILE *file, const struct figure_names *names,
 {
 	int decimals = decimals_for(summary->mean);
 
+	if (!names->label)
+		return;
 	if (!summary->count) {
 		if (!names->optional)
 			fprintf(file, "%15s %s\n", "<not measured>",
@@ -69,7 +71,10 @@ static void write_series(FILE *file, const struct study *study,
 		fprintf(file, ", %d warm-up", study->plan.warmups);
 	if (confidence)
 		fprintf(file, "; %s confidence", confidence);
-	fprintf(file, "%s%s)\n",
+	fprintf(file, "%s%s%s)\n",
+		series_drives_kernel(series) ?
+			"; leaves out work by kernel threads" :
+			"",
 		series_is_modelled(series) ? "; modelled, not measured" : "",
 		study->simulated ? "; simulated silicon" : "");
 	if (series->count > 1)
@@ -95,6 +100,8 @@ static struct text verdict_of(const struct comparison *comparison)
 			"a tie: no significant difference of over 1%%");
 	case VERDICT_TOO_FEW:
 		return text_format("too few runs to tell: make 4 or more");
+	case VERDICT_WITHHELD:
+		return text_format("no verdict");
 	default:
 		return text_format("<not measured>");
 	}
@@ -104,7 +111,7 @@ static void write_comparison(FILE *file, const char *basis,
 			     const struct comparison *comparison)
 {
 	fprintf(file, "  %-24s%s\n", basis, verdict_of(comparison).chars);
-	if (comparison->verdict == VERDICT_UNKNOWN)
+	if (isnan(comparison->p))
 		return;
 	fprintf(file, "    ratio %s", text_number(comparison->ratio, 3).chars);
 	if (!isnan(comparison->low))
@@ -126,6 +133,10 @@ static void write_match(FILE *file, const struct study *study,
 	      file);
 	write_comparison(file, "without the idle floor:", &match->on[0]);
 	write_comparison(file, "with the idle floor:", &match->on[1]);
+	for (size_t i = 0; i < json_object_array_length(match->reasons); i++)
+		fprintf(file, "  Reason: %s\n",
+			json_object_get_string(
+				json_object_array_get_idx(match->reasons, i)));
 	if (match->regression)
 		fprintf(file, "  A regression: the threshold is %g%%.\n",
 			study->plan.threshold_percent);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +16,9 @@
 
 #define LABEL "run"
 #define FIRST_INTERVAL_S 0.01
+
+#define KTHREADD_PID 2
+#define KERNEL_WATCH_S 0.05
 
 /* For a newborn's account, which is late after a storm of forks. */
 #define ACCOUNT_TRIES 200
@@ -43,6 +47,32 @@ void runner_pause(struct runner *runner, double seconds)
 	while (!runner->stop_signal &&
 	       take_signal(runner, &nobody, end - clock_s(CLOCK_MONOTONIC)))
 		;
+}
+
+/*
+ * Every kernel thread descends from kthreadd. NaN in a PID namespace, where its
+ * number is another's, which has a parent or lacks its name.
+ */
+static double kernel_joules(struct etop *etop)
+{
+	struct etop_task family;
+
+	if (etop_get_process(etop, KTHREADD_PID, ETOP_DESCENDANTS, &family,
+			     sizeof(family)) ||
+	    family.ppid > 0 || strcmp(family.comm, "kthreadd") != 0)
+		return NAN;
+	return etop_joules(family.energy.uj);
+}
+
+void runner_watch_kernel(struct runner *runner)
+{
+	double before = kernel_joules(runner->etop);
+	double began_s = clock_s(CLOCK_MONOTONIC);
+
+	if (!isnan(before))
+		runner_pause(runner, KERNEL_WATCH_S);
+	runner->kernel_watts = (kernel_joules(runner->etop) - before) /
+			       (clock_s(CLOCK_MONOTONIC) - began_s);
 }
 
 int runner_run(struct runner *runner, char **argv)
@@ -191,6 +221,43 @@ static void take_figures(struct run *run, const struct etop_result *result,
 	run->floor_estimated = result->origin & ETOP_FLOOR_ESTIMATED;
 }
 
+/* What a window does not tell. It is read just outside, to stay out of the run. */
+struct surroundings {
+	double time_s;
+	double kernel_joules;
+	uint64_t losses;
+};
+
+static int read_surroundings(struct etop *etop, struct surroundings *now)
+{
+	struct etop_info info;
+	int error = etop_get_info(etop, &info, sizeof(info));
+
+	if (!error)
+		*now = (struct surroundings){ clock_s(CLOCK_MONOTONIC),
+					      kernel_joules(etop),
+					      info.lost_runs + info.late_tasks +
+						      info.jumps };
+	return error;
+}
+
+static void take_surroundings(struct run *run, const struct runner *runner,
+			      const struct surroundings *before,
+			      const struct surroundings *after)
+{
+	double kernel = after->kernel_joules - before->kernel_joules;
+	double usual = runner->kernel_watts * (after->time_s - before->time_s);
+	double *values = run->values;
+
+	run->losses = after->losses - before->losses;
+	if (isnan(kernel + values[OTHERS_JOULES]))
+		return;
+	values[KERNEL_JOULES] = fmin(fmax(kernel, 0), values[OTHERS_JOULES]);
+	if (!isnan(usual))
+		values[KERNEL_RISE_JOULES] =
+			fmin(fmax(kernel - usual, 0), values[KERNEL_JOULES]);
+}
+
 static void take_domains(struct run *run, struct etop *etop)
 {
 	struct etop_cursor cursor = { 0 };
@@ -222,6 +289,7 @@ bool runner_measure(struct runner *runner, char **argv, struct run *run,
 {
 	bool floor_known = knows_floor(runner->etop);
 	bool had_children = reap_orphans(0);
+	struct surroundings before, after;
 	struct etop_result result;
 	struct child child;
 	int error;
@@ -230,7 +298,8 @@ bool runner_measure(struct runner *runner, char **argv, struct run *run,
 	run->status = spawn_prepare(&child, argv);
 	if (run->status)
 		return false;
-	error = begin(runner->etop, child.pid);
+	error = read_surroundings(runner->etop, &before) ?:
+			begin(runner->etop, child.pid);
 	if (error)
 		return give_up(run, error);
 	if (curve) {
@@ -246,11 +315,14 @@ bool runner_measure(struct runner *runner, char **argv, struct run *run,
 	watch(runner, &child, curve);
 	error = etop_window_end(runner->etop, LABEL, &result, sizeof(result));
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	if (!error)
+		error = read_surroundings(runner->etop, &after);
 	if (error)
 		return give_up(run, error);
 
 	run->status = child.status;
 	take_figures(run, &result, floor_known);
+	take_surroundings(run, runner, &before, &after);
 	take_domains(run, runner->etop);
 	if (curve)
 		add_point(curve, runner->etop, child.pid);

@@ -9,7 +9,11 @@ struct runner {
 	struct etop *etop;
 	int signals; /* from spawn_catch_signals() */
 	int stop_signal; /* the one that asked us to stop, or 0 */
+	double kernel_watts; /* of kernel threads, before any command; or NaN */
 };
+
+/* Finds kernel_watts, which takes a moment. It comes before the first run. */
+void runner_watch_kernel(struct runner *runner);
 
 /* Waits for so long, or until it is asked to stop. */
 void runner_pause(struct runner *runner, double seconds);

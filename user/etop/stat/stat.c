@@ -148,8 +148,9 @@ static int take_turns(struct bench *bench)
 	bench->turns = (study->plan.warmups + study->plan.runs) *
 		       (int)study->plan.command_count;
 	bench->has_bar = bench->turns > 1 && can_redraw();
-	bench->began_s = clock_s(CLOCK_MONOTONIC);
 	runner->signals = spawn_catch_signals();
+	runner_watch_kernel(runner);
+	bench->began_s = clock_s(CLOCK_MONOTONIC);
 	for (; bench->turn < bench->turns && !status && !runner->stop_signal;
 	     bench->turn++) {
 		status = take_turn(bench, &culprit);
@@ -187,24 +188,20 @@ static int write_files(struct bench *bench)
 	return status;
 }
 
-/* A job must not pass because nothing was measured. */
+/* A job must not pass on figures that are missing or cannot be trusted. */
 static int apply_threshold(const struct study *study)
 {
-	int status = 0;
+	size_t passed = 0;
 
 	for (size_t i = 0; i < study->match_count; i++) {
-		const struct match *match = &study->matches[i];
-		enum verdict verdict = match->on[0].verdict;
-
-		if (match->regression)
+		if (study->matches[i].regression)
 			return EXIT_REGRESSION;
-		if (match->to_baseline &&
-		    (verdict == VERDICT_UNKNOWN || verdict == VERDICT_TOO_FEW))
-			status = EXIT_OWN_FAILURE;
+		passed += study->matches[i].passed;
 	}
-	if (status)
-		fail("too few runs were measured to apply the threshold");
-	return status;
+	if (passed == study->plan.command_count)
+		return 0;
+	fail("cannot apply the threshold without a verdict; the report says why there is none");
+	return EXIT_OWN_FAILURE;
 }
 
 static int carry_out(struct bench *bench)

@@ -74,6 +74,9 @@ struct summary summarise(const struct sample *sample)
 	margin = student(n - 1) * summary.deviation / sqrt(n);
 	summary.low = summary.mean - margin;
 	summary.high = summary.mean + margin;
+	/* The true mean of an amount is never negative, so this loses no coverage. */
+	if (summary.min >= 0)
+		summary.low = fmax(summary.low, 0);
 	return summary;
 }
 

@@ -20,7 +20,7 @@ struct summary {
 	size_t count;
 	double mean, median, min, max;
 	double deviation; /* with count - 1 degrees of freedom */
-	double low, high; /* Student's 95% interval of the mean */
+	double low, high; /* Student's 95% interval of the mean, cut off at 0 */
 };
 
 struct summary summarise(const struct sample *sample);
@@ -30,6 +30,7 @@ size_t count_outliers(const struct sample *sample, bool *first_is_high);
 
 enum verdict {
 	VERDICT_UNKNOWN, /* a sample is empty */
+	VERDICT_WITHHELD, /* the values cannot be trusted to give one */
 	VERDICT_TOO_FEW, /* no outcome could have been significant */
 	VERDICT_TIE,
 	VERDICT_LESS,

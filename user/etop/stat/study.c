@@ -5,6 +5,12 @@
 #include "study.h"
 #include "util.h"
 
+#define LEAST_UPDATES 10
+
+/* A rise in kernel threads counts if it is over both of these. */
+#define RISE_PART_OF_COMMAND 0.1
+#define RISE_PART_OF_MACHINE 0.02
+
 const struct figure_names figures[FIGURES] = {
 	[JOULES] = { "joules", "energy", "J", false },
 	[CLASS_JOULES + ETOP_CLASS_CPU] = { "cpu_joules", "  cpu", "J", false },
@@ -25,6 +31,10 @@ const struct figure_names figures[FIGURES] = {
 	[IDLE_JOULES] = { "idle_joules", "  idle floor", "J", false },
 	[OTHERS_JOULES] = { "other_processes_joules", "  other processes", "J",
 			    false },
+	[KERNEL_JOULES] = { "kernel_threads_joules", "    kernel threads", "J",
+			    false },
+	[KERNEL_RISE_JOULES] = { "kernel_threads_rise_joules", NULL, "J",
+				 true },
 	[UNATTRIBUTED_JOULES] = { "unattributed_joules", "  unattributed", "J",
 				  false },
 	[FLOOR_WATTS] = { "floor_watts", "idle power", "W", true },
@@ -66,6 +76,20 @@ bool series_is_modelled(const struct series *series)
 	return false;
 }
 
+bool series_drives_kernel(const struct series *series)
+{
+	const struct summary *of = series->summaries;
+	double rise = of[KERNEL_RISE_JOULES].mean;
+
+	return rise > RISE_PART_OF_COMMAND * of[JOULES].mean &&
+	       rise > RISE_PART_OF_MACHINE * of[MACHINE_JOULES].mean;
+}
+
+bool study_finds_brief(const struct study *study, double seconds)
+{
+	return seconds < LEAST_UPDATES * study->update_s;
+}
+
 bool match_is_modelled(const struct match *match)
 {
 	return series_is_modelled(match->series) ||
@@ -91,17 +115,7 @@ static void add_match(struct study *study, const struct series *series,
 
 	if (!series->count || !reference->count)
 		return;
-	for (int basis = 0; basis < BASES; basis++) {
-		struct sample ours = series_sample(series, bases[basis]);
-		struct sample theirs = series_sample(reference, bases[basis]);
-
-		match.on[basis] = compare(&ours, &theirs);
-		match.regression |= to_baseline &&
-				    exceeds(&match.on[basis],
-					    study->plan.threshold_percent);
-		free(ours.values);
-		free(theirs.values);
-	}
+	match_decide(&match, study);
 	study->matches[study->match_count++] = match;
 }
 
@@ -134,6 +148,8 @@ void study_free(struct study *study)
 		free_series(&study->series[i]);
 		free_series(&study->baselines[i]);
 	}
+	for (size_t i = 0; i < study->match_count; i++)
+		json_object_put(study->matches[i].reasons);
 	json_object_put(study->setting);
 	json_object_put(study->warnings);
 }

@@ -25,6 +25,8 @@ enum figure {
 	MACHINE_JOULES,
 	IDLE_JOULES,
 	OTHERS_JOULES,
+	KERNEL_JOULES, /* a part of that */
+	KERNEL_RISE_JOULES, /* and the part of this that came with the command */
 	UNATTRIBUTED_JOULES,
 	FLOOR_WATTS,
 	CELSIUS,
@@ -33,7 +35,7 @@ enum figure {
 
 extern const struct figure_names {
 	const char *key; /* in JSON and CSV */
-	const char *label, *unit;
+	const char *label, *unit; /* the report leaves out one with no label */
 	bool optional; /* the report leaves it out where it is not measured */
 } figures[FIGURES];
 
@@ -48,6 +50,8 @@ struct run {
 	int confidence; /* enum etop_confidence, or -1 */
 	bool modelled;
 	bool floor_estimated;
+	uint64_t
+		losses; /* times that the module failed to account for energy */
 	bool left_processes; /* some of its descendants outlived it */
 	struct domain *domains;
 	size_t domain_count;
@@ -81,7 +85,9 @@ struct match {
 	const struct series *series, *reference;
 	bool to_baseline;
 	struct comparison on[BASES];
+	json_object *reasons; /* why a verdict is withheld: an array of text */
 	bool regression;
+	bool passed; /* it is known to be within the threshold */
 };
 
 struct study {
@@ -105,13 +111,35 @@ struct run run_blank(void);
 void series_add(struct series *series, const struct run *run);
 struct sample series_sample(const struct series *series, enum figure figure);
 bool series_is_modelled(const struct series *series);
+
+/* Whether kernel threads seem to do much of its work. It takes the summaries. */
+bool series_drives_kernel(const struct series *series);
 bool match_is_modelled(const struct match *match);
 
 /* Fills in the summaries and the matches. */
 void study_analyse(struct study *study);
 void study_free(struct study *study);
 
+/* Whether a run of this length holds too few updates of the counter. */
+bool study_finds_brief(const struct study *study, double seconds);
+
+/* verdict.c */
+
+/* Compares the two sides of a match, as far as their figures allow. */
+void match_decide(struct match *match, const struct study *study);
+
+/* Adds to an array what makes the runs unfit for any verdict. The name may be NULL. */
+void series_find_faults(const struct series *series, const struct study *study,
+			const char *name, json_object *reasons);
+
 /* warnings.c */
+
+/* How the warning of a run's left_processes starts. A baseline is read by it. */
+#define OUTLIVED "processes outlived the command"
+
+/* Appends a line to an array, as printable text. */
+void add_line(json_object *lines, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 
 /* The subject is a command, or NULL. */
 void study_warn(struct study *study, const char *subject, const char *format,

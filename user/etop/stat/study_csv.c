@@ -26,6 +26,7 @@ static void write_heading(struct csv *csv, const struct run *first)
 	csv_text(csv, "modelled");
 	csv_text(csv, "simulated");
 	csv_text(csv, "floor_estimated");
+	csv_text(csv, "losses");
 	for (size_t i = 0; i < first->domain_count; i++)
 		csv_text(
 			csv,
@@ -48,6 +49,7 @@ static void write_rows(struct csv *csv, const struct series *series,
 		csv_count(csv, run->modelled);
 		csv_count(csv, simulated);
 		csv_count(csv, run->floor_estimated);
+		csv_count(csv, run->losses);
 		for (size_t i = 0; i < first->domain_count; i++)
 			csv_joules(csv, domain_uj(run, first->domains[i].name));
 		csv_end_row(csv);

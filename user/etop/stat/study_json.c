@@ -10,7 +10,7 @@
 static const char *const verdicts[] = {
 	[VERDICT_UNKNOWN] = NULL, [VERDICT_TOO_FEW] = "too few runs",
 	[VERDICT_TIE] = "tie",	  [VERDICT_LESS] = "less",
-	[VERDICT_MORE] = "more",
+	[VERDICT_MORE] = "more",  [VERDICT_WITHHELD] = "withheld",
 };
 
 /* Fixed decimals would turn a small p or a brief run's product into 0. */
@@ -35,6 +35,7 @@ static json_object *json_of_run(const struct run *run)
 		  jsonl_string(confidence_name(run->confidence)));
 	jsonl_add(object, "modelled", jsonl_flag(run->modelled));
 	jsonl_add(object, "floor_estimated", jsonl_flag(run->floor_estimated));
+	jsonl_add(object, "losses", jsonl_count(run->losses));
 	domains = jsonl_add(object, "domains", jsonl_array());
 	for (size_t i = 0; i < run->domain_count; i++) {
 		json_object *domain = jsonl_append(domains, jsonl_object());
@@ -105,6 +106,7 @@ static json_object *json_of_match(const struct match *match)
 	jsonl_add(object, "baseline", jsonl_flag(match->to_baseline));
 	jsonl_add(object, "modelled", jsonl_flag(match_is_modelled(match)));
 	jsonl_add(object, "regression", jsonl_flag(match->regression));
+	jsonl_add(object, "reasons", json_object_get(match->reasons));
 	for (int basis = 0; basis < BASES; basis++)
 		jsonl_add(object, figures[bases[basis]].key,
 			  json_of_comparison(&match->on[basis]));

@@ -10,26 +10,41 @@
 
 /* Of the machine's energy. */
 #define BUSY_PART 0.1
-#define LEAST_UPDATES 10
 
-void study_warn(struct study *study, const char *subject, const char *format,
-		...)
+static void add_line_about(json_object *lines, const char *subject,
+			   const char *format, va_list arguments)
 {
 	char *line = NULL, *printable;
-	va_list arguments;
 	size_t size;
 	FILE *stream = allocated(open_memstream(&line, &size));
 
 	if (subject)
 		fprintf(stream, "%s: ", subject);
-	va_start(arguments, format);
 	vfprintf(stream, format, arguments);
-	va_end(arguments);
 	fclose(stream);
 	printable = text_escaped(allocated(line), "");
-	jsonl_append(study->warnings, jsonl_string(printable));
+	jsonl_append(lines, jsonl_string(printable));
 	free(printable);
 	free(line);
+}
+
+void add_line(json_object *lines, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	add_line_about(lines, NULL, format, arguments);
+	va_end(arguments);
+}
+
+void study_warn(struct study *study, const char *subject, const char *format,
+		...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	add_line_about(study->warnings, subject, format, arguments);
+	va_end(arguments);
 }
 
 static void check_outliers(struct study *study, const struct series *series,
@@ -59,11 +74,37 @@ static bool rests_on_estimate(const struct series *series)
 	return false;
 }
 
+static void check_others(struct study *study, const struct series *series,
+			 const char *subject)
+{
+	const struct summary *of = series->summaries;
+	double rise = of[KERNEL_RISE_JOULES].mean;
+	double others = (of[OTHERS_JOULES].mean - fmax(rise, 0)) /
+			of[MACHINE_JOULES].mean;
+
+	if (series_drives_kernel(series))
+		study_warn(
+			study, subject,
+			"kernel threads used %.3g J above their level before the command, probably on its behalf, as for encryption or writeback; with that, it cost %.3g J",
+			rise, of[JOULES].mean + rise);
+	if (!(others > BUSY_PART))
+		return;
+	if (isnan(rise))
+		study_warn(
+			study, subject,
+			"other processes or kernel threads used %.0f%% of the machine's energy, which is not counted; outside a PID namespace, etop can tell whether they work for the command",
+			100 * others);
+	else
+		study_warn(
+			study, subject,
+			"the machine was busy: other processes used %.0f%% of its energy; that is not counted, but they may have slowed the command",
+			100 * others);
+}
+
 static void check_figures(struct study *study, const struct series *series,
 			  const char *subject)
 {
 	const struct summary *of = series->summaries;
-	double others = of[OTHERS_JOULES].mean / of[MACHINE_JOULES].mean;
 
 	if (!of[JOULES].count) {
 		study_warn(
@@ -79,53 +120,34 @@ static void check_figures(struct study *study, const struct series *series,
 		study_warn(
 			study, subject,
 			"the idle floor is not known yet, so processes are billed for it; let the machine rest for a few seconds");
-	if (of[SECONDS].min < LEAST_UPDATES * study->update_s)
+	if (study_finds_brief(study, of[SECONDS].min))
 		study_warn(
 			study, subject,
 			"a run of %.3g ms is too short for a counter that moves every %.4g ms; repeat the work inside the command",
 			1000 * of[SECONDS].min, 1000 * study->update_s);
 	/* Around so brief a run, etop itself would pass for the others. */
-	else if (others > BUSY_PART)
-		study_warn(
-			study, subject,
-			"the machine was busy: other processes used %.0f%% of its energy; that is not counted, but they may have slowed the command",
-			100 * others);
+	else
+		check_others(study, series, subject);
 }
 
-static void check_leftovers(struct study *study, const struct series *series,
-			    const char *subject)
+static void check_missing(struct study *study, const struct series *series,
+			  const char *subject)
 {
-	bool left = false;
+	bool left = false, lost = false;
 
-	for (size_t i = 0; i < series->count; i++)
+	for (size_t i = 0; i < series->count; i++) {
 		left |= series->runs[i].left_processes;
+		lost |= series->runs[i].losses > 0;
+	}
 	if (left)
 		study_warn(
 			study, subject,
-			"processes outlived the command, and count only until it ended; have it wait for them");
-}
-
-static void check_classes(struct study *study, const struct match *match,
-			  const char *subject)
-{
-	for (int figure = CLASS_JOULES; figure < CLASS_JOULES + ETOP_CLASSES;
-	     figure++)
-		if (!match->series->summaries[figure].count !=
-		    !match->reference->summaries[figure].count)
-			study_warn(
-				study, subject,
-				"only one side of the comparison has %s; measure both with the same sources",
-				figures[figure].key);
-}
-
-/* A command of this study has a warning of its own. */
-static void check_saved_floor(struct study *study, const struct match *match,
-			      const char *subject)
-{
-	if (match->to_baseline && rests_on_estimate(match->reference))
+			OUTLIVED
+			", and count only until it ended; have it wait for them");
+	if (lost && series->summaries[JOULES].count)
 		study_warn(
 			study, subject,
-			"the baseline's idle floor was an estimate that errs high, so its joules err low; measure it again");
+			"the module could not account for all that ran, so these joules may be too low; see 'etop doctor'");
 }
 
 void study_find_doubts(struct study *study)
@@ -140,13 +162,6 @@ void study_find_doubts(struct study *study)
 			continue;
 		check_outliers(study, series, subject);
 		check_figures(study, series, subject);
-		check_leftovers(study, series, subject);
-	}
-	for (size_t i = 0; i < study->match_count; i++) {
-		const struct match *match = &study->matches[i];
-		const char *subject = several ? match->series->command : NULL;
-
-		check_classes(study, match, subject);
-		check_saved_floor(study, match, subject);
+		check_missing(study, series, subject);
 	}
 }
