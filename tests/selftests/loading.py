@@ -142,7 +142,7 @@ def test_output_that_goes_nowhere_is_a_failure():
     with open("/dev/full", "w") as full:
         assert "No space" in run("etop", "doctor", "--verify", stdout=full,
                                  status=1).stderr
-    assert "cannot write" in complaint("doctor",
+    assert "cannot write" in complaint("-bn1", "-d0",
                                        preexec_fn=lambda: os.close(1))
 
 
