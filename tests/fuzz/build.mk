@@ -16,10 +16,11 @@ $(FUZZ)/sow: $(FUZZ)/sow.o
 $(FUZZ)/replies.seed: $(FUZZ)/sow
 	$< >$@
 
-$(FUZZ)/replay: $(FUZZ)/replay.o
+$(FUZZ)/replay: private SANITIZE := $(SANITIZERS)
+$(FUZZ)/replay: $(FUZZ)/replay.o $(SANITIZED)
 $(FUZZ)/fuzzer: private LDFLAGS += -fsanitize=fuzzer
-$(FUZZ)/replay $(FUZZ)/fuzzer: $(FUZZ_OBJECTS) $(BUILD)/user/command.a \
-		$(BUILD)/libetop.a | $(FUZZ)/replies.seed
+$(FUZZ)/fuzzer: $(BUILD)/user/command.a $(BUILD)/libetop.a
+$(FUZZ)/replay $(FUZZ)/fuzzer: $(FUZZ_OBJECTS) | $(FUZZ)/replies.seed
 	$(TEST_CC) $(LDFLAGS) $(FUZZ_WRAPS) -o $@ $(filter %.o,$^) \
 		$(filter %.a,$^) $(COMMAND_LIBS)
 
