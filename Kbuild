@@ -21,4 +21,5 @@ ccflags-y := -I$(src) -I$(src)/include/uapi -include $(src)/kmod/compat.h \
   $(call etop-has,include/trace/events/task.h,u64 clone_flags,U64_CLONE_FLAGS) \
   $(call etop-has,include/trace/events/sched.h,bool group_dead,EXIT_GROUP_DEAD) \
   $(call etop-has,arch/x86/include/asm/topology.h,max_dies_per_package,MAX_DIES) \
+  $(call etop-has,arch/x86/include/asm/msr.h,rdmsrq_safe,RDMSRQ) \
   $(call etop-has,arch/x86/include/asm/cpuid/api.h,cpuid_eax,CPUID_API)

@@ -43,6 +43,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+#ifndef HAVE_RDMSRQ
+#define rdmsrq_safe rdmsrl_safe
+#endif
+
 #ifndef HAVE_MAX_DIES
 #define topology_max_dies_per_package topology_max_die_per_package
 #endif

@@ -34,9 +34,12 @@ static inline u64 etop_counts_to_uj(const struct etop_register *reg, u64 counts)
 
 static __always_inline int etop_read_low_half(u32 msr, u32 *low)
 {
-	u32 high;
+	u64 value;
+	int err = rdmsrq_safe(msr, &value);
 
-	return rdmsr_safe(msr, low, &high);
+	if (!err)
+		*low = value;
+	return err;
 }
 
 /* Returns NULL, or why there are none. */

@@ -28,12 +28,7 @@
 
 static __always_inline bool read_msr(u32 msr, u64 *value)
 {
-	u32 low, high;
-
-	if (rdmsr_safe(msr, &low, &high))
-		return false;
-	*value = (u64)high << 32 | low;
-	return true;
+	return !rdmsrq_safe(msr, value);
 }
 
 /* Returns the mask of enum etop_signal that the package has. */

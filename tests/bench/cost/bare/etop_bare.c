@@ -68,10 +68,10 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct sampler *sampler = container_of(timer, struct sampler, timer);
 	u64 gap = sampler->gaps_ns[sampler->ticks / SWEEP_GAPS % 2];
-	u32 low, high;
+	u64 value;
 
 	for (u32 *msr = sampler->slots[sampler->ticks++ % SLOTS]; *msr; msr++)
-		rdmsr_safe(*msr, &low, &high);
+		rdmsrq_safe(*msr, &value);
 	hrtimer_forward(timer, hrtimer_get_expires(timer), gap);
 	return HRTIMER_RESTART;
 }
