@@ -63,7 +63,7 @@ static struct etop_process *open_process(struct task_struct *task,
 	process->pid = get_pid(task_tgid(task));
 	process->id = ++last_id;
 	process->start_time = task->group_leader->start_time;
-	process->parent = etop_process_of(task_tgid(creator));
+	process->above[ETOP_TASK_ALIVE] = etop_process_of(task_tgid(creator));
 	INIT_LIST_HEAD(&process->children);
 	list_add_tail(&process->sibling, &pending.births);
 	hash_add_rcu(processes, &process->hash_node,

@@ -46,7 +46,8 @@ struct etop_process {
 	/* Hashed by @pid, which survives any exec, until the process exits. */
 	struct hlist_node hash_node;
 	struct pid *pid;
-	u64 id;
+	u64 id : 62;
+	u64 phase : 2; /* enum etop_task_phase; under etop_mutex */
 	u64 start_time;
 	u64 end_time; /* the last death of a thread; final once it has ended */
 	atomic_t nr_threads; /* accounts that point here */
@@ -58,13 +59,12 @@ struct etop_process {
 	struct list_head exit_node;
 
 	/*
-	 * Under etop_mutex, once the birth has been collected. Until then
-	 * @parent is set, but @sibling is on the list of births.
+	 * Under etop_mutex, once the birth has been collected. Until then its
+	 * creator is in @above, but @sibling is on the list of births.
 	 */
-	enum etop_task_phase phase;
-	unsigned int fosterings; /* times that it has changed parent */
-	struct etop_process *parent; /* the heir of its energy, or NULL */
-	struct list_head children;
+	struct etop_process
+		*above[ETOP_TASK_ENDED]; /* by phase: see nearest() */
+	struct list_head children; /* those that have exited come first */
 	union {
 		struct list_head sibling;
 		struct { /* in ETOP_TASK_ENDED */

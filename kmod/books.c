@@ -16,11 +16,11 @@
 /* Longer than a stalled counter can hold up a child's last bills. */
 #define CHILDREN_PATIENCE_NS (4 * NSEC_PER_SEC)
 
-/* Or a long chain of exits would cost its length for each orphan below it. */
-#define MOST_FOSTERINGS 100
-
 struct etop_usage etop_all_tasks;
 u64 etop_exited_uj[ETOP_CLASSES];
+
+/* Stands above the processes whose ancestors are unknown, and inherits nothing. */
+static struct etop_process root = { .children = LIST_HEAD_INIT(root.children) };
 
 /* Collected from the hooks, in order, but still ETOP_TASK_ALIVE. */
 static LIST_HEAD(exits);
@@ -148,17 +148,45 @@ static struct etop_usage *orphans_of(const struct etop_process *process)
 	return process->family ? process->family->orphans : NULL;
 }
 
+/*
+ * Returns the nearest ancestor that is not past @phase. A process that moves on
+ * to its next phase passes its children up in one splice, however many they are,
+ * and they go on pointing to it. So this follows such pointers, and shortens them.
+ */
+static struct etop_process *nearest(struct etop_process *process,
+				    enum etop_task_phase phase)
+{
+	struct etop_process *found = process->above[phase], *next;
+
+	while (found->phase > phase)
+		found = found->above[phase];
+	for (; process != found; process = next) {
+		next = process->above[phase];
+		process->above[phase] = found;
+	}
+	return found;
+}
+
+/* The one that has @process, whose account is open, among its children. */
+static struct etop_process *parent_of(struct etop_process *process)
+{
+	return nearest(process, process->phase);
+}
+
 /* Visits @top and all below it, without the stack that recursion would take. */
 static struct etop_process *next_in_family(struct etop_process *process,
 					   const struct etop_process *top)
 {
+	struct etop_process *parent;
+
 	if (!list_empty(&process->children))
 		return list_first_entry(&process->children, typeof(*process),
 					sibling);
-	for (; process != top; process = process->parent)
-		if (!list_is_last(&process->sibling,
-				  &process->parent->children))
+	for (; process != top; process = parent) {
+		parent = parent_of(process);
+		if (!list_is_last(&process->sibling, &parent->children))
 			return list_next_entry(process, sibling);
+	}
 	return NULL;
 }
 
@@ -197,70 +225,82 @@ int etop_books_sum_family(struct etop_process *process, struct etop_usage *sum)
 	return 0;
 }
 
-static void set_parent(struct etop_process *process,
-		       struct etop_process *parent)
+/*
+ * Leaves no open account pointing to a closed one. Closed ones point only to
+ * those that close later. So if this is done once for each turn of the history,
+ * nothing points to the account that leaves it.
+ */
+static void shorten_pointers(void)
 {
-	process->parent = parent;
-	if (parent)
-		list_move_tail(&process->sibling, &parent->children);
-	else
-		list_del_init(&process->sibling);
+	struct etop_process *process = &root;
+
+	while ((process = next_in_family(process, &root))) {
+		parent_of(process);
+		nearest(process, ETOP_TASK_ALIVE);
+		cond_resched();
+	}
+}
+
+/* The children that @process has now are about to pass to another. */
+static void note_orphans(struct etop_process *process)
+{
+	struct etop_process *child;
+
+	if (!orphans_of(process))
+		return;
+	list_for_each_entry(child, &process->children, sibling)
+		add_family(orphans_of(process), child);
 }
 
 /* Without memory for its heir's inheritance, it waits for another round. */
 static void close_process(struct etop_process *process)
 {
 	struct etop_process **slot = &history[nr_exits % ETOP_EXITS_KEPT];
-	struct etop_process *heir = process->parent;
+	struct etop_process *heir = parent_of(process);
 
-	if (heir) {
-		struct etop_family *family = family_of(heir);
-
-		if (!family)
-			return;
-		etop_usage_add(&family->inherited, &process->usage);
+	if (heir != &root && !family_of(heir))
+		return;
+	if (heir != &root) {
+		etop_usage_add(&heir->family->inherited, &process->usage);
 		if (process->family)
-			etop_usage_add(&family->inherited,
+			etop_usage_add(&heir->family->inherited,
 				       &process->family->inherited);
 	}
-	set_parent(process, NULL);
+	if (slot == history)
+		shorten_pointers();
+
+	note_orphans(process);
+	list_splice_init(&process->children, &heir->children);
+	list_del(&process->sibling);
 	list_del(&process->exit_node);
 
+	nearest(process, ETOP_TASK_ALIVE);
 	process->phase = ETOP_TASK_ENDED;
-	process->heir_id = heir ? heir->id : 0;
+	process->heir_id = heir->id;
 	process->exit_seq = nr_exits++;
 	if (*slot)
 		etop_process_free(*slot);
 	*slot = process;
 }
 
-/* Hands the children of @process that are in @phase to its own parent. */
-static void foster_out(struct etop_process *process, enum etop_task_phase phase)
-{
-	struct etop_process *child, *next;
-
-	list_for_each_entry_safe(child, next, &process->children, sibling) {
-		if (child->phase != phase)
-			continue;
-		if (orphans_of(process))
-			add_family(orphans_of(process), child);
-		child->fosterings++;
-		set_parent(child, child->fosterings <= MOST_FOSTERINGS ?
-					  process->parent :
-					  NULL);
-		cond_resched();
-	}
-}
-
-/*
- * Exits come in order. So a child that is still alive here outlives @process,
- * and the parent that it is handed to is still alive too.
- */
+/* Exits come in order, so a child that is still alive here outlives @process. */
 static void note_exit(struct etop_process *process)
 {
-	foster_out(process, ETOP_TASK_ALIVE);
+	struct etop_process *parent = parent_of(process), *child;
+	LIST_HEAD(exited);
+
+	list_for_each_entry(child, &process->children, sibling)
+		if (child->phase == ETOP_TASK_ALIVE)
+			break;
+	list_cut_before(&exited, &process->children, &child->sibling);
+	note_orphans(process);
+	list_splice_tail_init(&process->children, &parent->children);
+	list_splice(&exited, &process->children);
+
 	add_to_exited(&process->usage);
 	process->phase = ETOP_TASK_ENDING;
+	process->above[ETOP_TASK_ENDING] = parent;
+	list_move(&process->sibling, &parent->children);
 	list_move_tail(&process->exit_node, &ending_processes);
 }
 
@@ -286,8 +326,12 @@ void etop_books_collect(void)
 	struct etop_process *process, *next;
 
 	etop_accounts_collect(&events);
-	list_for_each_entry_safe(process, next, &events.births, sibling)
-		set_parent(process, process->parent);
+	list_for_each_entry_safe(process, next, &events.births, sibling) {
+		if (!process->above[ETOP_TASK_ALIVE])
+			process->above[ETOP_TASK_ALIVE] = &root;
+		list_move_tail(&process->sibling,
+			       &parent_of(process)->children);
+	}
 	list_splice_tail(&events.exits, &exits);
 	while (events.deaths) {
 		events.deaths->payer.ended = true;
@@ -338,9 +382,8 @@ void etop_books_close_paid(void)
 		if (atomic_read(&process->nr_threads))
 			continue;
 		/* A task can hang in mid-exit, for as long as its user likes. */
-		if (process->end_time + CHILDREN_PATIENCE_NS < now)
-			foster_out(process, ETOP_TASK_ENDING);
-		if (list_empty(&process->children))
+		if (list_empty(&process->children) ||
+		    process->end_time + CHILDREN_PATIENCE_NS < now)
 			close_process(process);
 		cond_resched();
 	}

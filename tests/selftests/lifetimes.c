@@ -250,10 +250,10 @@ TEST(orphans_count_for_their_nearest_living_ancestor)
 	EXPECT_EQ(offspring_uj, process(getpid()).children.uj);
 }
 
-/* Its line of ancestors ends from the bottom up. */
-static bool inherits_an_orphan_below(int ancestors)
+/* Returns a stopped orphan, whose line of ancestors has ended from the bottom up. */
+static pid_t leave_an_orphan_below(int ancestors)
 {
-	pid_t top = fork_child(), orphan;
+	pid_t top = fork_child();
 
 	if (!top) {
 		for (int i = 1; i < ancestors; i++) {
@@ -265,21 +265,31 @@ static bool inherits_an_orphan_below(int ancestors)
 			}
 		}
 		if (!MUST(fork()))
-			raise(SIGSTOP);
+			lap_and_stop(NULL);
 		_exit(0);
 	}
 	reap(top);
-	orphan = MUST(waitpid(-1, NULL, WUNTRACED));
-	kill_and_reap(orphan);
-	return process(orphan).heir_id == process(getpid()).id;
+	return MUST(waitpid(-1, NULL, WUNTRACED));
 }
 
-TEST(an_orphan_is_handed_up_a_hundred_times_at_most)
+TEST(an_orphan_counts_for_an_ancestor_at_any_depth)
 {
+	struct etop_task family;
+	pid_t orphan;
+
 	start();
 	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
-	EXPECT_TRUE(inherits_an_orphan_below(100));
-	EXPECT_FALSE(inherits_an_orphan_below(101));
+	orphan = leave_an_orphan_below(105);
+	stop_and_settle();
+	MUST(etop_get_process(etop, getpid(), ETOP_DESCENDANTS, &family,
+			      sizeof(family)));
+	EXPECT_GT(process(orphan).energy.uj, 0);
+	EXPECT_EQ(process(getpid()).energy.uj + process(getpid()).children.uj +
+			  process(orphan).energy.uj,
+		  family.energy.uj);
+
+	kill_and_reap(orphan);
+	EXPECT_EQ(process(getpid()).id, process(orphan).heir_id);
 }
 
 /* A namespace's init cannot finish its exit until all in it have been reaped. */
