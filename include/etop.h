@@ -274,7 +274,7 @@ struct etop_info {
 	uint64_t loaded_ns; /* for how long it has been loaded */
 	uint64_t switch_ns; /* in its hook on context switches; an estimate */
 	uint64_t tick_ns; /* in its timers; an estimate */
-	uint64_t billing_ns; /* in its worker */
+	uint64_t billing_ns; /* in its worker, and the threads that stand in */
 	uint64_t read_ns; /* the part of those three spent reading counters */
 	uint64_t switches; /* the count behind switch_ns */
 	uint64_t reads; /* and that behind read_ns */

@@ -226,6 +226,12 @@ u64 etop_accounts_late_tasks(void)
 	return count;
 }
 
+/* Safe in any context. */
+bool etop_accounts_are_scarce(void)
+{
+	return etop_pool_count(&thread_pool) < pool_size() / 4;
+}
+
 static void fill_pools(unsigned int more_threads, unsigned int more_processes)
 {
 	etop_pool_fill(&process_pool, pool_size() + more_processes);

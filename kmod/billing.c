@@ -14,10 +14,14 @@
 #include "package.h"
 #include "probes.h"
 #include "runs.h"
+#include "standby.h"
 #include "tick.h"
 #include "tracing.h"
 
 #define WATCH_INTERVAL_NS ETOP_SLOW_TICK_NS
+
+/* Half of the samples that a package keeps. */
+#define OVERDUE_NS (ETOP_SAMPLES_KEPT / 2 * NSEC_PER_MSEC)
 
 /* However often readers ask, the CPUs' locks are left alone for this long. */
 #define MIN_INTERVAL_NS (250 * NSEC_PER_USEC)
@@ -74,12 +78,16 @@ bool etop_billing_is_hurried(void)
 /* Called by the tick, with no lock held. */
 void etop_billing_tick(u64 now)
 {
-	bool due = READ_ONCE(hurry) ||
-		   now > READ_ONCE(last_work) + ETOP_BUSY_INTERVAL_NS;
+	u64 last = READ_ONCE(last_work);
+	bool hurried = READ_ONCE(hurry);
 
+	if (likely(!hurried && now <= last + ETOP_BUSY_INTERVAL_NS))
+		return;
 	/* Waking it while it waits for the mutex would only make more runs. */
-	if (due && READ_ONCE(asleep))
+	if (READ_ONCE(asleep))
 		wake_up_process(etop_worker);
+	if (hurried || now > last + OVERDUE_NS)
+		etop_standby_watch(now, last);
 }
 
 /* Prepares a new package's split. */
@@ -240,6 +248,23 @@ static bool needs_watching(void)
 	return false;
 }
 
+static void begin_round(u64 now)
+{
+	WRITE_ONCE(last_work, now);
+	WRITE_ONCE(hurry, false);
+	etop_runs_clear_scarcity();
+	etop_accounts_replenish();
+}
+
+/* The worker's round, for a thread that already has a real-time policy. */
+static void stand_in(void)
+{
+	begin_round(etop_now());
+	rt_mutex_lock(&etop_mutex);
+	bill(ETOP_REST_INTERVAL_NS);
+	rt_mutex_unlock(&etop_mutex);
+}
+
 static int work(void *unused)
 {
 	u64 now, next_poll = 0;
@@ -252,10 +277,8 @@ static int work(void *unused)
 		poll = now >= next_poll;
 		if (poll)
 			next_poll = now + ETOP_REST_INTERVAL_NS;
-		WRITE_ONCE(last_work, now);
-		WRITE_ONCE(hurry, false);
 
-		etop_accounts_replenish();
+		begin_round(now);
 		etop_lock_for_worker();
 		bill(poll ? min_t(u64, etop_tick_ns,
 				  ETOP_REST_INTERVAL_NS / 2) :
@@ -280,6 +303,7 @@ int __init etop_billing_init(void)
 {
 	struct task_struct *worker;
 	unsigned int class, i;
+	int err;
 
 	for_each_class(class) {
 		for (i = 0; i < nr_floors[class]; i++) {
@@ -299,10 +323,15 @@ int __init etop_billing_init(void)
 	if (IS_ERR(worker))
 		return PTR_ERR(worker);
 	etop_worker = worker;
-	return 0;
+
+	err = etop_standby_init(stand_in);
+	if (err)
+		kthread_stop(worker);
+	return err;
 }
 
 void etop_billing_exit(void)
 {
+	etop_standby_exit();
 	kthread_stop(etop_worker);
 }

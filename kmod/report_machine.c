@@ -9,6 +9,7 @@
 #include "pause.h"
 #include "report.h"
 #include "runs.h"
+#include "standby.h"
 #include "tick.h"
 
 #define PJ_PER_UJ 1000000
@@ -172,7 +173,8 @@ static int put_cost(struct sk_buff *skb)
 			 etop_now() - etop_worker->start_time) ||
 	    etop_put_u64(skb, ETOP_A_COST_SWITCH_NS, cost.switch_ns) ||
 	    etop_put_u64(skb, ETOP_A_COST_TICK_NS, cost.tick_ns) ||
-	    etop_put_u64(skb, ETOP_A_COST_BILLING_NS, cost.billing_ns) ||
+	    etop_put_u64(skb, ETOP_A_COST_BILLING_NS,
+			 cost.billing_ns + etop_standby_runtime()) ||
 	    etop_put_u64(skb, ETOP_A_COST_READ_NS, cost.read_ns) ||
 	    etop_put_u64(skb, ETOP_A_COST_SWITCHES, cost.nr_switches) ||
 	    etop_put_u64(skb, ETOP_A_COST_READS, cost.nr_reads))

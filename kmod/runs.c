@@ -15,6 +15,19 @@
 DEFINE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 u64 etop_busy_ns;
 
+/* A log is three quarters full. A hint, which needs no lock. */
+static bool scarce;
+
+bool etop_runs_are_scarce(void)
+{
+	return READ_ONCE(scarce);
+}
+
+void etop_runs_clear_scarcity(void)
+{
+	WRITE_ONCE(scarce, false);
+}
+
 static u32 runs_used(const struct etop_cpu *cpu)
 {
 	/* Pairs with the release in etop_runs_release(). */
@@ -62,8 +75,11 @@ void etop_runs_log(struct etop_cpu *cpu, u64 now)
 	}
 
 	used = runs_used(cpu);
-	if (unlikely(used >= ETOP_LANE_RUNS / 2))
+	if (unlikely(used >= ETOP_LANE_RUNS / 2)) {
 		etop_billing_hurry();
+		if (used >= ETOP_LANE_RUNS * 3 / 4 && !READ_ONCE(scarce))
+			WRITE_ONCE(scarce, true);
+	}
 	if (unlikely(!payer || used >= ETOP_LANE_RUNS - RESERVED_RUNS)) {
 		log_unpaid(cpu, now, used);
 		return;

@@ -85,6 +85,8 @@ void etop_runs_cut(const struct task_struct *task);
 void etop_runs_read_signals(struct etop_cpu *cpu, u64 now);
 void etop_runs_seal(struct etop_cpu *cpu);
 void etop_runs_release(struct etop_cpu *cpu);
+bool etop_runs_are_scarce(void);
+void etop_runs_clear_scarcity(void);
 
 /* The interrupt that @cpu is serving is our own, and so is not logged. */
 static inline void etop_runs_disown_interrupt(struct etop_cpu *cpu)

@@ -309,7 +309,7 @@ enum etop_cost_attr {
 	ETOP_A_COST_LOADED_NS, /* for how long it has been loaded */
 	ETOP_A_COST_SWITCH_NS, /* in the hook on context switches */
 	ETOP_A_COST_TICK_NS, /* in its timers */
-	ETOP_A_COST_BILLING_NS, /* in its worker */
+	ETOP_A_COST_BILLING_NS, /* in its worker, and the threads that stand in */
 	ETOP_A_COST_READ_NS, /* reading counters: a part of the other three */
 	ETOP_A_COST_SWITCHES, /* the count behind SWITCH_NS */
 	ETOP_A_COST_READS, /* and that behind READ_NS */

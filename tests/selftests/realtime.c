@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Real-time tasks do not starve billing.
+ *
+ * Machines: client
+ */
+#include "realtime.h"
+
+TEST(the_lowest_priority_on_every_cpu_loses_no_runs)
+{
+	expect_a_billed_ring(_metadata, 1);
+}
+
+TEST(the_highest_priority_on_every_cpu_loses_no_runs)
+{
+	expect_a_billed_ring(_metadata, 99);
+}
+
+TEST_HARNESS_MAIN
