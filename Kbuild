@@ -4,7 +4,7 @@ obj-m := etop.o
 etop-y := $(addprefix kmod/, \
 	main.o lock.o counters.o signals.o package.o tick.o hotplug.o \
 	hooks.o runs.o idle.o accounts.o pool.o books.o cgroups.o billing.o tracing.o \
-	standby.o cost.o names.o probes.o devices.o external.o \
+	standby.o programs.o cost.o names.o probes.o devices.o external.o \
 	split.o split_cadence.o split_window.o split_model.o split_levels.o \
 	split_filter.o split_silicon.o split_floor.o split_cores.o split_divide.o \
 	pause.o pause_cpus.o \

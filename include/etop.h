@@ -433,6 +433,36 @@ int etop_next_sample(struct etop *etop, int package, struct etop_cursor *cursor,
 		     struct etop_sample *sample, size_t size);
 
 /*
+ * The sum of the processes that had one name and user, and have ended since the
+ * module loaded. Add the live ones for a program's whole cost.
+ *
+ * The 3072 most expensive always keep their rows. Others may be moved into a
+ * remainder, a row without a name, of which there is one for each user.
+ */
+struct etop_program {
+	uint64_t id; /* names the row; never reused */
+	char comm[16]; /* as for a task; "" in a remainder */
+	int32_t remainder; /* 1 or 0 */
+	uid_t uid; /* effective; absent in a remainder that several users share */
+	uint64_t processes; /* how many */
+	uint64_t
+		next_exit; /* the cursor of etop_next_exit() after the last of them */
+	uint64_t runtime_ns; /* this and the rest: as for a task */
+	uint64_t wakeups;
+	uint64_t uncertainty_uj;
+	struct etop_energy energy;
+};
+
+/*
+ * In the order of their latest changes. A row that changes comes again, during
+ * the loop too, and replaces the earlier one with its id. So a cursor that is kept
+ * gives only what is new. When that is a remainder, other rows have gone into it:
+ * start again from 0 to see which are left.
+ */
+int etop_next_program(struct etop *etop, struct etop_cursor *cursor,
+		      struct etop_program *program, size_t size);
+
+/*
  * Windows: what a stretch of code cost
  *
  *	struct etop_result result;

@@ -10,6 +10,7 @@
 #include "books.h"
 #include "cgroups.h"
 #include "clock.h"
+#include "programs.h"
 #include "ring.h"
 #include "tracing.h"
 
@@ -252,13 +253,14 @@ static void note_orphans(struct etop_process *process)
 		add_family(orphans_of(process), child);
 }
 
-/* Without memory for its heir's inheritance, it waits for another round. */
+/* Without memory for what it leaves behind, it waits for another round. */
 static void close_process(struct etop_process *process)
 {
 	struct etop_process **slot = &history[nr_exits % ETOP_EXITS_KEPT];
 	struct etop_process *heir = parent_of(process);
 
-	if (heir != &root && !family_of(heir))
+	if ((heir != &root && !family_of(heir)) ||
+	    etop_programs_add(process, nr_exits))
 		return;
 	if (heir != &root) {
 		etop_usage_add(&heir->family->inherited, &process->usage);

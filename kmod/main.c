@@ -23,6 +23,7 @@
 #include "package.h"
 #include "pause.h"
 #include "probes.h"
+#include "programs.h"
 #include "runs.h"
 #include "tick.h"
 #include "tracing.h"
@@ -30,6 +31,7 @@
 static void free_all(void)
 {
 	etop_books_free();
+	etop_programs_free();
 	etop_accounts_free();
 	etop_cgroups_free();
 	etop_probes_free();
@@ -44,6 +46,7 @@ static int __init etop_init(void)
 
 	etop_tracing_init();
 	etop_runs_init();
+	etop_programs_init();
 	err = etop_external_init();
 	if (err)
 		return err;

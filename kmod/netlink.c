@@ -104,6 +104,7 @@ static int (*const reports[])(struct sk_buff *, struct genl_info *) = {
 	[ETOP_CMD_SET_PROBE] = etop_serve_set,
 	[ETOP_CMD_ADD_SAMPLE] = etop_serve_add,
 	[ETOP_CMD_CALIBRATE] = etop_serve_calibrate,
+	[ETOP_CMD_DUMP_PROGRAMS] = etop_report_programs,
 };
 
 static int fill_reply(struct sk_buff *reply, struct genl_info *info)
@@ -146,6 +147,7 @@ static int reply_within(struct genl_info *info, unsigned int size)
 static bool has_long_pages(u8 cmd)
 {
 	return cmd == ETOP_CMD_DUMP_CGROUPS || cmd == ETOP_CMD_DUMP_REMOVALS ||
+	       cmd == ETOP_CMD_DUMP_PROGRAMS ||
 	       (cmd >= ETOP_CMD_DUMP_PROCESSES && cmd <= ETOP_CMD_DUMP_SAMPLES);
 }
 
@@ -256,6 +258,7 @@ static const struct genl_ops ops[] = {
 	OP(ETOP_CMD_SET_PROBE, set_policy),
 	OP(ETOP_CMD_ADD_SAMPLE, add_policy),
 	OP(ETOP_CMD_CALIBRATE, calibrate_policy),
+	OP(ETOP_CMD_DUMP_PROGRAMS, dump_policy),
 };
 
 static struct genl_family family __ro_after_init = {

@@ -24,6 +24,7 @@ int etop_report_thread(struct sk_buff *skb, struct genl_info *info);
 int etop_report_processes(struct sk_buff *skb, struct genl_info *info);
 int etop_report_threads(struct sk_buff *skb, struct genl_info *info);
 int etop_report_exits(struct sk_buff *skb, struct genl_info *info);
+int etop_report_programs(struct sk_buff *skb, struct genl_info *info);
 int etop_report_cgroup(struct sk_buff *skb, struct genl_info *info);
 int etop_report_cgroups(struct sk_buff *skb, struct genl_info *info);
 int etop_report_removals(struct sk_buff *skb, struct genl_info *info);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The replies about processes and threads. Live ones are found through the
- * sender's PID namespace, which hides the rest and gives dumps their order.
+ * The replies about processes, threads and programs. Live tasks are found through
+ * the sender's PID namespace, which hides the rest and gives dumps their order.
  */
 #include <linux/cred.h>
 #include <linux/file.h>
@@ -10,6 +10,7 @@
 
 #include "books.h"
 #include "cgroups.h"
+#include "programs.h"
 #include "report.h"
 
 /* Bounds the time under RCU when few PIDs make a row. */
@@ -303,4 +304,43 @@ int etop_report_exits(struct sk_buff *skb, struct genl_info *info)
 		process = etop_books_exit_at(&seq);
 	}
 	return etop_page_end(skb, seq, process);
+}
+
+static int put_program(struct sk_buff *skb,
+		       const struct etop_program_total *total)
+{
+	struct nlattr *nest = etop_start_nest(skb, ETOP_A_PROGRAM);
+	const struct etop_program_key *key = &total->key;
+	const struct etop_usage *usage = &total->usage;
+
+	if (!nest || etop_put_u64(skb, ETOP_A_PROGRAM_SEQ, total->seq) ||
+	    etop_put_u64(skb, ETOP_A_PROGRAM_ID, total->id) ||
+	    (key->named &&
+	     nla_put_string(skb, ETOP_A_PROGRAM_COMM, key->comm)) ||
+	    (uid_valid(key->uid) &&
+	     etop_put_u32(skb, ETOP_A_PROGRAM_UID,
+			  from_kuid_munged(current_user_ns(), key->uid))) ||
+	    etop_put_u64(skb, ETOP_A_PROGRAM_PROCESSES, total->processes) ||
+	    etop_put_u64(skb, ETOP_A_PROGRAM_NEXT_EXIT, total->next_exit) ||
+	    etop_put_u64(skb, ETOP_A_PROGRAM_RUNTIME_NS, usage->runtime) ||
+	    etop_put_u64(skb, ETOP_A_PROGRAM_WAKEUPS, usage->wakeups) ||
+	    etop_put_energy(skb, ETOP_A_PROGRAM_ENERGY, usage->uj,
+			    etop_billed_classes) ||
+	    etop_put_uncertainty(skb, ETOP_A_PROGRAM_UNCERTAINTY_UJ, usage))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+int etop_report_programs(struct sk_buff *skb, struct genl_info *info)
+{
+	const struct etop_program_total *total =
+		etop_programs_from(etop_page_cursor(info));
+
+	for (; total && etop_page_has_room(skb);
+	     total = etop_programs_after(total))
+		if (put_program(skb, total))
+			return -EMSGSIZE;
+	return etop_page_end(skb, total ? total->seq : etop_programs_end(),
+			     total);
 }

@@ -96,7 +96,8 @@ TEST(unknown_commands_and_headers_are_refused)
 
 	start_raw();
 	EXPECT_EQ(-EOPNOTSUPP, ask(bare_request(ETOP_CMD_UNSPEC)).error);
-	EXPECT_EQ(-EOPNOTSUPP, ask(bare_request(ETOP_CMD_CALIBRATE + 1)).error);
+	EXPECT_EQ(-EOPNOTSUPP,
+		  ask(bare_request(ETOP_CMD_DUMP_PROGRAMS + 1)).error);
 
 	request = bare_request(ETOP_CMD_DUMP_PROCESSES);
 	request.header.nlmsg_flags |= NLM_F_DUMP;

@@ -83,7 +83,8 @@ def test_exports_are_the_calls_in_the_header():
     declared = set(re.findall(r"^\w.*?\b(etop_\w+)\(", HEADER.read_text(),
                               re.MULTILINE))
     exported = symbols("--dynamic", "--defined-only", LIB / "libetop.so")
-    assert exported == declared | {"LIBETOP_0.1"}, exported ^ declared
+    assert exported == declared | {"LIBETOP_0.1", "LIBETOP_0.2"}, (
+        exported ^ declared)
 
 
 def test_static_names_stay_out_of_the_way():

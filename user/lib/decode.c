@@ -133,6 +133,20 @@ static const struct field task_fields[] = {
 	[ETOP_A_TASK_CLOCKED_NS] = { FIELD_U64, AT(clocked_ns) },
 };
 
+static const struct field program_fields[] = {
+	[ETOP_A_PROGRAM_SEQ] = { FIELD_U64, AT(sequence) },
+	[ETOP_A_PROGRAM_ID] = { FIELD_U64, AT(program.id) },
+	[ETOP_A_PROGRAM_COMM] = { FIELD_COMM, AT(program.comm) },
+	[ETOP_A_PROGRAM_UID] = { FIELD_U32, AT(program.uid) },
+	[ETOP_A_PROGRAM_PROCESSES] = { FIELD_U64, AT(program.processes) },
+	[ETOP_A_PROGRAM_NEXT_EXIT] = { FIELD_U64, AT(program.next_exit) },
+	[ETOP_A_PROGRAM_RUNTIME_NS] = { FIELD_U64, AT(program.runtime_ns) },
+	[ETOP_A_PROGRAM_WAKEUPS] = { FIELD_U64, AT(program.wakeups) },
+	[ETOP_A_PROGRAM_ENERGY] = { FIELD_ENERGY, AT(program.energy) },
+	[ETOP_A_PROGRAM_UNCERTAINTY_UJ] = { FIELD_U64,
+					    AT(program.uncertainty_uj) },
+};
+
 static const struct field cgroup_fields[] = {
 	[ETOP_A_CGROUP_ID] = { FIELD_U64, AT(cgroup.id) },
 	[ETOP_A_CGROUP_PARENT_ID] = { FIELD_U64, AT(cgroup.parent_id) },
@@ -271,6 +285,13 @@ static void finish_task(struct row *row)
 	FINISH_STRING(row->task.comm);
 }
 
+static void finish_program(struct row *row)
+{
+	/* A name that was sent, even an empty one, has left a NUL here. */
+	row->program.remainder = !!row->program.comm[COMM_SIZE - 1];
+	FINISH_STRING(row->program.comm);
+}
+
 static void finish_cgroup(struct row *row)
 {
 	row->cgroup.confidence = libetop_confidence(row->cgroup.energy.uj,
@@ -308,6 +329,7 @@ DEFINE_LAYOUT(package, finish_package);
 DEFINE_LAYOUT(domain, finish_domain);
 DEFINE_LAYOUT(core, finish_core);
 DEFINE_LAYOUT(task, finish_task);
+DEFINE_LAYOUT(program, finish_program);
 DEFINE_LAYOUT(cgroup, finish_cgroup);
 DEFINE_LAYOUT(sample, NULL);
 DEFINE_LAYOUT(probe, finish_probe);

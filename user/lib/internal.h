@@ -145,6 +145,7 @@ struct row {
 		struct etop_domain domain;
 		struct etop_core core;
 		struct etop_task task;
+		struct etop_program program;
 		struct etop_cgroup cgroup;
 		struct etop_sample sample;
 		struct etop_probe probe;
@@ -181,7 +182,8 @@ int libetop_ask(struct etop *etop, const struct request *request,
 struct layout;
 extern const struct layout libetop_envelope, libetop_info, libetop_totals,
 	libetop_package, libetop_domain, libetop_core, libetop_task,
-	libetop_cgroup, libetop_sample, libetop_probe, libetop_booking;
+	libetop_program, libetop_cgroup, libetop_sample, libetop_probe,
+	libetop_booking;
 
 struct attrs libetop_nested(const struct nlattr *nest);
 int libetop_decode(const struct layout *layout, struct attrs attrs,

@@ -235,6 +235,16 @@ int etop_next_exit(struct etop *etop, struct etop_cursor *cursor,
 	return next(etop, &list, 0, cursor, process, size);
 }
 
+int etop_next_program(struct etop *etop, struct etop_cursor *cursor,
+		      struct etop_program *program, size_t size)
+{
+	static const struct list list = { ETOP_CMD_DUMP_PROGRAMS,
+					  ETOP_A_PROGRAM, &libetop_program,
+					  KEY_SEQUENCE, 0 };
+
+	return next(etop, &list, 0, cursor, program, size);
+}
+
 int etop_next_cgroup(struct etop *etop, struct etop_cursor *cursor,
 		     struct etop_cgroup *cgroup, size_t size)
 {

@@ -101,6 +101,17 @@
  * Rows: ETOP_A_TASK, for the last ETOP_EXITS_KEPT processes to reach
  * ETOP_TASK_ENDED. The key is ETOP_A_TASK_SEQ.
  *
+ * ETOP_CMD_DUMP_PROGRAMS
+ * ----------------------
+ * Rows: ETOP_A_PROGRAM, a nest of ETOP_A_PROGRAM_*, for each name and user among
+ * the processes that have reached ETOP_TASK_ENDED since the module loaded. The
+ * key is ETOP_A_PROGRAM_SEQ, so a row that changes comes again, and replaces the
+ * earlier one with its ID.
+ * The ETOP_PROGRAMS_KEPT most expensive always keep their rows. Others may be
+ * moved into a remainder, which is a row without COMM. When one of those changes,
+ * dump from 0 again to see which are left. PID namespaces other than the initial
+ * one share one such number of rows.
+ *
  * ETOP_CMD_DUMP_SAMPLES
  * ---------------------
  * Request: ETOP_A_INDEX, u32, the package. Error: ENXIO, no such package.
@@ -187,6 +198,7 @@
 
 #define ETOP_REPLY_MAX 32768
 #define ETOP_EXITS_KEPT 4096
+#define ETOP_PROGRAMS_KEPT 3072
 #define ETOP_SAMPLES_KEPT 4096
 #define ETOP_REMOVALS_KEPT 1024
 #define ETOP_CGROUP_PATH_MAX 1024 /* with its NUL */
@@ -221,6 +233,7 @@ enum etop_cmd {
 	ETOP_CMD_SET_PROBE,
 	ETOP_CMD_ADD_SAMPLE,
 	ETOP_CMD_CALIBRATE,
+	ETOP_CMD_DUMP_PROGRAMS,
 };
 
 /* In this and every other set of attributes, 1 is padding. */
@@ -270,6 +283,7 @@ enum etop_attr {
 	ETOP_A_COST,
 	ETOP_A_BUSY_NS,
 	ETOP_A_CALIBRATION_NS,
+	ETOP_A_PROGRAM,
 	__ETOP_A_END
 };
 #define ETOP_A_MAX (__ETOP_A_END - 1)
@@ -417,6 +431,24 @@ enum etop_task_attr {
 	__ETOP_A_TASK_END
 };
 #define ETOP_A_TASK_MAX (__ETOP_A_TASK_END - 1)
+
+/* The sum of the ended processes that had one name and user when they exited. */
+enum etop_program_attr {
+	ETOP_A_PROGRAM_PAD = 1,
+	ETOP_A_PROGRAM_SEQ, /* u64, its place among the changes to such rows */
+	ETOP_A_PROGRAM_ID, /* u64, names the row; never reused in a namespace */
+	ETOP_A_PROGRAM_COMM, /* string, as for a task; not in a remainder */
+	ETOP_A_PROGRAM_UID, /* u32, as for a task; not in a remainder of several users */
+	ETOP_A_PROGRAM_PROCESSES, /* u64, how many */
+	ETOP_A_PROGRAM_NEXT_EXIT, /* u64, the ETOP_A_TASK_SEQ of the last, plus 1 */
+	/* As for a task. */
+	ETOP_A_PROGRAM_RUNTIME_NS,
+	ETOP_A_PROGRAM_WAKEUPS,
+	ETOP_A_PROGRAM_ENERGY,
+	ETOP_A_PROGRAM_UNCERTAINTY_UJ,
+	__ETOP_A_PROGRAM_END
+};
+#define ETOP_A_PROGRAM_MAX (__ETOP_A_PROGRAM_END - 1)
 
 /*
  * A cgroup of the v2 hierarchy, since it was made or the module loaded. It is

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What outlasts the history of exits, while nobody reads.
+ *
+ * Machines: client
+ */
+#include "programs.h"
+
+/* More than the history holds, and than the module keeps names. */
+#define FLOOD (ETOP_EXITS_KEPT + 200)
+
+static void run_many_names(void)
+{
+	char name[16];
+
+	for (int i = 0; i < FLOOD; i++) {
+		snprintf(name, sizeof(name), "flood %d", i);
+		MUST(prctl(PR_SET_NAME, name));
+		run_short_processes(1, 0);
+	}
+}
+
+/* Returns a stopped orphan, whose parent and grandparent have ended. */
+static pid_t leave_an_orphan(void)
+{
+	pid_t top = fork_child(), parent;
+
+	if (!top) {
+		parent = MUST(fork());
+		if (parent)
+			reap(parent);
+		else if (!MUST(fork()))
+			raise(SIGSTOP);
+		_exit(0);
+	}
+	reap(top);
+	return MUST(waitpid(-1, NULL, WUNTRACED));
+}
+
+TEST(a_flood_of_names_loses_no_program_and_no_ancestry)
+{
+	struct etop_task encode;
+	pid_t orphan;
+
+	start();
+	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	encode = process(run_as("encode", 0, 100));
+	orphan = leave_an_orphan();
+	run_many_names();
+
+	stop_and_settle();
+	EXPECT_EQ(-ESRCH, etop_pid_joules(etop, encode.pid, &(double){ 0 }));
+	EXPECT_EQ(encode.energy.uj, programs("encode", 0).energy.uj);
+	EXPECT_EQ(1, programs(NULL, 0).remainder);
+	EXPECT_GT(programs("", 0).processes, 1000);
+	EXPECT_EQ(totals().exited.uj, programs(NULL, ANYONE).energy.uj);
+
+	/* The accounts that the orphan pointed to have been freed. */
+	kill_and_reap(orphan);
+	EXPECT_EQ(process(getpid()).id, process(orphan).heir_id);
+}
+
+TEST_HARNESS_MAIN
