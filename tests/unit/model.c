@@ -235,13 +235,11 @@ TEST(losses_are_noticed_in_their_own_interval_and_filtering_always)
 		now->info.samples = 997 * (uint64_t)i;
 		now->info.missed_ticks = i ? 53 : 50;
 		now->info.lost_runs = i ? 9 : 2;
-		now->lost_exits = i < 2 ? 70 : 0;
 		now->packages[1].filtered = 1;
 		finish();
 		EXPECT_TRUE(has_notice("filtering"));
 		EXPECT_EQ(i == 1, has_notice("Missed 3 of 1000 samples"));
 		EXPECT_EQ(i == 1, has_notice("Lost 7 runs"));
-		EXPECT_EQ(i == 1, has_notice("70 ended processes"));
 	}
 }
 
@@ -318,19 +316,162 @@ TEST(the_ended_pass_to_the_heir_of_their_heir)
 	EXPECT_EQ(2, now->ended.rows[0].ended);
 }
 
-TEST(what_has_ended_is_remembered_within_bounds)
+static const struct account *ended_group(const char *name)
+{
+	const struct account *found = NULL;
+
+	for (size_t i = 0; i < now->ended.count; i++) {
+		if (strcmp(now->ended.rows[i].task.comm, name) != 0)
+			continue;
+		if (found)
+			abort();
+		found = &now->ended.rows[i];
+	}
+	if (!found)
+		abort();
+	return found;
+}
+
+static uint64_t ended_joules(const char *name)
+{
+	uint64_t uj = 0;
+
+	for (size_t i = 0; i < now->ended.count; i++)
+		if (!name || !strcmp(now->ended.rows[i].task.comm, name))
+			uj += now->ended.rows[i].use.sum[MEASURE_UJ];
+	return uj / JOULE;
+}
+
+/* Following the chain anew from each link would outlast the test's time limit. */
+TEST(a_long_chain_of_exits_passes_to_its_living_ancestor)
+{
+	begin(0, 100000);
+	for (uint64_t id = 100001; id > 1; id--)
+		add_exit(id, "sh", 0, 1, id - 1);
+	finish();
+	EXPECT_EQ(1, ended_group("sh")->task.heir_id);
+	EXPECT_EQ(100000, ended_group("sh")->ended);
+}
+
+/* Without a name, it is a remainder. */
+static void add_program(uint64_t id, const char *name, uint64_t processes,
+			uint64_t joules)
+{
+	struct etop_program program = {
+		.id = id,
+		.remainder = !name,
+		.processes = processes,
+		.runtime_ns = joules * SECOND / 10,
+		.wakeups = joules * 100,
+		.energy = energy(joules),
+		.uncertainty_uj = joules * JOULE / 20,
+	};
+
+	snprintf(program.comm, sizeof(program.comm), "%s", name ?: "");
+	snapshot_add_program(now, &program);
+}
+
+TEST(programs_that_ended_before_the_history_have_their_joules)
+{
+	begin(0, 46);
+	add_program(1, "encode", 1, 36);
+	add_program(2, "true", 4000, 8);
+	add_program(2, "true", 5000, 10); /* it changed while it was read */
+	add_exit(9, "true", 1, 1, 1);
+	now->lost_exits = 5000;
+	finish();
+	EXPECT_EQ(36, ended_joules("encode"));
+	EXPECT_EQ(10, ended_joules("true"));
+	EXPECT_EQ(1, ended_group("encode")->ended);
+	EXPECT_UNKNOWN(watts(&ended_group("encode")->use));
+	EXPECT_EQ(ETOP_CONFIDENCE_HIGH,
+		  use_confidence(&ended_group("encode")->use));
+}
+
+TEST(lost_exits_carry_only_the_watts_of_this_interval)
+{
+	const struct account *encode;
+
+	begin(110, 20);
+	add_to(&now->processes, 2, 20, "encode", 0, 100);
+	add_to(&now->processes, 3, 30, "encode", 0, 10);
+	add_program(1, "encode", 1, 20);
+	add_exit(1, "encode", 0, 20, ETOP_ABSENT);
+	finish();
+
+	/* One drew 6 J more, and two others 30 J and 4 J. One goes on. */
+	begin(10, 160);
+	add_to(&now->processes, 3, 30, "encode", 0, 10);
+	add_program(1, "encode", 4, 160);
+	add_exit(5, "encode", 3, 4, ETOP_ABSENT);
+	now->lost_exits = 2;
+	finish();
+	encode = ended_group("encode");
+	EXPECT_EQ(4, encode->ended);
+	EXPECT_EQ(160, ended_joules("encode"));
+	EXPECT_CLOSE(20, watts(&encode->use));
+	EXPECT_EQ(4 * SECOND, encode->use.gain[MEASURE_RUNTIME_NS]);
+
+	snapshot_reset(now);
+	begin(0, 178);
+	add_program(1, "encode", 5, 178);
+	now->lost_exits = 1;
+	finish();
+	EXPECT_EQ(8, ended_joules("encode"));
+	EXPECT_CLOSE(4, watts(&ended_group("encode")->use));
+}
+
+TEST(what_the_module_moves_to_a_remainder_counts_once)
+{
+	begin(0, 5);
+	add_program(1, "a", 1, 2);
+	add_program(2, "b", 1, 3);
+	now->lost_exits = 2;
+	finish();
+
+	/* Both went into it, with 7 J unseen and "c". Then "b" ran again. */
+	begin(0, 17);
+	add_program(3, NULL, 10, 13);
+	add_program(4, "b", 1, 4);
+	add_exit(20, "c", 3, 1, 1);
+	now->lost_exits = 8;
+	finish();
+	EXPECT_EQ(2, ended_joules("a"));
+	EXPECT_EQ(7, ended_joules("b"));
+	EXPECT_EQ(7, ended_joules("(other names)"));
+	EXPECT_EQ(7, ended_group("(other names)")->ended);
+	EXPECT_EQ(17, ended_joules(NULL));
+}
+
+TEST(cheap_names_push_out_no_expensive_program_and_stay_in_the_sum)
+{
+	begin(0, 5036);
+	add_exit(2, "encode", 0, 36, 1)->end_ns = 1;
+	for (uint64_t id = 3; id < 5003; id++)
+		add_exit(id, text_format("%d", (int)id).chars, 0, 1, 1);
+	finish();
+	EXPECT_GE(MOST_ENDED_GROUPS, now->ended.count);
+	EXPECT_EQ(36, ended_joules("encode"));
+	EXPECT_EQ(5036, ended_joules(NULL));
+}
+
+TEST(a_program_with_many_heirs_keeps_its_total)
+{
+	begin(0, 5000);
+	for (uint64_t heir = 1; heir <= 5000; heir++)
+		add_exit(10000 + heir, "cc1", 0, 1, heir);
+	finish();
+	EXPECT_GE(MOST_ENDED_GROUPS, now->ended.count);
+	EXPECT_EQ(5000, ended_joules("cc1"));
+}
+
+TEST(removed_cgroups_are_remembered_within_bounds)
 {
 	begin(0, 0);
 	add_cgroup(1, ETOP_ABSENT, "/", 0, 0);
-	for (uint64_t id = 2; id < 5000; id++) {
-		add_exit(id, text_format("%d", (int)id).chars, 0, 0, 1)
-			->end_ns = id;
+	for (uint64_t id = 2; id < 5000; id++)
 		add_cgroup(id, 1, "/job", 0, id);
-	}
 	finish();
-	EXPECT_EQ(MOST_ENDED_GROUPS, now->ended.count);
-	for (size_t i = 0; i < now->ended.count; i++)
-		ASSERT_GE(now->ended.rows[i].id, 5000 - MOST_ENDED_GROUPS);
 	EXPECT_EQ(1 + MOST_REMOVED_CGROUPS, now->cgroups.count);
 	EXPECT_EQ(1, now->cgroups.rows[0].id);
 	EXPECT_EQ(5000 - MOST_REMOVED_CGROUPS, now->cgroups.rows[1].id);

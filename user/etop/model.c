@@ -14,6 +14,8 @@ const char *const book_names[BOOKS] = {
 	[BOOK_OTHER] = "other",
 };
 
+const char other_names[16] = "(other names)";
+
 static double seconds_between(uint64_t before_ns, uint64_t now_ns)
 {
 	uint64_t ns = excess(now_ns, before_ns);
@@ -32,14 +34,14 @@ static uint64_t nothing_of(uint64_t figure)
 	return figure == ETOP_ABSENT ? figure : 0;
 }
 
-static void sort(struct account_list *list,
-		 int (*compare)(const void *, const void *))
+void account_sort(struct account_list *list,
+		  int (*compare)(const void *, const void *))
 {
 	if (list->count)
 		qsort(list->rows, list->count, sizeof(*list->rows), compare);
 }
 
-static int by_id(const void *left, const void *right)
+int account_by_id(const void *left, const void *right)
 {
 	const struct account *a = left, *b = right;
 
@@ -152,7 +154,7 @@ static uint64_t rate_list(struct account_list *list,
 					       ETOP_ABSENT;
 	uint64_t gained_uj = 0;
 
-	sort(list, by_id);
+	account_sort(list, account_by_id);
 	for (size_t i = 0; i < list->count; i++) {
 		struct account *account = &list->rows[i];
 
@@ -319,18 +321,19 @@ static int by_heir_user_and_name(const void *left, const void *right)
 	return order ? order : strcmp(a->comm, b->comm);
 }
 
-static int by_last_to_end(const void *left, const void *right)
+static int by_most_energy(const void *left, const void *right)
 {
 	const struct account *a = left, *b = right;
 
-	return COMPARE(b->task.end_ns, a->task.end_ns);
+	return COMPARE(or_zero(b->use.lifetime_uj),
+		       or_zero(a->use.lifetime_uj));
 }
 
 static void merge_ended(struct account_list *ended)
 {
 	size_t kept = 0;
 
-	sort(ended, by_heir_user_and_name);
+	account_sort(ended, by_heir_user_and_name);
 	for (size_t i = 0; i < ended->count; i++) {
 		const struct account *row = &ended->rows[i];
 		struct account *last = &ended->rows[kept ? kept - 1 : 0];
@@ -345,21 +348,40 @@ static void merge_ended(struct account_list *ended)
 		}
 	}
 	ended->count = kept;
-	if (kept > MOST_ENDED_GROUPS) {
-		sort(ended, by_last_to_end);
-		ended->count = MOST_ENDED_GROUPS;
+}
+
+/*
+ * The cheapest groups lose their heirs, which joins those of one program. If that
+ * is not enough, the cheapest lose their names, and at last their rows.
+ */
+static void bound_ended(struct account_list *ended)
+{
+	for (int step = 0; ended->count > MOST_ENDED_GROUPS; step++) {
+		account_sort(ended, by_most_energy);
+		if (step == 2) {
+			ended->count = MOST_ENDED_GROUPS;
+			return;
+		}
+		for (size_t i = ENDED_GROUPS_KEPT; i < ended->count; i++) {
+			struct etop_task *task = &ended->rows[i].task;
+
+			task->heir_id = ETOP_ABSENT;
+			if (step)
+				memcpy(task->comm, other_names,
+				       sizeof(task->comm));
+		}
+		merge_ended(ended);
 	}
 }
 
 /* Whoever took the heir's energy has taken this too. */
-static uint64_t living_heir(const struct account_list *exits, uint64_t id)
+static void pass_to_next_heir(struct account *account,
+			      const struct account_list *exits)
 {
-	const struct account *heir;
+	const struct account *heir = account_find(exits, account->task.heir_id);
 
-	for (size_t left = exits->count;
-	     left && (heir = account_find(exits, id)); left--)
-		id = heir->task.heir_id;
-	return id;
+	if (heir)
+		account->task.heir_id = heir->task.heir_id;
 }
 
 static void remember_exits(struct snapshot *now, const struct snapshot *before)
@@ -377,18 +399,25 @@ static void remember_exits(struct snapshot *now, const struct snapshot *before)
 			use->gain[m] = nothing_of(use->sum[m]);
 		record_history(use, use, now->task_seconds);
 	}
+	if (!now->exits.count && !now->missed.count)
+		return;
+
+	/* An heir has the lower id, so one pass takes each to a living one. */
+	for (size_t i = 0; i < now->exits.count; i++)
+		pass_to_next_heir(&now->exits.rows[i], &now->exits);
+	for (size_t i = 0; i < ended->count; i++)
+		pass_to_next_heir(&ended->rows[i], &now->exits);
+
 	for (size_t i = 0; i < now->exits.count; i++) {
 		struct account *account = account_append(ended);
 
 		*account = now->exits.rows[i];
 		account->ended = 1;
 	}
-	if (!now->exits.count)
-		return;
-	for (size_t i = 0; i < ended->count; i++)
-		ended->rows[i].task.heir_id =
-			living_heir(&now->exits, ended->rows[i].task.heir_id);
+	for (size_t i = 0; i < now->missed.count; i++)
+		*account_append(ended) = now->missed.rows[i];
 	merge_ended(ended);
+	bound_ended(ended);
 }
 
 /* Cgroups */
@@ -400,7 +429,7 @@ static bool is_final(const struct account *cgroup)
 
 static int by_id_final_first(const void *left, const void *right)
 {
-	int order = by_id(left, right);
+	int order = account_by_id(left, right);
 
 	return order ? order : is_final(right) - is_final(left);
 }
@@ -426,7 +455,7 @@ static void remember_removals(struct account_list *list,
 		old_list->rows[i].cgroup.path = NULL;
 	}
 
-	sort(list, by_id_final_first);
+	account_sort(list, by_id_final_first);
 	for (size_t i = 0; i < list->count; i++) {
 		if (kept && list->rows[kept - 1].id == list->rows[i].id) {
 			free(list->rows[i].cgroup.path);
@@ -438,7 +467,7 @@ static void remember_removals(struct account_list *list,
 	list->count = kept;
 
 	if (final > MOST_REMOVED_CGROUPS)
-		sort(list, by_last_removed);
+		account_sort(list, by_last_removed);
 	for (; final > MOST_REMOVED_CGROUPS; final--)
 		free(list->rows[--list->count].cgroup.path);
 }
@@ -504,7 +533,12 @@ static void time_interval(struct snapshot *now, const struct snapshot *before)
 
 void snapshot_finish(struct snapshot *now, struct snapshot *before)
 {
+	struct account_list shown = { .taken = before->processes.taken };
 	uint64_t gained_uj, exits_uj;
+
+	keep_latest_programs(now);
+	if (now->lost_exits)
+		find_missed(now, before, &shown);
 
 	time_interval(now, before);
 	rate_domains(now, before);
@@ -512,10 +546,13 @@ void snapshot_finish(struct snapshot *now, struct snapshot *before)
 	rate_machine_books(now, before);
 	hold_early_exits(now, before);
 
-	exits_uj = rate_list(&now->exits, &before->processes, now, before);
+	exits_uj = rate_list(&now->exits, &before->processes, now, before) +
+		   rate_list(&now->missed, &shown, now, before);
+	free(shown.rows);
 	gained_uj = exits_uj +
 		    rate_list(&now->processes, &before->processes, now, before);
 	share_floor(&now->exits, gained_uj, now);
+	share_floor(&now->missed, gained_uj, now);
 	share_floor(&now->processes, gained_uj, now);
 	gained_uj = exits_uj +
 		    rate_list(&now->threads, &before->threads, now, before);

@@ -11,6 +11,7 @@
 #include "use.h"
 
 #define MOST_ENDED_GROUPS 4096
+#define ENDED_GROUPS_KEPT 3072 /* the most expensive, when there are too many */
 #define MOST_REMOVED_CGROUPS 1024
 
 /* Anything that is billed, followed from one snapshot to the next. */
@@ -85,10 +86,15 @@ struct snapshot {
 	struct account_list cgroups; /* the last to be removed too */
 	struct account_list exits; /* since the snapshot before */
 	uint64_t lost_exits, lost_removals;
+	/* These hold exactly the exits up to the last that was read or lost. */
+	struct etop_program *programs;
+	size_t program_count, program_capacity;
+	struct etop_cursor program_cursor;
 	struct text providers; /* each active one's name after " + " */
 
 	/* The rest is worked out by snapshot_finish(). */
 	struct account_list ended; /* all exits, by heir, user and name */
+	struct account_list missed; /* the lost exits, by user and name */
 	struct account_list early; /* exits that the totals do not hold yet */
 	struct account books[BOOKS];
 	double seconds; /* since the one before */
@@ -112,6 +118,10 @@ void snapshot_add_core(struct snapshot *snapshot, const struct etop_core *core);
 void snapshot_add_cgroup(struct snapshot *snapshot,
 			 const struct etop_cgroup *cgroup);
 void snapshot_add_task(struct account_list *list, const struct etop_task *task);
+
+/* Of several with one id, the latest counts. */
+void snapshot_add_program(struct snapshot *snapshot,
+			  const struct etop_program *program);
 
 /*
  * Adds the step between two samples, if it ends in the snapshot's last second.
@@ -163,7 +173,6 @@ enum notice {
 	NOTICE_COARSE,
 	NOTICE_MISSED,
 	NOTICE_LOST_RUNS,
-	NOTICE_LOST_EXITS,
 	NOTICE_ADVICE,
 	NOTICES
 };
@@ -182,5 +191,21 @@ size_t snapshot_floorless_packages(const struct snapshot *snapshot);
 
 /* For the model's own files. */
 struct account *account_append(struct account_list *list);
+void account_sort(struct account_list *list,
+		  int (*compare)(const void *, const void *));
+int account_by_id(const void *left, const void *right);
+
+/* The name of a user's ended programs that were too cheap to keep apart. */
+extern const char other_names[16];
+
+/* Sorts them by id. */
+void keep_latest_programs(struct snapshot *snapshot);
+
+/*
+ * Fills @now->missed. What @before showed of those processes, while they were
+ * alive, goes in @shown under the same ids.
+ */
+void find_missed(struct snapshot *now, struct snapshot *before,
+		 struct account_list *shown);
 
 #endif

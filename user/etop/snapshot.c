@@ -31,7 +31,7 @@ void snapshot_clear(struct snapshot *snapshot)
 		free(snapshot->cgroups.rows[i].cgroup.path);
 	snapshot->package_count = snapshot->domain_count = 0;
 	snapshot->tree.count = snapshot->tree.probe_count = 0;
-	snapshot->step_count = 0;
+	snapshot->step_count = snapshot->program_count = 0;
 	snapshot->lost_exits = snapshot->lost_removals = 0;
 	*snapshot->providers.chars = 0;
 	empty(&snapshot->processes);
@@ -40,6 +40,7 @@ void snapshot_clear(struct snapshot *snapshot)
 	empty(&snapshot->cgroups);
 	empty(&snapshot->exits);
 	empty(&snapshot->ended);
+	empty(&snapshot->missed);
 	empty(&snapshot->early);
 }
 
@@ -56,7 +57,9 @@ void snapshot_free(struct snapshot *snapshot)
 	free(snapshot->cgroups.rows);
 	free(snapshot->exits.rows);
 	free(snapshot->ended.rows);
+	free(snapshot->missed.rows);
 	free(snapshot->early.rows);
+	free(snapshot->programs);
 	*snapshot = (struct snapshot){ 0 };
 }
 
@@ -172,6 +175,15 @@ void snapshot_add_task(struct account_list *list, const struct etop_task *task)
 	account->read[MEASURE_WAKEUPS] = task->wakeups;
 	account->use.uncertainty_uj = task->uncertainty_uj;
 	account->task = *task;
+}
+
+void snapshot_add_program(struct snapshot *snapshot,
+			  const struct etop_program *program)
+{
+	snapshot->programs =
+		make_room(snapshot->programs, &snapshot->program_capacity,
+			  snapshot->program_count, sizeof(*program));
+	snapshot->programs[snapshot->program_count++] = *program;
 }
 
 size_t snapshot_stale_packages(const struct snapshot *snapshot)
@@ -376,11 +388,6 @@ struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 			"Lost %" PRIu64
 			" runs of tasks: their energy is unattributed.",
 			snapshot->new_lost_runs);
-	if (notice == NOTICE_LOST_EXITS && snapshot->lost_exits)
-		return text_format(
-			"%" PRIu64
-			" ended processes went unnamed: use a shorter interval.",
-			snapshot->lost_exits);
 	return text_format("%s",
 			   notice == NOTICE_ADVICE ? advice(snapshot) : "");
 }
