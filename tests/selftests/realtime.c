@@ -8,12 +8,16 @@
 
 TEST(the_lowest_priority_on_every_cpu_loses_no_runs)
 {
+	start();
 	expect_a_billed_ring(_metadata, 1);
+	audit();
 }
 
 TEST(the_highest_priority_on_every_cpu_loses_no_runs)
 {
+	start();
 	expect_a_billed_ring(_metadata, 99);
+	audit();
 }
 
 TEST_HARNESS_MAIN

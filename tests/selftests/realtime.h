@@ -71,7 +71,6 @@ static inline void expect_a_billed_ring(struct __test_metadata *_metadata,
 	uint64_t drawn_uj = 0, billed_uj = 0;
 	pid_t pids[RING], spinner;
 
-	start();
 	spinner = take_every_cpu(priority);
 	run_ring(cpu_count() - 1, pids);
 	if (spinner)
@@ -87,7 +86,6 @@ static inline void expect_a_billed_ring(struct __test_metadata *_metadata,
 	}
 	EXPECT_AT_MOST(0, info().lost_runs);
 	EXPECT_NEAR(drawn_uj, billed_uj, tolerance());
-	audit();
 }
 
 #endif /* SELFTESTS_REALTIME_H */

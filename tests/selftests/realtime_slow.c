@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Real-time tasks on several CPUs do not starve billing, and are preempted only
- * if they would.
+ * Real-time tasks do not starve billing in other ways either, and are preempted
+ * only if they would.
  *
- * Machines: ryzen
+ * Machines: client ryzen
  */
 #include "realtime.h"
 
@@ -11,7 +11,9 @@
 
 TEST(a_spinner_and_a_ring_at_the_highest_priority_lose_no_runs)
 {
+	start();
 	expect_a_billed_ring(_metadata, 99);
+	audit();
 }
 
 TEST(forks_at_the_highest_priority_all_get_accounts)
@@ -28,7 +30,42 @@ TEST(forks_at_the_highest_priority_all_get_accounts)
 	EXPECT_AT_MOST(0, info().lost_runs);
 }
 
-TEST(no_real_time_task_is_preempted_while_a_cpu_is_free)
+/* Summing a large family keeps a reader inside the module for most of its time. */
+static pid_t start_reader(void)
+{
+	pid_t pid = fork_child();
+	struct etop_task task;
+
+	if (pid)
+		return pid;
+	for (int i = 0; i < 200; i++)
+		if (!fork_child())
+			pause();
+	etop = etop_open();
+	move_to_cpu(cpu_count() - 1);
+	raise(SIGSTOP);
+	for (;;)
+		MUST(etop_get_process(etop, getpid(),
+				      ETOP_DESCENDANTS | ETOP_NO_WAIT, &task,
+				      sizeof(task)));
+}
+
+TEST(a_reader_that_is_preempted_in_mid_request_does_not_stop_billing)
+{
+	pid_t reader;
+
+	start();
+	reader = start_reader();
+	await_stop(reader);
+	MUST(kill(reader, SIGCONT));
+	set_priority(99);
+	rest_ms(20);
+	expect_a_billed_ring(_metadata, 99);
+	kill_and_reap(reader);
+}
+
+/* A second CPU is free for billing. On a lone one, a spinner fills no log. */
+TEST(no_real_time_task_is_preempted_without_need)
 {
 	pid_t pids[RING];
 	int preemptions;
@@ -39,7 +76,10 @@ TEST(no_real_time_task_is_preempted_while_a_cpu_is_free)
 				   0);
 	move_to_cpu(0);
 	set_priority(50);
-	run_ring(0, pids);
+	if (cpu_count() > 1)
+		run_ring(0, pids);
+	else
+		spin_ms(300);
 	EXPECT_AT_MOST(0, count_of(preemptions));
 	set_priority(0);
 	EXPECT_AT_MOST(0, info().lost_runs);
