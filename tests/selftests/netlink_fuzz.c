@@ -69,7 +69,11 @@ TEST_F_TIMEOUT(requests, leave_the_books_in_order, 3600)
 	       tally.served[ETOP_CMD_ADD_SAMPLE]);
 	for (int command = FIRST_COMMAND; command < FUZZ_COMMANDS; command++) {
 		EXPECT_GT(tally.refused[command], 0);
-		EXPECT_EQ(command <= last_served, tally.served[command] > 0);
+		/* Whoever may read at all may read the programs. */
+		EXPECT_EQ(command == ETOP_CMD_DUMP_PROGRAMS ?
+				  last_served >= LAST_COMMAND :
+				  command <= last_served,
+			  tally.served[command] > 0);
 	}
 	/* A calibration ends with the socket that asked for it. */
 	EXPECT_EQ(ETOP_ABSENT, info().calibration_ns);

@@ -129,7 +129,8 @@ static void judge_answer(struct fuzzer *fuzzer, const struct nlmsghdr *header,
 	require(fuzzer,
 		fuzzer->role != FUZZ_AS_STRANGER &&
 			(fuzzer->role != FUZZ_AS_READER ||
-			 command <= LAST_COMMAND),
+			 command <= LAST_COMMAND ||
+			 command == ETOP_CMD_DUMP_PROGRAMS),
 		"served without the right", command);
 	walk_attributes(&reply);
 	require(fuzzer,

@@ -8,7 +8,7 @@
 /* For the module's gid parameter. */
 #define READERS_GROUP 4343
 
-#define FUZZ_COMMANDS (ETOP_CMD_CALIBRATE + 1)
+#define FUZZ_COMMANDS (ETOP_CMD_DUMP_PROGRAMS + 1)
 
 enum fuzz_role {
 	FUZZ_AS_ROOT,

@@ -45,6 +45,7 @@ static const struct shape {
 	[ETOP_CMD_ADD_SAMPLE] = { { ETOP_A_NUMBER, ETOP_A_ENERGY_UJ },
 				  { ETOP_A_SHARES } },
 	[ETOP_CMD_CALIBRATE].needed = { ETOP_A_CALIBRATION_NS },
+	[ETOP_CMD_DUMP_PROGRAMS].optional = { ETOP_A_CURSOR },
 };
 
 /* Of any size, or beside a power of two or a limit of the protocol. */
