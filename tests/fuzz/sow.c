@@ -120,6 +120,21 @@ static void print_tasks(enum etop_cmd command, int count, int phase)
 	print();
 }
 
+static void print_programs(void)
+{
+	begin(ETOP_CMD_DUMP_PROGRAMS);
+	NEST(PROGRAM) {
+		U64(PROGRAM_SEQ, 0);
+		U64(PROGRAM_ID, 0);
+		TEXT(PROGRAM_COMM, "task");
+		U32(PROGRAM_UID, 0);
+		U64(PROGRAM_PROCESSES, 3);
+		U64(PROGRAM_NEXT_EXIT, 3);
+		put_energy(ETOP_A_PROGRAM_ENERGY, 12);
+	}
+	print();
+}
+
 static void print_cgroups(enum etop_cmd command, int count, int phase)
 {
 	begin(command);
@@ -203,6 +218,7 @@ int main(void)
 	print_tasks(ETOP_CMD_GET_THREAD, 1, ETOP_TASK_ALIVE);
 	print_tasks(ETOP_CMD_DUMP_THREADS, 1, ETOP_TASK_ALIVE);
 	print_tasks(ETOP_CMD_DUMP_EXITS, 2, ETOP_TASK_ENDED);
+	print_programs();
 	print_cgroups(ETOP_CMD_GET_CGROUP, 1, ETOP_TASK_ALIVE);
 	print_cgroups(ETOP_CMD_DUMP_CGROUPS, 2, ETOP_TASK_ALIVE);
 	print_cgroups(ETOP_CMD_DUMP_REMOVALS, 1, ETOP_TASK_ENDED);

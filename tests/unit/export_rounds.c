@@ -14,6 +14,7 @@
 #define etop_next_removal fake_next_removal
 #define etop_next_process fake_next_process
 #define etop_next_exit fake_next_exit
+#define etop_next_program fake_next_program
 #define etop_reconnect fake_reconnect
 #define tree_read fake_tree_read
 
@@ -175,6 +176,12 @@ int fake_next_exit(struct etop *etop, struct etop_cursor *cursor,
 		   struct etop_task *process, size_t size)
 {
 	return give_task(next_ended(cursor), process);
+}
+
+int fake_next_program(struct etop *etop, struct etop_cursor *cursor,
+		      struct etop_program *program, size_t size)
+{
+	return answer(-EOPNOTSUPP);
 }
 
 int fake_next_cgroup(struct etop *etop, struct etop_cursor *cursor,

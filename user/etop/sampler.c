@@ -160,6 +160,55 @@ static void await_exits(struct etop *etop)
 	etop_set_timeout(etop, USUAL_TIMEOUT_MS);
 }
 
+/* Reads those that have changed, or all if some have gone into a remainder. */
+static int read_programs(struct etop *etop, struct snapshot *now,
+			 const struct snapshot *before)
+{
+	struct etop_cursor *cursor = &now->program_cursor;
+	bool from_start = !before->program_cursor.next;
+	struct etop_program row;
+	int got;
+
+	*cursor = before->program_cursor;
+	for (size_t i = 0; i < before->program_count; i++)
+		snapshot_add_program(now, &before->programs[i]);
+	while ((got = etop_next_program(etop, cursor, &row, sizeof(row))) > 0) {
+		snapshot_add_program(now, &row);
+		if (row.remainder && !from_start) {
+			from_start = true;
+			cursor->next = now->program_count = 0;
+		}
+	}
+	return got;
+}
+
+/* An exit that the totals of programs do not hold yet waits for the next time. */
+static int read_exits(struct sampler *sampler)
+{
+	struct etop_cursor *cursor = &sampler->exits;
+	struct snapshot *now = &sampler->now;
+	int got = read_programs(sampler->etop, now, &sampler->before);
+	uint64_t end = got == -EOPNOTSUPP ? ETOP_CURSOR_END : 0;
+	struct etop_task row;
+
+	if (got && got != -EOPNOTSUPP)
+		return got;
+	for (size_t i = 0; i < now->program_count; i++)
+		if (now->programs[i].next_exit > end)
+			end = now->programs[i].next_exit;
+
+	now->exits.taken = true;
+	while ((got = etop_next_exit(sampler->etop, cursor, &row,
+				     sizeof(row))) > 0) {
+		if (cursor->next > end) {
+			cursor->next--;
+			return 0;
+		}
+		snapshot_add_task(&now->exits, &row);
+	}
+	return got;
+}
+
 static int read_histories(struct sampler *sampler)
 {
 	struct snapshot *now = &sampler->now;
@@ -180,7 +229,7 @@ static int read_histories(struct sampler *sampler)
 	if (now->totals.exited.uj != sampler->before.totals.exited.uj)
 		await_exits(etop);
 	sampler->exits.lost = 0;
-	err = read_tasks(etop, etop_next_exit, &sampler->exits, &now->exits);
+	err = read_exits(sampler);
 	now->lost_exits = sampler->exits.lost;
 	return err;
 }

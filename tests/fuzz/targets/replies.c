@@ -20,6 +20,7 @@ static int got(int result)
 
 static void ask_about_accounts(struct etop *etop)
 {
+	struct etop_program program;
 	struct etop_cgroup cgroup;
 	struct etop_task task;
 
@@ -33,6 +34,8 @@ static void ask_about_accounts(struct etop *etop)
 		CHECK(ENDS(task.comm));
 	FOR_EACH(etop_next_exit, task)
 		CHECK(ENDS(task.comm));
+	FOR_EACH(etop_next_program, program)
+		CHECK(ENDS(program.comm));
 	FOR_EACH(etop_next_cgroup, cgroup)
 		CHECK(ENDS(cgroup.path));
 	FOR_EACH(etop_next_removal, cgroup)
