@@ -37,16 +37,55 @@ static pid_t leave_an_orphan(void)
 	return MUST(waitpid(-1, NULL, WUNTRACED));
 }
 
+#define VIEWER \
+	"etop --csv --view=programs --columns=name,watts,joules -F encode "
+
+/* Checks the last frame's row. Its watts must carry @drawn_uj. */
+static void expect_row(struct __test_metadata *_metadata, FILE *viewer,
+		       uint64_t uj, uint64_t drawn_uj)
+{
+	double seconds, watts, joules;
+	char line[256] = "", *cell;
+
+	while (fgets(line, sizeof(line), viewer))
+		continue;
+	EXPECT_EQ(0, pclose(viewer));
+	TH_LOG("%s", line);
+	cell = strstr(line, ",encode,");
+	ASSERT_NE(NULL, cell);
+	seconds = strtod(strchr(line, ',') + 1, NULL);
+	watts = strtod(cell + strlen(",encode,"), &cell);
+	joules = strtod(cell + 1, NULL);
+	EXPECT_EQ(uj, (uint64_t)(joules * JOULE + 0.5));
+	/* Watts have six decimals. */
+	EXPECT_TRUE(fabs(watts * seconds * JOULE - (double)drawn_uj) <=
+		    seconds);
+}
+
+static FILE *start_viewer(const char *command)
+{
+	FILE *viewer = popen(command, "r"); /* NOLINT(cert-env33-c) */
+
+	if (!viewer)
+		fail("popen: %m");
+	return viewer;
+}
+
 TEST(a_flood_of_names_loses_no_program_and_no_ancestry)
 {
 	struct etop_task encode;
+	FILE *viewer;
 	pid_t orphan;
 
 	start();
+	viewer = start_viewer(VIEWER "-d 120 -n 2");
+	rest_ms(5000);
 	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
 	encode = process(run_as("encode", 0, 100));
 	orphan = leave_an_orphan();
 	run_many_names();
+	expect_row(_metadata, viewer, encode.energy.uj, encode.energy.uj);
+	expect_row(_metadata, start_viewer(VIEWER "-n 1"), encode.energy.uj, 0);
 
 	stop_and_settle();
 	EXPECT_EQ(-ESRCH, etop_pid_joules(etop, encode.pid, &(double){ 0 }));
