@@ -220,14 +220,19 @@ int etop_get_cgroup(struct etop *etop, const char *path, unsigned int flags,
 /* What people call what runs in a cgroup. What does not apply is "". */
 struct etop_workload {
 	char unit[256]; /* systemd's, such as "ssh.service" */
-	char container_id[65];
-	/* "docker", "containerd", "crio", "podman", or else "kubernetes" */
+	char container_id[65]; /* 64 digits, or a shorter name */
+	/* Such as "docker" or "lxc"; "kubernetes" if a pod's path does not say. */
 	char runtime[16];
 	char pod_uid[37];
-	char vm[256]; /* libvirt's name for it */
+	char vm[256]; /* libvirt's name for it, or Proxmox's number */
+	char slurm_job[32]; /* its number, or its SLUID */
 };
 
-/* Goes by the path alone, in which the innermost of each kind counts. */
+/*
+ * Goes by the path alone. Nothing inside a container, virtual machine or job is
+ * named. A name inside a unit, or another cgroup that may be delegated, starts
+ * with that one's and a slash: "user@1000.service/ssh.service".
+ */
 int etop_name_workload(const char *path, struct etop_workload *workload,
 		       size_t size);
 

@@ -297,6 +297,11 @@ GETTER(vm)
 	return text(row->service ? row->service->workload.vm : NULL);
 }
 
+GETTER(slurm_job)
+{
+	return text(row->service ? row->service->workload.slurm_job : NULL);
+}
+
 GETTER(path)
 {
 	return text(row->service ? row->account->cgroup.path : NULL);
@@ -401,6 +406,8 @@ const struct column columns[COLUMNS] = {
 			     "The Kubernetes pod" },
 	[COLUMN_VM] = { "vm", "VM", TYPE_TEXT, 12, 20, get_vm,
 			"The virtual machine" },
+	[COLUMN_SLURM_JOB] = { "slurm_job", "JOB", TYPE_TEXT, 12, 20,
+			       get_slurm_job, "The Slurm job" },
 	[COLUMN_PATH] = { "path", "PATH", TYPE_TEXT, 20, 10, get_path,
 			  "The cgroup's path" },
 	[COLUMN_COMMAND] = { "command", "COMMAND LINE", TYPE_TEXT, 20, 10,

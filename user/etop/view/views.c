@@ -26,7 +26,7 @@
 #define MEMBERS (WITH(PROCESSES) | WITH(ENDED))
 #define WORKLOAD                                                           \
 	(WITH(UNIT) | WITH(RUNTIME) | WITH(CONTAINER_ID) | WITH(POD_UID) | \
-	 WITH(VM))
+	 WITH(VM) | WITH(SLURM_JOB))
 #define CORE \
 	(BASICS | WITH(PACKAGE) | WITH(CORE_TYPE) | WITH(MEASURED) | WITH(NAME))
 #define STEP \
