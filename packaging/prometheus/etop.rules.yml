@@ -41,7 +41,7 @@ groups:
           (
             cgroup:etop_joules:last
             and ignoring (book, class, path, unit, runtime, container_id,
-                          container, pod_uid, pod, namespace, vm)
+                          container, pod_uid, pod, namespace, vm, slurm_job)
             instance:etop_start_time_seconds:last offset 1ms
           )
 
@@ -69,6 +69,6 @@ groups:
           (
             cgroup:etop_uncertainty_joules:last
             and ignoring (path, unit, runtime, container_id, container,
-                          pod_uid, pod, namespace, vm)
+                          pod_uid, pod, namespace, vm, slurm_job)
             instance:etop_start_time_seconds:last offset 1ms
           )

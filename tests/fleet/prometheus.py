@@ -263,6 +263,15 @@ def test_keplers_names_have_the_same_joules():
     assert total(page, "kepler_node_cpu_watts") > 4
 
 
+def test_a_slurm_job_is_billed_by_its_number():
+    truth = NODES[1].does.work(
+        "system.slice/slurmstepd.scope/job_42/step_0/user/task_0", b"solver",
+        25, 0.5)
+    let_prometheus_catch_up()
+    check_close("the job", query(BY_SERVICE.replace("unit", "slurm_job"),
+                                 "slurm_job")["42"], truth)
+
+
 def test_metrics_and_labels_are_the_recorded_ones():
     found = {(series.partition("{")[0], label)
              for series in NODES[1].scrape()

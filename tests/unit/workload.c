@@ -152,6 +152,28 @@ TEST(a_container_in_a_delegated_unit_has_its_owners_name)
 		     label_of(USER POD "/cri-containerd-" ID ".scope"));
 }
 
+#define SLURM "/system.slice/slurmstepd.scope"
+
+TEST(slurm_jobs_are_named_in_both_forms)
+{
+	EXPECT_STREQ("slurm job 123",
+		     label_of(SLURM "/job_123/step_batch/user/task_0"));
+	EXPECT_STREQ("slurm job sEKNKTV3WPV500",
+		     label_of("/hpc.slice/node7_slurmstepd.scope/sEKNKTV3WPV500"
+			      "/step_0/slurm"));
+	EXPECT_STREQ("slurmstepd.scope", label_of(SLURM "/system"));
+	EXPECT_STREQ("slurmstepd.scope", label_of(SLURM "/job_"));
+	EXPECT_STREQ("", label_of("/batch/job_123"));
+
+	/* Nobody else can start one. */
+	EXPECT_STREQ("slurm job 7", label_of(SLURM "/job_7" SLURM "/job_8"));
+	EXPECT_STREQ("user@1000.service/slurmstepd.scope",
+		     label_of(USER SLURM "/job_8"));
+	EXPECT_STREQ(
+		"machine-x_slurmstepd.scope",
+		label_of("/machine.slice/machine-x_slurmstepd.scope/job_8"));
+}
+
 TEST(a_chosen_name_cannot_take_another_shape)
 {
 	EXPECT_STREQ("", label_of("/lxc.payload." ID));
@@ -211,7 +233,7 @@ static void expect_apart(struct __test_metadata *_metadata, const char *tenant,
 	EXPECT_APART(container_id);
 	EXPECT_APART(pod_uid);
 	EXPECT_APART(vm);
-	if (*own.container_id || *own.vm)
+	if (*own.container_id || *own.vm || *own.slurm_job)
 		EXPECT_EQ(0, memcmp(&own, &inside, sizeof(own)));
 }
 

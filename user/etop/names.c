@@ -92,6 +92,8 @@ char *workload_label(const struct etop_workload *workload)
 		sprintf(label, "pod %s", pod);
 	else if (*workload->vm)
 		sprintf(label, "vm %s", workload->vm);
+	else if (*workload->slurm_job)
+		sprintf(label, "slurm job %s", workload->slurm_job);
 	else if (*workload->unit)
 		sprintf(label, "%s", workload->unit);
 	else

@@ -24,8 +24,8 @@ bool workload_has_full_id(const struct etop_workload *workload);
 struct text workload_short_id(const struct etop_workload *workload);
 
 /*
- * The container, pod, virtual machine or unit, whichever says most, or NULL.
- * The caller frees it.
+ * The container, pod, virtual machine, job or unit, whichever says most, or
+ * NULL. The caller frees it.
  */
 char *workload_label(const struct etop_workload *workload);
 

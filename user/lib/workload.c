@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 /*
- * What a cgroup's path tells of the unit, container, pod or machine in it.
+ * What a cgroup's path tells of the unit, container, pod, machine or job in it.
  *
  * The path is read from the top, because whoever is given a cgroup chooses the
- * names below it. Nothing inside a container or a machine is named. Any other
+ * names below it. Nothing inside a container, machine or job is named. Any other
  * cgroup may have been delegated too, unless it is a slice or a runtime's own,
  * so its name goes before each name that is found inside it.
  */
@@ -15,6 +15,8 @@
 
 #define DIGITS "0123456789"
 #define HEX DIGITS "abcdef"
+#define CROCKFORD DIGITS "ABCDEFGHJKMNPQRSTVWXYZ"
+#define SLUID_DIGITS 13
 #define CONTAINER_ID_LENGTH 64
 #define SHORT_ID_LENGTH 12
 #define POD_UID_LENGTH 36
@@ -209,6 +211,36 @@ static bool find_machine(struct walk *walk)
 	return vm || container;
 }
 
+/* Whether the host's own "[NODE_]slurmstepd.scope" is the directory above. */
+static bool is_child_of_slurm(const struct walk *walk)
+{
+	/* Whoever starts a machine chooses how its scope's name ends. */
+	if (memmem(walk->path, walk->start - walk->path, "/machine.slice/",
+		   strlen("/machine.slice/")))
+		return false;
+	return (is_child_of(walk, "/slurmstepd.scope/") ||
+		is_child_of(walk, "_slurmstepd.scope/")) &&
+	       strcspn(walk->owner, "/") + 1 == strlen(walk->owner);
+}
+
+/* "job_NUMBER" or, from Slurm 26.05 on, a SLUID: "s" and 13 digits of base 32. */
+static bool find_job(struct walk *walk)
+{
+	const char *job = after(walk->directory, "job_");
+	const char *sluid = after(walk->directory, "s");
+
+	if (sluid && strlen(sluid) == SLUID_DIGITS &&
+	    strspn(sluid, CROCKFORD) == SLUID_DIGITS)
+		job = walk->directory;
+	else if (!job || !*job || job[strspn(job, DIGITS)])
+		return false;
+	if (strlen(job) >= sizeof(walk->found.slurm_job) ||
+	    !is_child_of_slurm(walk))
+		return false;
+	memcpy(walk->found.slurm_job, job, strlen(job) + 1);
+	return true;
+}
+
 /* "podUID" alone, or at the end of a slice's name with "_" for "-". */
 static bool find_pod(struct walk *walk)
 {
@@ -295,7 +327,7 @@ static bool enter(struct walk *walk)
 	if (find_lxc(walk))
 		return false;
 	unit = find_unit(walk);
-	if (find_machine(walk))
+	if (find_machine(walk) || find_job(walk))
 		return false;
 
 	is_pod = find_pod(walk);

@@ -86,6 +86,7 @@ static void check_tenant(const char *below)
 	snprintf(path, sizeof(path), "/a.service/%s", below);
 	CHECK(!etop_name_workload(path, &named, sizeof(named)));
 	CHECK(*named.unit && is_owned(named.unit) && !*named.pod_uid);
+	CHECK(!*named.slurm_job);
 	CHECK(is_owned(named.container_id) && is_owned(named.vm));
 }
 

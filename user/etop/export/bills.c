@@ -118,7 +118,9 @@ static void bill_cgroup(struct ledger *ledger, struct pods *pods,
 	add_if_known(&labels, "pod", where.pod);
 	add_if_known(&labels, "namespace", where.namespace);
 	add_if_known(&labels, "vm", workload->vm);
-	if (workload_has_full_id(workload) || *workload->pod_uid)
+	add_if_known(&labels, "slurm_job", workload->slurm_job);
+	if (workload_has_full_id(workload) || *workload->pod_uid ||
+	    *workload->slurm_job)
 		facts |= SUBJECT_UNIQUE;
 	cgroup_own_gain(cgroup, gain);
 	series = ledger_bill(ledger, labels.text, gain, facts);
