@@ -76,6 +76,7 @@ static void find_rest(struct etop_probe *probe)
 					    (int)etop_name_length(name), name);
 	}
 	probe->rest[length] = '\0';
+	probe->class = length ? etop_names_class(probe->rest) : ETOP_CLASSES;
 }
 
 /* Decides which probes book, after any change to them. */
@@ -233,8 +234,7 @@ static void tell_others(const struct etop_probe *probe,
 
 static bool books_class(const struct etop_probe *probe, unsigned int class)
 {
-	return probe->state == ETOP_PROBE_ACTIVE && probe->rest[0] &&
-	       etop_names_class(probe->rest) == class;
+	return probe->state == ETOP_PROBE_ACTIVE && probe->class == class;
 }
 
 /* DRAM is billed in the CPU's windows, so it needs a source of those. */
@@ -275,8 +275,8 @@ static void publish_if_complete(u64 now)
 		if (is_awaited(probe, now))
 			return;
 		/* A model's floor is known, even if it is nothing. */
-		floor_uw[etop_names_class(probe->rest)] +=
-			probe->setup.idle_uw ?: probe->modelled;
+		floor_uw[probe->class] += probe->setup.idle_uw ?:
+								 probe->modelled;
 	}
 	for_each_probe(probe)
 		probe->reports = 0;
@@ -321,15 +321,21 @@ static void book(struct etop_probe *probe, struct etop_entry *entry)
 		etop_device_bill(device, entry, take_idle(probe, entry));
 }
 
-/* Samples may run ahead of the highest power by one interval, and no more. */
+/*
+ * Samples may run ahead of the highest power by one interval, and no more. One
+ * that is refused uses up its time, or a source that repeats a wild value would
+ * in the end have waited long enough for it.
+ */
 bool etop_probe_allows(struct etop_probe *probe, u64 uj, u64 now)
 {
 	u64 from = max(probe->allowed_from, probe->sampled_at);
 	u64 until = now + probe->setup.interval;
 	u64 us = uj / ETOP_POWER_MAX_W;
 
-	if (us > (until - min(from, until)) / NSEC_PER_USEC)
+	if (us > (until - min(from, until)) / NSEC_PER_USEC) {
+		probe->allowed_from = max(from, now);
 		return false;
+	}
 	probe->allowed_from = from + us * NSEC_PER_USEC;
 	return true;
 }

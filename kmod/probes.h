@@ -44,6 +44,7 @@ struct etop_probe {
 
 	/* While it is ETOP_PROBE_ACTIVE. */
 	char rest[ETOP_NAME_SIZE]; /* its devices that no inner probe books */
+	enum etop_class class; /* theirs, or ETOP_CLASSES if there are none */
 	struct etop_device *device; /* their account, once it has booked */
 	bool derived;
 	bool modelled; /* itself, or a probe that it subtracts */

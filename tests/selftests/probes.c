@@ -485,6 +485,20 @@ TEST(bad_samples_are_refused)
 	EXPECT_EQ(60001 * JOULE, device("system").uj);
 }
 
+TEST(a_refused_sample_earns_no_room_for_the_next)
+{
+	int probe;
+
+	start_external();
+	probe = open_probe("meter", "system");
+	for (int second = 0; second < 5; second++) {
+		rest_ms(1000);
+		EXPECT_EQ(-ERANGE, etop_probe_add(etop, probe, 3e5, NULL, 0));
+	}
+	add(probe, 50);
+	EXPECT_EQ(50 * JOULE, device("system").uj);
+}
+
 TEST(probes_and_names_are_bounded)
 {
 	static const char *const bad[] = {
