@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #define WORDS(...) ((char *[]){ __VA_ARGS__, NULL })
@@ -25,7 +26,8 @@
 
 #define CARD_ADDRESS "0000:00:00.0"
 #define CARD "gpu-" CARD_ADDRESS
-#define CARD_STATUS "/sys/bus/pci/devices/" CARD_ADDRESS "/power/runtime_status"
+#define CARD_POWER "/sys/bus/pci/devices/" CARD_ADDRESS "/power/"
+#define CARD_STATUS CARD_POWER "runtime_status"
 #define PATIENCE_MS 200000
 
 static int said_fd;
@@ -142,16 +144,20 @@ static double steady_mw(const char *name)
 	return mw_since(name, from);
 }
 
-static pid_t use_gpu(const char *address, int percent)
+static pid_t use_node(const char *node, const char *address, int percent)
 {
 	pid_t pid = fork_child();
 
 	if (pid)
 		return pid;
-	dprintf((int)MUST(open("/dev/dri/renderD128", O_WRONLY)), "%s %d",
-		address, percent);
+	dprintf((int)MUST(open(node, O_WRONLY)), "%s %d", address, percent);
 	for (;;)
 		pause();
+}
+
+static pid_t use_gpu(const char *address, int percent)
+{
+	return use_node("/dev/dri/renderD128", address, percent);
 }
 
 static double gpu_uj(pid_t pid)
@@ -320,6 +326,133 @@ TEST(gpus_are_billed_by_engine_time)
 	kill_and_reap(desktop);
 }
 
+static const char *file_text(const char *path)
+{
+	int fd = (int)MUST(open(path, O_RDONLY));
+
+	contents(fd);
+	close(fd);
+	return output;
+}
+
+#define CARD_WAKEUPS \
+	file_text("/sys/module/etop_gadgets/parameters/card_wakeups")
+
+/* Only the test itself may wake it, and it must then get back to sleep. */
+static void let_card_sleep(struct __test_metadata *_metadata,
+			   const char *source)
+{
+	int holder;
+
+	await_words("measures " CARD);
+	rest_ms(7000);
+	EXPECT_STREQ("0\n", CARD_WAKEUPS);
+
+	holder = (int)MUST(open("/dev/nvidia0", O_RDONLY | O_CLOEXEC));
+	await(CARD, ETOP_ACTIVE, source);
+	close(holder);
+	rest_ms(8000);
+	EXPECT_STREQ("suspended\n", file_text(CARD_STATUS));
+	EXPECT_STREQ("1\n", CARD_WAKEUPS);
+}
+
+TEST(sensors_and_fdinfo_leave_an_idle_card_asleep)
+{
+	pid_t provider, client;
+
+	begin(true, "card");
+	client = use_node("/dev/dri/renderD129", CARD_ADDRESS, 0);
+	write_file(CARD_POWER "control", "auto");
+	rest_ms(3000);
+	provider = PROVIDE("hwmon", "igpu");
+	let_card_sleep(_metadata, "i915");
+	kill_and_reap(provider);
+	kill_and_reap(client);
+	write_file(CARD_POWER "control", "on");
+}
+
+TEST(nvml_leaves_an_idle_card_asleep)
+{
+	char folder[4096];
+	pid_t provider;
+
+	begin(true, "");
+	snprintf(folder, sizeof(folder), "%s/tests/nvml", getenv("ETOP_BUILD"));
+	setenv("LD_LIBRARY_PATH", folder, 1);
+	setenv("NVML_CARDS", "s", 1);
+	MUST(mount("none", "/sys/bus/pci/drivers", "tmpfs", 0, NULL));
+	MUST(mkdir("/sys/bus/pci/drivers/nvidia", 0755));
+	MUST(mkdir("/sys/bus/pci/drivers/nvidia/" CARD_ADDRESS, 0755));
+	write_file(CARD_POWER "control", "auto");
+	rest_ms(3000);
+	provider = PROVIDE("nvml");
+	let_card_sleep(_metadata, "nvml");
+	kill_and_reap(provider);
+	write_file(CARD_POWER "control", "on");
+	MUST(umount2("/sys/bus/pci/drivers", MNT_DETACH));
+}
+
+static void give_file(const char *path, const char *text)
+{
+	close((int)MUST(creat("next", 0600)));
+	write_file("next", "%s\n", text);
+	MUST(rename("next", path));
+}
+
+/* A class of made-up devices, with the first of them as the current folder. */
+static void fake_class(const char *path)
+{
+	MUST(mount("none", path, "tmpfs", 0, NULL));
+	MUST(chdir(path));
+	MUST(mkdir("first", 0755));
+	MUST(chdir("first"));
+}
+
+TEST(an_mi300a_is_not_added_to_its_own_cpu)
+{
+	pid_t provider;
+
+	begin(true, "");
+	fake_class("/sys/class/hwmon");
+	MUST(mkdir(CARD_ADDRESS, 0755));
+	MUST(symlink(CARD_ADDRESS, "device"));
+	give_file("device/device", "0x74a0");
+	give_file("name", "amdgpu");
+	give_file("power1_input", "400000000");
+	provider = PROVIDE("hwmon");
+	await_words("no source found");
+	EXPECT_HOLDS(output, CARD_ADDRESS " is an APU");
+	kill_and_reap(provider);
+	MUST(umount2("/sys/class/hwmon", MNT_DETACH));
+}
+
+TEST(a_battery_without_a_rate_is_measured_by_its_charge)
+{
+	struct mark from = { 0 };
+	char charge[16];
+	pid_t provider;
+
+	begin(true, "");
+	fake_class("/sys/class/power_supply");
+	give_file("type", "Battery");
+	give_file("status", "Discharging");
+	give_file("voltage_now", "12000000");
+	provider = PROVIDE("battery");
+	await_words("battery measures system");
+	/* 1.8 A, in whole milliampere-hours. */
+	for (int step = 0; step < 14; step++) {
+		if (step == 11)
+			from = mark("system");
+		sprintf(charge, "%d", 3000000 - 1000 * step);
+		give_file("charge_now", charge);
+		rest_ms(2000);
+	}
+	EXPECT_EQ(ETOP_ACTIVE, device("system").state);
+	EXPECT_NEAR(21600, mw_since("system", from), 10);
+	kill_and_reap(provider);
+	MUST(umount2("/sys/class/power_supply", MNT_DETACH));
+}
+
 TEST(unknown_sensors_are_left_out_and_a_bad_one_holds_up_no_other)
 {
 	pid_t provider;
@@ -329,7 +462,7 @@ TEST(unknown_sensors_are_left_out_and_a_bad_one_holds_up_no_other)
 	await("system", ETOP_ACTIVE, "power_meter");
 	EXPECT_NEAR(100000, steady_mw("system"), 3);
 	EXPECT_HOLDS(contents(said_fd), "--sensor=ina226/power1");
-	EXPECT_HOLDS(output, "--sensor=amdgpu/power1");
+	EXPECT_HOLDS(output, CARD_ADDRESS " is an APU");
 	EXPECT_EQ(ETOP_ABSENT, device("other-ina226-power1").uj);
 	kill_and_reap(provider);
 

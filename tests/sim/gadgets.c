@@ -9,6 +9,7 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/pci.h>
+#include <linux/pm_runtime.h>
 #include <linux/power_supply.h>
 #include <linux/seq_file.h>
 #include <linux/uaccess.h>
@@ -18,6 +19,7 @@
 #define CARD_W 20
 #define METER_W 100
 #define STRANGER_W 3
+#define AUTOSUSPEND_MS 1000
 #define MICRO 1000000
 
 static unsigned int meter_delay_ms, meter_error;
@@ -29,10 +31,29 @@ module_param(mains, bool, 0644);
 
 static u64 card_plugged_ns;
 
+/* The host bridge plays the card, whose runtime PM is the kernel's own. */
+static struct pci_dev *bridge;
+static unsigned int card_wakeups;
+module_param(card_wakeups, uint, 0444);
+
+static void hold_card(void)
+{
+	card_wakeups += pm_runtime_suspended(&bridge->dev);
+	pm_runtime_get_sync(&bridge->dev);
+}
+
+static void release_card(void)
+{
+	pm_runtime_mark_last_busy(&bridge->dev);
+	pm_runtime_put_autosuspend(&bridge->dev);
+}
+
 static ssize_t energy1_input_show(struct device *device,
 				  struct device_attribute *attribute,
 				  char *text)
 {
+	hold_card();
+	release_card();
 	return sysfs_emit(text, "%llu\n",
 			  (ktime_get_ns() - card_plugged_ns) * CARD_W / 1000);
 }
@@ -148,9 +169,11 @@ static struct gadget {
 
 static int plug(struct gadget *gadget)
 {
-	struct pci_dev *bridge = pci_get_domain_bus_and_slot(0, 0, 0);
 	void *device;
 
+	/* As a parameter at loading, it comes too early. */
+	if (!bridge)
+		return -ENODEV;
 	if (gadget->groups == card_groups)
 		card_plugged_ns = ktime_get_ns();
 	if (gadget->supply)
@@ -160,7 +183,6 @@ static int plug(struct gadget *gadget)
 		device = hwmon_device_register_with_groups(
 			gadget->on_pci ? &bridge->dev : NULL, gadget->chip,
 			NULL, gadget->groups);
-	pci_dev_put(bridge);
 	if (!IS_ERR(device))
 		gadget->plugged = device;
 	return PTR_ERR_OR_ZERO(device);
@@ -245,23 +267,84 @@ static const struct file_operations client_operations = {
 	.show_fdinfo = client_show,
 };
 
-static struct miscdevice render_node = {
-	.minor = MISC_DYNAMIC_MINOR,
-	.name = "etop_gadgets",
-	.nodename = "dri/renderD128",
-	.fops = &client_operations,
+/* As xe does. */
+static void waking_client_show(struct seq_file *out, struct file *file)
+{
+	hold_card();
+	client_show(out, file);
+	release_card();
+}
+
+static const struct file_operations waking_client_operations = {
+	.owner = THIS_MODULE,
+	.open = client_open,
+	.release = client_release,
+	.write = client_write,
+	.show_fdinfo = waking_client_show,
 };
+
+static int holder_open(struct inode *inode, struct file *file)
+{
+	hold_card();
+	return 0;
+}
+
+static int holder_release(struct inode *inode, struct file *file)
+{
+	release_card();
+	return 0;
+}
+
+static const struct file_operations holder_operations = {
+	.owner = THIS_MODULE,
+	.open = holder_open,
+	.release = holder_release,
+};
+
+/* All but the first belong to the card. */
+static struct miscdevice nodes[] = {
+	{ .name = "etop_gadgets",
+	  .nodename = "dri/renderD128",
+	  .fops = &client_operations },
+	{ .name = "etop_gadgets_waking",
+	  .nodename = "dri/renderD129",
+	  .fops = &waking_client_operations },
+	{ .name = "nvidia0", .fops = &holder_operations },
+};
+
+static void remove_nodes(unsigned int count)
+{
+	while (count--)
+		misc_deregister(&nodes[count]);
+	pm_runtime_dont_use_autosuspend(&bridge->dev);
+	pci_dev_put(bridge);
+}
 
 static int __init gadgets_init(void)
 {
-	return misc_register(&render_node);
+	unsigned int i;
+	int err;
+
+	bridge = pci_get_domain_bus_and_slot(0, 0, 0);
+	pm_runtime_set_autosuspend_delay(&bridge->dev, AUTOSUSPEND_MS);
+	pm_runtime_use_autosuspend(&bridge->dev);
+	for (i = 0; i < ARRAY_SIZE(nodes); i++) {
+		nodes[i].minor = MISC_DYNAMIC_MINOR;
+		nodes[i].parent = i ? &bridge->dev : NULL;
+		err = misc_register(&nodes[i]);
+		if (err) {
+			remove_nodes(i);
+			return err;
+		}
+	}
+	return 0;
 }
 
 static void __exit gadgets_exit(void)
 {
 	storm_stop();
 	set_plugged("", NULL);
-	misc_deregister(&render_node);
+	remove_nodes(ARRAY_SIZE(nodes));
 }
 
 module_init(gadgets_init);

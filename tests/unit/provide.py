@@ -80,6 +80,90 @@ def test_joules_and_totals():
     assert joules == [2, 3] and "line 3: the total has fallen" in said
 
 
+def test_a_glitch_books_nothing():
+    for text, joules in (("5000 5100 0 5200 5300", 300),
+                         ("5000 5100 0 0 51 5200", 200),
+                         ("5000 5100 51000 5200", 200),
+                         ("5100 51000 51000 5300", 200),
+                         ("5000 5100 5900 5200 6000", 1000),
+                         ("0 5200 5300 5400", 200),
+                         ("5000 5100 9000", 100),
+                         ("5000" + " 4294967" * 60 + " 5100", 100)):
+        seen = meter(text.replace(" ", "\n"), kind="total", status=1)[0]
+        assert sum(seen) == joules, (text, seen)
+    for glitch in "4294967.295", "65535", "9999":
+        joules, said = meter(f"50\n50\n{glitch}\n50\n", status=1)
+        assert joules == [50, 100] and glitch[:4] in said, said
+    assert not meter("4294967.295\n" * 60, status=1)[0]
+    assert meter("5\n4e6\n6\n", kind="joules", status=1)[0] == [5, 6]
+
+
+def test_a_true_leap_is_booked_in_full():
+    assert sum(meter("5\n5\n2000\n2100\n5\n")[0]) == 4110
+    assert sum(meter("0\n5\n2005\n4005\n", kind="total")[0]) == 4005
+    assert sum(meter("Wh\n0\n0\n1\n1\n1\n2\n2\n", kind="total")[0]) == 7200
+
+
+def test_units_are_converted():
+    for joules, headings in (
+            (3.6e6, ("energyKWh", "kW·h", "kW h", "Energy (kW-hr)", "kWhTotal",
+                     "totalkwh", "kilowatt-hours", "ENERGY_KWH")),
+            (3600, ("totalWh", "W⋅h", "watt_hours", "WattHours")),
+            (3.6e9, ("MWh", "Energy (MWh)")), (3.6, ("mWh", "energy_mwh")),
+            (1e6, ("MJ", "megajoules")), (1e-3, ("mJ", "energymJ")),
+            (60, ("Watt-minutes",)), (1, ("cpuJ", "Energy (total)", "Ws"))):
+        for heading in headings:
+            assert meter(f"t;{heading}\n0;{5 / joules:.15e}\n",
+                         kind="joules")[0] == [5], heading
+    for watts, headings in (
+            (1e-6, ("microwatts", "node_micro_watts", "μW", "P [µW]")),
+            (1e-3, ("powermW", "milliWatts")), (1e3, ("activePowerKW",)),
+            (1, ("peakW", "SystemWatts", "Power (W) phase A", "power_w_min",
+                 "Power (L1)", "Channel 2 (W)", "P/W"))):
+        for heading in headings:
+            assert meter(f"t;{heading}\n0;0\n1;{5 / watts:.15e}\n")[0] == [
+                5], heading
+    assert meter("0.00001 MJ\n0.001 kW·h\n", kind="joules")[0] == [10, 3600]
+
+
+def test_other_units_are_refused_by_name():
+    for kind, headings in (
+            ("watts", ("dBm", "Power (dBm)", "power_dbm", "POWER_MW", "pW",
+                       "powerMw", "loadkW", "Power (hp)", "Power (furlongs)",
+                       "Power (0.1 W)", "W x10", "deciwatts", "Power %",
+                       "W/m2", "kVA")),
+            ("total", ("mAh", "Energy (mAh)", "energy_kcal", "BTU", "TWh",
+                       "netkwh", "kWh/day", "kvarh", "MWH"))):
+        for heading in headings:
+            joules, said = meter(f"t;{heading}\n0;1\n1;2\n", kind=kind,
+                                 status=1)
+            assert not joules and f"'{heading}'" in said, (heading, said)
+    for text in "20 dBm\n", "t,P\ns,dBm\n0,20\n", "P: 20 dBm\n" * 2:
+        assert "dBm'" in meter(text, status=1)[1], text
+
+
+def test_labelled_lines():
+    report = ("\n    Instantaneous power reading:      {} Watts\n"
+              "    Minimum during sampling period:    20 Watts\n"
+              "    Maximum during sampling period:   400 Watts\n"
+              "    Average power reading over sample period: 90 Watts\n"
+              "    IPMI timestamp:     Thu Feb  1 10:00:00 2024\n"
+              "    Sampling period:    00000001 Seconds.\n"
+              "    Power reading state is:    activated\n\n")
+    for form in ("label: {} Watts\n", report, "Power (mW): {}000\n",
+                 "Pwr Consumption | {} Watts | ok\n",
+                 "Adapter: ACPI\npower1:  {}.00 W  (interval = 1.00 s)\n"):
+        text = "".join(map(form.format, (100, 200, 300)))
+        assert meter(text)[0] == [200, 300], form
+    assert meter("Used: 3 J\nUsed: 4 J\n", kind="joules")[0] == [3, 4]
+    assert meter("Rated: 9 J\nt;J\n0;3\n", kind="joules")[0] == [3]
+    both = "CPU: 20 W\nGPU: 90 W\n" * 2
+    assert "'CPU' and 'GPU' could both" in meter(both, status=1)[1]
+    assert meter(both, "--column=gpu")[0] == [90]
+    joules, said = meter("P: 1 W\nP: 2 W\nP: n/a\nP: 3 W\n", status=1)
+    assert joules == [2, 6] and "line 3: 'n/a' is not" in said
+
+
 def test_a_column_can_be_chosen():
     for column in "3", "b (w)":
         assert meter("t,A (W),B (W)\n0,1,1\n1,2,3\n",
@@ -151,20 +235,28 @@ def nvml(enough, **variables):
 
 
 def samples(lines, card):
-    address = f"0000:a{card}:00.0"
+    address = f"0000:a{card:x}:00.0"
     return [line.split()[2:] for line in lines
             if line.startswith(f"nvml:{address} gpu-{address} ")]
 
 
 def test_nvml_with_every_kind_of_card():
     lines = nvml(lambda lines: all(len(samples(lines, card)) >= 3
-                                   for card in (0, 1, 2, 4)) and
+                                   for card in (0, 1, 2, 4, 7, 8, 9, 10)) and
                  "etop: nvml:0000:a3:00.0 has gone\n" in lines,
-                 NVML_CARDS="epmlrnh")
-    for joules, _, _, _, *shares in samples(lines, 0):
+                 NVML_CARDS="epmlrnhufjc")
+    for joules, _, _, _, *shares in (samples(lines, 0) +
+                                     samples(lines, 9)[:3]):
         assert joules == "50.000000" and shares == ["22:25.0%", "11:75.0%"]
-    for joules, _, seconds, _ in samples(lines, 1):
+    for joules, _, seconds, _ in samples(lines, 1) + samples(lines, 7):
         assert abs(float(joules) - 80 * float(seconds)) < 0.05
+    for joules, _, seconds, _ in samples(lines, 8):
+        assert joules == "40.000000" or abs(
+            float(joules) - 80 * float(seconds)) < 0.05
+    # It has drawn 200 W for a hundredth of the time, at most.
+    joules, _, seconds, _, share = samples(lines, 10)[2]
+    assert abs(float(joules) * float(share[3:-1]) / 100 -
+               2 * float(seconds)) < 0.05, lines
     for card in 2, 3, 4:
         assert {(s[0], len(s)) for s in samples(lines, card)} == {
             ("50.000000", 4)}, lines

@@ -14,27 +14,33 @@
 #define MOST_MOMENTS 4
 #define MOST_SOURCES 8
 
-static void take_reading(struct source *source, struct tally *tally)
+/* Returns false once the source has gone. */
+static bool take_reading(struct source *source, struct tally *tally)
 {
 	struct reading reading = { NAN, NAN, NAN, NAN, NAN, { 0 } };
+	enum read_result result = source->read(source, &reading);
 	struct sample sample;
 	uint64_t weights = 0;
 
-	if (source->read(source, &reading) != READ_DONE)
-		return;
+	tally->source = source;
+	tally->skipped |= result == READ_SKIPPED;
+	if (result == READ_GONE && tally_end(tally, &sample) == TALLY_SAMPLE)
+		CHECK(isfinite(sample.joules) && sample.joules > 0);
+	if (result != READ_DONE)
+		return result != READ_GONE;
 	CHECK(!isinf(reading.watts) && !isinf(reading.total_joules) &&
 	      !isinf(reading.joules) && !isinf(reading.time_s) &&
 	      !isinf(reading.stored_joules));
 	CHECK(!(reading.watts < 0 || reading.joules < 0));
 	if (isnan(reading.time_s))
 		reading.time_s = clock_s(CLOCK_MONOTONIC);
-	tally->longest_gap_s = longest_gap_s(source);
-	if (!tally_take(tally, &reading, &sample))
-		return;
+	if (tally_take(tally, &reading, &sample) != TALLY_SAMPLE)
+		return true;
 	CHECK(isfinite(sample.joules) && sample.joules >= 0);
 	for (size_t i = 0; i < sample.share_count; i++)
 		weights += sample.shares[i].weight;
 	CHECK(!sample.share_count || (weights && weights <= INT32_MAX));
+	return true;
 }
 
 /* The first line is the kind's initial, the decimal mark or "?", and a column. */
@@ -61,8 +67,8 @@ void fuzz_meter(char *input, size_t size)
 	tally = (struct tally){ 0 };
 	way_out = &ended;
 	if (!setjmp(ended))
-		for (;;)
-			take_reading(started_sources, &tally);
+		while (take_reading(started_sources, &tally))
+			;
 }
 
 static void describe_machine(void)

@@ -3,31 +3,65 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "discharge.h"
 #include "source.h"
 #include "sysfs.h"
 #include "util.h"
 
 #define INTERVAL_MS 1000
 #define HOUR_S 3600
+#define MOST_WATTS 1000
+#define UNKNOWN_RATE (UINT16_MAX / 1e3) /* as some firmware marks it */
 
 struct supplies {
 	bool measure; /* or only count them, which asks no slow firmware */
 	int batteries;
 	bool discharging, fed;
 	double watts, stored_joules;
+	struct level level;
 };
 
-/* A battery gives watts and watt-hours, or else amperes and ampere-hours. */
-static double either(int folder, const char *in_watts, const char *in_amperes)
-{
-	double value = sysfs_micro(folder, in_watts);
+struct batteries {
+	struct source source;
+	struct discharge discharge;
+};
 
-	if (isnan(value))
-		value = sysfs_micro(folder, in_amperes) *
-			sysfs_micro(folder, "voltage_now");
+static double rate(int folder, const char *name)
+{
 	/* Drivers differ on the sign of a discharge. */
-	return fabs(value);
+	double value = fabs(sysfs_micro(folder, name));
+
+	return value == UNKNOWN_RATE ? NAN : value;
+}
+
+/* A battery gives watts and watt-hours, or else amperes and ampere-hours. */
+static void add_battery(int folder, struct supplies *all)
+{
+	struct text status = sysfs_text(folder, "status");
+	double joules = HOUR_S * fabs(sysfs_micro(folder, "energy_now"));
+	double volts = fabs(sysfs_micro(folder, "voltage_now")), watts;
+	bool discharging = !strcmp(status.chars, "Discharging");
+
+	if (isnan(joules)) {
+		double coulombs =
+			HOUR_S * fabs(sysfs_micro(folder, "charge_now"));
+
+		joules = coulombs * volts;
+		all->level.coulombs += coulombs;
+		if (discharging)
+			all->level.volts = volts;
+	} else {
+		all->level.joules += joules;
+	}
+	all->stored_joules += joules;
+	all->fed |= !strcmp(status.chars, "Charging");
+	if (!discharging)
+		return;
+	all->discharging = true;
+	watts = rate(folder, "power_now");
+	all->watts += watts > 0 ? watts : rate(folder, "current_now") * volts;
 }
 
 static void visit_supply(int folder, void *context)
@@ -44,16 +78,8 @@ static void visit_supply(int folder, void *context)
 	if (all->measure && sysfs_is(folder, "present", "0"))
 		return;
 	all->batteries++;
-	if (!all->measure)
-		return;
-
-	all->stored_joules +=
-		HOUR_S * either(folder, "energy_now", "charge_now");
-	all->fed |= sysfs_is(folder, "status", "Charging");
-	if (sysfs_is(folder, "status", "Discharging")) {
-		all->discharging = true;
-		all->watts += either(folder, "power_now", "current_now");
-	}
+	if (all->measure)
+		add_battery(folder, all);
 }
 
 static struct supplies survey(bool measure)
@@ -64,36 +90,40 @@ static struct supplies survey(bool measure)
 	return all;
 }
 
-static enum read_result read_batteries(struct source *source
-				       __attribute__((unused)),
+static enum read_result read_batteries(struct source *source,
 				       struct reading *reading)
 {
+	struct discharge *discharge = &((struct batteries *)source)->discharge;
 	struct supplies all = survey(true);
+	double by_fall;
 
 	if (!all.batteries)
 		return survey(false).batteries ? READ_PAUSED : READ_GONE;
 	reading->stored_joules = all.stored_joules;
-	if (all.fed || !all.discharging)
+	if (all.fed || !all.discharging) {
+		*discharge = (struct discharge){ 0 };
 		return READ_PAUSED;
-	/* Firmware says 0 until it has a figure. */
-	if (!(all.watts > 0)) {
-		errno = ENODATA;
-		return READ_FAILED;
 	}
-	reading->watts = all.watts;
-	return READ_DONE;
+	/* This clock shows a suspend, in which the charge falls too. */
+	by_fall =
+		discharge_watts(discharge, all.level, clock_s(CLOCK_BOOTTIME));
+	/* Firmware says 0 until it has a figure, and some never has one. */
+	reading->watts = all.watts > 0 ? all.watts : by_fall;
+	errno = ENODATA;
+	return isnan(reading->watts) ? READ_FAILED : READ_DONE;
 }
 
 void battery_find(void)
 {
-	struct source *source;
+	struct batteries *batteries;
 
 	if (!survey(false).batteries)
 		return;
-	source = allocated(malloc(sizeof(*source)));
-	*source = (struct source){ .name = "battery",
-				   .devices = "system",
-				   .interval_ms = INTERVAL_MS,
-				   .read = read_batteries };
-	source_start(source);
+	batteries = allocated(calloc(1, sizeof(*batteries)));
+	batteries->source = (struct source){ .name = "battery",
+					     .devices = "system",
+					     .interval_ms = INTERVAL_MS,
+					     .most_watts = MOST_WATTS,
+					     .read = read_batteries };
+	source_start(&batteries->source);
 }

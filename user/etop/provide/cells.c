@@ -9,59 +9,6 @@
 #include "util.h"
 
 #define BLANKS " \t"
-#define NO_UNIT ((struct unit){ QUANTITY_NONE, 1 })
-
-static const struct {
-	const char *name;
-	struct unit unit;
-} units[] = {
-	{ "W", { QUANTITY_POWER, 1 } },
-	{ "watt", { QUANTITY_POWER, 1 } },
-	{ "watts", { QUANTITY_POWER, 1 } },
-	{ "kW", { QUANTITY_POWER, 1e3 } },
-	{ "kilowatts", { QUANTITY_POWER, 1e3 } },
-	{ "mW", { QUANTITY_POWER, 1e-3 } },
-	{ "milliwatts", { QUANTITY_POWER, 1e-3 } },
-	{ "uW", { QUANTITY_POWER, 1e-6 } },
-	{ "µW", { QUANTITY_POWER, 1e-6 } },
-	{ "J", { QUANTITY_ENERGY, 1 } },
-	{ "Ws", { QUANTITY_ENERGY, 1 } },
-	{ "joule", { QUANTITY_ENERGY, 1 } },
-	{ "joules", { QUANTITY_ENERGY, 1 } },
-	{ "kJ", { QUANTITY_ENERGY, 1e3 } },
-	{ "mJ", { QUANTITY_ENERGY, 1e-3 } },
-	{ "uJ", { QUANTITY_ENERGY, 1e-6 } },
-	{ "µJ", { QUANTITY_ENERGY, 1e-6 } },
-	{ "Wh", { QUANTITY_ENERGY, 3600 } },
-	{ "kWh", { QUANTITY_ENERGY, 3.6e6 } },
-	{ "mWh", { QUANTITY_ENERGY, 3.6 } },
-	{ "s", { QUANTITY_TIME, 1 } },
-	{ "sec", { QUANTITY_TIME, 1 } },
-	{ "seconds", { QUANTITY_TIME, 1 } },
-	{ "ms", { QUANTITY_TIME, 1e-3 } },
-	{ "us", { QUANTITY_TIME, 1e-6 } },
-	{ "ns", { QUANTITY_TIME, 1e-9 } },
-	{ "min", { QUANTITY_TIME, 60 } },
-	{ "V", { QUANTITY_OTHER, 1 } },
-	{ "A", { QUANTITY_OTHER, 1 } },
-	{ "mA", { QUANTITY_OTHER, 1 } },
-	{ "VA", { QUANTITY_OTHER, 1 } },
-	{ "var", { QUANTITY_OTHER, 1 } },
-	{ "Hz", { QUANTITY_OTHER, 1 } },
-}, words[] = {
-	{ "power", { QUANTITY_POWER, 1 } },
-	{ "energy", { QUANTITY_ENERGY, 1 } },
-	{ "t", { QUANTITY_TIME, 1 } },
-	{ "time", { QUANTITY_TIME, 1 } },
-	{ "timestamp", { QUANTITY_TIME, 1 } },
-	{ "elapsed", { QUANTITY_TIME, 1 } },
-	{ "factor", { QUANTITY_OTHER, 1 } },
-{ "volts", { QUANTITY_OTHER, 1 } },
-{ "voltage", { QUANTITY_OTHER, 1 } },
-{ "amps", { QUANTITY_OTHER, 1 } },
-{ "current", { QUANTITY_OTHER, 1 } },
-{ "frequency", { QUANTITY_OTHER, 1 } },
-};
 
 /* Compiled at its first use. Only the meter's thread comes here. */
 struct pattern {
@@ -78,51 +25,6 @@ static bool matches(struct pattern *pattern, const char *text,
 		allocated(NULL);
 	pattern->compiled = true;
 	return !regexec(&pattern->regex, text, count, groups, 0);
-}
-
-static struct unit find_unit(typeof(units[0]) *table, size_t count,
-			     const char *name, size_t length)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!strncasecmp(table[i].name, name, length) &&
-		    !table[i].name[length])
-			return table[i].unit;
-	return NO_UNIT;
-}
-
-static struct unit unit_named(const char *name, size_t length)
-{
-	return find_unit(units, ARRAY_SIZE(units), name, length);
-}
-
-bool cell_is_unit(const char *cell)
-{
-	cell += strspn(cell, "([-");
-	return !*cell || unit_named(cell, strcspn(cell, ")]")).quantity;
-}
-
-struct unit heading_unit(const char *heading)
-{
-	static const char breaks[] = " \t_-/.,:()[]";
-	struct unit named = NO_UNIT, implied = NO_UNIT, unit;
-
-	for (const char *at = heading; *(at += strspn(at, breaks));) {
-		size_t length = strcspn(at, breaks);
-
-		unit = unit_named(at, length);
-		/* The "min" of "Power min" is no time. */
-		if (unit.quantity &&
-		    (unit.quantity != QUANTITY_TIME || !named.quantity))
-			named = unit;
-		unit = find_unit(words, ARRAY_SIZE(words), at, length);
-		if (unit.quantity)
-			implied = unit;
-		at += length;
-	}
-	if (named.quantity == QUANTITY_TIME && implied.quantity &&
-	    implied.quantity != QUANTITY_TIME)
-		return implied;
-	return named.quantity ? named : implied;
 }
 
 bool cell_is_date(const char *cell)
@@ -181,7 +83,7 @@ static struct number number_with(const char *cell, char mark)
 	if (!matches(&patterns[mark == ','], cell, &whole, 1))
 		return number;
 	rest = cell + whole.rm_eo + strspn(cell + whole.rm_eo, BLANKS);
-	number.unit = unit_named(rest, strlen(rest));
+	number.unit = unit_named(rest);
 	if (*rest && !number.unit.quantity)
 		return number;
 
@@ -233,7 +135,7 @@ static bool continues(const char *before, const char *word)
 {
 	return strchr("([", *word) || !strcasecmp(word, "AM") ||
 	       !strcasecmp(word, "PM") ||
-	       (isdigit(*before) && unit_named(word, strlen(word)).quantity) ||
+	       (isdigit(*before) && unit_named(word).quantity) ||
 	       (cell_is_date(before) && !isnan(cell_time_of_day(word)));
 }
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The parts of a meter's line: cells, and the numbers, units and times in them. */
+/* The parts of a meter's line: cells, and the numbers and times in them. */
 #ifndef ETOP_PROVIDE_CELLS_H
 #define ETOP_PROVIDE_CELLS_H
 
-#include <stdbool.h>
+#include "units.h"
 
 #define LONGEST_LINE 4096
 #define MOST_CELLS 256
@@ -18,25 +18,6 @@ struct cells {
 /* With ' ', any blanks separate, but not within "12 W" or a date and its time. */
 void cells_split(struct cells *cells, const char *line, char separator);
 bool has_separator(const char *line, char separator);
-
-enum quantity {
-	QUANTITY_NONE,
-	QUANTITY_POWER,
-	QUANTITY_ENERGY,
-	QUANTITY_TIME,
-	QUANTITY_OTHER,
-};
-
-struct unit {
-	enum quantity quantity;
-	double factor; /* to watts, joules or seconds */
-};
-
-/* Such as "mW" or "[s]", or a dash or nothing for none. */
-bool cell_is_unit(const char *cell);
-
-/* What a heading such as "Power (mW)", "energy_kwh" or "Time" says. */
-struct unit heading_unit(const char *heading);
 
 struct number {
 	double value; /* NaN if the cell is no number */

@@ -1,18 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "drm.h"
-#include "tally.h"
+#include "shares.h"
+#include "sysfs.h"
 #include "util.h"
 
 /* Looking at every open file is costly; known clients are read each time. */
 #define SEARCH_S 2
+
+#define INTEGRATED_ADDRESS "0000:00:02.0"
+#define INTEGRATED_WATTS 30 /* no file tells it; few draw as much */
 
 /* One open of the GPU, which several files and processes may share. */
 struct drm_client {
@@ -28,6 +34,23 @@ static bool starts(const char *text, const char *start)
 	return !strncmp(text, start, strlen(start));
 }
 
+/* The fdinfo of another GPU may wake that one, so its device node is asked. */
+static bool is_foreign(const struct drm *drm, pid_t pid, int fd)
+{
+	char path[PATH_MAX];
+	struct text device;
+	struct statx node;
+
+	snprintf(path, sizeof(path), "%s/%d/fd/%d", drm->proc, pid, fd);
+	/* The number may be another file's by now, on a server that hangs. */
+	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &node))
+		return false;
+	snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device",
+		 node.stx_rdev_major, node.stx_rdev_minor);
+	device = sysfs_link(AT_FDCWD, path);
+	return device.chars[0] && strcmp(device.chars, drm->address.chars) != 0;
+}
+
 /* Returns false unless the file is a client of this GPU, with statistics. */
 static bool read_client(const struct drm *drm, pid_t pid, int fd,
 			struct drm_client *client)
@@ -38,7 +61,7 @@ static bool read_client(const struct drm *drm, pid_t pid, int fd,
 
 	*client = (struct drm_client){ .pid = pid, .fd = fd };
 	snprintf(path, sizeof(path), "%s/%d/fdinfo/%d", drm->proc, pid, fd);
-	file = fopen(path, "re");
+	file = is_foreign(drm, pid, fd) ? NULL : fopen(path, "re");
 	if (!file)
 		return false;
 	while (fgets(line, sizeof(line), file)) {
@@ -145,7 +168,7 @@ static double busy_part(struct drm_client *client, const struct drm_client *now,
 	return clock ? cycles / clock : ns / 1e9 / seconds;
 }
 
-void drm_read(struct drm *drm, double now_s, struct users *users)
+static void read_clients(struct drm *drm, double now_s, struct users *users)
 {
 	struct drm_client now;
 	size_t kept = 0;
@@ -162,6 +185,7 @@ void drm_read(struct drm *drm, double now_s, struct users *users)
 		drm->clients[kept++] = client;
 	}
 	drm->count = kept;
+	users->seconds = now_s - drm->read_s;
 	drm->read_s = now_s;
 	if (now_s >= drm->search_due_s) {
 		search(drm);
@@ -169,7 +193,44 @@ void drm_read(struct drm *drm, double now_s, struct users *users)
 	}
 }
 
+/* Others, such as xe, resume the GPU to read its clock. */
+static bool has_passive_fdinfo(const struct drm *drm)
+{
+	struct text driver = sysfs_link(drm->pm.folder, "driver");
+
+	return !strcmp(driver.chars, "i915") || !strcmp(driver.chars, "amdgpu");
+}
+
+enum read_result drm_read(struct drm *drm, double now_s, struct users *users)
+{
+	enum read_result result = runtime_pm_admit(&drm->pm, now_s);
+
+	if (result == READ_PAUSED ||
+	    (result == READ_SKIPPED && !has_passive_fdinfo(drm)))
+		return result;
+	read_clients(drm, now_s, users);
+	if (!users->count)
+		return result;
+	runtime_pm_note_work(&drm->pm, now_s);
+	return READ_DONE;
+}
+
+void drm_read_integrated(struct drm *drm, struct users *users)
+{
+	users->full_watts = INTEGRATED_WATTS;
+	drm_read(drm, clock_s(CLOCK_MONOTONIC), users);
+}
+
+struct drm drm_integrated(void)
+{
+	return (struct drm){ .proc = "/proc",
+			     .address = { INTEGRATED_ADDRESS },
+			     .pm.folder = pci_folder(INTEGRATED_ADDRESS) };
+}
+
 void drm_free(struct drm *drm)
 {
+	if (drm->pm.folder >= 0)
+		close(drm->pm.folder);
 	free(drm->clients);
 }

@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,11 +13,15 @@
 #include <unistd.h>
 
 #include "drm.h"
+#include "numbers.h"
 #include "sysfs.h"
 #include "util.h"
 
 #define GPU_INTERVAL_MS 500
 #define INTERVAL_MS 1000
+#define MOST_GPU_WATTS 5000
+#define WORKING_PERCENT 25 /* an idle card can show a few, from being asked */
+#define MI300A "0x74a0"
 
 /* The best first. A card's first sensor covers its others. */
 static const char *const usual_sensors[] = { "energy1", "energy2", "power1" };
@@ -40,7 +43,7 @@ struct sensor {
 	struct source source;
 	int folder;
 	struct text file;
-	struct drm drm;
+	struct drm drm; /* of a sensor that is no GPU's, only the pm is used */
 };
 
 bool hwmon_choose(const char *text)
@@ -60,17 +63,52 @@ bool hwmon_choose(const char *text)
 	return true;
 }
 
+/* Each driver has its own name for it. 0 if there is none. */
+static double power_limit(int folder)
+{
+	static const char *const files[] = { "power1_cap", "power1_max",
+					     "power2_max", "power1_rated_max" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		double watts = sysfs_micro(folder, files[i]);
+
+		if (watts > 0)
+			return watts;
+	}
+	return 0;
+}
+
+static enum read_result survey_gpu(struct sensor *sensor, double now_s,
+				   struct users *users)
+{
+	enum read_result result = drm_read(&sensor->drm, now_s, users);
+	struct runtime_pm *pm = &sensor->drm.pm;
+
+	if (result != READ_DONE)
+		return result;
+	users->full_watts = power_limit(sensor->folder);
+	/* ROCm's work is in no fdinfo. */
+	if (!users->count &&
+	    integer_in(sysfs_text(pm->folder, "gpu_busy_percent").chars) >=
+		    WORKING_PERCENT)
+		runtime_pm_note_work(pm, now_s);
+	return READ_DONE;
+}
+
 static enum read_result read_sensor(struct source *source,
 				    struct reading *reading)
 {
 	struct sensor *sensor = (struct sensor *)source;
-	double value;
+	double now_s = clock_s(CLOCK_MONOTONIC), value;
+	enum read_result result;
 
-	/* Reading would wake a card that is switched off. */
-	if (sensor->drm.proc &&
-	    sysfs_is(sensor->folder, "device/power/runtime_status",
-		     "suspended"))
-		return READ_PAUSED;
+	if (!sysfs_has(sensor->folder, sensor->file.chars))
+		return READ_GONE;
+	result = sensor->drm.proc ? survey_gpu(sensor, now_s, &reading->users) :
+				    runtime_pm_admit(&sensor->drm.pm, now_s);
+	if (result != READ_DONE)
+		return result;
+
 	value = sysfs_micro(sensor->folder, sensor->file.chars);
 	if (isnan(value))
 		return errno == ENOENT ? READ_GONE : READ_FAILED;
@@ -83,9 +121,6 @@ static enum read_result read_sensor(struct source *source,
 		reading->total_joules = value;
 	else
 		reading->watts = value;
-	if (sensor->drm.proc)
-		drm_read(&sensor->drm, clock_s(CLOCK_MONOTONIC),
-			 &reading->users);
 	return READ_DONE;
 }
 
@@ -145,12 +180,15 @@ static bool start_sensor(const struct chip *chip, const char *name,
 			    .close = close_sensor },
 		.folder = fcntl(chip->folder, F_DUPFD_CLOEXEC, 0),
 		.file = file,
+		.drm.pm.folder = openat(chip->folder, "device",
+					O_PATH | O_DIRECTORY | O_CLOEXEC),
 	};
 	snprintf(sensor->source.name, ETOP_NAME_MAX, "hwmon:%s", label.chars);
 	snprintf(sensor->source.devices, ETOP_NAME_MAX, "%s%s",
 		 devices ? devices : "other-", devices ? "" : label.chars);
 	if (devices && !strncmp(devices, "gpu-", 4)) {
 		sensor->source.interval_ms = GPU_INTERVAL_MS;
+		sensor->source.most_watts = MOST_GPU_WATTS;
 		sensor->drm.proc = "/proc";
 		sensor->drm.address = text_format("%s", devices + 4);
 	}
@@ -158,14 +196,19 @@ static bool start_sensor(const struct chip *chip, const char *name,
 	return true;
 }
 
+/* Only an APU has a northbridge voltage, but the driver hides the MI300A's. */
+static bool is_apu(const struct chip *chip)
+{
+	return !strcmp(chip->name.chars, "amdgpu") &&
+	       (sysfs_is(chip->folder, "in1_label", "vddnb") ||
+		sysfs_is(chip->folder, "device/device", MI300A));
+}
+
 /* Empty if it is not known what the chip measures. */
 static struct text usual_devices(const struct chip *chip)
 {
 	if (!strcmp(chip->name.chars, "power_meter"))
 		return text_format("system");
-	/* Only an APU has a northbridge, and its sensor includes the CPU. */
-	if (sysfs_is(chip->folder, "in1_label", "vddnb"))
-		return (struct text){ "" };
 	for (size_t i = 0; i < ARRAY_SIZE(gpu_drivers); i++)
 		if (!strcmp(chip->name.chars, gpu_drivers[i]) &&
 		    chip->device.chars[0])
@@ -187,17 +230,21 @@ static bool start_chosen(const struct chip *chip)
 
 static void visit_chip(int folder, void *first_search)
 {
-	struct chip chip = { folder, sysfs_text(folder, "name"), { "" } };
-	char link[PATH_MAX] = "";
+	struct chip chip = { folder, sysfs_text(folder, "name"),
+			     sysfs_link(folder, "device") };
 	struct text devices;
 
 	if (!chip.name.chars[0])
 		chip.name = sysfs_text(folder, "device/name");
-	if (readlinkat(folder, "device", link, sizeof(link) - 1) > 0)
-		chip.device = text_format("%s", basename(link));
 	/* A power supply repeats its own figures here. */
 	if (start_chosen(&chip) || sysfs_is(folder, "device/type", "Battery"))
 		return;
+	if (is_apu(&chip)) {
+		if (*(bool *)first_search)
+			tell("%s is an APU: its sensor includes the CPU and is left out, so its graphics count as CPU energy",
+			     plain(chip.device).chars);
+		return;
+	}
 
 	devices = usual_devices(&chip);
 	for (size_t i = 0; i < ARRAY_SIZE(usual_sensors); i++) {

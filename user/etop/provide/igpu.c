@@ -42,7 +42,7 @@ static enum read_result read_igpu(struct source *source,
 	if (got <= 0)
 		return READ_GONE;
 	reading->total_joules = etop_joules(domain.uj);
-	drm_read(&igpu->drm, clock_s(CLOCK_MONOTONIC), &reading->users);
+	drm_read_integrated(&igpu->drm, &reading->users);
 	return READ_DONE;
 }
 
@@ -72,8 +72,7 @@ void igpu_find(void)
 			    .read = read_igpu,
 			    .close = close_igpu },
 		.etop = etop,
-		.drm = { .proc = "/proc",
-			 .address = { INTEGRATED_GPU_ADDRESS } },
+		.drm = drm_integrated(),
 	};
 	source_start(&igpu->source);
 }

@@ -16,9 +16,13 @@ struct meter {
 	struct source source;
 	struct meter_request request;
 	struct sheet sheet;
-	bool is_file, after_return;
+	bool is_file, after_return, ended;
 	unsigned long line, readings, bad_lines;
+	unsigned long
+		unread_lines; /* those of the bad ones that gave no reading */
 	struct entry last;
+	struct entry
+		waiting; /* read, but not passed on; its value may be NaN */
 	double due_s; /* of a file's last line */
 };
 
@@ -31,8 +35,15 @@ static void reject(struct meter *meter, const char *problem)
 	meter->bad_lines++;
 }
 
-static void finish(const struct meter *meter)
+static void reject_reading(struct source *source, const char *problem)
 {
+	reject((struct meter *)source, problem);
+}
+
+static void finish(struct source *source)
+{
+	const struct meter *meter = (struct meter *)source;
+
 	if (ferror(stdin))
 		exit(fail("cannot read the meter: %s", strerror(errno)));
 	if (!meter->readings)
@@ -54,9 +65,8 @@ static const char *read_line(struct meter *meter, char line[LONGEST_LINE + 1])
 
 	if (byte == '\n' && meter->after_return)
 		byte = getchar();
-	if (byte == EOF)
-		finish(meter);
-	meter->line++;
+	meter->ended = byte == EOF;
+	meter->line += !meter->ended;
 	for (; byte != EOF && byte != '\n' && byte != '\r'; byte = getchar()) {
 		if (!byte)
 			problem =
@@ -73,22 +83,38 @@ static const char *read_line(struct meter *meter, char line[LONGEST_LINE + 1])
 	return problem;
 }
 
-static struct entry read_entry(struct meter *meter)
+/* Returns false at the end of the input. */
+static bool read_entry(struct meter *meter, struct entry *entry)
 {
+	struct entry perhaps = { NAN, NAN };
 	char line[LONGEST_LINE + 1];
-	struct entry entry;
 
-	for (;;) {
+	*entry = meter->waiting;
+	meter->waiting.value = NAN;
+	while (isnan(entry->value) && !meter->ended) {
 		const char *problem = read_line(meter, line);
+		struct entry read = { NAN, NAN };
 		enum line_kind kind =
 			problem ? LINE_BAD :
-				  sheet_read(&meter->sheet, line, &entry);
+				  sheet_read(&meter->sheet, line, &read);
 
-		if (kind == LINE_READING)
-			return entry;
+		if (isnan(read.time_s) && !meter->is_file)
+			read.time_s = clock_s(CLOCK_MONOTONIC);
+		meter->unread_lines += kind == LINE_BAD;
 		if (kind == LINE_BAD)
 			reject(meter, problem ? problem : meter->sheet.problem);
+		else if (kind == LINE_PERHAPS)
+			perhaps = read;
+		else if (kind == LINE_READING)
+			*entry = read;
 	}
+	/* No table has followed it, so it was no title. */
+	if (!isnan(perhaps.value) && !meter->sheet.separator &&
+	    !*meter->sheet.rival) {
+		meter->waiting = *entry;
+		*entry = perhaps;
+	}
+	return !isnan(entry->value);
 }
 
 /* Such steps are left out, as for any source; a meter's user is told why. */
@@ -98,7 +124,7 @@ static void check_step(struct meter *meter, const struct entry *entry,
 	enum meter_kind kind = meter->request.kind;
 
 	if (kind == METER_TOTAL && entry->value < meter->last.value)
-		reject(meter, "the total has fallen, so it counts from here");
+		reject(meter, "the total has fallen, by a reset or a glitch");
 	if (kind == METER_WATTS && seconds < 0)
 		reject(meter, "the time has gone back, so it counts from here");
 	if (kind == METER_WATTS && seconds > longest_gap_s(&meter->source))
@@ -113,15 +139,15 @@ static enum read_result read_meter(struct source *source,
 				   struct reading *reading)
 {
 	struct meter *meter = (struct meter *)source;
-	struct entry entry = read_entry(meter);
-	double now_s = clock_s(CLOCK_MONOTONIC), seconds;
+	struct entry entry;
+	double now_s, seconds;
 
+	if (!read_entry(meter, &entry))
+		return READ_GONE;
+	now_s = clock_s(CLOCK_MONOTONIC);
 	if (isnan(entry.time_s))
-		entry.time_s =
-			meter->is_file ?
-				(double)(meter->readings + meter->bad_lines) *
-					meter->request.interval_s :
-				now_s;
+		entry.time_s = (double)(meter->readings + meter->unread_lines) *
+			       meter->request.interval_s;
 	seconds = meter->readings ? entry.time_s - meter->last.time_s : 0;
 	if (meter->readings)
 		check_step(meter, &entry, seconds);
@@ -154,9 +180,12 @@ void meter_start(const struct meter_request *request)
 		.interval_ms = (unsigned int)lround(request->interval_s * 1e3),
 		.waits = true,
 		.read = read_meter,
+		.refused = reject_reading,
+		.gone = finish,
 	};
 	snprintf(meter->source.devices, ETOP_NAME_MAX, "%s", request->devices);
 	meter->request = *request;
+	meter->waiting.value = NAN;
 	meter->sheet.quantity = request->kind == METER_WATTS ? QUANTITY_POWER :
 							       QUANTITY_ENERGY;
 	meter->sheet.column = request->column;

@@ -189,6 +189,12 @@ static bool check_unit(struct sheet *sheet, struct unit unit, const char *cell)
 
 	if (!unit.quantity || unit.quantity == sheet->quantity)
 		return true;
+	if (unit.quantity == QUANTITY_UNCLEAR)
+		return refuse(
+			sheet,
+			"the unit in '%s' is unknown or unclear: write one such as %s",
+			text_printable(cell).chars,
+			power ? "W, mW or kilowatts" : "J, kWh or megajoules");
 	return refuse(sheet, "'%s' is not %s: check --meter and --column",
 		      text_printable(cell).chars, power ? "power" : "energy");
 }
@@ -280,12 +286,27 @@ static bool read_time(struct sheet *sheet, const char *cell, double *time_s)
 	return true;
 }
 
-static bool read_entry(struct sheet *sheet, const char *line,
+/* A unit after the number overrides that of its heading, which is @factor. */
+static bool read_value(struct sheet *sheet, const char *cell, double factor,
 		       struct entry *entry)
 {
 	struct number number;
+
+	if (!read_number(sheet, cell, &number) ||
+	    !check_unit(sheet, number.unit, cell))
+		return false;
+	if (number.value < 0)
+		return refuse(sheet, "'%s' is negative",
+			      text_printable(cell).chars);
+	entry->value = fabs(number.value) *
+		       (number.unit.quantity ? number.unit.factor : factor);
+	return true;
+}
+
+static bool read_entry(struct sheet *sheet, const char *line,
+		       struct entry *entry)
+{
 	struct cells cells;
-	const char *cell;
 
 	cells_split(&cells, line, sheet->separator);
 	if (cells.count > sheet->width || cells.count <= sheet->value_column ||
@@ -297,17 +318,8 @@ static bool read_entry(struct sheet *sheet, const char *line,
 	if (sheet->time_column >= 0 &&
 	    !read_time(sheet, cells.cell[sheet->time_column], &entry->time_s))
 		return false;
-	cell = cells.cell[sheet->value_column];
-	if (!read_number(sheet, cell, &number) ||
-	    !check_unit(sheet, number.unit, cell))
-		return false;
-	if (number.value < 0)
-		return refuse(sheet, "'%s' is negative",
-			      text_printable(cell).chars);
-	entry->value = fabs(number.value) * (number.unit.quantity ?
-						     number.unit.factor :
-						     sheet->value_factor);
-	return true;
+	return read_value(sheet, cells.cell[sheet->value_column],
+			  sheet->value_factor, entry);
 }
 
 /* A row of units adds to the header, and no stray word displaces a lone heading. */
@@ -346,7 +358,7 @@ static enum line_kind keep_header(struct sheet *sheet, const char *line)
 {
 	if (++sheet->text_lines > MOST_TEXT_LINES) {
 		refuse(sheet,
-		       "no line so far starts with a number or a time, or fits a header");
+		       "no line so far starts with a number or a time, fits a header, or repeats a label");
 		return LINE_BAD;
 	}
 	if (*line == '#' ? !sheet->header[0] && heading_unit(line).quantity :
@@ -354,6 +366,128 @@ static enum line_kind keep_header(struct sheet *sheet, const char *line)
 		snprintf(sheet->header, sizeof(sheet->header), "%s",
 			 line + strspn(line, "# "));
 	return LINE_OTHER;
+}
+
+struct labelled {
+	char label[LONGEST_LABEL + 1], value[LONGEST_LINE + 1];
+};
+
+static void copy_trimmed(char *to, size_t size, const char *from, size_t length)
+{
+	for (; length && isblank((unsigned char)*from); length--)
+		from++;
+	while (length && isblank((unsigned char)from[length - 1]))
+		length--;
+	snprintf(to, size, "%.*s", (int)length, from);
+}
+
+/* ipmitool puts a colon or a bar after the label, and sensors adds remarks. */
+static bool split_label(const char *line, struct labelled *parts)
+{
+	const char *value = strchr(line, '|') ?: strchr(line, ':');
+
+	if (!value)
+		return false;
+	copy_trimmed(parts->label, sizeof(parts->label), line, value - line);
+	value++;
+	copy_trimmed(parts->value, sizeof(parts->value), value,
+		     strcspn(value, "|("));
+	return *parts->label;
+}
+
+static bool read_labelled(struct sheet *sheet, const struct labelled *parts,
+			  struct entry *entry)
+{
+	struct unit unit = cell_number(parts->value, 0).unit.quantity ?
+				   NO_UNIT :
+				   heading_unit(parts->label);
+
+	entry->time_s = NAN;
+	return check_unit(sheet, unit, parts->label) &&
+	       read_value(sheet, parts->value, unit.factor, entry);
+}
+
+static bool could_be_reading(const struct sheet *sheet,
+			     const struct labelled *parts)
+{
+	struct number number = cell_number(parts->value, 0);
+	enum quantity quantity = number.unit.quantity ?:
+					 heading_unit(parts->label).quantity;
+
+	if (sheet->column)
+		return !strcasecmp(parts->label, sheet->column);
+	return !isnan(number.value) &&
+	       (quantity == sheet->quantity || quantity == QUANTITY_UNCLEAR) &&
+	       !strcasestr(parts->label, "minimum") &&
+	       !strcasestr(parts->label, "maximum");
+}
+
+/* Returns LINE_PERHAPS or LINE_OTHER until the first label has come again. */
+static enum line_kind find_label(struct sheet *sheet,
+				 const struct labelled *parts,
+				 struct entry *entry)
+{
+	char mark = sheet->mark;
+	bool read;
+
+	if (!strcmp(parts->label, sheet->rival) ||
+	    (*sheet->rival && !strcmp(parts->label, sheet->label))) {
+		refuse(sheet,
+		       "'%s' and '%s' could both be the reading: choose one with --column",
+		       text_printable(sheet->label).chars,
+		       text_printable(sheet->rival).chars);
+		return LINE_BAD;
+	}
+	sheet->labelled = !strcmp(parts->label, sheet->label);
+	if (sheet->labelled || !could_be_reading(sheet, parts))
+		return LINE_OTHER;
+	if (*sheet->label) {
+		/* ipmitool follows the present power with an average. */
+		if (!strcasestr(parts->label, "average"))
+			memcpy(sheet->rival, parts->label,
+			       sizeof(sheet->rival));
+		return LINE_OTHER;
+	}
+
+	memcpy(sheet->label, parts->label, sizeof(sheet->label));
+	read = read_labelled(sheet, parts, entry);
+	/* A title says nothing about the numbers below it. */
+	sheet->mark = mark;
+	return read ? LINE_PERHAPS : LINE_OTHER;
+}
+
+/* Before the layout is settled: a line that is no row of a table. */
+static enum line_kind read_text(struct sheet *sheet, const char *line,
+				struct entry *entry)
+{
+	enum line_kind kind = LINE_OTHER;
+	struct labelled parts;
+
+	if (*line != '#' && split_label(line, &parts))
+		kind = find_label(sheet, &parts, entry);
+	if (kind == LINE_BAD || sheet->labelled)
+		return kind;
+	return keep_header(sheet, line) == LINE_BAD ? LINE_BAD : kind;
+}
+
+/* Lines with other labels tell of other things. */
+static enum line_kind follow_label(struct sheet *sheet, const char *line,
+				   struct entry *entry)
+{
+	struct labelled parts;
+
+	if (*line == '#')
+		return LINE_OTHER;
+	if (!split_label(line, &parts)) {
+		if (!holds_reading(sheet, line))
+			return LINE_OTHER;
+		refuse(sheet, "it lacks the label '%s'",
+		       text_printable(sheet->label).chars);
+		return LINE_BAD;
+	}
+	if (strcmp(parts.label, sheet->label) != 0)
+		return LINE_OTHER;
+	return read_labelled(sheet, &parts, entry) ? LINE_READING : LINE_BAD;
 }
 
 enum line_kind sheet_read(struct sheet *sheet, const char *line,
@@ -364,12 +498,18 @@ enum line_kind sheet_read(struct sheet *sheet, const char *line,
 	if (!line[strspn(line, " \t,;|\"")] || !strncmp(line, "sep=", 4))
 		return LINE_OTHER;
 
-	if (!sheet->separator) {
-		if (*line == '#' || !holds_reading(sheet, line))
-			return keep_header(sheet, line);
-		if (!settle_layout(sheet, line))
+	if (!sheet->separator && !sheet->labelled) {
+		if (*line == '#' || !holds_reading(sheet, line)) {
+			enum line_kind kind = read_text(sheet, line, entry);
+
+			if (!sheet->labelled)
+				return kind;
+		} else if (!settle_layout(sheet, line)) {
 			return LINE_BAD;
+		}
 	}
+	if (sheet->labelled)
+		return follow_label(sheet, line, entry);
 	if (*line == '#' || !strcmp(line, sheet->header))
 		return LINE_OTHER;
 	return read_entry(sheet, line, entry) ? LINE_READING : LINE_BAD;

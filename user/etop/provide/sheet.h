@@ -5,10 +5,12 @@
 
 #include "cells.h"
 
+#define LONGEST_LABEL 127
+
 /* Set the first three, and zero the rest. */
 struct sheet {
 	enum quantity quantity;
-	const char *column; /* a heading, a number from 1, or NULL */
+	const char *column; /* a heading, a label, a number from 1, or NULL */
 	char mark; /* the decimal mark, or 0 until it is known */
 
 	char header[LONGEST_LINE + 1];
@@ -18,6 +20,11 @@ struct sheet {
 	double value_factor, time_factor;
 	bool time_of_day;
 	double last_time_s;
+
+	/* For lines such as "Power: 200 W". The label is settled when it recurs. */
+	char label[LONGEST_LABEL + 1], rival[LONGEST_LABEL + 1];
+	bool labelled;
+
 	char problem[512];
 };
 
@@ -28,6 +35,7 @@ struct entry {
 
 enum line_kind {
 	LINE_READING,
+	LINE_PERHAPS, /* a reading if the sheet turns out labelled, or else a title */
 	LINE_OTHER, /* a header, a comment or nothing */
 	LINE_BAD, /* see the sheet's problem */
 };

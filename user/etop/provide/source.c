@@ -13,6 +13,7 @@
 
 #define OUTER_LAG 0.17 /* of its interval; on no other source's beat */
 #define SHORTEST_SUSPEND_S 0.5
+#define QUIET_S 3600
 
 struct feed {
 	struct source *source;
@@ -22,6 +23,7 @@ struct feed {
 	bool active;
 	int read_error, module_error; /* the last that were told of */
 	double suspended_s;
+	double quiet_until_s; /* about refused readings */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -111,6 +113,18 @@ static int update_probe(struct feed *feed, bool active,
 	return err;
 }
 
+static void tell_refusal(struct feed *feed, const char *problem)
+{
+	double now_s = clock_s(CLOCK_MONOTONIC);
+
+	if (feed->source->refused) {
+		feed->source->refused(feed->source, problem);
+	} else if (now_s >= feed->quiet_until_s) {
+		tell("%s: %s", feed->source->name, problem);
+		feed->quiet_until_s = now_s + QUIET_S;
+	}
+}
+
 static void book(struct feed *feed, bool active, const struct reading *reading,
 		 const struct sample *sample)
 {
@@ -119,6 +133,10 @@ static void book(struct feed *feed, bool active, const struct reading *reading,
 	if (err == -ESTALE || err == -ENOLINK) {
 		feed->probe = -1;
 		err = update_probe(feed, active, reading, sample);
+	}
+	if (err == -ERANGE) {
+		tell_refusal(feed, etop_strerror(err));
+		return;
 	}
 	if (err == feed->module_error)
 		return;
@@ -140,6 +158,18 @@ static bool has_slept(struct feed *feed)
 	return feed->suspended_s - before_s > SHORTEST_SUSPEND_S;
 }
 
+static void deliver(struct feed *feed, enum tally_result result,
+		    const struct reading *reading, const struct sample *sample)
+{
+	if (sample->problem.chars[0])
+		tell_refusal(feed, sample->problem.chars);
+	if (dry && result == TALLY_SAMPLE)
+		print_sample(feed->source, sample);
+	else if (!dry && result != TALLY_NOTHING)
+		book(feed, true, reading,
+		     result == TALLY_SAMPLE ? sample : NULL);
+}
+
 static bool feed_once(struct feed *feed)
 {
 	struct reading reading = { NAN, NAN, NAN, NAN, NAN, { 0 } };
@@ -147,10 +177,16 @@ static bool feed_once(struct feed *feed)
 	enum read_result result = source->read(source, &reading);
 	int error = result == READ_FAILED ? errno : 0;
 	struct sample sample;
-	bool sampled;
 
-	if (result == READ_GONE)
+	if (result == READ_GONE) {
+		deliver(feed, tally_end(&feed->tally, &sample), &reading,
+			&sample);
 		return false;
+	}
+	if (result == READ_SKIPPED) {
+		feed->tally.skipped = true;
+		return true;
+	}
 	if (error != feed->read_error)
 		tell("%s: %s%s", source->name,
 		     error ? "cannot read it: " : "readable again",
@@ -163,13 +199,11 @@ static bool feed_once(struct feed *feed)
 		reading.time_s = clock_s(CLOCK_MONOTONIC);
 	if (has_slept(feed) || result == READ_PAUSED)
 		feed->tally.started = false;
-	sampled = result == READ_DONE &&
-		  tally_take(&feed->tally, &reading, &sample);
-	if (!dry)
-		book(feed, result == READ_DONE, &reading,
-		     sampled ? &sample : NULL);
-	else if (sampled)
-		print_sample(source, &sample);
+	if (result == READ_DONE)
+		deliver(feed, tally_take(&feed->tally, &reading, &sample),
+			&reading, &sample);
+	else if (!dry)
+		book(feed, false, &reading, NULL);
 	return true;
 }
 
@@ -201,7 +235,7 @@ static void *run(void *argument)
 	struct source *source = argument, **link = &running;
 	struct feed feed = {
 		.source = source,
-		.tally.longest_gap_s = longest_gap_s(source),
+		.tally.source = source,
 		.probe = -1,
 	};
 
@@ -213,7 +247,10 @@ static void *run(void *argument)
 	if (feed.probe >= 0)
 		etop_probe_delete(feed.etop, feed.probe);
 	etop_close(feed.etop);
-	tell("%s has gone", source->name);
+	if (source->gone)
+		source->gone(source);
+	else
+		tell("%s has gone", source->name);
 
 	pthread_mutex_lock(&lock);
 	while (*link != source)

@@ -15,6 +15,8 @@
 /* Who kept a GPU busy, each for a part of the time since the last reading. */
 struct users {
 	bool known;
+	double seconds; /* that time, if it may be less than a sample's; or 0 */
+	double full_watts; /* the GPU's power limit, or 0 if that is not known */
 	size_t count;
 	struct user {
 		pid_t pid;
@@ -22,7 +24,10 @@ struct users {
 	} list[MOST_USERS];
 };
 
-/* A source sets one of the first three. What it leaves alone is NaN. */
+/*
+ * A source sets one of the first three. What it leaves alone is NaN. Watts may
+ * come with a total, and then stand in if the reading before had no total.
+ */
 struct reading {
 	double watts;
 	double total_joules; /* a running total, which falls only at a reset */
@@ -35,6 +40,7 @@ struct reading {
 enum read_result {
 	READ_DONE,
 	READ_PAUSED, /* there is nothing to measure for now */
+	READ_SKIPPED, /* the device is left alone; the next reading covers this */
 	READ_FAILED, /* errno says why; it may work next time */
 	READ_GONE,
 };
@@ -46,10 +52,14 @@ struct source {
 	unsigned int interval_ms;
 	unsigned int flags; /* as for a probe */
 	double idle_watts;
+	double most_watts; /* any more is a glitch; 0 for the module's limit */
 	bool waits; /* read() itself waits for the next reading */
 	enum read_result (*read)(struct source *source,
 				 struct reading *reading);
-	void (*close)(struct source *source); /* may be NULL */
+	/* These may be NULL. The first two take the place of a message. */
+	void (*refused)(struct source *source, const char *problem);
+	void (*gone)(struct source *source);
+	void (*close)(struct source *source);
 	struct source *next;
 };
 

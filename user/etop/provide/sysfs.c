@@ -2,16 +2,17 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "numbers.h"
 #include "sysfs.h"
+#include "util.h"
 
-void sysfs_each(const char *path, void (*visit)(int folder, void *context),
-		void *context)
+static void visit_all(DIR *entries, void (*visit)(int folder, void *context),
+		      void *context)
 {
-	DIR *entries = opendir(path);
 	const struct dirent *entry;
 
 	if (!entries)
@@ -28,6 +29,30 @@ void sysfs_each(const char *path, void (*visit)(int folder, void *context),
 		close(folder);
 	}
 	closedir(entries);
+}
+
+void sysfs_each(const char *path, void (*visit)(int folder, void *context),
+		void *context)
+{
+	visit_all(opendir(path), visit, context);
+}
+
+void sysfs_each_in(int folder, const char *name,
+		   void (*visit)(int folder, void *context), void *context)
+{
+	int fd = openat(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0)
+		visit_all(allocated(fdopendir(fd)), visit, context);
+}
+
+struct text sysfs_link(int folder, const char *name)
+{
+	char target[PATH_MAX] = "";
+
+	if (readlinkat(folder, name, target, sizeof(target) - 1) <= 0)
+		return (struct text){ "" };
+	return text_format("%s", basename(target));
 }
 
 struct text sysfs_text(int folder, const char *name)

@@ -10,6 +10,11 @@
 /* Calls visit() for each entry, whose folder is open for that long. */
 void sysfs_each(const char *path, void (*visit)(int folder, void *context),
 		void *context);
+void sysfs_each_in(int folder, const char *name,
+		   void (*visit)(int folder, void *context), void *context);
+
+/* The last part of a link's target, such as a device's address. Or empty. */
+struct text sysfs_link(int folder, const char *name);
 
 /* The first line; empty with errno set if it cannot be read. */
 struct text sysfs_text(int folder, const char *name);

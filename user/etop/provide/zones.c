@@ -9,6 +9,7 @@
 #include "util.h"
 
 #define INTERVAL_MS 100
+#define MOST_WATTS 5000 /* a glitch looks like a wrap, of 65 kJ or more */
 #define FIXED_DRAM_UNIT_PJ 15258789 /* 2^-16 J, which powercap rounds */
 
 struct zone_source {
@@ -27,7 +28,7 @@ static enum read_result read_zone(struct source *source,
 		return READ_GONE;
 	reading->total_joules = zone_joules(&own->zone, FIXED_DRAM_UNIT_PJ);
 	if (!strcmp(source->devices, "gpu-0"))
-		drm_read(&own->drm, clock_s(CLOCK_MONOTONIC), &reading->users);
+		drm_read_integrated(&own->drm, &reading->users);
 	return READ_DONE;
 }
 
@@ -65,11 +66,11 @@ static void start_zone(const struct zone *zone, const char *devices)
 
 	*own = (struct zone_source){
 		.source = { .interval_ms = INTERVAL_MS,
+			    .most_watts = MOST_WATTS,
 			    .read = read_zone,
 			    .close = close_zone },
 		.zone = *zone,
-		.drm = { .proc = "/proc",
-			 .address = { INTEGRATED_GPU_ADDRESS } },
+		.drm = drm_integrated(),
 	};
 	snprintf(own->source.name, ETOP_NAME_MAX, "powercap:%s",
 		 zone->name.chars);
