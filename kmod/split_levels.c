@@ -237,6 +237,11 @@ static void lower_weights(struct etop_study *study, s64 part)
 
 	for_each_share(share, &study->split->window) {
 		struct etop_part *task = &share->parts[study->class];
+		s32 *ties = share->payer->weights[study->class].ties;
+
+		/* Or they would come down again, once the typical one does. */
+		ties[ETOP_ANCHOR_TYPICAL] -=
+			etop_times(ties[ETOP_ANCHOR_TYPICAL], part);
 
 		etop_reweigh(study->split, study->class, share,
 			     task->weight - etop_times(task->weight, part));
