@@ -97,7 +97,7 @@ void etop_runs_log_interrupt(struct etop_cpu *cpu, u64 start, u64 end)
 	lockdep_assert_held(&cpu->lock);
 
 	/* Billing may be done with all that came before the seal. */
-	start = max(start, cpu->sealed_at);
+	start = max_t(u64, start, cpu->lane.sealed_at);
 	start = max(start, cpu->since);
 	if (end <= start)
 		return;
@@ -173,8 +173,7 @@ void etop_runs_seal(struct etop_cpu *cpu)
 	raw_spin_lock_irq(&cpu->lock);
 	if (cpu->task)
 		cut_run(cpu);
-	else
-		cpu->sealed_at = etop_now();
+	cpu->lane.sealed_at = cpu->task ? cpu->since : etop_now();
 	cpu->sealed = cpu->head;
 	cpu->lane.end = cpu->head;
 	cpu->lane.end_reading = cpu->reading_head;

@@ -27,7 +27,6 @@ struct etop_cpu {
 	u64 since; /* when its open run, or idleness, began */
 	u64 woke_at; /* when it last was idle */
 	u64 idled_at; /* when it last fell idle while checked in */
-	u64 sealed_at; /* when it was last sealed while idle */
 	u32 head; /* the next run to write */
 	u32 sealed; /* runs before this one belong to billing */
 	u32 last_unpaid; /* the last run without a payer */

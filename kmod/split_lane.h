@@ -191,6 +191,7 @@ struct etop_lane {
 	struct etop_lane *sibling; /* another CPU of that core, or NULL */
 	u32 end;
 	u32 end_reading;
+	s64 sealed_at; /* when those two were set, which cut the open run */
 
 	/* The split moves these. */
 	u32 next; /* the first run not wholly gathered */

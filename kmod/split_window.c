@@ -12,6 +12,9 @@
 #define MAX_ABSENCES 16
 #define FORGOTTEN (ETOP_ONE / 128)
 
+/* A round takes about 0.1 ms where little changes. */
+#define ROUND_NS (250 * ETOP_US)
+
 #define MAX_SPEED (16 * ETOP_SPEED_ONE)
 
 struct stretch {
@@ -411,6 +414,14 @@ static void gather_stretch(struct etop_split *split, s64 until)
 	finish_lanes(split, until);
 }
 
+/* A round of billing cuts the open runs, and briefly takes a CPU for itself. */
+static etop_inline bool is_by_billing(const struct etop_window *window,
+				      const struct etop_lane *lane, s64 time)
+{
+	return etop_abs(time - window->finished) < ROUND_NS ||
+	       etop_abs(time - lane->sealed_at) < ROUND_NS;
+}
+
 /* When a run next starts or ends after the window's end, or else @limit. */
 s64 etop_window_next_change(const struct etop_window *window, s64 limit)
 {
@@ -420,13 +431,19 @@ s64 etop_window_next_change(const struct etop_window *window, s64 limit)
 
 	/* A change that is due within the shortest window is as good as any. */
 	for (lane = window->lanes; lane && limit > window->end + ETOP_WINDOW_NS;
-	     lane = lane->link)
-		for (index = lane->next; (run = next_run(lane, &index, limit));)
-			if (!etop_run_is_interrupts(run))
-				limit = etop_min(limit,
-						 run->start > window->end ?
-							 run->start :
-							 run->end);
+	     lane = lane->link) {
+		for (index = lane->next;
+		     (run = next_run(lane, &index, limit));) {
+			if (etop_run_is_interrupts(run))
+				continue;
+			if (run->start > window->end &&
+			    !is_by_billing(window, lane, run->start))
+				limit = run->start;
+			else if (run->end < limit &&
+				 !is_by_billing(window, lane, run->end))
+				limit = run->end;
+		}
+	}
 	return limit;
 }
 
@@ -581,6 +598,7 @@ s64 etop_window_finish(struct etop_window *window, s64 now)
 			if (!etop_run_is_interrupts(run))
 				billed = run->start;
 	window->lanes = NULL;
+	window->finished = now;
 
 	if (window->nr_runs)
 		billed = etop_min(billed, window->first_run);

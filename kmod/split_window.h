@@ -57,6 +57,7 @@ struct etop_window {
 	struct etop_lane *lanes; /* those on offer that still have something */
 	s64 start;
 	s64 end; /* how far runs have been gathered */
+	s64 finished; /* when the last round of billing was */
 	s64 first_run; /* when the earliest began */
 	u64 nr_runs;
 
