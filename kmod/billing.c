@@ -248,6 +248,19 @@ static bool needs_watching(void)
 	return false;
 }
 
+/* How often a package that rests is read. At first there is none to ask. */
+static u64 poll_interval(void)
+{
+	struct etop_package *package;
+
+	for_each_package(package)
+		if (!package->paused &&
+		    etop_split_wants_readings(&package->split))
+			return WATCH_INTERVAL_NS;
+	return list_empty(&etop_packages) ? WATCH_INTERVAL_NS :
+					    ETOP_REST_INTERVAL_NS;
+}
+
 static void begin_round(u64 now)
 {
 	WRITE_ONCE(last_work, now);
@@ -275,14 +288,14 @@ static int work(void *unused)
 	for (;;) {
 		now = etop_now();
 		poll = now >= next_poll;
-		if (poll)
-			next_poll = now + ETOP_REST_INTERVAL_NS;
 
 		begin_round(now);
 		etop_lock_for_worker();
 		bill(poll ? min_t(u64, etop_tick_ns,
 				  ETOP_REST_INTERVAL_NS / 2) :
 			    2 * ETOP_REST_INTERVAL_NS);
+		if (poll)
+			next_poll = now + poll_interval();
 		wake_at = needs_watching() ? now + WATCH_INTERVAL_NS :
 					     next_poll;
 		rt_mutex_unlock(&etop_mutex);

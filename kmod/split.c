@@ -329,6 +329,10 @@ void etop_split_sample(struct etop_split *split, s64 now,
 			     etop_max(now - split->window.start, 1));
 	} else {
 		etop_cadence_moved(cadence, now);
+		if (cadence->moves < ETOP_FIRST_MOVES)
+			for_each_class(class)
+				etop_floor_stretch(&split->floors[class],
+						   cadence->period);
 		split->moved = true;
 		if (is_due(split, now))
 			close_at_update(split);

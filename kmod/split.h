@@ -181,6 +181,7 @@ s64 etop_split_energy(const struct etop_split *split, unsigned int class);
 void etop_core_read(struct etop_split *split, struct etop_core *core,
 		    const struct etop_reading *reading);
 void etop_cores_learn(struct etop_split *split, s64 span);
+void etop_floor_stretch(struct etop_floor *floor, s64 period);
 void etop_floor_learn(struct etop_split *split, unsigned int class, s64 energy,
 		      s64 expected, s64 error, s64 span);
 void etop_split_divide(struct etop_split *split, unsigned int classes,

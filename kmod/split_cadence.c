@@ -197,11 +197,11 @@ static etop_noinline s64 mean_period(struct etop_cadence *cadence)
 
 /*
  * Notices a counter of another kind, such as one that updates every 8 ms. It stood
- * @still between its last two updates, which were seen after @gaps in all.
+ * @still since it last moved, and then moved within @gap.
  */
-static void test_period(struct etop_cadence *cadence, s64 still, s64 gaps)
+static void test_period(struct etop_cadence *cadence, s64 still, s64 gap)
 {
-	s64 period = cadence->period, gap = cadence->gap, guess;
+	s64 period = cadence->period, gaps = gap + cadence->gap, guess;
 
 	/* Bursts may keep step with sparse updates, which would bias any mean. */
 	if (is_sparse(period)) {
@@ -279,16 +279,14 @@ static void count(struct etop_cadence *cadence, s64 now, s64 gap)
 
 void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
 {
-	s64 gap = now - cadence->read, gaps = gap + cadence->gap;
-	s64 still = cadence->read - cadence->moved;
+	s64 gap = now - cadence->read;
 
+	test_period(cadence, cadence->read - cadence->moved, gap);
 	count(cadence, now, gap);
 	cadence->read = now;
 	cadence->moved = now;
 	cadence->gap = gap;
-
 	cadence->moves += cadence->moves < ETOP_FIRST_MOVES;
-	test_period(cadence, still, gaps);
 	if (gap < cadence->period / PIN_PARTS)
 		pin(cadence, now - gap / 2);
 }
@@ -303,9 +301,9 @@ struct etop_edge etop_cadence_edge(const struct etop_cadence *cadence)
 
 	if (width > period / PIN_PARTS) {
 		edge.guessed = cadence->guessed;
+		edge.blur = cadence->oldest * 2 / 7; /* of an even spread */
 		if (edge.guessed)
-			edge.doubt =
-				cadence->oldest * 2 / 7; /* of an even spread */
+			edge.doubt = edge.blur;
 	} else if (cadence->gap + 2 * cadence->scatter >=
 		   period + period / 16) {
 		/* Near an update that may be early or late, take the mean of both counts. */

@@ -165,6 +165,7 @@ void etop_lesson_weigh(struct etop_lesson *lesson, struct etop_filter *filter,
 	s64 news = filter->residual.news, fed, variance, luck;
 	unsigned int trial;
 
+	noise += etop_squared(etop_mul(setting->misplaced, lesson->per_ns, 32));
 	drift = etop_mul(etop_scale(drift, LEVEL_DRIFT), lesson->span, 30);
 	/* Under a noisy counter, a long memory does more good than a wary one. */
 	fed = etop_scale(doubt, etop_ratio(doubt, doubt + reading, ETOP_ONE));

@@ -63,6 +63,7 @@ struct etop_setting {
 	s64 edge_power; /* as the window ends, or 0 if that end is exact */
 	s64 edge_doubt; /* the cadence's */
 	s64 tasks; /* about the sum of the squares of their powers */
+	s64 misplaced; /* the energy of runs that may belong to another window */
 	bool began_idle, ends_idle;
 };
 

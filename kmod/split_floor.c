@@ -47,6 +47,17 @@ void etop_floor_fix(struct etop_floor *floor, u64 uw)
 		floor->source = ETOP_FLOOR_ESTIMATED;
 }
 
+/* The first update that was seen held a whole @period, however soon it came. */
+void etop_floor_stretch(struct etop_floor *floor, s64 period)
+{
+	if (floor->source != ETOP_FLOOR_MEASURED || floor->idle_time >= period)
+		return;
+	floor->idle_power = etop_power(
+		etop_energy(floor->idle_power, floor->idle_time), period);
+	floor->power = floor->leftover = floor->idle_power;
+	floor->idle_time = period;
+}
+
 /* Whether the open window holds next to nothing but the floor. */
 static bool is_bare(const struct etop_split *split, unsigned int class,
 		    s64 active, s64 span)

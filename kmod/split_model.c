@@ -279,6 +279,10 @@ static void weigh(struct etop_study *study, s64 energy, s64 tasks, s64 awake)
 		.ends_idle = etop_window_ends_idle(window),
 	};
 
+	/* A task and being awake, for as long as the window may be out of place. */
+	if (setting.began_idle != setting.ends_idle)
+		setting.misplaced = etop_energy(2 * typical_power(study->laws),
+						2 * split->edge.blur);
 	if (!split->setup.exact)
 		setting.edge_power =
 			window->end > window->ran_until + ETOP_TAIL_NS ?

@@ -218,6 +218,14 @@ static void bill(bool poll)
 	m->worker_woken = false;
 }
 
+static s64 poll_interval(void)
+{
+	for (int id = 0; id < m->topology->packages; id++)
+		if (etop_split_wants_readings(&m->packages[id].split))
+			return ETOP_SLOW_TICK_NS;
+	return ETOP_REST_INTERVAL_NS;
+}
+
 /* What the meter is told. */
 
 static void interrupt_by_timer(struct hrtimer *timer)
@@ -242,8 +250,8 @@ static void wake(struct meter *meter, int64_t now)
 
 	if (m->poll_at == now) {
 		take_timer(meter->told.silicon, 0, now);
-		m->poll_at += ETOP_REST_INTERVAL_NS;
 		bill(true);
+		m->poll_at += poll_interval();
 	} else if (m->worker_woken) {
 		bill(false);
 	}
@@ -355,7 +363,7 @@ static void start(struct meter *meter)
 	m->topology = topology;
 	m->accounts = new_array(struct account, meter->told.nr_tasks);
 	m->usual = (struct policy_verdict){ POLICY_ONE, POLICY_ONE };
-	m->poll_at = kernel->now + (s64)ETOP_REST_INTERVAL_NS;
+	m->poll_at = kernel->now + (s64)ETOP_SLOW_TICK_NS;
 
 	etop_silicon_init(&m->learned);
 	etop_runs_init();

@@ -202,6 +202,22 @@ TEST(work_from_before_the_first_reading_teaches_nothing)
 		  5 * ETOP_WATT);
 }
 
+TEST(the_first_update_of_a_slow_counter_holds_a_whole_period)
+{
+	struct task task = { .watts = 8 };
+
+	board.update = SECOND;
+	power_on();
+	board.drawn_uj = board.floor_watts * 2e6 / 3;
+	while (board.now < 3 * SECOND / 2) {
+		board.next_tick = board.now + 50 * MS;
+		pass(50 * MS);
+	}
+	run(&task, 10 * SECOND);
+	pass(2 * SECOND);
+	EXPECT_TRUE_JOULES(task, 3);
+}
+
 TEST(what_a_stalled_counter_catches_up_is_unattributed)
 {
 	struct task task = { .watts = 8 };
