@@ -8,7 +8,8 @@
 
 #include "discharge.h"
 
-#define SHORTEST_SPAN_S 15 /* a step is only timed to a second */
+#define FIRST_SPAN_S 15
+#define SPAN_S 30 /* at least: a step is only timed to a second */
 #define MAKE_UP_S 60
 #define MOST_WATTS 300 /* a faster fall is the gauge correcting itself */
 #define LONGEST_GAP_S 10
@@ -24,7 +25,7 @@ static void take_step(struct discharge *own, double joules, double now_s)
 		own->span_s = now_s;
 	own->step_joules = joules;
 	own->step_s = now_s;
-	if (!own->span_joules || seconds < SHORTEST_SPAN_S)
+	if (!own->span_joules || seconds < (own->watts ? SPAN_S : FIRST_SPAN_S))
 		return;
 
 	if (own->watts)
