@@ -596,6 +596,8 @@ struct etop_device {
 	uint64_t uj; /* since the module loaded */
 	uint64_t time_ns; /* of its latest sample */
 	uint64_t stored_uj; /* what its source has left, if that is a battery */
+	uint64_t
+		power_uw; /* in its latest sample, if an active provider books it */
 };
 
 /* A flag: add what slow sources have probably drawn since their last sample. */

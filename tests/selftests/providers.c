@@ -260,6 +260,15 @@ TEST(a_battery_counters_and_a_card_lose_and_double_nothing)
 		     judges_timing() ? "battery: 60.0 W, 1 h 00 min left\n" :
 				       " min left\n");
 
+	/* A first frame is brief, and holds one of the battery's samples or none. */
+	for (int frame = 0; frame < 4; frame++) {
+		const char *total = strstr(ETOP(0, "-bn1"), "\ntotal ");
+
+		ASSERT_NE(NULL, total);
+		EXPECT_NEAR(60000,
+			    1e3 * strtod(total + strlen("\ntotal"), NULL), 5);
+	}
+
 	from = mark("system");
 	GADGETS("plugged", "batteries");
 	await(CARD, ETOP_STALE, "");

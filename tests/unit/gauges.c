@@ -11,6 +11,11 @@ static void add_device(const char *name, int depth, const char *source,
 {
 	struct etop_device device = { .depth = depth,
 				      .state = state,
+				      .energy_class = !depth ? -1 :
+						      *name == 'g' ?
+							       ETOP_CLASS_GPU :
+							       ETOP_CLASS_OTHER,
+				      .power_uw = ETOP_ABSENT,
 				      .uj = joules * JOULE,
 				      .stored_uj = depth ? ETOP_ABSENT :
 							   90000 * JOULE };
@@ -95,6 +100,48 @@ TEST(what_is_not_measured_has_no_watts)
 	EXPECT_UNKNOWN(watts("gpu"));
 	EXPECT_STREQ("system - 40.0; gpu-card stale 0.0; other-rest - 24.0; ",
 		     gauges());
+}
+
+/* The CPU's 5 W, and 55 W more in each of the battery's samples so far. */
+static void on_battery(uint64_t samples)
+{
+	uint64_t other_uj = 55 * samples * JOULE, seconds;
+	struct device_tree *tree;
+
+	begin(0, 0);
+	tree = &now->tree;
+	seconds = now->totals.now_ns / SECOND;
+	now->totals.total.uj += other_uj;
+	now->totals.unattributed.uj = other_uj;
+	now->totals.total.class_uj[ETOP_CLASS_OTHER] = other_uj;
+	add_device("system", 0, "battery", ETOP_ACTIVE, 60 * samples, 0);
+	add_device("cpu", 1, "msr", ETOP_ACTIVE, 5 * seconds, (double)seconds);
+	tree->rows[1].device.energy_class = ETOP_CLASS_CPU;
+	add_device("other", 1, "", -1, 55 * samples, 0);
+	add_device("other-rest", 2, "battery", ETOP_ACTIVE, 55 * samples,
+		   (double)samples);
+	tree->rows[3].device.power_uw = 55 * JOULE;
+	tree->probes = allocated(calloc(1, sizeof(*tree->probes)));
+	tree->probes[tree->probe_count++] =
+		(struct etop_probe){ .devices = "system",
+				     .uj = 60 * samples * JOULE,
+				     .time_ns = samples * SECOND };
+	finish();
+}
+
+TEST(the_total_is_steady_however_the_samples_fall)
+{
+	static const uint64_t samples[] = { 1, 6, 7, 7 };
+
+	on_battery(1);
+	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
+		on_battery(samples[i]);
+		EXPECT_CLOSE(60, snapshot_book(now, BOOK_TOTAL, false).watts);
+		EXPECT_CLOSE(
+			55, snapshot_book(now, BOOK_UNATTRIBUTED, false).watts);
+		EXPECT_CLOSE(60, watts("system"));
+		EXPECT_STREQ("", snapshot_notice(now, NOTICE_COARSE).chars);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -272,6 +272,26 @@ static void rate_task_books(struct snapshot *now, const struct snapshot *before)
 	exited->sum[MEASURE_UJ] = exited_uj;
 }
 
+/*
+ * An interval holds too many of a slow source's samples, or too few. Returns what
+ * the total's watts lack for that, by the sources' own times.
+ */
+static double unsampled_watts(const struct snapshot *snapshot)
+{
+	const uint64_t *gain = snapshot->books[BOOK_TOTAL].use.gain;
+	double lack = 0;
+
+	for (int class = ETOP_CLASS_GPU; class <= ETOP_CLASS_OTHER; class ++) {
+		double watts = tree_provided_watts(&snapshot->tree, class) -
+			       etop_joules(gain[MEASURE_CPU_UJ + class]) /
+				       snapshot->machine_seconds;
+
+		if (!isnan(watts))
+			lack += watts;
+	}
+	return lack;
+}
+
 struct figure snapshot_book(const struct snapshot *snapshot, enum book book,
 			    bool floor_shared)
 {
@@ -280,15 +300,17 @@ struct figure snapshot_book(const struct snapshot *snapshot, enum book book,
 	uint64_t sum = use_energy(use->sum, MEASURE_UJ, floor_shared);
 	uint64_t gain = use_energy(use->gain, MEASURE_UJ, floor_shared);
 	bool of_tasks = book == BOOK_TASKS || book >= BOOK_PROCESSES;
+	double watts;
 
 	if (book == BOOK_IDLE && floor_shared) {
 		sum = excess(sum, or_zero(use_floor(tasks->sum)));
 		gain = excess(gain, or_zero(use_floor(tasks->gain)));
 	}
-	return (struct figure){
-		sum, etop_joules(gain) / (of_tasks ? snapshot->task_seconds :
-						     snapshot->machine_seconds)
-	};
+	watts = etop_joules(gain) /
+		(of_tasks ? snapshot->task_seconds : snapshot->machine_seconds);
+	if (book == BOOK_TOTAL || book == BOOK_UNATTRIBUTED)
+		watts += unsampled_watts(snapshot);
+	return (struct figure){ sum, watts < 0 ? 0 : watts };
 }
 
 /* Ended processes */

@@ -278,6 +278,7 @@ static const char *device_out_of_step(const struct snapshot *snapshot)
 		const struct device_row *row = &snapshot->tree.rows[i];
 
 		if (is_provided(snapshot, row) &&
+		    row->device.energy_class != ETOP_CLASS_OTHER &&
 		    fabs(row->seconds - snapshot->seconds) * FEWEST_UPDATES >
 			    snapshot->seconds)
 			return row->device.name;
@@ -375,7 +376,7 @@ struct text snapshot_notice(const struct snapshot *snapshot, enum notice notice)
 			update_s);
 	if (notice == NOTICE_COARSE && device_out_of_step(snapshot))
 		return text_format(
-			"Samples of %.20s are too few, so the total's watts are coarse.",
+			"Samples of %.20s are too few, so processes' watts are coarse.",
 			device_out_of_step(snapshot));
 	if (notice == NOTICE_MISSED && snapshot->new_missed_ticks)
 		return text_format(

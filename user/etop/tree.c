@@ -125,7 +125,10 @@ static double leaf_watts(struct device_row *now,
 		return NAN;
 	now->seconds = ((double)now->until_ns - (double)before->until_ns) / 1e9;
 	if (now->seconds <= 0)
-		return before->watts;
+		return isnan(before->watts) &&
+				       now->device.power_uw != ETOP_ABSENT ?
+			       (double)now->device.power_uw / 1e6 :
+			       before->watts;
 	return fmax((double)now->device.uj - (double)before->device.uj, 0) /
 	       1e6 / now->seconds;
 }
@@ -184,7 +187,8 @@ static double parent_watts(const struct device_tree *tree,
 	if (!old || old->number != now->number)
 		return NAN;
 	if (now->time_ns == old->time_ns)
-		return old_row ? old_row->watts : NAN;
+		return old_row && !isnan(old_row->watts) ? old_row->watts :
+							   sum_watts(tree, row);
 	return 1e3 * (double)(now->uj - old->uj) /
 	       (double)(now->time_ns - old->time_ns);
 }
@@ -201,6 +205,23 @@ void tree_find_watts(struct device_tree *tree, const struct device_tree *before)
 				     leaf_watts(row, old) :
 				     parent_watts(tree, row, before);
 	}
+}
+
+double tree_provided_watts(const struct device_tree *tree, int energy_class)
+{
+	const struct device_row *whole = NULL;
+	bool provided = false;
+
+	for (size_t i = 0; i < tree->count; i++) {
+		const struct etop_device *device = &tree->rows[i].device;
+
+		if (device->energy_class != energy_class)
+			continue;
+		if (device->depth == 1)
+			whole = &tree->rows[i];
+		provided |= device->power_uw != ETOP_ABSENT;
+	}
+	return whole && provided ? whole->watts : NAN;
 }
 
 double tree_seconds_left(const struct device_tree *tree)

@@ -39,6 +39,9 @@ const struct device_row *tree_find(const struct device_tree *tree,
 /* Whether it has no children that it is the sum of. */
 bool tree_is_leaf(const struct device_tree *tree, const struct device_row *row);
 
+/* The watts of a class, if a provider reports any of it. Otherwise NaN. */
+double tree_provided_watts(const struct device_tree *tree, int energy_class);
+
 /* How long the batteries last at this rate. NaN unless they power the system. */
 double tree_seconds_left(const struct device_tree *tree);
 

@@ -73,7 +73,8 @@ static struct node *node_for(struct tree *tree, const char *name, size_t length,
 	node->device = (struct etop_device){ .energy_class = energy_class,
 					     .state = -1,
 					     .reserved = -1,
-					     .stored_uj = ETOP_ABSENT };
+					     .stored_uj = ETOP_ABSENT,
+					     .power_uw = ETOP_ABSENT };
 	memcpy(node->device.name, name, length);
 	node->next = *link;
 	*link = node;
@@ -114,6 +115,7 @@ static void fill(struct tree *tree, struct node *node,
 	node->booked = true;
 	device->uj += booking->uj;
 	device->time_ns = booking->time_ns;
+	device->power_uw = booking->power_uw;
 	device->state = ETOP_STALE;
 	if (probe)
 		set_source(device, probe);
@@ -337,6 +339,7 @@ static int split_off_rests(struct tree *tree)
 		rest->booked = true;
 		parent->booked = false;
 		parent->device.uj = 0;
+		parent->device.power_uw = ETOP_ABSENT;
 	}
 	return 0;
 }
