@@ -23,7 +23,7 @@ system_includes = $(patsubst -I%,-isystem %,\
 
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $1/*.c))
 LIBETOP_OBJECTS := $(call objects_in,user/lib)
-COMMAND_OBJECTS := $(call objects_in,user/etop) $(call objects_in,user/etop/*)
+COMMAND_OBJECTS := $(foreach dir,etop etop/* etop/*/*,$(call objects_in,user/$(dir)))
 EXAMPLE_OBJECTS := $(call objects_in,user/examples)
 USER_OBJECTS := $(LIBETOP_OBJECTS) $(COMMAND_OBJECTS) $(EXAMPLE_OBJECTS)
 EXAMPLES := $(EXAMPLE_OBJECTS:.o=)
@@ -46,8 +46,8 @@ $(USER_OBJECTS): $(BUILD)/%.o: %.c user/build.mk
 -include $(USER_OBJECTS:.o=.d)
 
 # The assembler includes these, unseen by the compiler.
-$(call with_sanitized,$(BUILD)/user/etop/record/flame.o): \
-		$(addprefix user/etop/record/flame.,css js)
+$(call with_sanitized,$(BUILD)/user/etop/commands/record/flame.o): \
+		$(addprefix user/etop/commands/record/flame.,css js)
 
 # command.a is the command without main(), for the tests too.
 $(BUILD)/libetop.a: $(LIBETOP_OBJECTS)

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "provide/source.h"
+#include "commands/provide/source.h"
 #include "wrap.h"
 
 #define NS_PER_S 1000000000

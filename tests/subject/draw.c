@@ -7,7 +7,7 @@
 #include <locale.h>
 #include <stdlib.h>
 
-#include "record/writers.h"
+#include "commands/record/writers.h"
 
 int main(int argc, char **argv)
 {

@@ -13,8 +13,8 @@
 
 #include <etop.h>
 
-#include "machine.h"
-#include "util.h"
+#include "system/machine.h"
+#include "base/util.h"
 
 static uint64_t package_uj, lost_runs;
 static double kernel_joules;

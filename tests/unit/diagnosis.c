@@ -5,7 +5,7 @@
 
 #include <kselftest_harness.h>
 
-#include "diagnosis.h"
+#include "system/diagnosis.h"
 
 /* All is in place but the loading. */
 static struct machine machine = {

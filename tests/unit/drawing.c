@@ -10,8 +10,8 @@
 #include <kselftest_harness.h>
 
 #include "ledger.h"
-#include "util.h"
-#include "view/screen.h"
+#include "base/util.h"
+#include "commands/view/screen.h"
 
 #define EXPECT_SEEN(seen, pattern)                      \
 	EXPECT_EQ(seen, shows(pattern))                 \

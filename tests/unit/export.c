@@ -5,8 +5,8 @@
 
 #include <kselftest_harness.h>
 
-#include "export/bills.h"
-#include "export/metrics.h"
+#include "commands/export/bills.h"
+#include "commands/export/metrics.h"
 #include "folder.h"
 #include "ledger.h"
 

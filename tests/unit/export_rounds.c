@@ -18,8 +18,8 @@
 #define etop_reconnect fake_reconnect
 #define tree_read fake_tree_read
 
-#include "export/export.c" /* NOLINT(bugprone-suspicious-include) */
-#include "sampler.c" /* NOLINT(bugprone-suspicious-include) */
+#include "commands/export/export.c" /* NOLINT(bugprone-suspicious-include) */
+#include "snapshot/sampler.c" /* NOLINT(bugprone-suspicious-include) */
 
 #define JOULE UINT64_C(1000000)
 #define SECOND UINT64_C(1000000000)

@@ -5,10 +5,10 @@
 
 #include <kselftest_harness.h>
 
-#include "commands.h"
-#include "export/server.h"
-#include "text.h"
-#include "util.h"
+#include "commands/commands.h"
+#include "commands/export/server.h"
+#include "base/text.h"
+#include "base/util.h"
 
 /* More than the sockets' buffers take. */
 #define PAGE_BYTES (32 << 20)

@@ -4,7 +4,7 @@
 #include <kselftest_harness.h>
 
 #include "ledger.h"
-#include "util.h"
+#include "base/util.h"
 
 static void add_device(const char *name, int depth, const char *source,
 		       int state, uint64_t joules, double until_s)

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "model.h"
-#include "view/options.h"
+#include "snapshot/model.h"
+#include "commands/view/options.h"
 
 #define JOULE UINT64_C(1000000)
 #define SECOND UINT64_C(1000000000)

@@ -4,7 +4,7 @@
 #include <kselftest_harness.h>
 
 #include "ledger.h"
-#include "util.h"
+#include "base/util.h"
 
 static struct options options;
 static char complaint[256];

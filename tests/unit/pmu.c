@@ -5,7 +5,7 @@
 
 #include <kselftest_harness.h>
 
-#include "policy/pmu.h"
+#include "system/policy/pmu.h"
 
 #define MS 1000000ULL
 

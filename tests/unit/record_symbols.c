@@ -11,9 +11,9 @@
 #include <kselftest_harness.h>
 
 #include "../subject/library.h"
-#include "record/replay.h"
-#include "record/writers.h"
-#include "util.h"
+#include "commands/record/replay.h"
+#include "commands/record/writers.h"
+#include "base/util.h"
 
 #define GONE INT_MAX /* no process has such a PID */
 #define ELSEWHERE 0x10000000

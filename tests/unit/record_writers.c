@@ -6,9 +6,9 @@
 
 #include <kselftest_harness.h>
 
-#include "record/request.h"
-#include "record/writers.h"
-#include "util.h"
+#include "commands/record/request.h"
+#include "commands/record/writers.h"
+#include "base/util.h"
 
 #define WORDS(...) ((char *[]){ __VA_ARGS__, NULL })
 #define EXPECT_HOLDS(text, part) EXPECT_NE(NULL, strstr(text, part))

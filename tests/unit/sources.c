@@ -8,9 +8,9 @@
 
 #include <kselftest_harness.h>
 
-#include "provide/discharge.h"
-#include "provide/drm.h"
-#include "provide/tally.h"
+#include "commands/provide/discharge.h"
+#include "commands/provide/drm.h"
+#include "commands/provide/tally.h"
 
 #define EXPECT_CLOSE(expected, seen) \
 	EXPECT_TRUE(fabs((expected) - (seen)) < 1e-6)

@@ -5,8 +5,8 @@
 
 #include <kselftest_harness.h>
 
-#include "stat/setting.h"
-#include "stat/statistics.h"
+#include "commands/stat/setting.h"
+#include "commands/stat/statistics.h"
 
 #define SAMPLE(...)                                                     \
 	(&(struct sample){ .values = (double[]){ __VA_ARGS__ },         \

@@ -7,7 +7,7 @@
 #include <curses.h>
 #include <kselftest_harness.h>
 
-#include "view/terminal.h"
+#include "commands/view/terminal.h"
 
 #define STOPS 2
 

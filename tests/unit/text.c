@@ -8,9 +8,9 @@
 
 #include <etop.h>
 
-#include "jsonl.h"
-#include "numbers.h"
-#include "view/cells.h"
+#include "base/jsonl.h"
+#include "base/numbers.h"
+#include "commands/view/cells.h"
 
 #define EXPECT_TEXT(expected, seen)                 \
 	do {                                        \

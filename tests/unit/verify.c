@@ -7,9 +7,9 @@
 
 #include <kselftest_harness.h>
 
-#include "doctor/judge.h"
+#include "commands/doctor/judge.h"
 #include "folder.h"
-#include "powercap.h"
+#include "system/powercap.h"
 
 #define AWAKE_WATTS 4.3
 #define OVERLAP 1.7 /* how many loads run, when any does */

@@ -5,11 +5,11 @@
 
 #include <kselftest_harness.h>
 
-#include "jsonl.h"
+#include "base/jsonl.h"
 #include "ledger.h"
-#include "view/batch.h"
-#include "view/cells.h"
-#include "view/columns.h"
+#include "commands/view/batch.h"
+#include "commands/view/cells.h"
+#include "commands/view/columns.h"
 
 #define ODD_ON_SCREEN "=\\x1b[2J\",\\x0a\\xff電"
 

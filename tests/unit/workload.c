@@ -6,7 +6,7 @@
 #include <etop.h>
 #include <kselftest_harness.h>
 
-#include "names.h"
+#include "snapshot/names.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define OUTER "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff"

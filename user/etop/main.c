@@ -9,8 +9,8 @@
 
 #include <etop.h>
 
-#include "commands.h"
-#include "util.h"
+#include "commands/commands.h"
+#include "base/util.h"
 
 static const struct command {
 	const char *name;

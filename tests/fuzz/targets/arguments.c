@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "../fuzz.h"
-#include "commands.h"
-#include "policy/pmu.h"
-#include "record/request.h"
-#include "stat/plan.h"
+#include "commands/commands.h"
+#include "system/policy/pmu.h"
+#include "commands/record/request.h"
+#include "commands/stat/plan.h"
 
 #define MOST_WORDS 100
 

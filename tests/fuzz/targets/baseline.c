@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "../fuzz.h"
-#include "stat/study.h"
+#include "commands/stat/study.h"
 
 #define RUNS 4
 

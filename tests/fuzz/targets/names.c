@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "../fuzz.h"
-#include "csv.h"
-#include "jsonl.h"
-#include "names.h"
+#include "base/csv.h"
+#include "base/jsonl.h"
+#include "snapshot/names.h"
 
 static void check_terminal(const char *name, int width)
 {

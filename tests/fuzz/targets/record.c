@@ -7,8 +7,8 @@
 #include <limits.h>
 
 #include "../fuzz.h"
-#include "record/replay.h"
-#include "record/writers.h"
+#include "commands/record/replay.h"
+#include "commands/record/writers.h"
 
 #define MOST_NUMBERS (4 + 2 * PROFILE_DEPTH)
 

@@ -3,13 +3,13 @@
 #include <math.h>
 
 #include "../fuzz.h"
-#include "cpu.h"
-#include "names.h"
-#include "policy/pmu.h"
-#include "powercap.h"
-#include "provide/meter.h"
-#include "provide/tally.h"
-#include "stat/setting.h"
+#include "system/cpu.h"
+#include "snapshot/names.h"
+#include "system/policy/pmu.h"
+#include "system/powercap.h"
+#include "commands/provide/meter.h"
+#include "commands/provide/tally.h"
+#include "commands/stat/setting.h"
 
 #define MOST_MOMENTS 4
 #define MOST_SOURCES 8

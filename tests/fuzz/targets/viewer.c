@@ -4,9 +4,9 @@
 
 #include "../../unit/ledger.h"
 #include "../fuzz.h"
-#include "sampler.h"
-#include "view/batch.h"
-#include "view/screen.h"
+#include "snapshot/sampler.h"
+#include "commands/view/batch.h"
+#include "commands/view/screen.h"
 
 #define MOST_EVENTS 64
 

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The subcommands. Each gets its own name in argv[0], and returns a status. */
+#ifndef ETOP_COMMANDS_H
+#define ETOP_COMMANDS_H
+
+#include "commands/view/options.h"
+
+int load_main(int argc, char **argv);
+int unload_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
+int calibrate_main(int argc, char **argv);
+int trace_main(int argc, char **argv);
+int record_main(int argc, char **argv);
+int devices_main(int argc, char **argv);
+int provide_main(int argc, char **argv);
+int stat_main(int argc, char **argv);
+int export_main(int argc, char **argv);
+
+/* A line of the doctor's starts with its subject. */
+#define FACT "%-14s"
+
+/* The second table of "etop devices". */
+struct device_tree;
+void print_probes(const struct device_tree *tree);
+
+/* The second half of "etop doctor --verify". */
+struct etop;
+int verify(struct etop *etop, bool simulated, double seconds);
+
+/* What runs when none is named. */
+int view_main(struct options *options);
+
+#endif

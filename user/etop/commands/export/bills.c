@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From snapshots to the ledgers of etop's own metrics. */
+#include <string.h>
+
+#include "bills.h"
+#include "metrics.h"
+#include "snapshot/names.h"
+
+#define REST "-rest"
+
+void bills_init(struct bills *bills, size_t most, bool per_pid)
+{
+	*bills = (struct bills){ .per_pid = per_pid };
+	memset(bills->books, 0xff, sizeof(bills->books));
+	ledger_init(&bills->devices, SIZE_MAX, "device=\"other\"");
+	ledger_init(&bills->cgroups, most, "path=\"other\"");
+	ledger_init(&bills->programs, most, "comm=\"other\"");
+	ledger_init(&bills->processes, most, "pid=\"other\"");
+}
+
+void bills_free(struct bills *bills)
+{
+	ledger_free(&bills->devices);
+	ledger_free(&bills->cgroups);
+	ledger_free(&bills->programs);
+	ledger_free(&bills->processes);
+}
+
+/* A leaf that gets children hands its joules on to its "-rest". */
+static uint64_t last_reading(const struct device_tree *before, const char *name)
+{
+	const struct device_row *row = tree_find(before, name);
+	const char *rest = strrchr(name, '-');
+	char parent[ETOP_NAME_MAX];
+
+	if (!row && rest && !strcmp(rest, REST)) {
+		snprintf(parent, sizeof(parent), "%.*s", (int)(rest - name),
+			 name);
+		row = tree_find(before, parent);
+	}
+	return row && tree_is_leaf(before, row) ? or_zero(row->device.uj) : 0;
+}
+
+static void bill_devices(struct ledger *ledger, const struct device_tree *now,
+			 const struct device_tree *before)
+{
+	for (size_t i = 0; i < now->count; i++) {
+		const struct etop_device *device = &now->rows[i].device;
+		uint64_t gain[MEASURES] = { 0 };
+		struct labels labels = { 0 };
+
+		if (device->partial || !tree_is_leaf(now, &now->rows[i]))
+			continue;
+		gain[MEASURE_UJ] =
+			excess(device->uj, last_reading(before, device->name));
+		labels_add(&labels, "device", device->name);
+		ledger_bill(ledger, labels.text, gain, 0);
+	}
+}
+
+void cgroup_own_gain(const struct account *cgroup, uint64_t gain[MEASURES])
+{
+	const uint64_t *all = cgroup->use.gain;
+
+	memset(gain, 0xff, MEASURES * sizeof(*gain));
+	memcpy(gain, cgroup->cgroup.own_gain, sizeof(cgroup->cgroup.own_gain));
+	for (int m = MEASURE_CPU_FLOOR_UJ; m <= MEASURE_DRAM_FLOOR_UJ; m++)
+		gain[m] = portion(all[m], gain[MEASURE_UJ], all[MEASURE_UJ]);
+}
+
+/*
+ * The module's uncertainty is that of a cgroup's whole life, and may fall. What
+ * it gained is taken to be as uncertain as the rest, or by as much as the
+ * uncertainty rose, if that is more: a long sound past must not hide trouble.
+ */
+static uint64_t own_uncertainty(const struct account *cgroup,
+				const struct account *old)
+{
+	uint64_t whole = or_zero(cgroup->use.uncertainty_uj);
+	uint64_t gain = or_zero(cgroup->use.gain[MEASURE_UJ]);
+	uint64_t rise =
+		excess(whole, old ? or_zero(old->use.uncertainty_uj) : 0);
+	uint64_t usual = portion(whole, gain, cgroup->read[MEASURE_UJ]);
+
+	/* Lost runs add uncertainty and no energy. */
+	if (!gain)
+		return or_zero(portion(rise,
+				       cgroup->cgroup.own_read[MEASURE_UJ],
+				       cgroup->read[MEASURE_UJ]));
+	return or_zero(portion(rise > usual ? rise : usual,
+			       cgroup->cgroup.own_gain[MEASURE_UJ], gain));
+}
+
+static void add_if_known(struct labels *labels, const char *name,
+			 const char *value)
+{
+	if (*value)
+		labels_add(labels, name, value);
+}
+
+static void bill_cgroup(struct ledger *ledger, struct pods *pods,
+			const struct account *cgroup,
+			const struct snapshot *before)
+{
+	struct whereabouts where = pods_locate(pods, cgroup->cgroup.path);
+	const struct etop_workload *workload = &where.workload;
+	struct labels labels = { 0 };
+	struct series *series;
+	uint64_t gain[MEASURES];
+	unsigned int facts = cgroup->cgroup.removed ? SUBJECT_ENDED : 0;
+
+	labels_add(&labels, "path", cgroup->cgroup.path);
+	add_if_known(&labels, "unit", workload->unit);
+	add_if_known(&labels, "runtime", workload->runtime);
+	add_if_known(&labels, "container_id", workload->container_id);
+	add_if_known(&labels, "container", where.container);
+	add_if_known(&labels, "pod_uid", workload->pod_uid);
+	add_if_known(&labels, "pod", where.pod);
+	add_if_known(&labels, "namespace", where.namespace);
+	add_if_known(&labels, "vm", workload->vm);
+	add_if_known(&labels, "slurm_job", workload->slurm_job);
+	if (workload_has_full_id(workload) || *workload->pod_uid ||
+	    *workload->slurm_job)
+		facts |= SUBJECT_UNIQUE;
+	cgroup_own_gain(cgroup, gain);
+	series = ledger_bill(ledger, labels.text, gain, facts);
+	if (series)
+		series->uncertainty_uj += own_uncertainty(
+			cgroup, account_find(&before->cgroups, cgroup->id));
+}
+
+static void bill_processes(struct bills *bills, const struct account_list *list,
+			   unsigned int facts)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		const struct account *process = &list->rows[i];
+		const char *comm = process->task.comm;
+		/* The kernel has "ksoftirqd/N" and more for every CPU. */
+		int stem = (int)(strcspn(comm, "/") ?: strlen(comm));
+		struct labels program = { 0 }, own = { 0 };
+
+		labels_add_name(&program, "comm",
+				text_format("%.*s", stem, comm).chars);
+		ledger_bill(&bills->programs, program.text, process->use.gain,
+			    facts);
+		if (!bills->per_pid)
+			continue;
+		labels_add(&own, "pid",
+			   text_format("%d", process->task.pid).chars);
+		labels_add(&own, "comm", comm);
+		ledger_bill(&bills->processes, own.text, process->use.gain,
+			    facts | SUBJECT_UNIQUE);
+	}
+}
+
+static void add_to_node(struct bills *bills, const struct snapshot *now,
+			const struct snapshot *before)
+{
+	for (int book = 0; book < NODE_BOOKS; book++)
+		for (int m = 0; m < MEASURES; m++)
+			bills->books[book][m] =
+				plus(bills->books[book][m],
+				     now->books[book].use.gain[m]);
+	for (int i = 0; i < HEALTH_COUNTS; i++)
+		bills->health[i] += or_zero(
+			excess(health_read(&health_counts[i], &now->info),
+			       health_read(&health_counts[i], &before->info)));
+	if (snapshot_floorless_packages(now) ||
+	    snapshot_floorless_packages(before))
+		bills->floorless_ns += or_zero(
+			excess(now->info.loaded_ns, before->info.loaded_ns));
+	bills->lost_exits += now->lost_exits;
+	bills->lost_removals += now->lost_removals;
+}
+
+void bills_add(struct bills *bills, struct pods *pods,
+	       const struct snapshot *now, const struct snapshot *before)
+{
+	const uint64_t *tasks = now->books[BOOK_TASKS].use.gain;
+
+	add_to_node(bills, now, before);
+	bill_devices(&bills->devices, &now->tree, &before->tree);
+	for (size_t i = 0; i < now->cgroups.count; i++)
+		if (!cgroup_is_spent(&now->cgroups.rows[i]))
+			bill_cgroup(&bills->cgroups, pods,
+				    &now->cgroups.rows[i], before);
+	bill_processes(bills, &now->processes, 0);
+	bill_processes(bills, &now->exits, SUBJECT_ENDED);
+
+	ledger_close(&bills->devices, now->books[BOOK_TOTAL].use.gain);
+	ledger_close(&bills->cgroups, tasks);
+	ledger_close(&bills->programs, tasks);
+	ledger_close(&bills->processes, tasks);
+}
+
+void bills_retire(struct bills *bills)
+{
+	ledger_retire(&bills->cgroups);
+	ledger_retire(&bills->programs);
+	ledger_retire(&bills->processes);
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A family of counters that never fall, are bounded in number, and add up. Each
+ * round, its user bills every subject and then closes the ledger.
+ */
+#ifndef ETOP_EXPORT_LEDGER_H
+#define ETOP_EXPORT_LEDGER_H
+
+#include "snapshot/use.h"
+
+/* A series stays this long once its last value was seen, for slower scrapers. */
+#define LINGER_ROUNDS 300
+
+/* What is known of a subject. */
+#define SUBJECT_ENDED 0x1u
+#define SUBJECT_UNIQUE 0x2u /* no other is likely to take its labels */
+
+struct series {
+	char *labels; /* as on the page; they are its key */
+	uint64_t sum[MEASURES];
+	uint64_t gain[MEASURES]; /* in the last round */
+	uint64_t owed[MEASURES]; /* billed, but not yet in the sum */
+	uint64_t seen[MEASURES]; /* the sum at the last scrape */
+	uint64_t uncertainty_uj; /* of the sum; its user adds to this */
+	unsigned long born_in, alive_in, seen_in; /* rounds */
+	bool unseen; /* it has been in use since the last scrape */
+	bool unique;
+};
+
+struct ledger {
+	struct series **rows; /* by their labels */
+	size_t count, capacity, most;
+	struct series *other; /* a row too: all that has none of its own */
+	uint64_t retired[MEASURES]; /* the sums of the rows that have gone */
+	uint64_t dropped; /* rows that found no room, or lost it too soon */
+	bool measured[MEASURES];
+	unsigned long round; /* the one that is open */
+};
+
+void ledger_init(struct ledger *ledger, size_t most, const char *other_labels);
+void ledger_free(struct ledger *ledger);
+
+/*
+ * A subject gets its row with its first energy. @facts are SUBJECT_*. Returns
+ * the row, which lasts at least until the ledger is closed, or NULL.
+ */
+struct series *ledger_bill(struct ledger *ledger, const char *labels,
+			   const uint64_t gain[MEASURES], unsigned int facts);
+
+/*
+ * The sums grow by exactly @whole. What was billed beyond that waits for the next
+ * round, and what was not billed is the other row's. With NULL, they grow by what
+ * was billed.
+ *
+ * Past the most rows, those of subjects that have ended give way, and only then
+ * the new ones of living subjects. A living subject never loses its row.
+ */
+void ledger_close(struct ledger *ledger, const uint64_t whole[MEASURES]);
+
+/* After a scrape: drops the rows that have lingered, if they are of no more use. */
+void ledger_retire(struct ledger *ledger);
+
+/* Whether its subject was gone, or had ended, in the last round. */
+bool ledger_has_ended(const struct ledger *ledger, const struct series *series);
+
+#endif

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dirent.h>
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include "snapshot/names.h"
+#include "pods.h"
+#include "base/text.h"
+#include "base/util.h"
+
+enum {
+	PODS,
+	CONTAINERS
+};
+
+/* The kubelet allows no "_" in any of them. */
+struct name {
+	const char *id; /* the pod's UID, or the container's ID */
+	const char *namespace, *own;
+	char text[];
+};
+
+static int by_id(const void *left, const void *right)
+{
+	const struct name *a = left, *b = right;
+
+	return strcmp(a->id, b->id);
+}
+
+/* Takes the name over. */
+static const struct name *keep(struct pods *pods, struct name *name)
+{
+	struct name **kept = allocated(tsearch(name, &pods->recent, by_id));
+
+	if (*kept == name)
+		pods->recent_count++;
+	else
+		free(name);
+	return *kept;
+}
+
+/* NAMESPACE_POD_UID, or POD_NAMESPACE_CONTAINER-ID.log */
+static bool parse(struct name *name, int folder)
+{
+	char *rest = name->text, *first = strsep(&rest, "_");
+	char *second = strsep(&rest, "_");
+	char *dash = rest ? strrchr(rest, '-') : NULL;
+
+	if (folder == PODS) {
+		*name = (struct name){ rest, first, second };
+		return rest && *rest;
+	}
+	if (!dash)
+		return false;
+	*dash++ = '\0';
+	dash[strcspn(dash, ".")] = '\0';
+	*name = (struct name){ dash, second, rest };
+	return *dash;
+}
+
+static void learn(struct pods *pods, int folder, const char *entry)
+{
+	size_t size = strlen(entry) + 1;
+	struct name *name = allocated(malloc(sizeof(*name) + size));
+
+	memcpy(name->text, entry, size);
+	if (pods->recent_count < MOST_POD_NAMES && parse(name, folder))
+		keep(pods, name);
+	else
+		free(name);
+}
+
+static const struct name *find(struct pods *pods, const char *id)
+{
+	const struct name key = { .id = id };
+	struct name **found = tfind(&key, &pods->recent, by_id), *name;
+
+	if (found)
+		return *found;
+	found = tfind(&key, &pods->older, by_id);
+	if (!found)
+		return NULL;
+	name = *found;
+	tdelete(&key, &pods->older, by_id);
+	return keep(pods, name);
+}
+
+static void read_events(struct pods *pods)
+{
+	char buffer[4096] __attribute__((aligned(__alignof__(int))));
+	const struct inotify_event *event;
+	ssize_t length;
+
+	while ((length = read(pods->events, buffer, sizeof(buffer))) > 0) {
+		for (char *at = buffer; at < buffer + length;
+		     at += sizeof(*event) + event->len) {
+			event = (const struct inotify_event *)at;
+			for (int i = PODS; i <= CONTAINERS; i++)
+				if (event->len &&
+				    event->wd == pods->folders[i].watch)
+					learn(pods, i, event->name);
+		}
+	}
+}
+
+static void complain(struct pod_folder *folder)
+{
+	const char *cause = strerror(errno);
+	char *path = text_escaped(folder->path, "");
+
+	fail("cannot list %s: %s. Pods have no names until this user may, as after 'sudo setfacl -m g:etop:rX %s'",
+	     path, cause, path);
+	folder->complained = true;
+	free(path);
+}
+
+/* The folder may come, and be made again, at any time. */
+static void read_folder(struct pods *pods, int which)
+{
+	struct pod_folder *folder = &pods->folders[which];
+	const struct dirent *entry;
+	DIR *listing;
+
+	folder->watch = inotify_add_watch(pods->events, folder->path,
+					  IN_CREATE | IN_MOVED_TO);
+	listing = opendir(folder->path);
+	if (!listing) {
+		if (errno != ENOENT && !folder->complained)
+			complain(folder);
+		return;
+	}
+	while ((entry = readdir(listing)))
+		learn(pods, which, entry->d_name);
+	closedir(listing);
+}
+
+void pods_refresh(struct pods *pods)
+{
+	if (++pods->round % POD_NAME_ROUNDS == 0) {
+		tdestroy(pods->older, free);
+		pods->older = pods->recent;
+		pods->recent = NULL;
+		pods->recent_count = 0;
+	}
+	read_events(pods);
+	read_folder(pods, PODS);
+	read_folder(pods, CONTAINERS);
+}
+
+struct whereabouts pods_locate(struct pods *pods, const char *cgroup_path)
+{
+	struct whereabouts where = { .namespace = "",
+				     .pod = "",
+				     .container = "" };
+	const struct name *name;
+
+	etop_name_workload(cgroup_path, &where.workload,
+			   sizeof(where.workload));
+	name = find(pods, where.workload.pod_uid);
+	if (name) {
+		where.namespace = name->namespace;
+		where.pod = name->own;
+	}
+	/* A container with a name for an ID could have been given a pod's UID. */
+	name = workload_has_full_id(&where.workload) ?
+		       find(pods, where.workload.container_id) :
+		       NULL;
+	if (name)
+		where.container = name->own;
+	return where;
+}
+
+void pods_open(struct pods *pods, const char *pod_logs,
+	       const char *container_logs)
+{
+	*pods = (struct pods){ .events = inotify_init1(IN_NONBLOCK |
+						       IN_CLOEXEC) };
+	if (pods->events < 0)
+		fail("inotify: %s. A pod that lasts under a second may have no name",
+		     strerror(errno));
+	pods->folders[PODS].path = pod_logs;
+	pods->folders[CONTAINERS].path = container_logs;
+}
+
+void pods_close(struct pods *pods)
+{
+	if (pods->events >= 0)
+		close(pods->events);
+	tdestroy(pods->recent, free);
+	tdestroy(pods->older, free);
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The table of functions, and the notes on what a profile lacks. */
+#include <inttypes.h>
+
+#include "snapshot/health.h"
+#include "index.h"
+#include "profile.h"
+#include "base/text.h"
+#include "writers.h"
+
+/* Percentages of the energy, from which a flaw is worth a remedy. */
+#define NOTABLE_SHARE 5
+#define NOTABLE_CUT_SHARE 20
+
+/* With this many, chance alone moves a share by up to 10 points. */
+#define FEW_SAMPLES 100
+
+#define TITLE_BYTES 72
+#define OBJECT_WIDTH 18
+#define ROW_FORMAT "%10s %6s %10s %6s %6s %7s  %s %s\n"
+
+char *profile_title(const struct profile *profile)
+{
+	char title[TITLE_BYTES + sizeof("...")];
+	int size = (int)strnlen(profile->subject, TITLE_BYTES);
+
+	/* Not in the middle of a character. */
+	while (size && (profile->subject[size] & 0xc0) == 0x80)
+		size--;
+	snprintf(title, sizeof(title), "%.*s%s", size, profile->subject,
+		 profile->subject[size] ? "..." : "");
+	return text_escaped(title, "");
+}
+
+static void note_shares(FILE *stream, const struct profile *profile)
+{
+	const struct flaws *flaws = &profile->flaws;
+	double cut = profile_share(profile, flaws->cut_uj);
+	double unknown = profile_share(profile, flaws->unknown_uj);
+	double unsampled = profile_share(profile, flaws->unsampled_uj);
+	double deep = profile_share(profile, flaws->deep_uj);
+
+	if (cut >= NOTABLE_CUT_SHARE)
+		fprintf(stream,
+			"%.0f%% of the energy is in stacks that look cut off: build with frame pointers (-fno-omit-frame-pointer).\n",
+			cut);
+	if (unknown >= NOTABLE_SHARE)
+		fprintf(stream,
+			"%.0f%% of the energy is in code without symbols: install its debug files, or do not strip it.\n",
+			unknown);
+	if (unsampled >= NOTABLE_SHARE)
+		fprintf(stream,
+			"%.0f%% of the energy is [not sampled], from threads that ran too little: raise -F.\n",
+			unsampled);
+	if (deep >= NOTABLE_SHARE)
+		fprintf(stream,
+			"%.0f%% of the energy is in stacks that are [too deep]: only the inner %d frames are kept.\n",
+			deep, PROFILE_DEPTH);
+	if (flaws->lost_uj)
+		fprintf(stream,
+			"%.1f%% of the energy is [lost], with the stacks that spent it: lower -F.\n",
+			profile_share(profile, flaws->lost_uj));
+}
+
+char *profile_notes(const struct profile *profile)
+{
+	const struct flaws *flaws = &profile->flaws;
+	char *notes = NULL;
+	size_t size;
+	FILE *stream = allocated(open_memstream(&notes, &size));
+
+	fprintf(stream,
+		"Samples: %" PRIu64 " (%" PRIu64 " lost). Frames: %" PRIu64
+		" (%" PRIu64 " unknown).\n",
+		flaws->samples, flaws->lost_samples, flaws->frames,
+		flaws->unknown_frames);
+	if (!profile->root.total.uj)
+		fputs("No energy was billed: nothing ran, or it drew no more than the idle floor.\n",
+		      stream);
+	else if (flaws->samples < FEW_SAMPLES)
+		fputs("So few samples give only rough shares: record for longer, or raise -F.\n",
+		      stream);
+	note_shares(stream, profile);
+	if (flaws->lost_mappings)
+		fprintf(stream,
+			"%" PRIu64
+			" forks and mappings were missed, so some frames may be unknown or misnamed.\n",
+			flaws->lost_mappings);
+	if (flaws->lost_threads)
+		fprintf(stream,
+			"%" PRIu64
+			" threads could not be followed, and their energy is missing.\n",
+			flaws->lost_threads);
+	if (flaws->lost_runs)
+		fprintf(stream,
+			"The module could not bill %" PRIu64
+			" runs, so energy may be missing: see 'etop doctor'.\n",
+			flaws->lost_runs);
+	if (profile->floor_estimated)
+		fputs(FLOOR_ESTIMATE_NOTE "\n", stream);
+	else if (profile->floor_unknown)
+		fputs("The idle floor is not known yet, so these figures include it.\n",
+		      stream);
+	fclose(stream);
+	return allocated(notes);
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+	const struct frame *a = *(const struct frame *const *)left;
+	const struct frame *b = *(const struct frame *const *)right;
+	int order = ORDER(b->self.uj, a->self.uj);
+
+	if (!order)
+		order = ORDER(b->total.uj, a->total.uj);
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static void write_row(FILE *stream, const struct profile *profile,
+		      const struct frame *frame)
+{
+	char *name = text_escaped(frame->name, "");
+	struct text object =
+		text_printable(*frame->object ? frame->object : "-");
+	double time = 100 * (double)frame->self.runtime_ns /
+		      (double)profile->root.total.runtime_ns;
+
+	fprintf(stream, ROW_FORMAT, text_joules(frame->self.uj, 3).chars,
+		text_number(profile_share(profile, frame->self.uj), 1).chars,
+		text_joules(frame->total.uj, 3).chars,
+		text_number(profile_share(profile, frame->total.uj), 1).chars,
+		text_number(time, 1).chars,
+		text_number(cost_watts(frame->self), 1).chars,
+		text_fitted(object.chars, -OBJECT_WIDTH).chars, name);
+	free(name);
+}
+
+static void write_rows(FILE *stream, const struct profile *profile, size_t rows)
+{
+	const struct frame **ranked =
+		allocated(calloc(profile->frame_count, sizeof(void *)));
+	size_t count = 0;
+	uint64_t rest = 0;
+
+	for (size_t i = 0; i < profile->frame_count; i++)
+		if (profile->frames[i]->kind != FRAME_THREAD &&
+		    profile->frames[i]->total.uj)
+			ranked[count++] = profile->frames[i];
+	qsort(ranked, count, sizeof(void *), costliest_first);
+
+	fprintf(stream, ROW_FORMAT, "SELF_J", "SELF%", "TOTAL_J", "TOTAL%",
+		"TIME%", "WATTS", text_fitted("OBJECT", -OBJECT_WIDTH).chars,
+		"FUNCTION");
+	for (size_t i = 0; i < count; i++) {
+		if (i < rows)
+			write_row(stream, profile, ranked[i]);
+		else
+			rest += ranked[i]->self.uj;
+	}
+	if (count > rows)
+		fprintf(stream, "%10s %6.1f in %zu more\n",
+			text_joules(rest, 3).chars,
+			profile_share(profile, rest), count - rows);
+	fputc('\n', stream);
+	free(ranked);
+}
+
+void write_table(FILE *stream, const struct profile *profile, size_t rows)
+{
+	char *title = profile_title(profile), *notes = profile_notes(profile);
+
+	fprintf(stream, "Energy profile of %s\n%s J in %.2f s%s%s\n\n", title,
+		text_joules(profile->root.total.uj, 3).chars, profile->seconds,
+		profile->modelled ? ", modelled" : "",
+		profile->simulated ? ", on simulated silicon" : "");
+	if (profile->root.total.uj)
+		write_rows(stream, profile, rows);
+	fputs(notes, stream);
+	free(notes);
+	free(title);
+}
+
+void write_whole_table(FILE *stream, const struct profile *profile)
+{
+	write_table(stream, profile, SIZE_MAX);
+}

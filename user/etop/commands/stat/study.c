@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <stdlib.h>
+
+#include "study.h"
+#include "base/util.h"
+
+#define LEAST_UPDATES 10
+
+/* A rise in kernel threads counts if it is over both of these. */
+#define RISE_PART_OF_COMMAND 0.1
+#define RISE_PART_OF_MACHINE 0.02
+
+const struct figure_names figures[FIGURES] = {
+	[JOULES] = { "joules", "energy", "J", false },
+	[CLASS_JOULES + ETOP_CLASS_CPU] = { "cpu_joules", "  cpu", "J", false },
+	[CLASS_JOULES +
+		ETOP_CLASS_DRAM] = { "dram_joules", "  dram", "J", false },
+	[CLASS_JOULES + ETOP_CLASS_GPU] = { "gpu_joules", "  gpu", "J", true },
+	[CLASS_JOULES +
+		ETOP_CLASS_OTHER] = { "other_joules", "  other", "J", true },
+	[JOULES_WITH_FLOOR] = { "joules_with_floor", "with the idle floor", "J",
+				false },
+	[SECONDS] = { "seconds", "elapsed", "s", false },
+	[CPU_SECONDS] = { "cpu_seconds", "on a CPU", "s", false },
+	[WATTS] = { "watts", "mean power", "W", false },
+	[ENERGY_DELAY] = { "joule_seconds", "energy-delay product", "Js",
+			   false },
+	[GIGAHERTZ] = { "gigahertz", "mean frequency", "GHz", true },
+	[MACHINE_JOULES] = { "machine_joules", "whole machine", "J", false },
+	[IDLE_JOULES] = { "idle_joules", "  idle floor", "J", false },
+	[OTHERS_JOULES] = { "other_processes_joules", "  other processes", "J",
+			    false },
+	[KERNEL_JOULES] = { "kernel_threads_joules", "    kernel threads", "J",
+			    false },
+	[KERNEL_RISE_JOULES] = { "kernel_threads_rise_joules", NULL, "J",
+				 true },
+	[UNATTRIBUTED_JOULES] = { "unattributed_joules", "  unattributed", "J",
+				  false },
+	[FLOOR_WATTS] = { "floor_watts", "idle power", "W", true },
+	[CELSIUS] = { "celsius", "CPU temperature", "C", true },
+};
+
+const enum figure bases[BASES] = { JOULES, JOULES_WITH_FLOOR };
+
+struct run run_blank(void)
+{
+	struct run run = { .confidence = -1 };
+
+	for (int figure = 0; figure < FIGURES; figure++)
+		run.values[figure] = NAN;
+	return run;
+}
+
+void series_add(struct series *series, const struct run *run)
+{
+	series->runs = make_room(series->runs, &series->capacity, series->count,
+				 sizeof(*run));
+	series->runs[series->count++] = *run;
+}
+
+struct sample series_sample(const struct series *series, enum figure figure)
+{
+	struct sample sample = { 0 };
+
+	for (size_t i = 0; i < series->count; i++)
+		sample_add(&sample, series->runs[i].values[figure]);
+	return sample;
+}
+
+bool series_is_modelled(const struct series *series)
+{
+	for (size_t i = 0; i < series->count; i++)
+		if (series->runs[i].modelled)
+			return true;
+	return false;
+}
+
+bool series_drives_kernel(const struct series *series)
+{
+	const struct summary *of = series->summaries;
+	double rise = of[KERNEL_RISE_JOULES].mean;
+
+	return rise > RISE_PART_OF_COMMAND * of[JOULES].mean &&
+	       rise > RISE_PART_OF_MACHINE * of[MACHINE_JOULES].mean;
+}
+
+bool study_finds_brief(const struct study *study, double seconds)
+{
+	return seconds < LEAST_UPDATES * study->update_s;
+}
+
+bool match_is_modelled(const struct match *match)
+{
+	return series_is_modelled(match->series) ||
+	       series_is_modelled(match->reference);
+}
+
+static void summarise_all(struct series *series)
+{
+	for (int figure = 0; figure < FIGURES; figure++) {
+		struct sample sample = series_sample(series, figure);
+
+		series->summaries[figure] = summarise(&sample);
+		free(sample.values);
+	}
+}
+
+static void add_match(struct study *study, const struct series *series,
+		      const struct series *reference, bool to_baseline)
+{
+	struct match match = { .series = series,
+			       .reference = reference,
+			       .to_baseline = to_baseline };
+
+	if (!series->count || !reference->count)
+		return;
+	match_decide(&match, study);
+	study->matches[study->match_count++] = match;
+}
+
+void study_analyse(struct study *study)
+{
+	size_t count = study->plan.command_count;
+
+	for (size_t i = 0; i < count; i++) {
+		summarise_all(&study->series[i]);
+		summarise_all(&study->baselines[i]);
+	}
+	for (size_t i = 1; i < count; i++)
+		add_match(study, &study->series[i], &study->series[0], false);
+	for (size_t i = 0; i < count; i++)
+		add_match(study, &study->series[i], &study->baselines[i], true);
+}
+
+static void free_series(struct series *series)
+{
+	for (size_t i = 0; i < series->count; i++)
+		free(series->runs[i].domains);
+	free(series->runs);
+	free(series->curve);
+	free(series->command);
+}
+
+void study_free(struct study *study)
+{
+	for (size_t i = 0; i < study->plan.command_count; i++) {
+		free_series(&study->series[i]);
+		free_series(&study->baselines[i]);
+	}
+	for (size_t i = 0; i < study->match_count; i++)
+		json_object_put(study->matches[i].reasons);
+	json_object_put(study->setting);
+	json_object_put(study->warnings);
+}

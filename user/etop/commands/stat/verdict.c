@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Whether the figures on both sides can bear a verdict, and if not, why. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "study.h"
+#include "base/util.h"
+
+/* Floors further apart than this have not merely drifted. */
+#define MOST_FLOOR_DRIFT 0.1
+/* Unless that comes to less than this part of the command's energy. */
+#define TRIFLE 0.01
+
+enum fault {
+	FAULT_UNMEASURED,
+	FAULT_FLOOR_ESTIMATED,
+	FAULT_FLOOR_UNKNOWN,
+	FAULT_LOSSES,
+	FAULT_LEFT_PROCESSES,
+	FAULT_BRIEF,
+	FAULT_CONFIDENCE,
+	FAULTS
+};
+
+static const struct {
+	const char *cause, *remedy;
+} faults[FAULTS] = {
+	[FAULT_UNMEASURED] = { "nothing measured energy",
+			       "'etop doctor' tells why" },
+	[FAULT_FLOOR_ESTIMATED] = { "the idle floor was an estimate that errs high",
+				    "measure again after a rest or 'sudo etop calibrate'" },
+	[FAULT_FLOOR_UNKNOWN] = { "the idle floor was not known",
+				  "measure again after a rest or 'sudo etop calibrate'" },
+	[FAULT_LOSSES] = { "the module could not account for all that ran",
+			   "see 'etop doctor', and measure again" },
+	[FAULT_LEFT_PROCESSES] = { OUTLIVED, "have it wait for them" },
+	[FAULT_BRIEF] = { "the command was too short for the counter",
+			  "repeat the work inside it" },
+	[FAULT_CONFIDENCE] = { "confidence was low or missing",
+			       "measure more work, or on a quieter machine" },
+};
+
+/* The first that applies, since it may cause later ones. FAULTS if none does. */
+static enum fault fault_of(const struct run *run, const struct study *study)
+{
+	if (isnan(run->values[JOULES]))
+		return FAULT_UNMEASURED;
+	if (run->floor_estimated)
+		return FAULT_FLOOR_ESTIMATED;
+	if (isnan(run->values[JOULES_WITH_FLOOR] + run->values[FLOOR_WATTS] +
+		  run->values[SECONDS]))
+		return FAULT_FLOOR_UNKNOWN;
+	if (run->losses)
+		return FAULT_LOSSES;
+	if (run->left_processes)
+		return FAULT_LEFT_PROCESSES;
+	if (study_finds_brief(study, run->values[SECONDS]))
+		return FAULT_BRIEF;
+	return run->confidence < ETOP_CONFIDENCE_MEDIUM ? FAULT_CONFIDENCE :
+							  FAULTS;
+}
+
+/* To leave out such runs instead would favour whichever side had them. */
+void series_find_faults(const struct series *series, const struct study *study,
+			const char *name, json_object *reasons)
+{
+	size_t counts[FAULTS + 1] = { 0 };
+
+	for (size_t i = 0; i < series->count; i++)
+		counts[fault_of(&series->runs[i], study)]++;
+	for (int fault = 0; fault < FAULTS; fault++)
+		if (counts[fault])
+			add_line(reasons, "%s%s%s in %zu of %zu runs; %s",
+				 name ?: "", name ? ": " : "",
+				 faults[fault].cause, counts[fault],
+				 series->count, faults[fault].remedy);
+}
+
+static double mean(const struct series *series, enum figure figure)
+{
+	return series->summaries[figure].mean;
+}
+
+/* Commands that take turns share one floor. */
+static double floor_drift_watts(const struct match *match)
+{
+	return match->to_baseline ?
+		       mean(match->series, FLOOR_WATTS) -
+			       mean(match->reference, FLOOR_WATTS) :
+		       0;
+}
+
+static void check_floors(struct match *match)
+{
+	const struct series *then = match->reference;
+	double drift = fabs(floor_drift_watts(match));
+
+	if (drift > MOST_FLOOR_DRIFT * mean(then, FLOOR_WATTS) &&
+	    drift * mean(then, SECONDS) > TRIFLE * mean(then, JOULES))
+		add_line(
+			match->reasons,
+			"the idle floor is %.3g W, and the baseline's was %.3g W; measure both under the same conditions",
+			mean(match->series, FLOOR_WATTS),
+			mean(then, FLOOR_WATTS));
+}
+
+static void check_sources(struct match *match)
+{
+	const struct series *ours = match->series, *theirs = match->reference;
+
+	for (int figure = CLASS_JOULES; figure < CLASS_JOULES + ETOP_CLASSES;
+	     figure++) {
+		size_t count = ours->summaries[figure].count +
+			       theirs->summaries[figure].count;
+
+		if (count && count < ours->count + theirs->count)
+			add_line(
+				match->reasons,
+				"only some of the runs have %s; measure both sides with the same sources",
+				figures[figure].key);
+	}
+	if (series_is_modelled(ours) != series_is_modelled(theirs))
+		add_line(
+			match->reasons,
+			"only one side is modelled; measure both with the same sources");
+}
+
+static bool drives_kernel(const struct match *match)
+{
+	return series_drives_kernel(match->series) ||
+	       series_drives_kernel(match->reference);
+}
+
+static void check_kernel(struct match *match)
+{
+	if (drives_kernel(match) &&
+	    isnan(mean(match->series, KERNEL_RISE_JOULES) +
+		  mean(match->reference, KERNEL_RISE_JOULES)))
+		add_line(
+			match->reasons,
+			"kernel threads work for one side, and were not measured on the other; measure that again");
+}
+
+static bool is_sound(struct match *match, const struct study *study)
+{
+	const struct series *reference = match->reference;
+
+	series_find_faults(match->series, study, match->series->command,
+			   match->reasons);
+	series_find_faults(reference, study,
+			   match->to_baseline ? "the baseline" :
+						reference->command,
+			   match->reasons);
+	if (json_object_array_length(match->reasons))
+		return false;
+	check_floors(match);
+	check_sources(match);
+	check_kernel(match);
+	return !json_object_array_length(match->reasons);
+}
+
+/* Sound figures can still be read in other ways. A verdict must hold in each. */
+enum reading {
+	AS_MEASURED,
+	AT_ONE_FLOOR,
+	WITH_KERNEL_THREADS,
+	READINGS
+};
+
+static const char *const objections[READINGS] = {
+	[AT_ONE_FLOOR] =
+		"the idle floor differs from the baseline's by enough to change the outcome; measure both in one study, with -c",
+	[WITH_KERNEL_THREADS] =
+		"the outcome changes if the rise in kernel threads is counted; compare kernel_threads_rise_joules too",
+};
+
+static struct sample read_side(const struct series *series, enum figure figure,
+			       double more_watts, bool with_kernel)
+{
+	struct sample sample = { 0 };
+
+	for (size_t i = 0; i < series->count; i++) {
+		const double *values = series->runs[i].values;
+		double joules = values[figure] + more_watts * values[SECONDS];
+
+		if (with_kernel)
+			joules += fmax(values[KERNEL_RISE_JOULES], 0);
+		sample_add(&sample, fmax(joules, 0));
+	}
+	return sample;
+}
+
+/*
+ * If the floor has truly risen, the baseline would now cost more with it. If it is
+ * only taken to be higher, the baseline would now cost less without it.
+ */
+static struct comparison compare_as(const struct match *match,
+				    enum figure figure, enum reading reading)
+{
+	bool with_kernel = reading == WITH_KERNEL_THREADS &&
+			   drives_kernel(match);
+	double drift = reading == AT_ONE_FLOOR ? floor_drift_watts(match) : 0;
+	struct sample ours = read_side(match->series, figure, 0, with_kernel);
+	struct sample theirs = read_side(match->reference, figure,
+					 figure == JOULES ? -drift : drift,
+					 with_kernel);
+	struct comparison comparison = compare(&ours, &theirs);
+
+	free(ours.values);
+	free(theirs.values);
+	return comparison;
+}
+
+static void withhold(struct comparison *comparison)
+{
+	*comparison = (struct comparison){
+		NAN, NAN, NAN, NAN, NAN, NAN, VERDICT_WITHHELD
+	};
+}
+
+/* Returns whether, read in this way, the energy is past the threshold. */
+static bool compare_bases(const struct match *match, enum reading reading,
+			  double percent, struct comparison on[BASES])
+{
+	bool past = false;
+
+	for (int basis = 0; basis < BASES; basis++) {
+		on[basis] = compare_as(match, bases[basis], reading);
+		past |= exceeds(&on[basis], percent);
+	}
+	return past;
+}
+
+void match_decide(struct match *match, const struct study *study)
+{
+	double percent = match->to_baseline ? study->plan.threshold_percent :
+					      NAN;
+	struct comparison measured[BASES], other[BASES];
+	bool past, agreed = true;
+
+	match->reasons = jsonl_array();
+	if (!is_sound(match, study)) {
+		for (int basis = 0; basis < BASES; basis++)
+			withhold(&match->on[basis]);
+		return;
+	}
+	past = compare_bases(match, AS_MEASURED, percent, measured);
+	memcpy(match->on, measured, sizeof(measured));
+
+	for (int reading = AS_MEASURED + 1; reading < READINGS; reading++) {
+		bool holds = past ==
+			     compare_bases(match, reading, percent, other);
+
+		agreed &= holds;
+		for (int basis = 0; basis < BASES; basis++) {
+			if (other[basis].verdict == measured[basis].verdict)
+				continue;
+			withhold(&match->on[basis]);
+			holds = false;
+		}
+		if (!holds)
+			add_line(match->reasons, "%s", objections[reading]);
+	}
+	match->regression = agreed && past;
+	match->passed =
+		agreed && !past && !isnan(percent) &&
+		are_enough(match->series->count, match->reference->count);
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What makes a study's figures doubtful, and what to try about it. */
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "study.h"
+#include "base/text.h"
+#include "base/util.h"
+
+/* Of the machine's energy. */
+#define BUSY_PART 0.1
+
+static void add_line_about(json_object *lines, const char *subject,
+			   const char *format, va_list arguments)
+{
+	char *line = NULL, *printable;
+	size_t size;
+	FILE *stream = allocated(open_memstream(&line, &size));
+
+	if (subject)
+		fprintf(stream, "%s: ", subject);
+	vfprintf(stream, format, arguments);
+	fclose(stream);
+	printable = text_escaped(allocated(line), "");
+	jsonl_append(lines, jsonl_string(printable));
+	free(printable);
+	free(line);
+}
+
+void add_line(json_object *lines, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	add_line_about(lines, NULL, format, arguments);
+	va_end(arguments);
+}
+
+void study_warn(struct study *study, const char *subject, const char *format,
+		...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	add_line_about(study->warnings, subject, format, arguments);
+	va_end(arguments);
+}
+
+static void check_outliers(struct study *study, const struct series *series,
+			   const char *subject)
+{
+	struct sample sample = series_sample(series, JOULES);
+	bool first_is_high;
+	size_t count = count_outliers(&sample, &first_is_high);
+
+	if (first_is_high)
+		study_warn(
+			study, subject,
+			"the first run cost far more than the rest, as with cold caches; try --warmup, or --prepare to start each run alike");
+	if (count > first_is_high)
+		study_warn(
+			study, subject,
+			"outliers in %zu of %zu runs, which are kept; go by the median, or try a quieter machine",
+			count, sample.count);
+	free(sample.values);
+}
+
+static bool rests_on_estimate(const struct series *series)
+{
+	for (size_t i = 0; i < series->count; i++)
+		if (series->runs[i].floor_estimated)
+			return true;
+	return false;
+}
+
+static void check_others(struct study *study, const struct series *series,
+			 const char *subject)
+{
+	const struct summary *of = series->summaries;
+	double rise = of[KERNEL_RISE_JOULES].mean;
+	double others = (of[OTHERS_JOULES].mean - fmax(rise, 0)) /
+			of[MACHINE_JOULES].mean;
+
+	if (series_drives_kernel(series))
+		study_warn(
+			study, subject,
+			"kernel threads used %.3g J above their level before the command, probably on its behalf, as for encryption or writeback; with that, it cost %.3g J",
+			rise, of[JOULES].mean + rise);
+	if (!(others > BUSY_PART))
+		return;
+	if (isnan(rise))
+		study_warn(
+			study, subject,
+			"other processes or kernel threads used %.0f%% of the machine's energy, which is not counted; outside a PID namespace, etop can tell whether they work for the command",
+			100 * others);
+	else
+		study_warn(
+			study, subject,
+			"the machine was busy: other processes used %.0f%% of its energy; that is not counted, but they may have slowed the command",
+			100 * others);
+}
+
+static void check_figures(struct study *study, const struct series *series,
+			  const char *subject)
+{
+	const struct summary *of = series->summaries;
+
+	if (!of[JOULES].count) {
+		study_warn(
+			study, subject,
+			"nothing measures energy here; 'etop doctor' tells why");
+		return;
+	}
+	if (rests_on_estimate(series))
+		study_warn(
+			study, subject,
+			"the idle floor is an estimate that errs high, so these joules err low; let the machine rest, or run 'sudo etop calibrate'");
+	else if (of[IDLE_JOULES].count < of[JOULES].count)
+		study_warn(
+			study, subject,
+			"the idle floor is not known yet, so processes are billed for it; let the machine rest for a few seconds");
+	if (study_finds_brief(study, of[SECONDS].min))
+		study_warn(
+			study, subject,
+			"a run of %.3g ms is too short for a counter that moves every %.4g ms; repeat the work inside the command",
+			1000 * of[SECONDS].min, 1000 * study->update_s);
+	/* Around so brief a run, etop itself would pass for the others. */
+	else
+		check_others(study, series, subject);
+}
+
+static void check_missing(struct study *study, const struct series *series,
+			  const char *subject)
+{
+	bool left = false, lost = false;
+
+	for (size_t i = 0; i < series->count; i++) {
+		left |= series->runs[i].left_processes;
+		lost |= series->runs[i].losses > 0;
+	}
+	if (left)
+		study_warn(
+			study, subject,
+			OUTLIVED
+			", and count only until it ended; have it wait for them");
+	if (lost && series->summaries[JOULES].count)
+		study_warn(
+			study, subject,
+			"the module could not account for all that ran, so these joules may be too low; see 'etop doctor'");
+}
+
+void study_find_doubts(struct study *study)
+{
+	bool several = study->plan.command_count > 1;
+
+	for (size_t i = 0; i < study->plan.command_count; i++) {
+		const struct series *series = &study->series[i];
+		const char *subject = several ? series->command : NULL;
+
+		if (!series->count)
+			continue;
+		check_outliers(study, series, subject);
+		check_figures(study, series, subject);
+		check_missing(study, series, subject);
+	}
+}

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* etop trace: every reading of the counters, as CSV. */
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "base/csv.h"
+#include "system/diagnosis.h"
+#include "base/flags.h"
+#include "base/numbers.h"
+#include "snapshot/sampler.h"
+#include "base/util.h"
+
+#define POLL_S 0.1
+#define SAMPLES_KEPT 4096 /* by the module */
+#define MISSED_REPORT_S 1
+#define LONGEST_DURATION_S 1e7
+
+static const char heading[] =
+	"time,package,watts,package_joules,cores_joules,gpu_joules,dram_joules,psys_joules,lost";
+
+/* One package's samples. */
+struct stream {
+	struct etop_cursor cursor;
+	struct etop_sample last; /* the last at which the counter had moved */
+};
+
+struct trace {
+	struct etop *etop;
+	struct csv csv;
+	struct stream *streams; /* NULL while the module is away */
+	size_t count;
+	uint64_t missed_ticks;
+	double missed_due_s;
+};
+
+static volatile sig_atomic_t interrupted;
+
+static void interrupt(int number)
+{
+	interrupted = number;
+}
+
+static int start_streams(struct trace *trace)
+{
+	struct snapshot machine = { 0 };
+	struct etop_sample none;
+	int err = read_machine(trace->etop, &machine);
+
+	if (!err && !machine.domain_count)
+		exit(fail(
+			"there are no counters to trace; 'etop devices' shows what providers report"));
+	trace->count = machine.package_count;
+	trace->missed_ticks = machine.info.missed_ticks;
+	snapshot_free(&machine);
+	if (err)
+		return err;
+
+	trace->streams =
+		allocated(calloc(trace->count + 1, sizeof(*trace->streams)));
+	for (size_t i = 0; err >= 0 && i < trace->count; i++) {
+		struct stream *stream = &trace->streams[i];
+
+		stream->cursor.next = ETOP_CURSOR_END;
+		stream->last.package_uj = ETOP_ABSENT;
+		err = etop_next_sample(trace->etop, (int)i, &stream->cursor,
+				       &none, sizeof(none));
+	}
+	return err < 0 ? err : 0;
+}
+
+/* A counter that has not moved says nothing of the power. */
+static double watts_until(struct stream *stream,
+			  const struct etop_sample *sample)
+{
+	uint64_t uj = excess(sample->package_uj, stream->last.package_uj);
+	uint64_t ns = sample->time_ns - stream->last.time_ns;
+
+	if (!uj)
+		return NAN;
+	stream->last = *sample;
+	return etop_joules(uj) / ((double)ns / 1e9);
+}
+
+/* Has a limit, or a slow reader would keep us at one package for good. */
+static int drain(struct trace *trace, int package)
+{
+	struct stream *stream = &trace->streams[package];
+	struct csv *csv = &trace->csv;
+	struct etop_sample sample;
+
+	for (int left = SAMPLES_KEPT; left--;) {
+		int got = etop_next_sample(trace->etop, package,
+					   &stream->cursor, &sample,
+					   sizeof(sample));
+
+		if (got <= 0)
+			return got;
+		if (stream->cursor.lost)
+			fail("gap: %" PRIu64
+			     " samples of package %d were overwritten before they were read",
+			     stream->cursor.lost, package);
+		csv_time(csv, sample.time_ns);
+		csv_count(csv, package);
+		csv_number(csv, watts_until(stream, &sample));
+		csv_joules(csv, sample.package_uj);
+		csv_joules(csv, sample.cores_uj);
+		csv_joules(csv, sample.gpu_uj);
+		csv_joules(csv, sample.dram_uj);
+		csv_joules(csv, sample.psys_uj);
+		csv_count(csv, stream->cursor.lost);
+		csv_end_row(csv);
+		stream->cursor.lost = 0;
+	}
+	return 0;
+}
+
+static int report_missed(struct trace *trace)
+{
+	struct etop_info info;
+	int err = etop_get_info(trace->etop, &info, sizeof(info));
+
+	if (err)
+		return err;
+	if (info.missed_ticks != trace->missed_ticks)
+		fail("gap: a late timer skipped %" PRIu64 " samples",
+		     info.missed_ticks - trace->missed_ticks);
+	trace->missed_ticks = info.missed_ticks;
+	trace->missed_due_s = clock_s(CLOCK_MONOTONIC) + MISSED_REPORT_S;
+	return 0;
+}
+
+static int poll_streams(struct trace *trace, bool last)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < trace->count; i++)
+		err = drain(trace, (int)i);
+	flush_output();
+	if (!err && (last || clock_s(CLOCK_MONOTONIC) >= trace->missed_due_s))
+		err = report_missed(trace);
+	return err;
+}
+
+/* Outlasts a reload of the module. */
+static int poll_module(struct trace *trace, bool last)
+{
+	bool away = !trace->streams;
+	int err = away ? etop_reconnect(trace->etop) :
+			 poll_streams(trace, last);
+
+	if (away && !err)
+		err = start_streams(trace);
+	if (away && !err)
+		fail("the module is back, and its joules start again from zero");
+	if (err != -ENODEV && err != -ESTALE)
+		return err;
+	if (!away)
+		fail("gap: the module has gone; waiting for it");
+	free(trace->streams);
+	trace->streams = NULL;
+	return last ? -ENODEV : 0;
+}
+
+static int run(struct trace *trace, double seconds)
+{
+	int err = start_streams(trace);
+	double end_s = clock_s(CLOCK_MONOTONIC) + seconds;
+	bool last = false;
+
+	if (err)
+		return err;
+	signal(SIGINT, interrupt);
+	signal(SIGTERM, interrupt);
+	puts(heading);
+	while (!err && !last) {
+		flush_output();
+		sleep_s(fmax(fmin(POLL_S, end_s - clock_s(CLOCK_MONOTONIC)),
+			     0));
+		last = interrupted || clock_s(CLOCK_MONOTONIC) >= end_s;
+		err = poll_module(trace, last);
+	}
+	return err;
+}
+
+static int parse(int argc, char **argv, double *seconds)
+{
+	static const struct option options[] = {
+		{ "duration", required_argument, NULL, 'd' }, { 0 }
+	};
+	int option;
+
+	optind = 0;
+	while ((option = next_flag(argc, argv, "+:d:", options, NULL)) == 'd') {
+		*seconds = number_in(optarg, "");
+		if (!(*seconds > 0 && *seconds <= LONGEST_DURATION_S))
+			return misused(
+				"-d takes seconds above 0 and up to %.0f, not '%s'",
+				LONGEST_DURATION_S,
+				text_printable(optarg).chars);
+	}
+	if (option == FLAG_REFUSED)
+		return EXIT_USAGE;
+	if (optind == argc)
+		return 0;
+	return misused("trace takes only -d SECONDS, not '%s'",
+		       text_printable(argv[optind]).chars);
+}
+
+int trace_main(int argc, char **argv)
+{
+	struct trace trace = { .csv.file = stdout };
+	double seconds = INFINITY;
+	int err, status = parse(argc, argv, &seconds);
+
+	if (status)
+		return status;
+	trace.etop = open_or_explain();
+	if (!trace.etop)
+		return EXIT_FAILURE;
+	err = run(&trace, seconds);
+	free(trace.streams);
+	etop_close(trace.etop);
+	return err ? fail("%s", etop_strerror(err)) : 0;
+}

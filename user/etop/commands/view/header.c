@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The top of the screen: source, meters, graph, split and warnings. */
+#include <math.h>
+#include <string.h>
+
+#include <curses.h>
+
+#include "snapshot/names.h"
+#include "screen.h"
+
+#define LINES_BESIDE_METERS 3 /* the title, the split and one of warnings */
+#define WIDEST_NAME 24
+#define LEAST_BAR 6
+#define WIDEST_BAR 32
+#define LEAST_GRAPH (AXIS_WIDTH + 16)
+#define WIDTH_FOR_JOULES 110
+
+static const enum style book_styles[] = {
+	[BOOK_TASKS] = STYLE_TASKS,
+	[BOOK_IDLE] = STYLE_IDLE,
+	[BOOK_UNATTRIBUTED] = STYLE_REST,
+};
+
+static struct figure book_of(const struct screen *screen, enum book book)
+{
+	return snapshot_book(screen->snapshot, book,
+			     screen->options->share_idle);
+}
+
+static void put_badge(struct pen *pen, const char *lead, const char *bytes)
+{
+	put_format(pen, STYLE_BADGE, " %s", lead);
+	put_name(pen, STYLE_BADGE, bytes);
+	put(pen, STYLE_BADGE, " ");
+	pen->x++;
+}
+
+/* Whatever hides rows or changes figures comes before the processor's name. */
+static void draw_title(const struct screen *screen, struct pen pen)
+{
+	const struct options *options = screen->options;
+	const struct snapshot *snapshot = screen->snapshot;
+	struct text right = text_format("%zu processes, every %g s ",
+					snapshot->processes.count,
+					options->delay_s);
+
+	put(&pen, STYLE_TITLE, " etop ");
+	if (screen->cpu->simulated)
+		put_badge(&pen, "simulated", "");
+	if (snapshot->info.modelled == 1)
+		put_badge(&pen, "modelled", "");
+	if (screen->paused)
+		put_badge(&pen, "paused", "");
+	if (options->share_idle)
+		put_badge(&pen, "idle shared", "");
+	if (*options->filter)
+		put_badge(&pen, "filter: ", options->filter);
+	if (options->user != ANY_USER)
+		put_badge(&pen, "user: ", user_name(options->user));
+	if (options->hide_kernel)
+		put_badge(&pen, "no kernel threads", "");
+	if (!snapshot->processes.taken)
+		return;
+
+	if (*snapshot_battery(snapshot).chars)
+		put_format(&pen, STYLE_STRONG, "%s  ",
+			   snapshot_battery(snapshot).chars);
+	put(&pen, STYLE_PLAIN, snapshot_source(snapshot).chars);
+	if (pen.x + text_width(screen->cpu->name.chars) + 3 <
+	    pen.right - text_width(right.chars))
+		put_format(&pen, STYLE_FAINT, ", %s", screen->cpu->name.chars);
+	if (pen.x < pen.right - text_width(right.chars)) {
+		pen.x = pen.right - text_width(right.chars);
+		put(&pen, STYLE_FAINT, right.chars);
+	}
+}
+
+/* The meters: the total first, then the gauges, down and then across. */
+struct grid {
+	int rows, columns;
+	int name_width, bar_width;
+	bool joules;
+};
+
+static int meter_width(const struct grid *grid)
+{
+	return 1 + grid->name_width + grid->bar_width +
+	       (1 + grid->joules) * (1 + FIGURE_WIDTH);
+}
+
+static struct grid plan_grid(const struct snapshot *snapshot, int most_rows)
+{
+	struct grid grid = { .name_width = (int)strlen("total ") };
+	struct gauge gauge;
+	int meters = 1, spare;
+
+	for (size_t place = 0; snapshot_next_gauge(snapshot, &place, &gauge);
+	     meters++)
+		grid.name_width =
+			most(grid.name_width,
+			     1 + least(text_width(gauge.name), WIDEST_NAME));
+	grid.columns = (meters + most_rows - 1) / most_rows;
+	grid.columns = most(least(grid.columns, COLS / meter_width(&grid)), 1);
+	grid.rows =
+		least((meters + grid.columns - 1) / grid.columns, most_rows);
+	grid.rows = most(grid.rows, least(most(LINES / 6, 4), most_rows));
+
+	grid.joules = COLS / grid.columns >= WIDTH_FOR_JOULES;
+	spare = least(COLS * (grid.columns > 1 ? 6 : 4) / 9,
+		      COLS - LEAST_GRAPH) /
+			grid.columns -
+		meter_width(&grid);
+	grid.bar_width = spare < LEAST_BAR ? 0 : least(spare, WIDEST_BAR);
+	return grid;
+}
+
+static struct pen meter_pen(const struct grid *grid, struct box box, int place)
+{
+	box.x += place / grid->rows * meter_width(grid);
+	box.width = meter_width(grid);
+	return pen_in(box, place % grid->rows);
+}
+
+static void draw_meter(const struct grid *grid, struct pen pen,
+		       struct gauge gauge, const struct layer *layers,
+		       int count)
+{
+	put_format(&pen, count > 1 ? STYLE_STRONG : STYLE_LABEL, " %-*.*s",
+		   grid->name_width, WIDEST_NAME, gauge.name);
+	put_bar(&pen, grid->bar_width, layers, count);
+	pen.x++;
+	if (gauge.state)
+		put_format(&pen, STYLE_NOTICE, "%*s", FIGURE_WIDTH,
+			   gauge.state);
+	else
+		put_figure(&pen, STYLE_STRONG,
+			   scaled_watts(gauge.figure.watts));
+	pen.x++;
+	if (grid->joules)
+		put_figure(&pen, STYLE_FAINT, scaled_joules(gauge.figure.uj));
+}
+
+/* Bars keep the scale of the highest reading, so that a change shows. */
+static void draw_meters(struct screen *screen, const struct grid *grid,
+			struct box box)
+{
+	const struct snapshot *snapshot = screen->snapshot;
+	int room = grid->rows * grid->columns - 1, gauges = 0;
+	struct figure total = book_of(screen, BOOK_TOTAL);
+	double peak = fmax(screen->peak_watts, total.watts);
+	struct layer layers[BOOK_UNATTRIBUTED];
+	struct gauge gauge;
+	size_t place = 0;
+
+	for (; snapshot_next_gauge(snapshot, &place, &gauge); gauges++)
+		peak = fmax(peak, gauge.figure.watts);
+	screen->peak_watts = peak;
+
+	for (int book = BOOK_TASKS; book <= BOOK_UNATTRIBUTED; book++)
+		layers[book - 1] =
+			(struct layer){ book_styles[book],
+					book_of(screen, book).watts / peak };
+	draw_meter(grid, meter_pen(grid, box, 0),
+		   (struct gauge){ "total", total, NULL }, layers,
+		   BOOK_UNATTRIBUTED);
+
+	place = 0;
+	for (int i = 0;
+	     i < room && snapshot_next_gauge(snapshot, &place, &gauge); i++) {
+		struct layer layer = { STYLE_DOMAIN,
+				       gauge.figure.watts / peak };
+		struct pen pen = meter_pen(grid, box, 1 + i);
+
+		if (i == room - 1 && gauges > room)
+			put_format(&pen, STYLE_FAINT, " and %d more",
+				   gauges - i);
+		else
+			draw_meter(grid, pen, gauge, &layer, 1);
+	}
+}
+
+static void draw_graph(const struct screen *screen, struct box box)
+{
+	static const enum book upward[] = { BOOK_IDLE, BOOK_UNATTRIBUTED,
+					    BOOK_TASKS };
+	int points = least(box.width - AXIS_WIDTH, GRAPH_POINTS);
+	double scale = 0;
+
+	if (box.width < LEAST_GRAPH - 1)
+		return;
+	for (int i = 0; i < points; i++)
+		scale = fmax(scale, screen->graph[i][BOOK_TOTAL]);
+	scale = round_scale(scale > 0 ? scale : 1);
+	box = paint_axis(box, scale);
+
+	for (int i = 0; i < points; i++) {
+		struct layer layers[3];
+
+		for (int j = 0; j < 3; j++)
+			layers[j] =
+				(struct layer){ book_styles[upward[j]],
+						screen->graph[i][upward[j]] /
+							scale };
+		paint_stack(box, box.width - 1 - i, layers, 3);
+	}
+}
+
+/* This is the key to the colours too. */
+static void draw_split(const struct screen *screen, struct pen pen)
+{
+	double total = book_of(screen, BOOK_TOTAL).watts;
+
+	for (int book = BOOK_TASKS; book <= BOOK_UNATTRIBUTED; book++) {
+		struct figure figure = book_of(screen, book);
+
+		put_format(&pen, book_styles[book], " %s ", glyphs()->full);
+		put_format(&pen, STYLE_PLAIN, "%s ", book_names[book]);
+		put(&pen, STYLE_STRONG, scaled_watts(figure.watts).chars);
+		if (total > 0 && !isnan(figure.watts))
+			put_format(&pen, STYLE_PLAIN, " %.0f%%",
+				   100 * figure.watts / total);
+		if (COLS >= WIDTH_FOR_JOULES)
+			put_format(&pen, STYLE_FAINT, " %s",
+				   scaled_joules(figure.uj).chars);
+		pen.x += 2;
+	}
+}
+
+/* Returns the lines that it took: one at least, so that the table stays put. */
+static int draw_warnings(const struct screen *screen, struct box box)
+{
+	struct pen pen = pen_in(box, 0);
+	int line = 0;
+
+	if (screen->away) {
+		put(&pen, STYLE_ALARM,
+		    " The etop module is not loaded. Waiting for it: run 'sudo etop load'.");
+		return 1;
+	}
+	if (*screen->message.chars) {
+		put_format(&pen, STYLE_NOTICE, " %s", screen->message.chars);
+		line++;
+	}
+	for (int i = 0; i < NOTICES && line < box.height; i++) {
+		struct text notice = snapshot_notice(screen->snapshot, i);
+
+		if (!*notice.chars)
+			continue;
+		pen = pen_in(box, line++);
+		put_format(&pen, i <= NOTICE_STALE ? STYLE_ALARM : STYLE_NOTICE,
+			   " %s", notice.chars);
+	}
+	return most(line, 1);
+}
+
+int draw_header(struct screen *screen, int most_height)
+{
+	struct grid grid = plan_grid(
+		screen->snapshot, most(least(most_height - LINES_BESIDE_METERS,
+					     most(LINES / 4, 6)),
+				       1));
+	struct box box = { 1, 0, grid.rows, COLS };
+	int meters_width = grid.columns * meter_width(&grid), y = 1 + grid.rows;
+
+	draw_title(screen, pen_in((struct box){ 0, 0, 1, COLS }, 0));
+	if (screen->snapshot->processes.taken) {
+		draw_meters(screen, &grid, box);
+		draw_split(screen, pen_in((struct box){ y, 0, 1, COLS }, 0));
+	}
+	box.x += meters_width;
+	box.width -= meters_width + 1;
+	draw_graph(screen, box);
+	y++;
+	return y + draw_warnings(screen,
+				 (struct box){ y, 0, most(most_height - y, 1),
+					       COLS });
+}

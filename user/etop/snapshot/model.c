@@ -1,0 +1,616 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From two snapshots to rates, sums, and a memory of what has ended. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model.h"
+#include "base/util.h"
+
+const char *const book_names[BOOKS] = {
+	[BOOK_TOTAL] = "total",		[BOOK_TASKS] = "tasks",
+	[BOOK_IDLE] = "idle",		[BOOK_UNATTRIBUTED] = "unattributed",
+	[BOOK_PROCESSES] = "processes", [BOOK_EXITED] = "exited",
+	[BOOK_OTHER] = "other",
+};
+
+const char other_names[16] = "(other names)";
+
+static double seconds_between(uint64_t before_ns, uint64_t now_ns)
+{
+	uint64_t ns = excess(now_ns, before_ns);
+
+	return ns && ns != ETOP_ABSENT ? (double)ns / 1e9 : NAN;
+}
+
+static uint64_t most(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* Zero, unless the figure is absent. */
+static uint64_t nothing_of(uint64_t figure)
+{
+	return figure == ETOP_ABSENT ? figure : 0;
+}
+
+void account_sort(struct account_list *list,
+		  int (*compare)(const void *, const void *))
+{
+	if (list->count)
+		qsort(list->rows, list->count, sizeof(*list->rows), compare);
+}
+
+int account_by_id(const void *left, const void *right)
+{
+	const struct account *a = left, *b = right;
+
+	return COMPARE(a->id, b->id);
+}
+
+const struct account *account_find(const struct account_list *list, uint64_t id)
+{
+	size_t low = 0, high = list->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (list->rows[middle].id == id)
+			return &list->rows[middle];
+		if (list->rows[middle].id < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+/* Rates */
+
+static bool is_stale(const struct snapshot *snapshot, int package)
+{
+	return (size_t)package < snapshot->package_count &&
+	       snapshot->packages[package].stale;
+}
+
+static void rate_domains(struct snapshot *now, const struct snapshot *before)
+{
+	if (now->domain_count != before->domain_count)
+		return;
+
+	for (size_t i = 0; i < now->domain_count; i++) {
+		const struct domain_row *old = &before->domains[i];
+		struct domain_row *row = &now->domains[i];
+		const struct etop_domain *domain = &row->domain;
+		uint64_t gain = excess(domain->uj, old->domain.uj);
+
+		if (gain != ETOP_ABSENT)
+			row->figure.uj = old->figure.uj + gain;
+		if (is_stale(now, domain->package) ||
+		    is_stale(before, domain->package))
+			continue;
+		/* A resting package is read less often than we ask. */
+		if (domain->time_ns == old->domain.time_ns)
+			row->figure.watts = old->figure.watts;
+		else
+			row->figure.watts = etop_joules(gain) /
+					    seconds_between(old->domain.time_ns,
+							    domain->time_ns);
+	}
+}
+
+static void record_history(struct use *use, const struct use *old,
+			   double seconds)
+{
+	double watts = etop_joules(use->gain[MEASURE_UJ]) / seconds;
+	size_t size = sizeof(use->history) - sizeof(use->history[0]);
+
+	if (old)
+		memmove(use->history + 1, old->history, size);
+	else
+		memset(use->history + 1, 0, size);
+	use->history[0] = isnan(watts) ? 0 : (float)watts;
+}
+
+/*
+ * An account that is seen for the first time, and was not born since
+ * @listed_ns, has no gain: its past would pass for this interval's.
+ */
+static void rate(struct account *account, const struct account *old,
+		 uint64_t listed_ns, const struct snapshot *now)
+{
+	struct use *use = &account->use;
+
+	for (int i = 0; i < MEASURES; i++) {
+		uint64_t read = account->read[i];
+
+		if (old) {
+			/* A class may have got its first source meanwhile. */
+			use->gain[i] = excess(read, or_zero(old->read[i]));
+			use->sum[i] =
+				old->use.sum[i] == ETOP_ABSENT ?
+					read :
+					plus(old->use.sum[i], use->gain[i]);
+		} else {
+			use->gain[i] = account->born_ns >= listed_ns ?
+					       read :
+					       ETOP_ABSENT;
+			use->sum[i] = account->born_ns >= now->reset_ns ?
+					      read :
+					      nothing_of(read);
+		}
+	}
+	use->lifetime_uj = account->read[MEASURE_UJ];
+	record_history(use, old ? &old->use : NULL, now->task_seconds);
+}
+
+/* Returns what the rows gained. */
+static uint64_t rate_list(struct account_list *list,
+			  const struct account_list *old_list,
+			  const struct snapshot *now,
+			  const struct snapshot *before)
+{
+	uint64_t listed_ns = old_list->taken ? before->totals.now_ns :
+					       ETOP_ABSENT;
+	uint64_t gained_uj = 0;
+
+	account_sort(list, account_by_id);
+	for (size_t i = 0; i < list->count; i++) {
+		struct account *account = &list->rows[i];
+
+		rate(account, account_find(old_list, account->id), listed_ns,
+		     now);
+		gained_uj += or_zero(account->use.gain[MEASURE_UJ]);
+	}
+	return gained_uj;
+}
+
+/*
+ * Each interval's floor goes by that interval's bills, so that no sum ever
+ * falls. What came before the first goes by the bills until then. Rows are read
+ * after the totals, and may have gained more than those.
+ */
+static void share_floor(struct account_list *list, uint64_t gained_uj,
+			const struct snapshot *now)
+{
+	const struct use *tasks = &now->books[BOOK_TASKS].use;
+	uint64_t whole = most(gained_uj, or_zero(tasks->gain[MEASURE_UJ]));
+
+	for (size_t i = 0; i < list->count; i++) {
+		struct use *use = &list->rows[i].use;
+
+		for (int m = MEASURE_CPU_FLOOR_UJ; m <= MEASURE_DRAM_FLOOR_UJ;
+		     m++) {
+			use->gain[m] = portion(tasks->gain[m],
+					       use->gain[MEASURE_UJ], whole);
+			if (use->gain[m] == ETOP_ABSENT)
+				use->sum[m] = portion(tasks->sum[m],
+						      use->sum[MEASURE_UJ],
+						      tasks->sum[MEASURE_UJ]);
+			else
+				use->sum[m] = plus(use->sum[m], use->gain[m]);
+		}
+	}
+}
+
+/* The books */
+
+static void read_book(struct account *book, const struct etop_energy *energy)
+{
+	book->read[MEASURE_UJ] = plus(book->read[MEASURE_UJ], energy->uj);
+	for (int i = 0; i < ETOP_CLASSES; i++)
+		book->read[MEASURE_CPU_UJ + i] = plus(
+			book->read[MEASURE_CPU_UJ + i], energy->class_uj[i]);
+}
+
+static void rate_machine_books(struct snapshot *now,
+			       const struct snapshot *before)
+{
+	const struct etop_totals *totals = &now->totals;
+	struct account *books = now->books, *tasks = &books[BOOK_TASKS];
+
+	for (int book = 0; book < BOOKS; book++) {
+		use_clear(&books[book].use);
+		memcpy(books[book].read, books[book].use.sum,
+		       sizeof(books[book].read));
+	}
+	read_book(&books[BOOK_TOTAL], &totals->total);
+	read_book(tasks, &totals->live);
+	read_book(tasks, &totals->exited);
+	read_book(&books[BOOK_IDLE], &totals->idle);
+	read_book(&books[BOOK_UNATTRIBUTED], &totals->unattributed);
+	tasks->read[MEASURE_CPU_FLOOR_UJ] =
+		totals->idle.class_uj[ETOP_CLASS_CPU];
+	tasks->read[MEASURE_DRAM_FLOOR_UJ] =
+		totals->idle.class_uj[ETOP_CLASS_DRAM];
+
+	for (int book = 0; book <= BOOK_UNATTRIBUTED; book++)
+		rate(&books[book],
+		     before->processes.taken ? &before->books[book] : NULL,
+		     ETOP_ABSENT, now);
+}
+
+/* Takes so much out of the rest, with the floor that goes with it. */
+static void carve(uint64_t part[MEASURES], uint64_t rest[MEASURES], uint64_t uj)
+{
+	uint64_t whole = rest[MEASURE_UJ];
+
+	for (int i = 0; i < MEASURES; i++) {
+		part[i] = portion(rest[i], uj, whole);
+		rest[i] = excess(rest[i], part[i]);
+	}
+}
+
+/*
+ * A process that ends takes its whole life's joules to "exited", but only what
+ * no row has shown yet was drawn in this interval.
+ */
+static void rate_task_books(struct snapshot *now, const struct snapshot *before)
+{
+	struct use *processes = &now->books[BOOK_PROCESSES].use;
+	struct use *exited = &now->books[BOOK_EXITED].use;
+	struct use *other = &now->books[BOOK_OTHER].use;
+	uint64_t exited_uj = now->totals.exited.uj, shown_by_gone_rows;
+
+	*other = now->books[BOOK_TASKS].use;
+	for (int m = 0; m < MEASURES; m++) {
+		processes->sum[m] = nothing_of(other->sum[m]);
+		processes->gain[m] = nothing_of(other->gain[m]);
+	}
+	for (size_t i = 0; i < now->processes.count; i++)
+		use_add(processes, &now->processes.rows[i].use);
+	use_subtract(other, processes);
+
+	shown_by_gone_rows =
+		excess(or_zero(before->books[BOOK_PROCESSES].use.lifetime_uj),
+		       or_zero(processes->lifetime_uj) -
+			       or_zero(processes->gain[MEASURE_UJ]));
+	carve(exited->gain, other->gain,
+	      excess(excess(exited_uj, before->totals.exited.uj),
+		     shown_by_gone_rows));
+	carve(exited->sum, other->sum, exited_uj);
+	exited->sum[MEASURE_UJ] = exited_uj;
+}
+
+/*
+ * An interval holds too many of a slow source's samples, or too few. Returns what
+ * the total's watts lack for that, by the sources' own times.
+ */
+static double unsampled_watts(const struct snapshot *snapshot)
+{
+	const uint64_t *gain = snapshot->books[BOOK_TOTAL].use.gain;
+	double lack = 0;
+
+	for (int class = ETOP_CLASS_GPU; class <= ETOP_CLASS_OTHER; class ++) {
+		double watts = tree_provided_watts(&snapshot->tree, class) -
+			       etop_joules(gain[MEASURE_CPU_UJ + class]) /
+				       snapshot->machine_seconds;
+
+		if (!isnan(watts))
+			lack += watts;
+	}
+	return lack;
+}
+
+struct figure snapshot_book(const struct snapshot *snapshot, enum book book,
+			    bool floor_shared)
+{
+	const struct use *tasks = &snapshot->books[BOOK_TASKS].use;
+	const struct use *use = &snapshot->books[book].use;
+	uint64_t sum = use_energy(use->sum, MEASURE_UJ, floor_shared);
+	uint64_t gain = use_energy(use->gain, MEASURE_UJ, floor_shared);
+	bool of_tasks = book == BOOK_TASKS || book >= BOOK_PROCESSES;
+	double watts;
+
+	if (book == BOOK_IDLE && floor_shared) {
+		sum = excess(sum, or_zero(use_floor(tasks->sum)));
+		gain = excess(gain, or_zero(use_floor(tasks->gain)));
+	}
+	watts = etop_joules(gain) /
+		(of_tasks ? snapshot->task_seconds : snapshot->machine_seconds);
+	if (book == BOOK_TOTAL || book == BOOK_UNATTRIBUTED)
+		watts += unsampled_watts(snapshot);
+	return (struct figure){ sum, watts < 0 ? 0 : watts };
+}
+
+/* Ended processes */
+
+/* One that ended after the totals were read may have a live row too. */
+static void hold_early_exits(struct snapshot *now,
+			     const struct snapshot *before)
+{
+	struct account_list *exits = &now->exits;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < before->early.count; i++)
+		*account_append(exits) = before->early.rows[i];
+	for (size_t i = 0; i < exits->count; i++)
+		if (or_zero(exits->rows[i].task.end_ns) > now->totals.now_ns)
+			*account_append(&now->early) = exits->rows[i];
+		else
+			exits->rows[kept++] = exits->rows[i];
+	exits->count = kept;
+}
+
+static int by_heir_user_and_name(const void *left, const void *right)
+{
+	const struct etop_task *a = &((const struct account *)left)->task;
+	const struct etop_task *b = &((const struct account *)right)->task;
+	int order = COMPARE(a->heir_id, b->heir_id);
+
+	if (!order)
+		order = COMPARE(a->uid, b->uid);
+	return order ? order : strcmp(a->comm, b->comm);
+}
+
+static int by_most_energy(const void *left, const void *right)
+{
+	const struct account *a = left, *b = right;
+
+	return COMPARE(or_zero(b->use.lifetime_uj),
+		       or_zero(a->use.lifetime_uj));
+}
+
+static void merge_ended(struct account_list *ended)
+{
+	size_t kept = 0;
+
+	account_sort(ended, by_heir_user_and_name);
+	for (size_t i = 0; i < ended->count; i++) {
+		const struct account *row = &ended->rows[i];
+		struct account *last = &ended->rows[kept ? kept - 1 : 0];
+
+		if (kept && !by_heir_user_and_name(last, row)) {
+			use_add(&last->use, &row->use);
+			last->ended += row->ended;
+			last->task.end_ns =
+				most(last->task.end_ns, row->task.end_ns);
+		} else if (kept++ != i) {
+			ended->rows[kept - 1] = *row;
+		}
+	}
+	ended->count = kept;
+}
+
+/*
+ * The cheapest groups lose their heirs, which joins those of one program. If that
+ * is not enough, the cheapest lose their names, and at last their rows.
+ */
+static void bound_ended(struct account_list *ended)
+{
+	for (int step = 0; ended->count > MOST_ENDED_GROUPS; step++) {
+		account_sort(ended, by_most_energy);
+		if (step == 2) {
+			ended->count = MOST_ENDED_GROUPS;
+			return;
+		}
+		for (size_t i = ENDED_GROUPS_KEPT; i < ended->count; i++) {
+			struct etop_task *task = &ended->rows[i].task;
+
+			task->heir_id = ETOP_ABSENT;
+			if (step)
+				memcpy(task->comm, other_names,
+				       sizeof(task->comm));
+		}
+		merge_ended(ended);
+	}
+}
+
+/* Whoever took the heir's energy has taken this too. */
+static void pass_to_next_heir(struct account *account,
+			      const struct account_list *exits)
+{
+	const struct account *heir = account_find(exits, account->task.heir_id);
+
+	if (heir)
+		account->task.heir_id = heir->task.heir_id;
+}
+
+static void remember_exits(struct snapshot *now, const struct snapshot *before)
+{
+	struct account_list *ended = &now->ended;
+
+	for (size_t i = 0; i < before->ended.count; i++) {
+		struct use *use;
+
+		if (!before->ended.rows[i].ended)
+			continue;
+		*account_append(ended) = before->ended.rows[i];
+		use = &ended->rows[ended->count - 1].use;
+		for (int m = 0; m < MEASURES; m++)
+			use->gain[m] = nothing_of(use->sum[m]);
+		record_history(use, use, now->task_seconds);
+	}
+	if (!now->exits.count && !now->missed.count)
+		return;
+
+	/* An heir has the lower id, so one pass takes each to a living one. */
+	for (size_t i = 0; i < now->exits.count; i++)
+		pass_to_next_heir(&now->exits.rows[i], &now->exits);
+	for (size_t i = 0; i < ended->count; i++)
+		pass_to_next_heir(&ended->rows[i], &now->exits);
+
+	for (size_t i = 0; i < now->exits.count; i++) {
+		struct account *account = account_append(ended);
+
+		*account = now->exits.rows[i];
+		account->ended = 1;
+	}
+	for (size_t i = 0; i < now->missed.count; i++)
+		*account_append(ended) = now->missed.rows[i];
+	merge_ended(ended);
+	bound_ended(ended);
+}
+
+/* Cgroups */
+
+static bool is_final(const struct account *cgroup)
+{
+	return cgroup->cgroup.removed && cgroup->cgroup.end_ns != ETOP_ABSENT;
+}
+
+static int by_id_final_first(const void *left, const void *right)
+{
+	int order = account_by_id(left, right);
+
+	return order ? order : is_final(right) - is_final(left);
+}
+
+static int by_last_removed(const void *left, const void *right)
+{
+	const struct account *a = left, *b = right;
+	int order = is_final(a) - is_final(b);
+
+	return order ? order : COMPARE(b->cgroup.end_ns, a->cgroup.end_ns);
+}
+
+/* Keeps the last to be removed, and each cgroup only once. */
+static void remember_removals(struct account_list *list,
+			      struct account_list *old_list)
+{
+	size_t kept = 0, final = 0;
+
+	for (size_t i = 0; list->taken && i < old_list->count; i++) {
+		if (!is_final(&old_list->rows[i]))
+			continue;
+		*account_append(list) = old_list->rows[i];
+		old_list->rows[i].cgroup.path = NULL;
+	}
+
+	account_sort(list, by_id_final_first);
+	for (size_t i = 0; i < list->count; i++) {
+		if (kept && list->rows[kept - 1].id == list->rows[i].id) {
+			free(list->rows[i].cgroup.path);
+			continue;
+		}
+		final += is_final(&list->rows[i]);
+		list->rows[kept++] = list->rows[i];
+	}
+	list->count = kept;
+
+	if (final > MOST_REMOVED_CGROUPS)
+		account_sort(list, by_last_removed);
+	for (; final > MOST_REMOVED_CGROUPS; final--)
+		free(list->rows[--list->count].cgroup.path);
+}
+
+static void rate_own_part(struct account *cgroup, const struct account *old)
+{
+	for (int m = 0; m < ENERGY_MEASURES; m++)
+		cgroup->cgroup.own_gain[m] =
+			cgroup->use.gain[m] == ETOP_ABSENT ?
+				ETOP_ABSENT :
+				excess(cgroup->cgroup.own_read[m],
+				       old ? or_zero(old->cgroup.own_read[m]) :
+					     0);
+}
+
+static void rate_cgroups(struct snapshot *now, struct snapshot *before)
+{
+	struct account_list *list = &now->cgroups, *old = &before->cgroups;
+	uint64_t newest = old->count ? old->rows[old->count - 1].id :
+				       UINT64_MAX;
+
+	remember_removals(list, old);
+	/* Cgroups tell no time of birth, but their ids rise. */
+	for (size_t i = 0; i < list->count; i++)
+		if (list->rows[i].id > newest)
+			list->rows[i].born_ns = now->totals.now_ns;
+	rate_list(list, old, now, before);
+	for (size_t i = 0; i < list->count; i++)
+		rate_own_part(&list->rows[i],
+			      account_find(old, list->rows[i].id));
+	if (list->count)
+		share_floor(list, or_zero(list->rows[0].use.gain[MEASURE_UJ]),
+			    now);
+}
+
+/* A whole snapshot */
+
+static void time_interval(struct snapshot *now, const struct snapshot *before)
+{
+	bool first = !before->processes.taken;
+	const struct etop_info *info = &now->info;
+	const struct etop_info *old = first ? info : &before->info;
+	size_t stale = snapshot_stale_packages(now);
+
+	now->reset_ns = first ? 0 : before->reset_ns;
+	now->seconds =
+		seconds_between(first ? ETOP_ABSENT : before->totals.now_ns,
+				now->totals.now_ns);
+
+	/* A counter that stands still, or catches up, says nothing of power. */
+	now->machine_seconds =
+		stale || snapshot_stale_packages(before) ? NAN : now->seconds;
+	now->task_seconds = stale && stale == now->package_count ? NAN :
+								   now->seconds;
+
+	now->new_samples = or_zero(excess(info->samples, old->samples));
+	now->new_lost_runs = or_zero(excess(info->lost_runs, old->lost_runs));
+	now->new_missed_ticks =
+		or_zero(excess(info->missed_ticks, old->missed_ticks));
+	if (first)
+		now->lost_exits = now->lost_removals = 0;
+}
+
+void snapshot_finish(struct snapshot *now, struct snapshot *before)
+{
+	struct account_list shown = { .taken = before->processes.taken };
+	uint64_t gained_uj, exits_uj;
+
+	keep_latest_programs(now);
+	if (now->lost_exits)
+		find_missed(now, before, &shown);
+
+	time_interval(now, before);
+	rate_domains(now, before);
+	tree_find_watts(&now->tree, &before->tree);
+	rate_machine_books(now, before);
+	hold_early_exits(now, before);
+
+	exits_uj = rate_list(&now->exits, &before->processes, now, before) +
+		   rate_list(&now->missed, &shown, now, before);
+	free(shown.rows);
+	gained_uj = exits_uj +
+		    rate_list(&now->processes, &before->processes, now, before);
+	share_floor(&now->exits, gained_uj, now);
+	share_floor(&now->missed, gained_uj, now);
+	share_floor(&now->processes, gained_uj, now);
+	gained_uj = exits_uj +
+		    rate_list(&now->threads, &before->threads, now, before);
+	share_floor(&now->threads, gained_uj, now);
+
+	rate_task_books(now, before);
+	remember_exits(now, before);
+	rate_cgroups(now, before);
+	rate_list(&now->cores, &before->cores, now, before);
+}
+
+static void reset_accounts(struct account *accounts, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t *sum = accounts[i].use.sum;
+
+		accounts[i].ended = 0;
+		for (int m = 0; m < MEASURES; m++)
+			sum[m] = nothing_of(sum[m]);
+	}
+}
+
+void snapshot_reset(struct snapshot *snapshot)
+{
+	const struct account_list *lists[] = {
+		&snapshot->processes, &snapshot->threads, &snapshot->cores,
+		&snapshot->cgroups,   &snapshot->ended,
+	};
+
+	snapshot->reset_ns = snapshot->totals.now_ns;
+	reset_accounts(snapshot->books, BOOKS);
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		reset_accounts(lists[i]->rows, lists[i]->count);
+	for (size_t i = 0; i < snapshot->domain_count; i++)
+		snapshot->domains[i].figure.uj = 0;
+	for (size_t i = 0; i < snapshot->tree.count; i++)
+		snapshot->tree.rows[i].zero_uj =
+			or_zero(snapshot->tree.rows[i].device.uj);
+}

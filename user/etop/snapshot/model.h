@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Snapshots of the module's figures, and the rates between two of them. This
+ * neither asks the module nor prints. A rate that is not known is NaN.
+ */
+#ifndef ETOP_MODEL_H
+#define ETOP_MODEL_H
+
+#include "base/text.h"
+#include "tree.h"
+#include "use.h"
+
+#define MOST_ENDED_GROUPS 4096
+#define ENDED_GROUPS_KEPT 3072 /* the most expensive, when there are too many */
+#define MOST_REMOVED_CGROUPS 1024
+
+/* Anything that is billed, followed from one snapshot to the next. */
+struct account {
+	uint64_t id;
+	uint64_t born_ns;
+	uint64_t read[MEASURES]; /* as the module gave them */
+	struct use use;
+	uint64_t ended; /* for how many ended processes it stands */
+	union {
+		struct etop_task task;
+		struct etop_core core;
+		struct {
+			uint64_t parent_id, end_ns;
+			bool removed;
+			/* The first measures, without the cgroups below it. */
+			uint64_t own_read[ENERGY_MEASURES];
+			uint64_t own_gain[ENERGY_MEASURES];
+			char *path;
+		} cgroup;
+	};
+};
+
+struct account_list {
+	struct account *rows;
+	size_t count, capacity;
+	bool taken;
+};
+
+/* TOTAL = TASKS + IDLE + UNATTRIBUTED, and TASKS = the last three. */
+enum book {
+	BOOK_TOTAL,
+	BOOK_TASKS,
+	BOOK_IDLE,
+	BOOK_UNATTRIBUTED,
+	BOOK_PROCESSES,
+	BOOK_EXITED,
+	BOOK_OTHER, /* live processes without a row, as in another container */
+	BOOKS
+};
+
+extern const char *const book_names[BOOKS];
+
+struct figure {
+	uint64_t uj;
+	double watts;
+};
+
+struct domain_row {
+	struct etop_domain domain;
+	struct figure figure;
+};
+
+/* From one move of a package's counter to the next. */
+struct step {
+	int package;
+	uint64_t start_ns, end_ns;
+	uint64_t uj;
+};
+
+struct snapshot {
+	struct etop_info info;
+	struct etop_totals totals;
+	struct etop_package *packages;
+	size_t package_count, package_capacity;
+	struct domain_row *domains;
+	size_t domain_count, domain_capacity;
+	struct device_tree tree;
+	struct step *steps; /* of the last second, by package and then time */
+	size_t step_count, step_capacity;
+	struct account_list processes, threads, cores;
+	struct account_list cgroups; /* the last to be removed too */
+	struct account_list exits; /* since the snapshot before */
+	uint64_t lost_exits, lost_removals;
+	/* These hold exactly the exits up to the last that was read or lost. */
+	struct etop_program *programs;
+	size_t program_count, program_capacity;
+	struct etop_cursor program_cursor;
+	struct text providers; /* each active one's name after " + " */
+
+	/* The rest is worked out by snapshot_finish(). */
+	struct account_list ended; /* all exits, by heir, user and name */
+	struct account_list missed; /* the lost exits, by user and name */
+	struct account_list early; /* exits that the totals do not hold yet */
+	struct account books[BOOKS];
+	double seconds; /* since the one before */
+	double task_seconds; /* the same, unless no counter moved */
+	double machine_seconds; /* the same, unless some counter stood still */
+	uint64_t new_samples, new_missed_ticks, new_lost_runs;
+	uint64_t reset_ns; /* 0 if never */
+};
+
+/* Empties it, and keeps its memory for the next use. */
+void snapshot_clear(struct snapshot *snapshot);
+void snapshot_free(struct snapshot *snapshot);
+
+void snapshot_add_package(struct snapshot *snapshot,
+			  const struct etop_package *package);
+void snapshot_add_domain(struct snapshot *snapshot,
+			 const struct etop_domain *domain);
+void snapshot_add_probe(struct snapshot *snapshot,
+			const struct etop_probe *probe);
+void snapshot_add_core(struct snapshot *snapshot, const struct etop_core *core);
+void snapshot_add_cgroup(struct snapshot *snapshot,
+			 const struct etop_cgroup *cgroup);
+void snapshot_add_task(struct account_list *list, const struct etop_task *task);
+
+/* Of several with one id, the latest counts. */
+void snapshot_add_program(struct snapshot *snapshot,
+			  const struct etop_program *program);
+
+/*
+ * Adds the step between two samples, if it ends in the snapshot's last second.
+ * Returns false if the counter has not moved.
+ */
+bool snapshot_add_step(struct snapshot *snapshot, int package,
+		       const struct etop_sample *from,
+		       const struct etop_sample *to);
+
+/*
+ * Works out the books and rates of a filled snapshot, and sorts its lists by
+ * id. The one before has been through this too, or is empty; it gives up its
+ * memory of what has ended.
+ */
+void snapshot_finish(struct snapshot *snapshot, struct snapshot *before);
+
+/* Starts all sums again from zero, in this snapshot and those that follow. */
+void snapshot_reset(struct snapshot *snapshot);
+
+/* With the floor shared, it moves from BOOK_IDLE to the books of tasks. */
+struct figure snapshot_book(const struct snapshot *snapshot, enum book book,
+			    bool floor_shared);
+
+/* In a list that is sorted by id. NULL if there is none. */
+const struct account *account_find(const struct account_list *list,
+				   uint64_t id);
+
+/* A line of the header: a domain, or a device that a provider has fed. */
+struct gauge {
+	const char *name;
+	struct figure figure;
+	const char *state; /* NULL while it is measured */
+};
+
+/* Start with *place at 0. Returns false after the last. */
+bool snapshot_next_gauge(const struct snapshot *snapshot, size_t *place,
+			 struct gauge *gauge);
+
+/* Such as "battery: 9.5 W, 3 h 20 min left". Empty unless it is in use. */
+struct text snapshot_battery(const struct snapshot *snapshot);
+
+/* What a reader must know to trust the figures, the gravest first. */
+enum notice {
+	NOTICE_UNFED,
+	NOTICE_STALE,
+	NOTICE_MODELLED,
+	NOTICE_FLOORLESS,
+	NOTICE_FILTERED,
+	NOTICE_COARSE,
+	NOTICE_MISSED,
+	NOTICE_LOST_RUNS,
+	NOTICE_ADVICE,
+	NOTICES
+};
+
+/* Empty if it does not apply. */
+struct text snapshot_notice(const struct snapshot *snapshot,
+			    enum notice notice);
+
+/* Where the figures come from, such as "Intel RAPL at 1000 Hz". */
+struct text snapshot_source(const struct snapshot *snapshot);
+
+size_t snapshot_stale_packages(const struct snapshot *snapshot);
+
+/* Those that are metered, but whose idle floor has not been seen. */
+size_t snapshot_floorless_packages(const struct snapshot *snapshot);
+
+/* For the model's own files. */
+struct account *account_append(struct account_list *list);
+void account_sort(struct account_list *list,
+		  int (*compare)(const void *, const void *));
+int account_by_id(const void *left, const void *right);
+
+/* The name of a user's ended programs that were too cheap to keep apart. */
+extern const char other_names[16];
+
+/* Sorts them by id. */
+void keep_latest_programs(struct snapshot *snapshot);
+
+/*
+ * Fills @now->missed. What @before showed of those processes, while they were
+ * alive, goes in @shown under the same ids.
+ */
+void find_missed(struct snapshot *now, struct snapshot *before,
+		 struct account_list *shown);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What /proc/cpuinfo says of the first CPU. */
+#ifndef ETOP_CPU_H
+#define ETOP_CPU_H
+
+#include <stdbool.h>
+
+#include "base/text.h"
+
+/* All text is printable, and "unknown" where it is missing. */
+struct cpu {
+	struct text name, vendor, family, model;
+	bool virtual;
+	bool simulated;
+	bool rapl; /* only AMD and Hygon announce their counters */
+};
+
+struct cpu cpu_identify(void);
+
+/* Whether it is known to have energy counters, but no MSRs for them. */
+bool cpu_needs_powercap(const struct cpu *cpu);
+
+#endif
