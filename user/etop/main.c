@@ -80,6 +80,8 @@ static const struct command {
 	  "      -c, --command=LINE      a line for the shell; several are compared\n"
 	  "      -r, --runs=COUNT        runs of each (default 1, or 10 to compare)\n"
 	  "      -w, --warmup=COUNT      runs of each before those, not measured\n"
+	  "      -v, --verbose           print every row for each command, not only the\n"
+	  "                              summary\n"
 	  "      --prepare=LINE          run this before each run, not measured\n"
 	  "      --pause=SECONDS         rest between runs\n"
 	  "      --json=FILE, --csv=FILE save every run\n"

@@ -27,6 +27,7 @@ static const struct option long_options[] = {
 	{ "command", required_argument, NULL, 'c' },
 	{ "runs", required_argument, NULL, 'r' },
 	{ "warmup", required_argument, NULL, 'w' },
+	{ "verbose", no_argument, NULL, 'v' },
 	{ "pause", required_argument, NULL, OPTION_PAUSE },
 	{ "prepare", required_argument, NULL, OPTION_PREPARE },
 	{ "baseline", required_argument, NULL, OPTION_BASELINE },
@@ -87,6 +88,9 @@ static int parse_option(struct plan *plan, int option)
 		return parse_count("-r", 1, &plan->runs);
 	case 'w':
 		return parse_count("-w", 0, &plan->warmups);
+	case 'v':
+		plan->verbose = true;
+		return 0;
 	case OPTION_PAUSE:
 		return parse_amount("--pause", "seconds", "s", MOST_PAUSE_S,
 				    &plan->pause_s);
@@ -112,7 +116,7 @@ int plan_parse(struct plan *plan, int argc, char **argv)
 
 	*plan = (struct plan){ .threshold_percent = NAN };
 	optind = 0;
-	while ((option = next_flag(argc, argv, "+:c:r:w:", long_options,
+	while ((option = next_flag(argc, argv, "+:c:r:w:v", long_options,
 				   NULL)) != -1) {
 		status = parse_option(plan, option);
 		if (status)

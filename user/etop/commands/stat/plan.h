@@ -3,6 +3,7 @@
 #ifndef ETOP_STAT_PLAN_H
 #define ETOP_STAT_PLAN_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define MOST_COMMANDS 16
@@ -20,6 +21,7 @@ struct plan {
 	char *lines[MOST_COMMANDS]; /* for the shell */
 	size_t command_count;
 	int runs, warmups; /* of each command */
+	bool verbose; /* print every row, not only the summary */
 	double pause_s;
 	char *prepare; /* a line for the shell, or NULL */
 	const char *exports[EXPORTS]; /* paths, or NULL */
