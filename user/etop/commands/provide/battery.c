@@ -7,7 +7,7 @@
 
 #include "discharge.h"
 #include "source.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 #include "base/util.h"
 
 #define INTERVAL_MS 1000

@@ -11,7 +11,7 @@
 
 #include "drm.h"
 #include "shares.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 #include "base/util.h"
 
 /* Looking at every open file is costly; known clients are read each time. */

@@ -14,7 +14,7 @@
 
 #include "drm.h"
 #include "base/numbers.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 #include "base/util.h"
 
 #define GPU_INTERVAL_MS 500

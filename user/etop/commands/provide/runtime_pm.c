@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "runtime_pm.h"
-#include "sysfs.h"
+#include "base/sysfs.h"
 
 #define GRACE_S 3 /* enough to find a new client, and to see it work */
 #define MARGIN_S 2 /* the kernel rounds long timers up to whole seconds */

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Files in an open folder, which stays that of one device whatever is replugged. */
-#ifndef ETOP_PROVIDE_SYSFS_H
-#define ETOP_PROVIDE_SYSFS_H
+#ifndef ETOP_SYSFS_H
+#define ETOP_SYSFS_H
 
 #include <stdbool.h>
 
-#include "base/text.h"
+#include "text.h"
 
 /* Calls visit() for each entry, whose folder is open for that long. */
 void sysfs_each(const char *path, void (*visit)(int folder, void *context),

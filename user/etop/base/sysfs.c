@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/numbers.h"
+#include "numbers.h"
 #include "sysfs.h"
-#include "base/util.h"
+#include "util.h"
 
 static void visit_all(DIR *entries, void (*visit)(int folder, void *context),
 		      void *context)
