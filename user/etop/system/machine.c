@@ -1,32 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/sysfs.h"
 #include "machine.h"
 #include "module.h"
 #include "powercap.h"
 
 #define EXTERNAL_PARAMETER "/sys/module/" MODULE_NAME "/parameters/external"
-#define FIRST_ZONE POWERCAP_FOLDER "/intel-rapl:0"
+#define FIRST_ZONE POWERCAP_DIR "/intel-rapl:0"
 #define SECURE_BOOT_VARIABLE \
 	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-
-struct text read_first_line(const char *path)
-{
-	FILE *file = fopen(path, "re");
-	struct text line = { "" };
-
-	if (!file)
-		return line;
-	if (fgets(line.chars, sizeof(line.chars), file))
-		line.chars[strcspn(line.chars, "\n")] = '\0';
-	fclose(file);
-	return line;
-}
 
 static int read_at(const char *path, off_t offset, void *value, size_t size)
 {
@@ -96,9 +83,9 @@ static bool has_secure_boot(void)
 
 static bool enforces_signatures(void)
 {
-	struct text lockdown = read_first_line("/sys/kernel/security/lockdown");
+	struct text lockdown = sysfs_read("/sys/kernel/security/lockdown");
 	struct text enforce =
-		read_first_line("/sys/module/module/parameters/sig_enforce");
+		sysfs_read("/sys/module/module/parameters/sig_enforce");
 
 	return enforce.chars[0] == 'Y' ||
 	       (lockdown.chars[0] && !strstr(lockdown.chars, "[none]"));
@@ -124,7 +111,7 @@ struct machine machine_examine(int open_error)
 
 	/* Unless told otherwise, the module loads only where it finds counters. */
 	if ((!open_error || open_error == -EPERM) &&
-	    read_first_line(EXTERNAL_PARAMETER).chars[0] != 'Y')
+	    sysfs_read(EXTERNAL_PARAMETER).chars[0] != 'Y')
 		machine.counters = COUNTERS_PRESENT;
 	else
 		machine.counters = find_counters(&machine.cpu);

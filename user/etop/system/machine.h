@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "base/sysfs.h"
 #include "cpu.h"
 
 enum counters {
@@ -29,8 +30,7 @@ struct machine {
 /* Only looks: it loads nothing. */
 struct machine machine_examine(int open_error);
 
-/* The first line of a file, or nothing. */
-struct text read_first_line(const char *path);
+#define read_first_line(path) sysfs_read("%s", path)
 
 /* Through /dev/cpu. Fails with -EIO if there is no such register. */
 int read_msr(int cpu, uint32_t msr, uint64_t *value);

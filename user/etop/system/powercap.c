@@ -1,35 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <glob.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <etop.h>
 
-#include "machine.h"
 #include "base/numbers.h"
-#include "powercap.h"
+#include "base/sysfs.h"
 #include "base/util.h"
+#include "powercap.h"
 
 #define MOST_ROUNDING 0.003
 
-static struct text read_attribute(const char *folder, const char *name)
-{
-	return read_first_line(text_format("%s/%s", folder, name).chars);
-}
-
 static uint64_t read_uj(const struct zone *zone, const char *name)
 {
-	double uj = integer_in(read_attribute(zone->folder.chars, name).chars);
+	double uj =
+		integer_in(sysfs_read("%s/%s", zone->dir.chars, name).chars);
 
 	return is_between(uj, 0, 0x1p63) ? (uint64_t)uj : ETOP_ABSENT;
 }
 
 /* Zone intel-rapl:N:M is a part of intel-rapl:N, which is "package-PLACE". */
-static struct text domain_name(const char *folder)
+static struct text domain_name(const char *dir)
 {
-	struct text name = text_printable(read_attribute(folder, "name").chars);
-	struct text parent = text_format("%s", folder);
+	struct text name = text_printable(sysfs_read("%s/name", dir).chars);
+	struct text parent = text_format("%s", dir);
 	const char *kind = name.chars;
 
 	if (!strncmp(kind, "package-", strlen("package-")))
@@ -42,25 +37,24 @@ static struct text domain_name(const char *folder)
 		kind = "gpu";
 
 	*strrchr(parent.chars, ':') = '\0';
-	parent = read_attribute(parent.chars, "name");
+	parent = sysfs_read("%s/name", parent.chars);
 	return text_format("%s%s", kind, strchrnul(parent.chars, '-'));
 }
 
-struct powercap powercap_open(const char *folder)
+struct powercap powercap_open(const char *dir)
 {
-	struct powercap powercap = { 0 };
-	glob_t found;
-
 	/* AMD's zones have this name too. intel-rapl-mmio repeats some. */
-	if (glob(text_format("%s/intel-rapl:*", folder).chars, 0, NULL, &found))
+	glob_t found = sysfs_glob("%s/intel-rapl:*", dir);
+	struct powercap powercap = { .count = found.gl_pathc };
+
+	if (!powercap.count)
 		return powercap;
-	powercap.count = found.gl_pathc;
 	powercap.zones = allocated(calloc(powercap.count, sizeof(struct zone)));
 	for (size_t i = 0; i < powercap.count; i++) {
 		struct zone *zone = &powercap.zones[i];
 
-		zone->folder = text_format("%s", found.gl_pathv[i]);
-		zone->name = domain_name(zone->folder.chars);
+		zone->dir = text_format("%s", found.gl_pathv[i]);
+		zone->name = domain_name(zone->dir.chars);
 		zone->range_uj = read_uj(zone, "max_energy_range_uj");
 		zone->last_uj = read_uj(zone, "energy_uj");
 		if (zone->range_uj == ETOP_ABSENT ||

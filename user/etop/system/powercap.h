@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The kernel's own reading of the counters, to hold etop's against. */
+/* The kernel's own reading of the counters, to compare with etop's. */
 #ifndef ETOP_POWERCAP_H
 #define ETOP_POWERCAP_H
+
+#include <stdint.h>
 
 #include "cpu.h"
 
 struct zone {
-	struct text folder;
+	struct text dir;
 	struct text name; /* what etop calls the domain */
 	uint64_t range_uj; /* at which it wraps */
 	uint64_t last_uj;
@@ -18,10 +20,11 @@ struct powercap {
 	size_t count;
 };
 
-#define POWERCAP_FOLDER "/sys/class/powercap"
+#define POWERCAP_DIR "/sys/class/powercap"
+#define POWERCAP_FOLDER POWERCAP_DIR
 
 /* Finds the zones, if any, and takes their first reading. Free the zones. */
-struct powercap powercap_open(const char *folder);
+struct powercap powercap_open(const char *dir);
 
 /* Call it at least once in each wrap, which can be under three minutes. */
 void powercap_read(struct powercap *powercap);

@@ -96,7 +96,7 @@ void powercap_find(void)
 
 	if (!is_needed())
 		return;
-	powercap = powercap_open(POWERCAP_FOLDER);
+	powercap = powercap_open(POWERCAP_DIR);
 	/* A package starts after its GPU, which must be there to subtract. */
 	for (size_t i = powercap.count; i--;) {
 		const struct zone *zone = &powercap.zones[i];

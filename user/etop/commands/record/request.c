@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/flags.h"
-#include "system/machine.h"
+#include "base/sysfs.h"
 #include "base/numbers.h"
 #include "request.h"
 #include "base/text.h"
@@ -151,10 +151,9 @@ char *request_subject(const struct request *request)
 	if (request->all) {
 		fputs("the whole machine", stream);
 	} else if (request->pid) {
-		struct text path = text_format("/proc/%d/comm", request->pid);
-
 		fprintf(stream, "%s (PID %d)",
-			read_first_line(path.chars).chars, request->pid);
+			sysfs_read("/proc/%d/comm", request->pid).chars,
+			request->pid);
 	} else {
 		for (char **word = request->command; *word; word++)
 			fprintf(stream, "%s%s", *word, word[1] ? " " : "");

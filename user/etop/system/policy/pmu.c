@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opens perf events, each on the PMU that its CPU has. */
 #include <errno.h>
-#include <glob.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <bpf/libbpf.h>
 
-#include "system/machine.h"
+#include "base/sysfs.h"
 #include "pmu.h"
-#include "base/util.h"
 
 /* Whether a file has a list such as "0-3,8" with this number in it. */
-static bool lists(const char *path, int number)
+static bool is_listed(const char *path, int number)
 {
 	FILE *file = fopen(path, "re");
 	char *range = NULL, *end;
@@ -37,36 +35,24 @@ static bool lists(const char *path, int number)
 
 bool pmu_cpu_is_online(int cpu)
 {
-	return lists("/sys/devices/system/cpu/online", cpu);
-}
-
-static char *joined(const char *folder, const char *name)
-{
-	char *path;
-
-	return allocated(asprintf(&path, "%s/%s", folder, name) < 0 ? NULL :
-								      path);
+	return is_listed("/sys/devices/system/cpu/online", cpu);
 }
 
 /* A hybrid CPU has a PMU for each kind of core. Returns 0 on any other. */
 static __u32 hybrid_type(const char *devices, int cpu)
 {
-	char *pattern = joined(devices, "cpu_*");
-	glob_t pmus = {};
+	glob_t lists = sysfs_glob("%s/cpu_*/cpus", devices);
 	__u32 type = 0;
 
-	glob(pattern, 0, NULL, &pmus);
-	for (size_t i = 0; !type && i < pmus.gl_pathc; i++) {
-		char *cpus = joined(pmus.gl_pathv[i], "cpus");
-		char *number = joined(pmus.gl_pathv[i], "type");
+	for (size_t i = 0; !type && i < lists.gl_pathc; i++) {
+		char *path = lists.gl_pathv[i];
 
-		if (lists(cpus, cpu))
-			type = strtoul(read_first_line(number).chars, NULL, 10);
-		free(number);
-		free(cpus);
+		if (is_listed(path, cpu))
+			type = strtoul(
+				sysfs_read("%s/type", dirname(path)).chars,
+				NULL, 10);
 	}
-	globfree(&pmus);
-	free(pattern);
+	globfree(&lists);
 	return type;
 }
 
