@@ -19,6 +19,9 @@ int export_main(int argc, char **argv);
 /* A line of the doctor's starts with its subject. */
 #define FACT "%-14s"
 
+/* The doctor's lines on the BPF policy. */
+void policy_print_state(void);
+
 /* The second table of "etop devices". */
 struct device_tree;
 void print_probes(const struct device_tree *tree);

@@ -58,16 +58,25 @@ int policy_detach(void);
 
 /* policy_state.c */
 
+/*
+ * Both return 0 or a negative errno value, which is -EPROTO if another version
+ * of etop made the pin. The first reads a pinned map's first value.
+ */
+int policy_read_pin(const char *name, void *value, size_t size);
+int policy_read_settings(struct policy_settings *settings,
+			 struct pmu_events *events);
+
 /* The events that the attached policy was asked for, or else the defaults. */
 struct pmu_events policy_last_events(void);
 
 /* Names a BPF program that is on one of the module's tracepoints, or is empty. */
 struct text policy_module_holder(void);
 
+/* Names an attached policy that is not the bundled one, or is empty. */
+struct text policy_other_program(void);
+bool policy_any_attached(void);
+
 /* "bundled", "other" or "none"; NULL if we may not see BPF programs. */
 const char *policy_in_force(void);
-
-/* The doctor's lines. */
-void policy_print_state(void);
 
 #endif
