@@ -77,6 +77,32 @@ TEST(the_answers_are_scipys)
 	json_object_put(root);
 }
 
+/* Student's quantiles at the fewest and the most runs allowed. */
+TEST(intervals_are_students_at_any_count)
+{
+	static double values[10000] = { 1000, -1000 };
+	const struct {
+		size_t count;
+		double t;
+	} cases[] = { { 2, 12.7062047362 }, { 10000, 1.96020126362 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct summary summary = summarise(
+			&(struct sample){ values, cases[i].count, 0 });
+		double t = summary.high * sqrt((double)summary.count) /
+			   summary.deviation;
+
+		EXPECT_TRUE(fabs(t / cases[i].t - 1) < 1e-9);
+	}
+}
+
+TEST(one_run_needs_40_on_the_other_side)
+{
+	EXPECT_FALSE(are_enough(1, 39) || are_enough(39, 1));
+	EXPECT_TRUE(are_enough(1, 40) && are_enough(40, 1));
+	EXPECT_TRUE(are_enough(10000, 10000));
+}
+
 static double noisy(double mean, double deviation)
 {
 	return mean + deviation * sqrt(-2 * log(1 - drand48())) *

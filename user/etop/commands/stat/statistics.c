@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
-
-#define MATHLIB_STANDALONE
-#include <Rmath.h>
 
 #include "statistics.h"
 #include "base/util.h"
@@ -39,10 +37,40 @@ static void add_all(struct sample *to, const struct sample *from)
 		sample_add(to, from->values[i]);
 }
 
-/* The half-width of a 95% interval, in standard errors. */
+/* The density of Student's distribution, with v degrees of freedom. */
+static double student_density(double t, double v)
+{
+	return exp(lgamma((v + 1) / 2) - lgamma(v / 2) -
+		   (v + 1) / 2 * log1p(t * t / v)) /
+	       sqrt(M_PI * v);
+}
+
+/* The probability between -t and t, by the incomplete beta function's series. */
+static double student_coverage(double t, double v)
+{
+	double x = t * t / (v + t * t), term = 1, sum = 0;
+
+	for (int i = 0; term > DBL_EPSILON * sum; i++) {
+		sum += term;
+		term *= x * (v + 1 + 2 * i) / (3 + 2 * i);
+	}
+	return 2 * t * student_density(t, v) * sum;
+}
+
+/*
+ * The half-width of a 95% interval, in standard errors. The coverage is concave,
+ * so Newton's method rises to the answer and never overshoots it.
+ */
 static double student(double freedom)
 {
-	return qt(1 - SIGNIFICANCE / 2, freedom, true, false);
+	double t = 0, step;
+
+	do {
+		step = (1 - SIGNIFICANCE - student_coverage(t, freedom)) /
+		       (2 * student_density(t, freedom));
+		t += step;
+	} while (step > 1e-9);
+	return t;
 }
 
 struct summary summarise(const struct sample *sample)
@@ -150,7 +178,7 @@ static double normal_p(const struct sample *all, double pairs, double u)
 			((double)doubled_rank(all, all->values[i]) - n - 1) / 2,
 			2);
 	deviation = sqrt(pairs * squares / (n * (n - 1)));
-	return 2 * pnorm(fabs(u - pairs / 2) - 0.5, 0, deviation, false, false);
+	return erfc((fabs(u - pairs / 2) - 0.5) / deviation / M_SQRT2);
 }
 
 static void test_ranks(struct comparison *comparison, const struct sample *a,
@@ -195,8 +223,11 @@ static void estimate_ratio(struct comparison *comparison, struct summary a,
 
 bool are_enough(size_t count, size_t other_count)
 {
-	return 2 / choose((double)(count + other_count), (double)count) <
-	       SIGNIFICANCE;
+	double orders = 1; /* the ways to interleave the two samples */
+
+	for (size_t i = 1; i <= count; i++)
+		orders = orders * (double)(other_count + i) / (double)i;
+	return 2 / orders < SIGNIFICANCE;
 }
 
 bool exceeds(const struct comparison *comparison, double percent)
