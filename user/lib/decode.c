@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../absent.h"
+#include "../confidence.h"
 #include "internal.h"
 
 enum field_type {
@@ -268,20 +270,10 @@ static void finish_core(struct row *row)
 	row->core.measured = row->core.measured == 1;
 }
 
-int32_t libetop_confidence(uint64_t uj, uint64_t uncertainty_uj)
-{
-	if (!uj || uj == ETOP_ABSENT || uncertainty_uj == ETOP_ABSENT)
-		return -1;
-	if (uncertainty_uj <= uj / 10)
-		return ETOP_CONFIDENCE_HIGH;
-	return uncertainty_uj <= uj / 3 ? ETOP_CONFIDENCE_MEDIUM :
-					  ETOP_CONFIDENCE_LOW;
-}
-
 static void finish_task(struct row *row)
 {
-	row->task.confidence = libetop_confidence(row->task.energy.uj,
-						  row->task.uncertainty_uj);
+	row->task.confidence =
+		confidence_of(row->task.energy.uj, row->task.uncertainty_uj);
 	FINISH_STRING(row->task.comm);
 }
 
@@ -294,8 +286,8 @@ static void finish_program(struct row *row)
 
 static void finish_cgroup(struct row *row)
 {
-	row->cgroup.confidence = libetop_confidence(row->cgroup.energy.uj,
-						    row->cgroup.uncertainty_uj);
+	row->cgroup.confidence = confidence_of(row->cgroup.energy.uj,
+					       row->cgroup.uncertainty_uj);
 	FINISH_STRING(row->cgroup.path);
 }
 
@@ -365,17 +357,23 @@ static int decode_array(const struct nlattr *nest, void *array, size_t count)
 	return attrs.length > 0 ? -EPROTO : 0;
 }
 
+struct etop_energy libetop_energy(const uint64_t class_uj[ETOP_CLASSES])
+{
+	struct etop_energy energy = { .uj = ETOP_ABSENT };
+
+	for (int class = 0; class < ETOP_CLASSES; class ++) {
+		energy.class_uj[class] = class_uj[class];
+		if (class_uj[class] != ETOP_ABSENT)
+			energy.uj = or_zero(energy.uj) + class_uj[class];
+	}
+	return energy;
+}
+
 static int decode_energy(const struct nlattr *nest, struct etop_energy *energy)
 {
 	int err = decode_array(nest, energy->class_uj, ETOP_CLASSES);
 
-	for (int i = 0; i < ETOP_CLASSES; i++) {
-		if (energy->class_uj[i] == ETOP_ABSENT)
-			continue;
-		if (energy->uj == ETOP_ABSENT)
-			energy->uj = 0;
-		energy->uj += energy->class_uj[i];
-	}
+	*energy = libetop_energy(energy->class_uj);
 	return err;
 }
 

@@ -188,7 +188,7 @@ extern const struct layout libetop_envelope, libetop_info, libetop_totals,
 struct attrs libetop_nested(const struct nlattr *nest);
 int libetop_decode(const struct layout *layout, struct attrs attrs,
 		   struct row *row);
-int32_t libetop_confidence(uint64_t uj, uint64_t uncertainty_uj);
+struct etop_energy libetop_energy(const uint64_t class_uj[ETOP_CLASSES]);
 void libetop_copy(const void *row, size_t row_size, void *result, size_t size);
 void libetop_deliver(const struct layout *layout, const struct row *row,
 		     void *result, size_t size);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../confidence.h"
 #include "tally.h"
 
 /*
@@ -211,18 +212,6 @@ static uint64_t change(uint64_t earlier, uint64_t later)
 	return later > earlier ? later - earlier : earlier - later;
 }
 
-static struct etop_energy energy_of(const uint64_t class_uj[ETOP_CLASSES])
-{
-	struct etop_energy energy = { .uj = ETOP_ABSENT };
-
-	for (int class = 0; class < ETOP_CLASSES; class ++) {
-		energy.class_uj[class] = class_uj[class];
-		if (class_uj[class] != ETOP_ABSENT)
-			energy.uj = or_zero(energy.uj) + class_uj[class];
-	}
-	return energy;
-}
-
 /* Leaves out the classes that no source was reporting. Returns the origin. */
 static int sum_all(const struct parts *parts, uint64_t class_uj[ETOP_CLASSES])
 {
@@ -313,16 +302,16 @@ static struct etop_result result_of(const struct etop *etop,
 		result.frequency_hz = (unsigned __int128)sums[SUM_CYCLES] *
 				      NS_PER_S / sums[SUM_CLOCKED];
 	result.runtime_ns = sums[SUM_RUNTIME];
-	result.energy = energy_of(&sums[SUM_ENERGY]);
+	result.energy = libetop_energy(&sums[SUM_ENERGY]);
 	if (window->scope.command)
-		result.confidence = libetop_confidence(result.energy.uj,
-						       sums[SUM_UNCERTAINTY]);
+		result.confidence =
+			confidence_of(result.energy.uj, sums[SUM_UNCERTAINTY]);
 	/* An old error that is larger hides a new one of another kind. */
 	if (result.confidence > to->confidence)
 		result.confidence = to->confidence;
-	result.total = energy_of(&sums[SUM_TOTAL]);
-	result.tasks = energy_of(&sums[SUM_TASKS]);
-	result.idle = energy_of(&sums[SUM_IDLE]);
+	result.total = libetop_energy(&sums[SUM_TOTAL]);
+	result.tasks = libetop_energy(&sums[SUM_TASKS]);
+	result.idle = libetop_energy(&sums[SUM_IDLE]);
 	return result;
 }
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <locale.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -240,26 +241,33 @@ int outfile_check(struct outfile *file, const char *path)
 	return as_invoker(check, file);
 }
 
-FILE *outfile_begin(struct outfile *file)
+int outfile_write_all(struct outfile *files, size_t count,
+		      void (*fill)(FILE *stream, size_t index,
+				   const void *context),
+		      const void *context)
 {
 	static locale_t utf8;
+	int status = 0;
 
 	if (!utf8)
 		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	file->usual_locale = uselocale(utf8);
-	file->memory = allocated(open_memstream(&file->bytes, &file->size));
-	return file->memory;
-}
+	for (size_t i = 0; i < count; i++) {
+		struct outfile *file = &files[i];
+		locale_t usual;
+		FILE *memory;
+		bool whole;
 
-int outfile_commit(struct outfile *file)
-{
-	bool whole = !ferror(file->memory);
-	int status;
-
-	uselocale(file->usual_locale);
-	whole &= !fclose(file->memory);
-	allocated(whole ? file->bytes : NULL);
-	status = as_invoker(commit, file);
-	free(file->bytes);
+		if (!file->path)
+			continue;
+		memory = allocated(open_memstream(&file->bytes, &file->size));
+		usual = uselocale(utf8);
+		fill(memory, i, context);
+		uselocale(usual);
+		whole = !ferror(memory);
+		whole &= !fclose(memory);
+		allocated(whole ? file->bytes : NULL);
+		status |= as_invoker(commit, file);
+		free(file->bytes);
+	}
 	return status;
 }

@@ -6,7 +6,6 @@
 #ifndef ETOP_OUTFILE_H
 #define ETOP_OUTFILE_H
 
-#include <locale.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -14,12 +13,8 @@ struct outfile {
 	const char *path; /* "-" is standard output */
 	bool on_stdout; /* by whatever name */
 	int fd; /* of a stream, device or descriptor; -1 for a file */
-
-	/* Between outfile_begin() and outfile_commit(). */
-	FILE *memory;
-	char *bytes;
+	char *bytes; /* the contents, while they are being written */
 	size_t size;
-	locale_t usual_locale;
 };
 
 /*
@@ -28,14 +23,15 @@ struct outfile {
  */
 int outfile_check(struct outfile *file, const char *path);
 
-/* Returns a stream for the contents. The locale is UTF-8 until the commit. */
-FILE *outfile_begin(struct outfile *file);
-
 /*
- * Writes the contents out. An ordinary file is replaced only once they are whole.
- * Anything that a new file could not stand in for is written to instead. Returns
- * as outfile_check() does.
+ * Writes each file that has a path, with what the callback gives for its index in
+ * a UTF-8 locale. One that fails does not stop the others. An ordinary file is
+ * replaced only once its contents are whole. Anything that a new file could not
+ * stand in for is written to instead. Returns as outfile_check() does.
  */
-int outfile_commit(struct outfile *file);
+int outfile_write_all(struct outfile *files, size_t count,
+		      void (*fill)(FILE *stream, size_t index,
+				   const void *context),
+		      const void *context);
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
+#include "base/xml.h"
 #include "writers.h"
 
 /* Heights, in pixels. */
@@ -41,24 +42,6 @@ struct graph {
 	double most_watts;
 	bool pruned;
 };
-
-static void put_markup(FILE *stream, const char *text, size_t length)
-{
-	for (size_t i = 0; i < length; i++) {
-		if (strchr("<>&\"", text[i]))
-			fprintf(stream, "&#%d;", text[i]);
-		else
-			fputc(text[i], stream);
-	}
-}
-
-static void put_name(FILE *stream, const char *bytes)
-{
-	char *name = text_escaped(bytes, "");
-
-	put_markup(stream, name, strlen(name));
-	free(name);
-}
 
 /* Three digits, in the unit that suits. */
 static struct text energy_text(uint64_t uj)
@@ -128,10 +111,10 @@ static void write_tooltip(const struct graph *graph, const struct node *node,
 	FILE *stream = graph->stream;
 
 	fputs("<title>", stream);
-	put_name(stream, frame->name);
+	xml_put_name(stream, frame->name);
 	if (*frame->object && frame->kind != FRAME_UNKNOWN) {
 		fputs(" in ", stream);
-		put_name(stream, frame->object);
+		xml_put_name(stream, frame->object);
 	}
 	fprintf(stream, "\n%s (%.2f%%)", energy_text(node->total.uj).chars,
 		width_of(graph, node));
@@ -170,7 +153,7 @@ static void write_frame(const struct graph *graph, const struct node *node,
 		ROW,
 		colour(frame->kind, cost_watts(node->total) / graph->most_watts)
 			.chars);
-	put_name(stream, frame->name);
+	xml_put_name(stream, frame->name);
 	fprintf(stream, "</tspan><tspan dx=\"8\">%s</tspan></text></svg>\n",
 		energy_text(node->total.uj).chars);
 }
@@ -221,7 +204,7 @@ static void write_header(const struct graph *graph, const char *title)
 		"<g id=\"header\"><rect class=\"paper\" width=\"100%%\" height=\"%d\"/>\n"
 		"<text id=\"title\" x=\"1.5%%\" y=\"32\">",
 		HEADER - 6);
-	put_markup(stream, title, strlen(title));
+	xml_put(stream, title, strlen(title));
 	fprintf(stream,
 		"</text>\n<text id=\"summary\" x=\"1.5%%\" y=\"58\"><tspan class=\"strong\">%s</tspan> in %.2f s%s%s</text>\n",
 		energy_text(profile->root.total.uj).chars, profile->seconds,
@@ -260,7 +243,7 @@ static void write_notes(FILE *stream, const char *notes, int y)
 		y += NOTE;
 		fprintf(stream, "<text class=\"small\" x=\"1.5%%\" y=\"%d\">",
 			y);
-		put_markup(stream, notes, end - notes);
+		xml_put(stream, notes, end - notes);
 		fputs("</text>\n", stream);
 	}
 }
@@ -278,7 +261,7 @@ void write_flame_graph(FILE *stream, const struct profile *profile)
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%d\" data-version=\"1\">\n"
 		"<title>Energy flame graph of ",
 		bottom + count_lines(notes) * NOTE + GAP);
-	put_markup(stream, title, strlen(title));
+	xml_put(stream, title, strlen(title));
 	fprintf(stream,
 		"</title>\n<style><![CDATA[\n%s]]></style>\n"
 		"<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n",

@@ -12,6 +12,7 @@
 
 #include "commands/commands.h"
 #include "system/diagnosis.h"
+#include "system/idle_power.h"
 #include "system/invoker.h"
 #include "system/outfile.h"
 #include "profiler.h"
@@ -148,18 +149,6 @@ static bool watch(struct recording *recording)
 	return false;
 }
 
-static bool floor_is_unknown(struct etop *etop)
-{
-	struct etop_cursor cursor = { 0 };
-	struct etop_package package;
-
-	while (etop_next_package(etop, &cursor, &package, sizeof(package)) > 0)
-		if (package.cpus &&
-		    package.floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT)
-			return true;
-	return false;
-}
-
 /* What has ended keeps all of its last window, and the tail after it. */
 static int stop(struct recording *recording, bool subject_ended)
 {
@@ -182,7 +171,7 @@ static int stop(struct recording *recording, bool subject_ended)
 		(double)(at_end.now_ns - recording->at_start.now_ns) / 1e9;
 	profile->simulated = cpu_identify().simulated;
 	profile->modelled = settled.modelled == 1;
-	profile->floor_unknown = floor_is_unknown(recording->etop);
+	profile->floor_unknown = !idle_power_is_known(recording->etop);
 	profile->floor_estimated = recording->at_start.floor_estimated == 1 ||
 				   settled.floor_estimated == 1;
 	profile->flaws.lost_runs =
@@ -190,19 +179,11 @@ static int stop(struct recording *recording, bool subject_ended)
 	return status;
 }
 
-/* One that fails does not stop the rest. */
-static int write_files(struct recording *recording)
+static void write_output(FILE *stream, size_t index, const void *context)
 {
-	int status = 0;
+	const struct recording *recording = context;
 
-	for (size_t i = 0; i < recording->request.output_count; i++) {
-		struct outfile *file = &recording->files[i];
-
-		recording->request.outputs[i].write(outfile_begin(file),
-						    &recording->profile);
-		status |= outfile_commit(file);
-	}
-	return status;
+	recording->request.outputs[index].write(stream, &recording->profile);
 }
 
 /* Standard output is the command's, or that of an output which goes there. */
@@ -227,7 +208,8 @@ static int record(struct recording *recording)
 		return status;
 
 	failed = stop(recording, watch(recording));
-	failed |= write_files(recording);
+	failed |= outfile_write_all(recording->files, request->output_count,
+				    write_output, recording);
 	write_table(table_stream(recording), &recording->profile,
 		    request->rows);
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Power over time, as SVG: each command's last run, all to the same scale. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "study.h"
 #include "base/text.h"
+#include "base/xml.h"
 
 /* Pixels. A plot lies within its command's panel. */
 #define WIDTH 900
@@ -83,18 +83,6 @@ static struct scale scale_for(const struct study *study)
 	return (struct scale){ axis_up_to(seconds), axis_up_to(watts) };
 }
 
-static void put_text(FILE *file, const char *bytes)
-{
-	char *text = text_escaped(bytes, "");
-
-	for (const char *c = text; *c; c++)
-		if (*c == '&' || *c == '<' || *c == '>')
-			fprintf(file, "&#%d;", *c);
-		else
-			fputc(*c, file);
-	free(text);
-}
-
 static void draw_axes(FILE *file, const struct scale *scale)
 {
 	for (int i = 0; i <= scale->watts.steps; i++) {
@@ -146,7 +134,7 @@ static void draw_panel(FILE *file, const struct scale *scale,
 	fprintf(file,
 		"<text x=\"%d\" y=\"24\" font-size=\"15\" font-weight=\"bold\">",
 		LEFT);
-	put_text(file, series->command);
+	xml_put_name(file, series->command);
 	fprintf(file, "</text>\n<text x=\"%d\" y=\"44\">", LEFT);
 	put_key(file, COMMAND_COLOUR, "command", run->values[JOULES], "J");
 	put_key(file, MACHINE_COLOUR, "whole machine",

@@ -10,6 +10,7 @@
 
 #include "runner.h"
 #include "setting.h"
+#include "system/idle_power.h"
 #include "system/spawn.h"
 #include "snapshot/use.h"
 #include "base/util.h"
@@ -170,18 +171,6 @@ static int begin(struct etop *etop, pid_t pid)
 	return error;
 }
 
-static bool knows_floor(struct etop *etop)
-{
-	struct etop_cursor cursor = { 0 };
-	struct etop_package package;
-
-	while (etop_next_package(etop, &cursor, &package, sizeof(package)) > 0)
-		if (package.cpus &&
-		    package.floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT)
-			return false;
-	return true;
-}
-
 /* The ends of a window are estimates, so a part can pass its whole by a hair. */
 static double rest_joules(uint64_t whole_uj, uint64_t part_uj)
 {
@@ -287,7 +276,7 @@ static bool give_up(struct run *run, int error)
 bool runner_measure(struct runner *runner, char **argv, struct run *run,
 		    struct curve *curve)
 {
-	bool floor_known = knows_floor(runner->etop);
+	bool floor_known = idle_power_is_known(runner->etop);
 	bool had_children = reap_orphans(0);
 	struct surroundings before, after;
 	struct etop_result result;

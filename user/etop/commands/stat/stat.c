@@ -29,11 +29,16 @@ struct bench {
 	double began_s;
 };
 
-static void (*const exporters[EXPORTS])(FILE *, const struct study *) = {
-	[EXPORT_JSON] = study_write_json,
-	[EXPORT_CSV] = study_write_csv,
-	[EXPORT_SVG] = study_write_chart,
-};
+static void write_export(FILE *stream, size_t index, const void *study)
+{
+	static void (*const writers[EXPORTS])(FILE *, const struct study *) = {
+		[EXPORT_JSON] = study_write_json,
+		[EXPORT_CSV] = study_write_csv,
+		[EXPORT_SVG] = study_write_chart,
+	};
+
+	writers[index](stream, study);
+}
 
 /* All that can be refused before anything runs. */
 static int set_up(struct bench *bench)
@@ -172,22 +177,6 @@ static int take_turns(struct bench *bench)
 	return status;
 }
 
-/* One that fails does not stop the rest. */
-static int write_files(struct bench *bench)
-{
-	int status = 0;
-
-	for (int i = 0; i < EXPORTS; i++) {
-		struct outfile *file = &bench->files[i];
-
-		if (!file->path)
-			continue;
-		exporters[i](outfile_begin(file), &bench->study);
-		status |= outfile_commit(file);
-	}
-	return status;
-}
-
 /* A job must not pass on figures that are missing or cannot be trusted. */
 static int apply_threshold(const struct study *study)
 {
@@ -212,7 +201,8 @@ static int carry_out(struct bench *bench)
 	study_analyse(study);
 	study_find_doubts(study);
 	/* With nothing to show, earlier files are worth more than new ones. */
-	failed = study->series[0].count && write_files(bench);
+	failed = study->series[0].count &&
+		 outfile_write_all(bench->files, EXPORTS, write_export, study);
 	study_write_report(stderr, study);
 	if (failed)
 		return EXIT_OWN_FAILURE;

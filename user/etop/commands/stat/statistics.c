@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "statistics.h"
+#include "base/spread.h"
 #include "base/util.h"
 
 /* Up to so many values in both samples, p is exact. */
@@ -76,7 +77,8 @@ static double student(double freedom)
 struct summary summarise(const struct sample *sample)
 {
 	struct summary summary = { 0, NAN, NAN, NAN, NAN, NAN, NAN, NAN };
-	double n = (double)sample->count, sum = 0, squares = 0, margin;
+	double n = (double)sample->count, margin;
+	struct spread spread = { 0 };
 	struct sample sorted = { 0 };
 	size_t count;
 
@@ -90,15 +92,13 @@ struct summary summarise(const struct sample *sample)
 	summary.median =
 		(sorted.values[(count - 1) / 2] + sorted.values[count / 2]) / 2;
 	for (size_t i = 0; i < count; i++)
-		sum += sorted.values[i] - summary.median;
-	summary.mean = summary.median + sum / n;
-	for (size_t i = 0; i < count; i++)
-		squares += pow(sorted.values[i] - summary.mean, 2);
+		spread_add(&spread, sorted.values[i] - summary.median);
+	summary.mean = summary.median + spread.mean;
 	free(sorted.values);
 	if (count == 1)
 		return summary;
 
-	summary.deviation = sqrt(squares / (n - 1));
+	summary.deviation = spread.deviation;
 	margin = student(n - 1) * summary.deviation / sqrt(n);
 	summary.low = summary.mean - margin;
 	summary.high = summary.mean + margin;
