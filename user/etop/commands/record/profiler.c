@@ -90,12 +90,7 @@ static int load(struct profiler *profiler)
 
 	if (profile_bpf__load(bpf))
 		return refuse("load the BPF programs");
-	if (!profile_bpf__attach(bpf))
-		return 0;
-	if (errno == ENOENT)
-		return fail(
-			"the loaded module has no charge tracepoint: 'etop unload' it, and load this release's");
-	return refuse("attach the BPF programs");
+	return profile_bpf__attach(bpf) ? refuse("attach the BPF programs") : 0;
 }
 
 static int take_message(void *replay, void *data, size_t size)
