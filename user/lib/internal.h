@@ -18,14 +18,23 @@
 #define NS_PER_MS 1000000LL
 #define NS_PER_S 1000000000LL
 
+struct attribute {
+	enum etop_attr type;
+	const void *data;
+	size_t size;
+};
+
 /* What to ask the module. */
 struct request {
 	enum etop_cmd command;
-	enum etop_attr subject_type; /* PID, PIDFD, INDEX, or 0 for none */
+	enum etop_attr subject_type; /* PID, PIDFD, INDEX, NUMBER, or 0 */
 	uint32_t subject;
 	uint64_t cursor; /* dumps only */
 	const char *path; /* or NULL */
 	bool descendants;
+	bool wants_reason; /* for libetop_reason() */
+	const struct attribute *attributes; /* any others */
+	size_t attribute_count;
 };
 
 /* A run of netlink attributes. */
@@ -168,15 +177,12 @@ int64_t libetop_time_left(const struct etop *etop);
 int libetop_pause_for(const struct etop *etop, int64_t least_ns);
 int libetop_pause(const struct etop *etop);
 
-/* netlink.c */
+/* netlink.c is the transport. No other file builds or sends a message. */
 int libetop_connect(struct etop *etop);
 void libetop_disconnect(struct etop *etop);
-struct nl_msg *libetop_new_request(struct etop *etop, enum etop_cmd command,
-				   size_t extra);
-int libetop_send(struct etop *etop, struct nl_msg *message,
-		 struct reply *reply);
 int libetop_ask(struct etop *etop, const struct request *request,
 		struct reply *reply);
+const char *libetop_reason(struct reply *reply);
 
 /* decode.c */
 struct layout;

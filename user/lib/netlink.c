@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 /*
- * One request, one reply.
+ * The transport: one request, one reply.
  *
  * libnl builds and parses the messages, but the socket is a plain one. libnl's
  * own merges errno values that callers must tell apart, waits without a limit,
  * and takes a global lock that fork() can leave held.
  */
 #include <poll.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -177,39 +178,20 @@ int libetop_connect(struct etop *etop)
 	return 0;
 }
 
-/* Returns NULL if memory is short. @extra is the room for strings and arrays. */
-struct nl_msg *libetop_new_request(struct etop *etop, enum etop_cmd command,
-				   size_t extra)
+/* Returns NULL if memory is short. */
+static struct nl_msg *encode(struct etop *etop, const struct request *request)
 {
-	struct nl_msg *message =
-		new_message(etop, etop->family, command, extra);
+	const struct attribute *others = request->attributes;
+	size_t extra = request->path ? ETOP_PATH_MAX : 0;
+	struct nl_msg *message;
 
-	if (message)
-		nla_put_u64(message, ETOP_A_INSTANCE, etop->instance);
-	return message;
-}
-
-/* Frees the message. */
-int libetop_send(struct etop *etop, struct nl_msg *message, struct reply *reply)
-{
-	int err = exchange(etop, message, reply);
-
-	if (err != -ENOENT)
-		return err;
-
-	/* The family has gone. Is there a new one in its place? */
-	err = find_family(etop, reply);
-	return err < 0 ? err : -ESTALE;
-}
-
-int libetop_ask(struct etop *etop, const struct request *request,
-		struct reply *reply)
-{
-	struct nl_msg *message = libetop_new_request(
-		etop, request->command, request->path ? ETOP_PATH_MAX : 0);
-
+	for (size_t i = 0; i < request->attribute_count; i++)
+		extra += nla_total_size((int)others[i].size);
+	message = new_message(etop, etop->family, request->command, extra);
 	if (!message)
-		return -ENOMEM;
+		return NULL;
+
+	nla_put_u64(message, ETOP_A_INSTANCE, etop->instance);
 	if (request->subject_type)
 		nla_put_u32(message, request->subject_type, request->subject);
 	if (request->path)
@@ -218,5 +200,53 @@ int libetop_ask(struct etop *etop, const struct request *request,
 		nla_put_flag(message, ETOP_A_DESCENDANTS);
 	if (request->cursor)
 		nla_put_u64(message, ETOP_A_CURSOR, request->cursor);
-	return libetop_send(etop, message, reply);
+	for (size_t i = 0; i < request->attribute_count; i++)
+		nla_put(message, others[i].type, (int)others[i].size,
+			others[i].data);
+	return message;
+}
+
+static bool turn_on(const struct etop *etop, int option)
+{
+	int on = 1;
+
+	return !setsockopt(etop->socket, SOL_NETLINK, option, &on, sizeof(on));
+}
+
+int libetop_ask(struct etop *etop, const struct request *request,
+		struct reply *reply)
+{
+	struct nl_msg *message;
+	int err;
+
+	if (request->wants_reason &&
+	    !(turn_on(etop, NETLINK_EXT_ACK) && turn_on(etop, NETLINK_CAP_ACK)))
+		return -errno;
+	message = encode(etop, request);
+	if (!message)
+		return -ENOMEM;
+	err = exchange(etop, message, reply);
+	if (err != -ENOENT)
+		return err;
+
+	/* The family has gone. Is there a new one in its place? */
+	err = find_family(etop, reply);
+	return err < 0 ? err : -ESTALE;
+}
+
+/* The module's own words for a refusal, from the extended ACK, or NULL. */
+const char *libetop_reason(struct reply *reply)
+{
+	struct nlmsghdr *header = (struct nlmsghdr *)reply->bytes;
+	struct nlattr *text;
+
+	if (header->nlmsg_type != NLMSG_ERROR ||
+	    !(header->nlmsg_flags & NLM_F_CAPPED) ||
+	    !(header->nlmsg_flags & NLM_F_ACK_TLVS))
+		return NULL;
+	text = nlmsg_find_attr(header, sizeof(struct nlmsgerr),
+			       NLMSGERR_ATTR_MSG);
+	return text && memchr(nla_data(text), 0, nla_len(text)) ?
+		       nla_data(text) :
+		       NULL;
 }

@@ -29,31 +29,28 @@ static bool fits(const char *name)
 	return name && strlen(name) < ETOP_NAME_MAX;
 }
 
+/* Returns the probe's number, or an error. */
 static int create(struct etop *etop, const char *name,
-		  const struct etop_probe_options *options)
+		  const struct etop_probe_options *options, uint64_t idle_uw)
 {
-	struct nl_msg *message;
+	struct attribute attributes[] = {
+		{ ETOP_A_NAME, name, strlen(name) + 1 },
+		{ ETOP_A_DEVICES, options->devices,
+		  strlen(options->devices) + 1 },
+		{ ETOP_A_INTERVAL_MS, &options->interval_ms, sizeof(uint32_t) },
+		{ ETOP_A_IDLE_UW, &idle_uw, sizeof(idle_uw) },
+		{ ETOP_A_MODELLED, NULL, 0 },
+	};
+	struct request request = { .command = ETOP_CMD_CREATE_PROBE,
+				   .attributes = attributes,
+				   .attribute_count = COUNT(attributes) };
 	struct nlattr *number;
-	uint64_t idle_uw;
 	int err;
 
-	if (!etop || !fits(name) || !fits(options->devices) ||
-	    options->flags & ~ETOP_MODELLED ||
-	    to_micro(options->idle_watts, &idle_uw))
-		return -EINVAL;
-
+	if (!(options->flags & ETOP_MODELLED))
+		request.attribute_count--;
 	libetop_start_call(etop);
-	message = libetop_new_request(etop, ETOP_CMD_CREATE_PROBE,
-				      2 * (size_t)ETOP_NAME_MAX);
-	if (!message)
-		return -ENOMEM;
-	nla_put_string(message, ETOP_A_NAME, name);
-	nla_put_string(message, ETOP_A_DEVICES, options->devices);
-	nla_put_u32(message, ETOP_A_INTERVAL_MS, options->interval_ms);
-	nla_put_u64(message, ETOP_A_IDLE_UW, idle_uw);
-	if (options->flags & ETOP_MODELLED)
-		nla_put_flag(message, ETOP_A_MODELLED);
-	err = libetop_send(etop, message, &etop->reply);
+	err = libetop_ask(etop, &request, &etop->reply);
 	if (err)
 		return err;
 
@@ -69,34 +66,30 @@ int etop_probe_create(struct etop *etop, const char *name,
 {
 	struct etop_probe_options options;
 	int err = libetop_take_options(given, size, &options, sizeof(options));
+	uint64_t idle_uw;
 
-	return with_errno(err ? err : create(etop, name, &options));
+	if (err)
+		return with_errno(err);
+	if (!etop || !fits(name) || !fits(options.devices) ||
+	    options.flags & ~ETOP_MODELLED ||
+	    to_micro(options.idle_watts, &idle_uw))
+		return with_errno(-EINVAL);
+	return with_errno(create(etop, name, &options, idle_uw));
 }
 
-struct attribute {
-	enum etop_attr type;
-	const void *data;
-	size_t size;
-};
-
-/* Only the last attribute may be large. */
 static int tell(struct etop *etop, enum etop_cmd command, int probe,
 		const struct attribute *attributes, size_t count)
 {
-	struct nl_msg *message;
+	struct request request = { .command = command,
+				   .subject_type = ETOP_A_NUMBER,
+				   .subject = probe,
+				   .attributes = attributes,
+				   .attribute_count = count };
 
 	if (!etop)
 		return with_errno(-EINVAL);
 	libetop_start_call(etop);
-	message = libetop_new_request(etop, command,
-				      count ? attributes[count - 1].size : 0);
-	if (!message)
-		return with_errno(-ENOMEM);
-	nla_put_u32(message, ETOP_A_NUMBER, probe);
-	for (size_t i = 0; i < count; i++)
-		nla_put(message, attributes[i].type, (int)attributes[i].size,
-			attributes[i].data);
-	return with_errno(libetop_send(etop, message, &etop->reply));
+	return with_errno(libetop_ask(etop, &request, &etop->reply));
 }
 
 int etop_probe_delete(struct etop *etop, int probe)
