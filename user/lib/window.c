@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "../confidence.h"
-#include "tally.h"
+#include "checkpoint.h"
 
 /*
  * Each end of a window is uncertain by up to half an update of the counter, or

@@ -10,7 +10,7 @@
 A figure that the machine cannot measure is None, never 0.
 """
 
-from ._figures import Energy, Origin, Part, Process, Result
+from ._results import Energy, Origin, Part, Process, Result
 from ._libetop import Error
 from ._queries import process
 from ._windows import Window, begin, end, read, sample

@@ -4,7 +4,7 @@
 from ctypes import sizeof
 
 from . import _libetop as c
-from ._figures import Process, to_process
+from ._results import Process, to_process
 
 
 def process(pid: int, *, descendants: bool = False) -> Process:

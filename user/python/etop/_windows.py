@@ -15,7 +15,7 @@ from ctypes import c_void_p, sizeof
 from typing import Callable, Iterator, Literal, ParamSpec, Sequence, TypeVar
 
 from . import _libetop as c
-from ._figures import Result, to_result
+from ._results import Result, to_result
 
 Scope = Literal["process", "thread", "descendants", "cgroup", "machine"]
 Arguments = ParamSpec("Arguments")

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tally.h"
+#include "checkpoint.h"
 
 #define TRIES 3
 
