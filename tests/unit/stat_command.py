@@ -60,9 +60,40 @@ def row(report, label):
         r"\1 \2").split()
 
 
-def test_one_run_has_every_figure_and_no_spread():
+def test_the_default_report_is_energy_time_power_and_the_verdict():
     afresh()
-    report = stat("--json", "out.json", "--", "sh", "-c", "echo 6 2 1 >cost")
+    assert stat("-r4", "-c", costing("a", "9 2", "10 2", "10 2", "11 2"),
+                "-c", costing("b", *["8 1"] * 4), DRAM="1") == """
+etop stat: sh next a (4 runs; medium confidence)
+      10.00 J   energy      +- 0.82     (9.00 to 11.00)
+      2.000 s   elapsed     +- 0.000    (2.000 to 2.000)
+      5.000 W   mean power  +- 0.408    (4.500 to 5.500)
+
+etop stat: sh next b (4 runs; medium confidence)
+      8.000 J   energy      +- 0.000    (8.000 to 8.000)
+      1.000 s   elapsed     +- 0.000    (1.000 to 1.000)
+      8.000 W   mean power  +- 0.000    (8.000 to 8.000)
+
+sh next b  against  sh next a
+  without idle power: uses 20.0% less energy
+  with idle power:    uses 35.0% less energy
+"""
+
+
+def test_the_default_report_shows_what_is_missing():
+    afresh()
+    assert stat("-c", "echo 6 2 >cost").splitlines()[2:] == [
+        "      6.000 J   energy", " <not measured>   dram",
+        "      2.000 s   elapsed", "      3.000 W   mean power"]
+    report = stat("-c", "echo nan >cost")
+    assert re.findall("<not measured> (.*)", report) == [
+        "energy", "mean power"], report
+
+
+def test_one_run_has_every_value_and_no_spread():
+    afresh()
+    report = stat("-v", "--json", "out.json", "--",
+                  "sh", "-c", "echo 6 2 1 >cost")
     assert "sh -c 'echo 6 2 1 >cost' (1 run; medium confidence)" in report
     assert row(report, "energy") == ["6.000", "J"], report
     assert row(report, "mean power") == ["3.000", "W"]
@@ -182,14 +213,14 @@ def test_runs_take_turns_after_their_preparation():
 
 def test_repeats_are_summarised_without_the_warm_up():
     afresh()
-    report = stat("-r4", "-w1", "-c", costing("a", 99, 1, 2, 3, 6))
+    report = stat("--verbose", "-r4", "-w1", "-c", costing("a", 99, 1, 2, 3, 6))
     assert row(report, "energy") == [
         "3.000", "J", "2.500", "2.160", "0.000", "to", "6.437"], report
 
 
 def test_no_interval_goes_below_zero():
     afresh()
-    report = stat("-r2", "--json=out.json",
+    report = stat("-v", "-r2", "--json=out.json",
                   "-c", costing("a", "1 0.1 1 1", "9 3 20 0"))
     assert row(report, "elapsed")[4:] == ["0.000", "to", "19.974"], report
     assert not re.search(r" -\d", report), report
@@ -199,11 +230,11 @@ def test_no_interval_goes_below_zero():
 
 def test_the_floor_can_turn_the_verdict():
     afresh()
-    report = stat("--json", "out.json",
+    report = stat("-v", "--json", "out.json",
                   "-c", costing("fast", *["10 1"] * 10),
                   "-c", costing("slow", *["8 2"] * 10))
-    assert "without the idle floor: uses 20.0% less energy" in report, report
-    assert "with the idle floor:    uses 20.0% more energy" in report
+    assert "without idle power: uses 20.0% less energy" in report, report
+    assert "with idle power:    uses 20.0% more energy" in report
     assert "U 100, p 1.1e-05, Cliff's delta +1.00" in report
     [match] = saved()["comparisons"]
     assert match["joules"]["verdict"] == "less"
@@ -224,9 +255,9 @@ def test_doubts_are_voiced():
                       "-c", costing("a", *costs))
         [only] = saved()["warnings"]
         assert warning in only and f"Warning: {only}" in report, report
-    report = stat("-c", costing("a", 1), NO_FLOOR="1")
-    assert "floor is not known" in report
-    assert "<not measured>   idle floor" in report
+    Path("cost").write_text("1")
+    assert "floor is not known" in stat("true", NO_FLOOR="1")
+    assert "<not measured>   idle\n" in stat("-v", "true", NO_FLOOR="1")
 
 
 def test_only_orphans_that_outlive_the_command_are_warned_of():
@@ -461,12 +492,13 @@ def test_a_drift_of_the_floor_decides_nothing():
 
 def test_kernel_threads_have_a_row_and_are_not_taken_for_a_busy_machine():
     afresh()
-    report = stat("--json=out.json", "--csv=out.csv",
-                  "-c", "echo 1.25 1 10.5 10.25 >cost")
+    line = "echo 1.25 1 10.5 10.25 >cost"
+    report = stat("-v", "--json=out.json", "--csv=out.csv", "-c", line)
     assert row(report, "other processes") == ["10.50", "J"]
     assert "10.25 J       kernel threads\n" in report, report
-    assert "leaves out work by kernel threads)" in report
     [warning] = saved()["warnings"]
+    report = stat("-c", line)
+    assert "leaves out work by kernel threads)" in report and warning in report
     assert "kernel threads used 10.2 J" in warning and "11.5 J" in warning
     [line] = csv.DictReader(Path("out.csv").read_text().splitlines())
     assert float(line["kernel_threads_joules"]) == 10.25 == \
@@ -476,7 +508,7 @@ def test_kernel_threads_have_a_row_and_are_not_taken_for_a_busy_machine():
     report = stat("-c", "sleep 0.5; echo 60 1 20 >cost", KERNEL_WATTS="20")
     assert "was busy" in report and "behalf" not in report, report
 
-    report = stat("-c", "echo 1 1 10 10 >cost", IN_NAMESPACE="1")
+    report = stat("-v", "-c", "echo 1 1 10 10 >cost", IN_NAMESPACE="1")
     assert "<not measured>     kernel threads" in report, report
     assert "or kernel threads" in report and "was busy" not in report
 

@@ -26,26 +26,47 @@ static int decimals_for(double number)
 			 MOST_DECIMALS);
 }
 
+static bool is_shown(const struct series *series, enum figure figure,
+		     bool verbose)
+{
+	bool measured = series->summaries[figure].count;
+
+	switch (figures[figure].shown) {
+	case SHOWN_ALWAYS:
+		return true;
+	case SHOWN_IF_MISSING:
+		return verbose ||
+		       (!measured && series->summaries[JOULES].count);
+	case SHOWN_VERBOSE:
+		return verbose;
+	case SHOWN_VERBOSE_IF_MEASURED:
+		return verbose && measured;
+	default:
+		return false;
+	}
+}
+
 static void write_row(FILE *file, const struct figure_names *names,
-		      const struct summary *summary)
+		      const struct summary *summary, bool verbose)
 {
 	int decimals = decimals_for(summary->mean);
 
-	if (!names->label)
-		return;
-	if (!summary->count) {
-		if (!names->optional)
-			fprintf(file, "%15s %s\n", "<not measured>",
-				names->label);
-		return;
-	}
-	fprintf(file, "%11.*f %-3s %-*s", decimals, summary->mean, names->unit,
-		summary->count > 1 ? 20 : 0, names->label);
-	if (summary->count > 1)
-		fprintf(file, " %9.*f %9.*f  %.*f to %.*f", decimals,
-			summary->median, decimals, summary->deviation, decimals,
-			summary->low, decimals, summary->high);
-	fputc('\n', file);
+	if (summary->count)
+		fprintf(file, "%11.*f %-3s ", decimals, summary->mean,
+			names->unit);
+	else
+		fprintf(file, "%15s ", "<not measured>");
+
+	if (summary->count < 2)
+		fprintf(file, "%s\n", names->label);
+	else if (verbose)
+		fprintf(file, "%-20s %9.*f %9.*f  %.*f to %.*f\n", names->label,
+			decimals, summary->median, decimals, summary->deviation,
+			decimals, summary->low, decimals, summary->high);
+	else
+		fprintf(file, "%-11s +- %-8.*f (%.*f to %.*f)\n", names->label,
+			decimals, summary->deviation, decimals, summary->min,
+			decimals, summary->max);
 }
 
 static const char *least_confidence(const struct series *series)
@@ -62,6 +83,7 @@ static void write_series(FILE *file, const struct study *study,
 			 const struct series *series)
 {
 	const char *confidence = least_confidence(series);
+	bool verbose = study->plan.verbose;
 
 	fputs("\netop stat: ", file);
 	put_command(file, series);
@@ -77,11 +99,13 @@ static void write_series(FILE *file, const struct study *study,
 			"",
 		series_is_modelled(series) ? "; modelled, not measured" : "",
 		study->simulated ? "; simulated silicon" : "");
-	if (series->count > 1)
+	if (verbose && series->count > 1)
 		fprintf(file, "%11s %34s %9s  %s\n", "mean", "median",
 			"deviation", "95% interval");
 	for (int figure = 0; figure < FIGURES; figure++)
-		write_row(file, &figures[figure], &series->summaries[figure]);
+		if (is_shown(series, figure, verbose))
+			write_row(file, &figures[figure],
+				  &series->summaries[figure], verbose);
 }
 
 static struct text verdict_of(const struct comparison *comparison)
@@ -108,10 +132,10 @@ static struct text verdict_of(const struct comparison *comparison)
 }
 
 static void write_comparison(FILE *file, const char *basis,
-			     const struct comparison *comparison)
+			     const struct comparison *comparison, bool verbose)
 {
-	fprintf(file, "  %-24s%s\n", basis, verdict_of(comparison).chars);
-	if (isnan(comparison->p))
+	fprintf(file, "  %-20s%s\n", basis, verdict_of(comparison).chars);
+	if (!verbose || isnan(comparison->p))
 		return;
 	fprintf(file, "    ratio %s", text_number(comparison->ratio, 3).chars);
 	if (!isnan(comparison->low))
@@ -131,8 +155,10 @@ static void write_match(FILE *file, const struct study *study,
 	put_command(file, match->reference);
 	fputs(match_is_modelled(match) ? " (modelled, not measured)\n" : "\n",
 	      file);
-	write_comparison(file, "without the idle floor:", &match->on[0]);
-	write_comparison(file, "with the idle floor:", &match->on[1]);
+	write_comparison(file, "without idle power:", &match->on[0],
+			 study->plan.verbose);
+	write_comparison(file, "with idle power:", &match->on[1],
+			 study->plan.verbose);
 	for (size_t i = 0; i < json_object_array_length(match->reasons); i++)
 		fprintf(file, "  Reason: %s\n",
 			json_object_get_string(

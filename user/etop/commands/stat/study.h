@@ -35,8 +35,14 @@ enum figure {
 
 extern const struct figure_names {
 	const char *key; /* in JSON and CSV */
-	const char *label, *unit; /* the report leaves out one with no label */
-	bool optional; /* the report leaves it out where it is not measured */
+	const char *label, *unit;
+	enum shown {
+		SHOWN_ALWAYS,
+		SHOWN_IF_MISSING, /* since the energy then leaves it out; and with -v */
+		SHOWN_VERBOSE,
+		SHOWN_VERBOSE_IF_MEASURED,
+		SHOWN_NEVER,
+	} shown; /* in the report */
 } figures[FIGURES];
 
 struct domain {
