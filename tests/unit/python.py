@@ -14,7 +14,7 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parents[2]
 sys.path += [str(TOP / "tests/selftests"), str(TOP / "user/python")]
 import etop  # noqa: E402
-from etop import _libetop as c, _windows  # noqa: E402
+from etop import _libetop as c, _results, _windows  # noqa: E402
 from lib.harness import main, run  # noqa: E402
 
 BUILD = TOP / os.environ.get("BUILD", "build")
@@ -198,6 +198,22 @@ def test_a_signal_at_any_step_leaks_no_descriptor():
             assert step > 50, (use, step)
 
     with_stand_in(test)
+
+
+def test_a_result_prints_as_one_line():
+    raw = c.etop_result(elapsed_ns=500_000_000, confidence=2)
+    raw.energy.uj = 1_250_000
+    assert str(_results.to_result(raw, [])) == \
+        "1.250000 J in 0.500 s (2.50 W); high confidence"
+    raw.energy.uj, raw.confidence = c.ETOP_ABSENT, -1
+    raw.origin = etop.Origin.MODELLED | etop.Origin.FLOOR_ESTIMATED
+    assert str(_results.to_result(raw, [])) == \
+        "<not measured> in 0.500 s; modelled; idle power estimated"
+
+    task = c.etop_task(pid=7, comm=b"a\nb\xff")
+    assert str(_results.to_process(task, c.etop_info(floor_estimated=1))) == (
+        r"0.000000 J by 'a\nb\udcff' (PID 7); low confidence; "
+        "idle power estimated")
 
 
 def test_a_missing_library_names_the_remedy():

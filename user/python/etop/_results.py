@@ -69,6 +69,12 @@ class Result:
             return None
         return self.joules / self.seconds
 
+    def __str__(self) -> str:
+        """One line. repr() gives every field."""
+        power = "" if self.watts is None else f" ({self.watts:.2f} W)"
+        return _line(self.joules, f" in {self.seconds:.3f} s{power}",
+                     self.confidence, self.origin)
+
 
 @dataclass(frozen=True)
 class Process:
@@ -88,6 +94,21 @@ class Process:
     @property
     def joules(self) -> float | None:
         return self.energy.joules
+
+    def __str__(self) -> str:
+        """One line. repr() gives every field."""
+        origin = Origin.FLOOR_ESTIMATED if self.floor_estimated else Origin(0)
+        return _line(self.joules, f" by {self.comm!r} (PID {self.pid})",
+                     self.confidence, origin)
+
+
+def _line(joules: float | None, detail: str, confidence: str | None,
+          origin: Origin) -> str:
+    return "; ".join(filter(None, [
+        ("<not measured>" if joules is None else f"{joules:.6f} J") + detail,
+        confidence and f"{confidence} confidence",
+        "modelled" if Origin.MODELLED in origin else None,
+        "idle power estimated" if Origin.FLOOR_ESTIMATED in origin else None]))
 
 
 def _count(value: int) -> int | None:
