@@ -41,21 +41,22 @@ static void judge_goal(const struct court *court, const struct score *score)
 	if (goal->share > 0)
 		at_most(court, "share error", share, goal->share);
 	if (goal->tenth_of_formulas)
-		at_most(court, "share error, to a tenth of the best formula's",
+		at_most(court,
+			"share error (limit: a tenth of the best formula's)",
 			share, best_formula(score) / 10);
 	if (goal->joules > 0)
 		at_most(court, "joule error", mean(&etop->joules),
 			goal->joules);
 	if (goal->part_of_no_bpf > 0)
 		at_most(court,
-			"share error, to a part of that without the policy",
+			"share error (limit: a part of that without the policy)",
 			share,
 			mean(&score->errors[ETOP_NO_BPF].share) *
 				goal->part_of_no_bpf);
 	if (goal->waker_first) {
 		at_most(court, "worst rank of the waking task",
 			score->waker_rank.worst, 1);
-		at_most(court, "percent of its power taken for floor",
+		at_most(court, "percent of its power taken for idle power",
 			mean(&score->waker_absorbed), MAX_ABSORBED);
 	}
 }
@@ -70,9 +71,9 @@ void judge_scene(struct verdicts *verdicts, const struct score *score)
 	if (!etop->share.count)
 		return;
 	judge_goal(&court, score);
-	at_most(&court, "share error, to CPU time's and a margin",
+	at_most(&court, "share error (limit: CPU time's plus a margin)",
 		mean(&etop->share), mean(&cpu_time->share) + SHARE_MARGIN);
-	at_most(&court, "joule error, to CPU time's and a margin",
+	at_most(&court, "joule error (limit: CPU time's plus a margin)",
 		mean(&etop->joules), mean(&cpu_time->joules) + JOULE_MARGIN);
 	at_most(&court, "percent of confident processes wrong",
 		percent_short(score->confidence.right,
@@ -129,7 +130,7 @@ static void judge_recordings(const struct court *court,
 		count++;
 	}
 	if (count > 1)
-		at_most(court, "mean share error, to half of CPU time's",
+		at_most(court, "mean share error (limit: half of CPU time's)",
 			etop / count, cpu_time / count / 2);
 }
 

@@ -204,7 +204,7 @@ def refresh(load: str) -> Measure:
     return measure
 
 
-RATES = [("switch", "flat out", 0),
+RATES = [("switch", "at full speed", 0),
          ("slow-switch", "10,000 a second", MS // 10),
          ("slow-switch", "1,000 a second", MS)]
 
@@ -228,7 +228,7 @@ ROWS = [
         1000),
     Row("tick-aperf", "The same, with APERF", "bare timer",
         millisecond(silicon=APERF), 1000),
-    Row("tick-crowd", "Millisecond, 10,000 sleeping", "bare timer",
+    Row("tick-crowd", "Millisecond, 10,000 tasks sleeping", "bare timer",
         millisecond(CROWD), 1000),
     Row("cpus", "Millisecond, each further CPU", "bare timer",
         further_cpu(APERF), 250),
@@ -240,31 +240,32 @@ ROWS = [
     Row("policy", "Millisecond, the policy's part", "module",
         added(Figures.taken, POLICY, MODULE)),
 
-    Row("worker", "Millisecond of the split, 256 busy CPUs", "8 CPUs",
+    Row("worker", "Millisecond of attribution, 256 busy CPUs", "8 CPUs",
         split("hogs")),
     Row("worker", "The same, tasks sleep 50 times a second", "8 CPUs",
         split("bursts"), 100_000),
     Row("irqs-cpus", "Longest with interrupts off, 16 CPUs", "8 CPUs",
         irqs_off("watched", MORE_WATCHED, 10)),
-    Row("irqs-cpus", "The same, with what etop calls", "8 CPUs",
+    Row("irqs-cpus", "The same, with the kernel functions called", "8 CPUs",
         irqs_off("watched-callees", MORE_WATCHED, 10)),
     Row("irqs-tasks", "Longest with interrupts off, 10,000 tasks", "10 tasks",
         irqs_off("watched", WATCHED, CROWD)),
-    Row("irqs-tasks", "The same, with what etop calls", "10 tasks",
+    Row("irqs-tasks", "The same, with the kernel functions called", "10 tasks",
         irqs_off("watched-callees", WATCHED, CROWD)),
 
     Row("fork", "Fork and exit", "no module", fork, 2, "%", 2),
     Row("in-all", "Second with 10,000 switches", "500 stat files", in_all,
         100 / 3, "%", 1),
-    Row("read", "Process read, of 1,000", "stat file", library(1000), 4000),
-    Row("read-crowd", "Process read, of 10,000", "stat file", library(CROWD),
+    Row("read", "Reading one process of 1,000", "stat file", library(1000),
         4000),
+    Row("read-crowd", "Reading one process of 10,000", "stat file",
+        library(CROWD), 4000),
 
     Row("loading", "ms lost once, if loaded on a busy CPU", "any later 2 s",
         first_seconds, 100, decimals=1),
     Row("idle", "Wake-ups a second, idle", "no module",
         added(lambda f, s: f.of(s, "wakeups")), 2, decimals=1),
-    Row("burst", "µJ misbilled of 60,000, after a rest", "no rest",
+    Row("burst", "Error in µJ of a 60,000 µJ burst after idle", "1 ms apart",
         lambda f: (f.of(MODULE, "burst", 1), f.of(MODULE, "burst", 3000)),
         1800),
     Row("desktop", "Wake-ups a second, desktop", "no module", desktop, 25,
@@ -276,7 +277,7 @@ ROWS = [
         isolated("ipis", 1), 0, decimals=1),
     Row("isolated", "IPIs a second, isolated package", "no module",
         isolated("ipis", 2), decimals=1),
-    Row("isolated", "Percent billed, isolated CPU", "ordinary CPU",
+    Row("isolated", "Percent charged, isolated CPU", "ordinary CPU",
         isolated_bill, decimals=1),
 
     Row("memory", "Bytes for a thread", "no module", each_task(CROWD, CROWD),

@@ -23,4 +23,4 @@ bench-peers: peers-programs
 bench-report: bench-report-peers
 
 bench-report-peers: peers-programs
-	@$(PEERS) --page=docs/peers.md
+	@$(PEERS) --page=docs/accuracy.md
