@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <glob.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +7,7 @@
 
 #include "system/machine.h"
 #include "base/numbers.h"
+#include "base/sysfs.h"
 #include "system/policy/policy.h"
 #include "setting.h"
 #include "base/util.h"
@@ -18,33 +17,14 @@
 /* The library does not tell how often providers report. This is their default. */
 #define PROVIDER_INTERVAL_S 1
 
-static struct text text_at(const char *folder, const char *name)
+static bool says(const char *dir, const char *name, const char *text)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/%s", folder, name);
-	return read_first_line(path);
+	return !strcmp(sysfs_read("%s/%s", dir, name).chars, text);
 }
 
-static bool says(const char *folder, const char *name, const char *text)
+static double number_at(const char *dir, const char *name)
 {
-	return !strcmp(text_at(folder, name).chars, text);
-}
-
-static double number_at(const char *folder, const char *name)
-{
-	return integer_in(text_at(folder, name).chars);
-}
-
-/* The caller frees it with globfree(). */
-static glob_t find(const char *folder, const char *pattern)
-{
-	char path[PATH_MAX];
-	glob_t found = { 0 };
-
-	snprintf(path, sizeof(path), "%s/%s", folder, pattern);
-	glob(path, 0, NULL, &found);
-	return found;
+	return integer_in(sysfs_read("%s/%s", dir, name).chars);
 }
 
 static json_object *flag_or_null(double number)
@@ -60,12 +40,12 @@ static json_object *text_or_null(struct text text)
 /* Each that is in use, with commas between. */
 static json_object *governors(const char *sysfs)
 {
-	glob_t policies = find(sysfs, CPUS "cpufreq/policy*");
+	glob_t policies = sysfs_glob("%s/" CPUS "cpufreq/policy*", sysfs);
 	struct text all = { "" };
 
 	for (size_t i = 0; i < policies.gl_pathc; i++) {
 		struct text one =
-			text_at(policies.gl_pathv[i], "scaling_governor");
+			sysfs_read("%s/scaling_governor", policies.gl_pathv[i]);
 
 		if (!strstr(all.chars, one.chars))
 			all = text_format("%s%s%s", all.chars,
@@ -83,19 +63,16 @@ static json_object *turbo(const char *sysfs)
 					on);
 }
 
-static struct text of_limit(int index, const char *name)
-{
-	return text_format("constraint_%d_%s", index, name);
-}
-
 static void add_limits(json_object *limits, const char *zone)
 {
 	for (int i = 0;; i++) {
-		struct text name = text_at(zone, of_limit(i, "name").chars);
-		double uw =
-			number_at(zone, of_limit(i, "power_limit_uw").chars);
-		double us =
-			number_at(zone, of_limit(i, "time_window_us").chars);
+		struct text name = sysfs_read("%s/constraint_%d_name", zone, i);
+		double uw = integer_in(
+			sysfs_read("%s/constraint_%d_power_limit_uw", zone, i)
+				.chars);
+		double us = integer_in(
+			sysfs_read("%s/constraint_%d_time_window_us", zone, i)
+				.chars);
 		json_object *limit;
 
 		if (!name.chars[0])
@@ -103,7 +80,8 @@ static void add_limits(json_object *limits, const char *zone)
 		if (!(uw > 0))
 			continue;
 		limit = jsonl_append(limits, jsonl_object());
-		jsonl_add(limit, "zone", text_or_null(text_at(zone, "name")));
+		jsonl_add(limit, "zone",
+			  text_or_null(sysfs_read("%s/name", zone)));
 		jsonl_add(limit, "name", text_or_null(name));
 		jsonl_add(limit, "watts", jsonl_number(uw / 1e6));
 		jsonl_add(limit, "seconds", jsonl_number(us / 1e6));
@@ -114,7 +92,7 @@ static void add_limits(json_object *limits, const char *zone)
 
 static json_object *power_limits(const char *sysfs)
 {
-	glob_t zones = find(sysfs, "class/powercap/*:*");
+	glob_t zones = sysfs_glob("%s/class/powercap/*:*", sysfs);
 	json_object *limits = zones.gl_pathc ? jsonl_array() : NULL;
 
 	for (size_t i = 0; i < zones.gl_pathc; i++)
@@ -125,7 +103,7 @@ static json_object *power_limits(const char *sysfs)
 
 static void add_supplies(json_object *setting, const char *sysfs)
 {
-	glob_t supplies = find(sysfs, "class/power_supply/*");
+	glob_t supplies = sysfs_glob("%s/class/power_supply/*", sysfs);
 	double online = NAN, percent = NAN;
 
 	for (size_t i = 0; i < supplies.gl_pathc; i++) {
@@ -198,7 +176,7 @@ int setting_add_etop(json_object *setting, struct etop *etop, double *update_s)
 
 double cpu_celsius(const char *sysfs)
 {
-	glob_t chips = find(sysfs, "class/hwmon/*");
+	glob_t chips = sysfs_glob("%s/class/hwmon/*", sysfs);
 	double hottest = NAN;
 
 	/* The first sensor of each is that of the whole package. */
