@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Weighs stacks by energy. A timer notes which stack each thread is in. When
- * the module bills a thread for a window, some time later, the bill is spread
- * over the samples from that window and summed by stack.
+ * the module charges a thread for an interval, some time later, the charge is
+ * spread over the samples from that interval and summed by stack.
  *
  * Stacks and sums are in caches, not tables, so that a long recording fills
  * nothing up: the recorder is sent each new stack, and each sum that is evicted.
@@ -14,8 +14,8 @@
 
 #define MOST_THREADS 131072
 
-/* A thread is remembered, for its last bills, until this many more have ended. */
-#define GRAVES 32768
+/* A thread is remembered, for its last charges, until this many more have ended. */
+#define MOST_ENDED 32768
 
 /* How many periods of run time a sample may stand for. */
 #define REACH 8
@@ -33,9 +33,9 @@ struct thread {
 	/* Written by the timer, on the thread's CPU. */
 	__u64 newest; /* the serial of its last sample */
 	__u64 newest_stack; /* which outlasts that sample */
-	/* Written by billing. */
-	__u64 cursor; /* a serial near its last bill */
-	__u64 unsampled_ns; /* run time since a bill had a sample */
+	/* Written by take_charge(). */
+	__u64 cursor; /* a serial near its last charge */
+	__u64 unsampled_ns; /* run time since a charge had a sample */
 	bool ended;
 };
 
@@ -61,7 +61,7 @@ struct {
 	__type(value, struct thread);
 } threads SEC(".maps");
 
-/* A ring, which the recorder makes longer than any bill is late. */
+/* A ring, which the recorder makes longer than any charge is late. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__type(key, __u32);
@@ -94,7 +94,7 @@ const volatile __u64 wake_bytes;
 __u64 since_ns, until_ns;
 __u64 epoch; /* a new one gives all stacks new ids */
 
-/* Read by it. Only billing writes the first two, and its calls never overlap. */
+/* Read by it. Only take_charge() writes the first two; its calls never overlap. */
 struct profile_slot sums[PROFILE_SLOTS];
 struct profile_cost lost;
 __u64 threads_lost;
@@ -105,8 +105,8 @@ bool cpus_changed;
 /* Any CPU may overwrite an entry: at worst, a stack is sent once more. */
 static __u64 sent[PROFILE_SLOTS];
 
-static struct thread_key graves[GRAVES];
-static __u64 burials, samples_taken;
+static struct thread_key ended_threads[MOST_ENDED];
+static __u64 threads_ended, samples_taken;
 static __u64 namespace_level;
 
 /* Whom to profile */
@@ -154,26 +154,27 @@ int BPF_PROG(follow_child, struct task_struct *child)
 }
 
 SEC("tp_btf/sched_process_exit")
-int BPF_PROG(bury, struct task_struct *task)
+int BPF_PROG(note_exit, struct task_struct *task)
 {
 	struct thread *thread = thread_of(task);
-	struct thread_key *grave;
+	struct thread_key *oldest;
 
 	if (!thread)
 		return 0;
 	thread->ended = true;
 
-	grave = &graves[__sync_fetch_and_add(&burials, 1) % GRAVES];
-	thread = bpf_map_lookup_elem(&threads, grave);
+	oldest = &ended_threads[__sync_fetch_and_add(&threads_ended, 1) %
+				MOST_ENDED];
+	thread = bpf_map_lookup_elem(&threads, oldest);
 	if (thread && thread->ended)
-		bpf_map_delete_elem(&threads, grave);
-	*grave = key_of(task);
+		bpf_map_delete_elem(&threads, oldest);
+	*oldest = key_of(task);
 	return 0;
 }
 
 /* A thread that calls exec takes over the key of its leader, which has ended. */
 SEC("tp_btf/sched_process_exec")
-int BPF_PROG(revive, struct task_struct *task)
+int BPF_PROG(note_exec, struct task_struct *task)
 {
 	struct thread *thread = thread_of(task);
 
@@ -337,7 +338,7 @@ int take_sample(void *context)
 				   .stack = stack };
 	thread->newest_stack = stack;
 
-	/* Billing may be walking the list on another CPU. */
+	/* take_charge() may be walking the list on another CPU. */
 	barrier();
 	sample = sample_at(thread->newest);
 	if (sample)
@@ -346,7 +347,7 @@ int take_sample(void *context)
 	return 0;
 }
 
-/* Billing */
+/* Charges */
 
 static void add_cost(struct profile_cost *sum, const struct profile_cost *cost)
 {
@@ -373,63 +374,64 @@ static void pay(__u64 stack, const struct profile_cost *cost)
 	add_cost(&slot->cost, cost);
 }
 
-/* The bill in hand. On the stack, the verifier would follow every step. */
+/* The current charge. On the stack, the verifier would follow every step. */
 static struct {
 	__u64 start_ns, end_ns;
 	__u64 at; /* a serial */
 	struct profile_cost due;
-} bill;
+} current;
 
 // NOLINTBEGIN(misc-unused-parameters): bpf_loop() passes them.
 
 /*
- * Steps to the thread's last sample up to the bill's end, or else its first.
- * That may be backwards, since each package bills in its own time.
+ * Steps to the thread's last sample up to the charge's end, or else its first.
+ * That may be backwards, since each package is accounted for in its own time.
  */
 static long seek(__u32 step, void *unused)
 {
-	struct sample *sample = sample_at(bill.at), *next;
+	struct sample *sample = sample_at(current.at), *next;
 
 	if (!sample)
 		return 1;
-	if (sample->time_ns > bill.end_ns) {
+	if (sample->time_ns > current.end_ns) {
 		next = sample_at(sample->earlier);
 	} else {
 		next = sample_at(sample->later);
-		if (next && next->time_ns > bill.end_ns)
+		if (next && next->time_ns > current.end_ns)
 			return 1;
 	}
 	if (!next)
 		return 1;
-	bill.at = next->serial;
+	current.at = next->serial;
 	return 0;
 }
 
 static long count(__u32 step, void *unused)
 {
-	struct sample *sample = sample_at(bill.at);
+	struct sample *sample = sample_at(current.at);
 
-	if (!sample || sample->time_ns <= bill.start_ns ||
-	    sample->time_ns > bill.end_ns)
+	if (!sample || sample->time_ns <= current.start_ns ||
+	    sample->time_ns > current.end_ns)
 		return 1;
-	bill.due.samples++;
-	bill.at = sample->earlier;
+	current.due.samples++;
+	current.at = sample->earlier;
 	return 0;
 }
 
 /* Each takes its part of what is left, so that no remainder is dropped. */
 static long spread(__u32 step, void *unused)
 {
-	struct sample *sample = sample_at(bill.at);
-	struct profile_cost part = { bill.due.uj / bill.due.samples,
-				     bill.due.runtime_ns / bill.due.samples,
+	struct sample *sample = sample_at(current.at);
+	struct profile_cost part = { current.due.uj / current.due.samples,
+				     current.due.runtime_ns /
+					     current.due.samples,
 				     1 };
 
 	pay(sample ? sample->stack : PROFILE_LOST, &part);
-	bill.due.uj -= part.uj;
-	bill.due.runtime_ns -= part.runtime_ns;
-	bill.due.samples--;
-	bill.at = sample ? sample->earlier : 0;
+	current.due.uj -= part.uj;
+	current.due.runtime_ns -= part.runtime_ns;
+	current.due.samples--;
+	current.at = sample ? sample->earlier : 0;
 	return 0;
 }
 
@@ -442,8 +444,9 @@ static __u64 nearest_stack(const struct thread *thread)
 	if (!before)
 		return thread->newest_stack;
 	after = sample_at(before->later);
-	if (after && before->time_ns <= bill.start_ns &&
-	    after->time_ns - bill.end_ns < bill.start_ns - before->time_ns)
+	if (after && before->time_ns <= current.start_ns &&
+	    after->time_ns - current.end_ns <
+		    current.start_ns - before->time_ns)
 		return after->stack;
 	return before->stack;
 }
@@ -458,22 +461,22 @@ static __u64 unsampled_stack(const struct etop_who *who)
 }
 
 /* Takes the part of a charge that falls within the recording, if any does. */
-static bool open_bill(const struct etop_charge *charge)
+static bool begin_charge(const struct etop_charge *charge)
 {
 	__u64 length = charge->end_ns - charge->start_ns, part;
 
-	bill.start_ns = charge->start_ns > since_ns ? charge->start_ns :
-						      since_ns;
-	bill.end_ns = charge->end_ns < until_ns ? charge->end_ns : until_ns;
-	if (bill.end_ns < bill.start_ns)
+	current.start_ns = charge->start_ns > since_ns ? charge->start_ns :
+							 since_ns;
+	current.end_ns = charge->end_ns < until_ns ? charge->end_ns : until_ns;
+	if (current.end_ns < current.start_ns)
 		return false;
 
-	bill.due = (struct profile_cost){ charge->cpu_uj + charge->dram_uj,
-					  charge->runtime_ns, 0 };
-	if (bill.end_ns - bill.start_ns < length) {
-		part = ((bill.end_ns - bill.start_ns) << 16) / length;
-		bill.due.uj = (bill.due.uj * part) >> 16;
-		bill.due.runtime_ns = (bill.due.runtime_ns * part) >> 16;
+	current.due = (struct profile_cost){ charge->cpu_uj + charge->dram_uj,
+					     charge->runtime_ns, 0 };
+	if (current.end_ns - current.start_ns < length) {
+		part = ((current.end_ns - current.start_ns) << 16) / length;
+		current.due.uj = (current.due.uj * part) >> 16;
+		current.due.runtime_ns = (current.due.runtime_ns * part) >> 16;
 	}
 	return true;
 }
@@ -489,25 +492,26 @@ int BPF_PROG(take_charge, const struct etop_charge *in_kernel)
 		return 0;
 	key = (struct thread_key){ charge.who.tid, charge.who.birth_ns };
 	thread = bpf_map_lookup_elem(&threads, &key);
-	if (!thread || !open_bill(&charge))
+	if (!thread || !begin_charge(&charge))
 		return 0;
 
-	bill.at = sample_at(thread->cursor) ? thread->cursor : thread->newest;
+	current.at = sample_at(thread->cursor) ? thread->cursor :
+						 thread->newest;
 	bpf_loop(MOST_STEPS, seek, NULL, 0);
-	thread->cursor = bill.at;
+	thread->cursor = current.at;
 	bpf_loop(MOST_STEPS, count, NULL, 0);
 
-	if (bill.due.samples) {
+	if (current.due.samples) {
 		thread->unsampled_ns = 0;
-		bill.at = thread->cursor;
-		bpf_loop(bill.due.samples, spread, NULL, 0);
+		current.at = thread->cursor;
+		bpf_loop(current.due.samples, spread, NULL, 0);
 		return 0;
 	}
-	thread->unsampled_ns += bill.due.runtime_ns;
+	thread->unsampled_ns += current.due.runtime_ns;
 	if (thread->newest && thread->unsampled_ns <= REACH * period_ns)
-		pay(nearest_stack(thread), &bill.due);
+		pay(nearest_stack(thread), &current.due);
 	else
-		pay(unsampled_stack(&charge.who), &bill.due);
+		pay(unsampled_stack(&charge.who), &current.due);
 	return 0;
 }
 

@@ -15,7 +15,7 @@
  * CLOCK_MONOTONIC in the initial time namespace. PIDs and UIDs are those of the
  * caller's namespaces.
  *
- * Absent figures: a field that is not measured or not known has all its bits
+ * Absent values: a field that is not measured or not known has all its bits
  * set. That is ETOP_ABSENT in a uint64_t, and -1 in the narrower types.
  *
  * Structs grow at their end, so a call that fills one takes its size. Fields
@@ -61,9 +61,9 @@ struct etop *etop_open(void);
 void etop_close(struct etop *etop);
 
 /*
- * After a reload every call fails with ESTALE, because all figures have started
+ * After a reload every call fails with ESTALE, because all accounts have started
  * again from zero. This moves the handle to the module that is loaded now.
- * Forget earlier figures, account ids and cursors.
+ * Forget earlier values, account ids and cursors.
  */
 int etop_reconnect(struct etop *etop);
 
@@ -71,8 +71,8 @@ int etop_reconnect(struct etop *etop);
 int etop_set_timeout(struct etop *etop, unsigned int milliseconds);
 
 /*
- * Waits until all that ran before this call has been billed. That takes about
- * one update of the counters, or 3 s if one of them has just stalled.
+ * Waits until all that ran before this call has been charged. That takes
+ * about one update of the counters, or 3 s if one of them has just stalled.
  */
 int etop_settle(struct etop *etop);
 
@@ -99,12 +99,12 @@ struct etop_energy {
 	uint64_t class_uj[ETOP_CLASSES];
 };
 
-/* Where a figure comes from. One that has several sources has several bits. */
+/* Where a value comes from. One that has several sources has several bits. */
 #define ETOP_MEASURED 0x10
 #define ETOP_DERIVED 0x20 /* by adding, subtracting or dividing others */
 #define ETOP_EXTRAPOLATED 0x40
 #define ETOP_MODELLED 0x80 /* at least in part, no meter is behind it */
-/* It rests on an estimate of the floor that errs high: tasks' joules err low. */
+/* Idle power was an estimate that errs high, so tasks' joules err low. */
 #define ETOP_FLOOR_ESTIMATED 0x100
 
 /* Of a device, a list of them or a probe, with the NUL. */
@@ -117,8 +117,8 @@ double etop_joules(uint64_t uj);
 
 enum etop_phase {
 	ETOP_ALIVE,
-	ETOP_ENDING, /* it has exited, and its last bills are to come */
-	ETOP_ENDED, /* its figures are final */
+	ETOP_ENDING, /* it has exited, and its last charges are to come */
+	ETOP_ENDED, /* its values are final */
 };
 
 /* How a task's uncertainty compares with its energy. */
@@ -130,7 +130,7 @@ enum etop_confidence {
 
 /*
  * A process or a thread, since it started or the module loaded. A process is
- * billed for all its threads, dead ones too.
+ * charged for all its threads, dead ones too.
  */
 struct etop_task {
 	uint64_t id; /* names the account; never reused, unlike a PID */
@@ -140,11 +140,11 @@ struct etop_task {
 	uid_t uid; /* effective */
 	char comm[16]; /* ends in NUL; any bytes, in no known encoding */
 	int32_t phase; /* enum etop_phase */
-	int32_t confidence; /* enum etop_confidence; absent if billed nothing */
+	int32_t confidence; /* enum etop_confidence; absent with no energy */
 	uint64_t start_ns;
 	uint64_t end_ns;
-	uint64_t runtime_ns; /* the time on a CPU that was billed */
-	struct etop_energy energy; /* above the idle floor */
+	uint64_t runtime_ns; /* the time on a CPU that was charged */
+	struct etop_energy energy; /* above idle power */
 	struct etop_energy children; /* processes only: ended descendants */
 	/*
 	 * By how much energy.uj may be off, either way. It is the module's own
@@ -153,13 +153,14 @@ struct etop_task {
 	uint64_t uncertainty_uj;
 	uint64_t wakeups; /* how often it slept and so was woken */
 	uint64_t cgroup_id; /* where it is, or last was */
-	uint64_t heir_id; /* once ended: the account whose children took it */
+	/* Once ended: the nearest living ancestor, whose children field has it. */
+	uint64_t heir_id;
 };
 
 /*
  * The joules of a process, in all classes. One that has ended is still found
  * while it is among the last 4096 to do so, and the call waits until its
- * figure is final, so this may follow waitpid(). The figure of a live process
+ * value is final, so this may follow waitpid(). The value of a live process
  * is a few milliseconds old, unless etop_settle() comes first. Errors:
  *	ESRCH		no such process
  *	ENODATA		it has no account yet: try again shortly
@@ -171,7 +172,7 @@ int etop_pidfd_joules(struct etop *etop, int pidfd, double *joules);
 /* A flag: return an ETOP_ENDING process as it stands. */
 #define ETOP_NO_WAIT 0x1u
 /*
- * A flag: add all its descendants, living or ended, to each figure but children.
+ * A flag: add all its descendants, living or ended, to each value but children.
  * Those that outlive it count until it exits, if this was asked before that.
  */
 #define ETOP_DESCENDANTS 0x2u
@@ -191,11 +192,11 @@ int etop_get_thread(struct etop *etop, pid_t tid, struct etop_task *thread,
 #define ETOP_PATH_MAX 1024
 
 /*
- * A cgroup, since it was made or the module loaded. It is billed for what tasks
+ * A cgroup, since it was made or the module loaded. It is charged for what tasks
  * ran in it and below it, wherever they went afterwards.
  */
 struct etop_cgroup {
-	uint64_t id; /* the inode number of its folder */
+	uint64_t id; /* the inode number of its directory */
 	uint64_t parent_id; /* absent for "/" */
 	int32_t phase; /* enum etop_phase; ETOP_ENDING once it is removed */
 	int32_t confidence; /* this and the next five: as for a task */
@@ -211,7 +212,7 @@ struct etop_cgroup {
 /*
  * The path is as in /proc/PID/cgroup: "/system.slice", without the mount point.
  * One that was removed is still found while it is among the last 1024 to be, and
- * the call waits until its figures are final, unless the flag is ETOP_NO_WAIT.
+ * the call waits until its values are final, unless the flag is ETOP_NO_WAIT.
  * Error: ESRCH, no such cgroup.
  */
 int etop_get_cgroup(struct etop *etop, const char *path, unsigned int flags,
@@ -239,18 +240,18 @@ int etop_name_workload(const char *path, struct etop_workload *workload,
 /* The machine */
 
 /*
- * The books since the module loaded. In each class, total is exactly
+ * The accounts since the module loaded. In each class, total is exactly
  * live + exited + idle + unattributed.
  */
 struct etop_totals {
 	uint64_t now_ns;
-	uint64_t billed_ns; /* what ran before this time is billed in full */
+	uint64_t billed_ns; /* what ran before this time is fully charged */
 	struct etop_energy total;
 	struct etop_energy live; /* running processes, in any namespace */
 	struct etop_energy exited;
 	struct etop_energy idle; /* what the machine draws doing nothing */
-	struct etop_energy unattributed; /* no task can be billed for it */
-	uint64_t busy_ns; /* for which CPUs have run tasks, billed yet or not */
+	struct etop_energy unattributed; /* no task can be charged for it */
+	uint64_t busy_ns; /* for which CPUs have run tasks, charged or not */
 };
 
 int etop_get_totals(struct etop *etop, struct etop_totals *totals, size_t size);
@@ -270,7 +271,7 @@ struct etop_info {
 	uint64_t late_tasks; /* tasks born when no account was ready */
 	uint64_t lost_cgroups; /* times that they changed too fast to follow */
 	int32_t learning; /* 1 if it learns the power of each task, else 0 */
-	int32_t modelled; /* 1 if a model has fed the books, else 0 */
+	int32_t modelled; /* 1 if a model has fed the accounts, else 0 */
 
 	/*
 	 * Its own time, over all CPUs. As a share of one CPU, it costs
@@ -285,7 +286,7 @@ struct etop_info {
 	uint64_t reads; /* and that behind read_ns */
 
 	uint64_t calibration_ns; /* what is left of one, while it runs */
-	/* 1 while some package's floor is as ETOP_FLOOR_ESTIMATED says, else 0. */
+	/* 1 while some package's idle power is only an estimate, else 0. */
 	int32_t floor_estimated;
 	int32_t reserved;
 };
@@ -306,12 +307,13 @@ struct etop_package {
 	int32_t stale; /* 1 while its counter stands still, else 0 */
 	int32_t signals; /* a mask of ETOP_HAS_* */
 	uint64_t update_ns; /* how often its counter seems to move */
-	uint64_t floor_uw[ETOP_CLASSES]; /* absent until it was seen idle */
-	uint64_t awake_uw[ETOP_CLASSES]; /* what being busy at all adds */
+	uint64_t floor_uw[ETOP_CLASSES]; /* idle power; absent until measured */
+	/* Base active power: what a package adds as soon as any task runs. */
+	uint64_t awake_uw[ETOP_CLASSES];
 	int32_t filtered; /* 1 if the CPU adds noise to its counters, else 0 */
 	int32_t reserved;
 	/*
-	 * In place of an absent floor_uw: the floor as extrapolated from changes
+	 * In place of an absent floor_uw: idle power, extrapolated from changes
 	 * in load. It includes awake_uw, so it errs high.
 	 */
 	uint64_t floor_estimate_uw[ETOP_CLASSES];
@@ -333,7 +335,7 @@ struct etop_core {
 	int32_t measured; /* 1, or 0 if its energy is inferred */
 	/*
 	 * Measured: the core's own counter, idle time included, as of when it
-	 * last ran a task. Inferred: what tasks were billed, in the CPU class,
+	 * last ran a task. Inferred: what tasks were charged, in the CPU class,
 	 * for running on it.
 	 */
 	uint64_t uj;
@@ -450,8 +452,7 @@ struct etop_program {
 	int32_t remainder; /* 1 or 0 */
 	uid_t uid; /* effective; absent in a remainder that several users share */
 	uint64_t processes; /* how many */
-	uint64_t
-		next_exit; /* the cursor of etop_next_exit() after the last of them */
+	uint64_t next_exit; /* etop_next_exit()'s cursor after the last one */
 	uint64_t runtime_ns; /* this and the rest: as for a task */
 	uint64_t wakeups;
 	uint64_t uncertainty_uj;
@@ -489,7 +490,7 @@ enum etop_scope {
 	ETOP_SCOPE_THREAD,
 	ETOP_SCOPE_DESCENDANTS, /* a process, and all that it starts or started */
 	ETOP_SCOPE_CGROUP,
-	ETOP_SCOPE_MACHINE, /* the idle floor too */
+	ETOP_SCOPE_MACHINE, /* with its idle power */
 };
 
 /* Flags for a window. With ETOP_NO_WAIT, each end is one or two updates old. */
@@ -513,7 +514,7 @@ struct etop_result {
 	int32_t confidence; /* in this energy; absent for a machine, or for none */
 	int32_t origin; /* a mask of ETOP_MEASURED and the like */
 	struct etop_energy energy; /* the scope's */
-	/* The whole machine's meanwhile. Any rest of total is unattributed. */
+	/* The whole machine's meanwhile. The remainder of total is unattributed. */
 	struct etop_energy total;
 	struct etop_energy tasks;
 	struct etop_energy idle;
@@ -569,7 +570,7 @@ struct etop_part {
 int etop_next_part(struct etop *etop, struct etop_cursor *cursor,
 		   struct etop_part *part, size_t size);
 
-/* Devices: the best figure for each part of the machine, from any source */
+/* Devices: the best value for each part of the machine, from any source */
 
 /*
  * Names form a tree, in which a dash leads down:
@@ -596,8 +597,7 @@ struct etop_device {
 	uint64_t uj; /* since the module loaded */
 	uint64_t time_ns; /* of its latest sample */
 	uint64_t stored_uj; /* what its source has left, if that is a battery */
-	uint64_t
-		power_uw; /* in its latest sample, if an active provider books it */
+	uint64_t power_uw; /* in its latest sample, from an active provider */
 };
 
 /* A flag: add what slow sources have probably drawn since their last sample. */
@@ -648,7 +648,7 @@ struct etop_probe_options {
 	const char *devices;
 	uint32_t flags; /* ETOP_MODELLED if its samples are not measurements */
 	uint32_t interval_ms; /* between samples, up to an hour; 0 for 1000 */
-	double idle_watts; /* beyond that of any probe inside it; billed to nobody */
+	double idle_watts; /* beyond that of any probe inside it; charged to nobody */
 };
 
 /*
@@ -671,7 +671,7 @@ struct etop_share {
 
 /*
  * Adds what was drawn since the last sample, or since activation. With shares,
- * what is above idle is billed to those processes in proportion. Errors:
+ * what is above idle is charged to those processes in proportion. Errors:
  *	EDOM		the joules are negative or not finite
  *	ERANGE		they are more than ETOP_PROBE_WATTS_MAX could explain
  *	ENOTCONN	the probe is inactive
@@ -689,7 +689,7 @@ struct etop_probe {
 	pid_t pid; /* of its provider; absent for the module's own counters */
 	int32_t state; /* enum etop_state */
 	int32_t origin; /* ETOP_MEASURED or ETOP_MODELLED */
-	uint64_t uj; /* the sum of its samples, booked or not */
+	uint64_t uj; /* the sum of its samples, whether used or not */
 	uint64_t time_ns; /* of the latest */
 	uint64_t stored_uj;
 };

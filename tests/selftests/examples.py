@@ -21,7 +21,7 @@ WATTS = 12  # of whatever runs
 
 
 def table(example, *sizes):
-    """Each row's words by their headings, after a check of its figures."""
+    """Each row's words by their headings, after a check of its values."""
     headings, *lines = map(
         str.split, run(BUILT / example, *sizes).stdout.splitlines())
     rows = [dict(zip(headings, line, strict=True)) for line in lines]
@@ -43,12 +43,12 @@ def test_without_the_module_they_say_how_to_load_it():
 
 def test_the_experiment_compares_two_rates():
     run("insmod", SIM_KO, "aperf=1")
-    folder = Path(tempfile.mkdtemp())
-    result = run(EXPERIMENT, 4, 0.2, BUILT / "fannkuch", 8, 3, cwd=folder)
+    out = Path(tempfile.mkdtemp())
+    result = run(EXPERIMENT, 4, 0.2, BUILT / "fannkuch", 8, 3, cwd=out)
     # The benchmark's known answer, from the warm-up and the runs at each rate.
     assert result.stdout == "1616\nPfannkuchen(8) = 22\n" * 10, result
     for hz in 1000, 10:
-        idle, study = (json.loads((folder / f"{name}-{hz}.json").read_text())
+        idle, study = (json.loads((out / f"{name}-{hz}.json").read_text())
                        for name in ("idle", "runs"))
         assert idle["environment"]["hz"] == study["environment"]["hz"] == hz
         assert idle["commands"][0]["runs"][0]["machine_joules"] > 1

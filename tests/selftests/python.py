@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The Python binding, on a module.
 
-On the wall's clock, a busy host stretches any piece of work. So figures are
+On the wall's clock, a busy host stretches any piece of work. So values are
 compared with the simulator's truth, or by margins that no stretch can close.
 
 Machines: dies
@@ -285,28 +285,28 @@ def test_a_call_in_progress_holds_up_no_other_window_nor_a_child():
         """Stops a thread between libetop's result and its parts."""
         if event == "call" and frame.f_code.co_name == "to_result":
             # As a signal handler would.
-            fails(errno.EBUSY, "begin another", etop.read, "held")
+            fails(errno.EBUSY, "begin another", etop.read, "open")
             inside.set()
             release.wait()
 
     def hold():
         sys.setprofile(pause)
-        results.append(etop.read("held"))
+        results.append(etop.read("open"))
 
     def child():
-        fails(errno.EBUSY, "begin another", etop.end, "held")
-        etop.begin("held")
-        etop.end("held")
+        fails(errno.EBUSY, "begin another", etop.end, "open")
+        etop.begin("open")
+        etop.end("open")
 
     inside, release, results = threading.Event(), threading.Event(), []
-    etop.begin("held")
+    etop.begin("open")
     holder = start(hold)
     until(inside.is_set)
     with etop.Window():
         reap(fork(child))
     release.set()
     holder.join()
-    assert results[0].seconds < etop.end("held").seconds
+    assert results[0].seconds < etop.end("open").seconds
 
 
 def test_limits_and_permission_name_the_remedy():
@@ -379,8 +379,8 @@ def test_a_model_is_marked():
         add()
     assert machine.result.joules == 2, machine.result
     assert own.result.gigahertz is None and own.result.energy.dram is None
-    for figure in machine.result, own.result, machine.result.devices["cpu"]:
-        assert etop.Origin.MODELLED in figure.origin, figure
+    for value in machine.result, own.result, machine.result.devices["cpu"]:
+        assert etop.Origin.MODELLED in value.origin, value
 
 
 main(globals())

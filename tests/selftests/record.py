@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""`etop record` as a user meets it. Its figures are tested in record_joules.
+"""`etop record` as a user meets it. Its joules are tested in record_joules.
 
 Machines: dies
 Kernels: any
@@ -157,11 +157,11 @@ def test_a_cpu_that_comes_online_is_sampled_and_its_programs_are_named():
 
 
 def test_in_a_container_it_finds_symbols_and_suggests_frame_pointers():
-    for folder, file in [("lib64", "/lib64/ld-linux-x86-64.so.2"),
+    for parent, file in [("lib64", "/lib64/ld-linux-x86-64.so.2"),
                          ("lib", "/lib/x86_64-linux-gnu/libc.so.6"),
                          ("lib", "libsubject.so"), (".", "subject")]:
-        Path("root", folder).mkdir(parents=True, exist_ok=True)
-        shutil.copy(file, Path("root", folder))
+        Path("root", parent).mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, Path("root", parent))
     shutil.move(DEBUG_FILE, "root/lib/libsubject.debug")
     debug_file = Path("root/lib/libsubject.debug")
     os.utime(debug_file, (0, 0))

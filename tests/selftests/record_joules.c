@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The figures of `etop record`, against the simulator's truth.
+ * The joules of `etop record`, against the simulator's truth.
  *
  * Machines: client
  */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The figures of `etop stat`, against the simulator's truth.
+ * The joules of `etop stat`, against the simulator's truth.
  *
  * Machines: client
  * Kernels: any
@@ -111,16 +111,16 @@ TEST(three_hundred_brief_processes_beside_a_hot_task)
 	EXPECT_NE(NULL, strstr(text("/warnings"), "the machine was busy"));
 }
 
-TEST(orphans_count_and_the_figures_add_up)
+TEST(orphans_count_and_the_parts_add_up)
 {
 	prepare();
 	start_sim("aperf=1 filtering=1");
 	start_etop("");
 	/* One ends before the script does, and the other outlives it. */
-	shell("echo 0 50 0 >orphan; echo 0 50 900 >survivor; echo 0 0 300 >rest");
+	shell("echo 0 50 0 >orphan; echo 0 50 900 >survivor; echo 0 0 300 >idle");
 	stat_with("-c 'echo $$ >first; (./interpreter orphan &);"
 		  " (./interpreter survivor &);"
-		  " ./interpreter rest & echo $! >last; wait'");
+		  " ./interpreter idle & echo $! >last; wait'");
 
 	EXPECT_AT_MOST(true_family().uj, 1200000);
 	EXPECT_NEAR(true_family().uj, millionths(RUN "joules"), 3);
@@ -147,7 +147,7 @@ TEST(orphans_count_and_the_figures_add_up)
 
 /*
  * The hot one is the faster, so that time alone would rank them wrongly. Verdicts
- * with the floor go by the clock, which leaps here whenever the host is read.
+ * with idle power go by the clock, which leaps here whenever the host is read.
  */
 TEST(scripts_of_one_interpreter_rank_in_either_order_and_tie_with_themselves)
 {
@@ -230,8 +230,8 @@ TEST(kernel_threads_that_follow_the_command_are_shown_and_warned_of)
 		memcpy(pages + i, &i, sizeof(i));
 	MUST(madvise(pages, size, MADV_MERGEABLE));
 	write_file(KSM "sleep_millisecs", "0");
-	shell("echo 0 0 300 >rest");
-	stat_with("-c 'echo 1 >" KSM "run; ./interpreter rest; echo 0 >" KSM
+	shell("echo 0 0 300 >idle");
+	stat_with("-c 'echo 1 >" KSM "run; ./interpreter idle; echo 0 >" KSM
 		  "run'");
 
 	EXPECT_NEAR(true_process(find_kernel_thread("ksmd")).uj,
@@ -296,7 +296,7 @@ static _Noreturn void model_ten_watts(void)
 	}
 }
 
-TEST(without_counters_figures_are_missing_or_modelled)
+TEST(without_counters_values_are_missing_or_modelled)
 {
 	pid_t provider;
 

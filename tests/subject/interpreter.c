@@ -3,7 +3,7 @@
  * usage: interpreter SCRIPT
  *
  * What the tests of `etop stat` measure: one program whose power depends on its
- * script. Each line of that is "MILLIWATTS BUSY_MS REST_MS", where 0 mW leaves the
+ * script. Each line of that is "MILLIWATTS BUSY_MS IDLE_MS", where 0 mW leaves the
  * power as it is.
  */
 #include <fcntl.h>
@@ -31,14 +31,14 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	while (fgets(line, sizeof(line), script)) {
 		char *rest;
-		long milliwatts = strtol(line, &rest, 10), rest_ms;
+		long milliwatts = strtol(line, &rest, 10), idle_ms;
 
 		if (milliwatts)
 			draw(milliwatts);
 		spin_us(1000 * strtol(rest, &rest, 10));
-		rest_ms = strtol(rest, NULL, 10);
-		if (rest_ms)
-			usleep(1000 * rest_ms);
+		idle_ms = strtol(rest, NULL, 10);
+		if (idle_ms)
+			usleep(1000 * idle_ms);
 	}
 	fclose(script);
 	return EXIT_SUCCESS;

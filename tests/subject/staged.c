@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Takes the library's place under `etop stat`, so that all but the measuring can
- * be tested without a guest. A command dictates its own figures, by leaving
+ * be tested without a guest. A command dictates its own values, by leaving
  * "JOULES SECONDS OTHERS_JOULES KERNEL_JOULES" in the file "cost", where the last is
- * a part of the one before. A negative cost is a counter that stood still. The
- * floor is 5 W and there is no DRAM, unless the environment says otherwise.
+ * a part of the one before. A negative cost is a counter that stood still.
+ * Idle power is 5 W and there is no DRAM, unless the environment says otherwise.
  */
 #include <errno.h>
 #include <math.h>
@@ -60,8 +60,9 @@ int etop_next_package(struct etop *etop, struct etop_cursor *cursor,
 	*package = (struct etop_package){
 		.cpus = 1,
 		.update_ns = 1000000,
-		.floor_uw = { of_cpu(getenv("NO_FLOOR") ? NAN :
-							  setting("FLOOR", 5))
+		.floor_uw = { of_cpu(getenv("IDLE_UNKNOWN") ?
+					     NAN :
+					     setting("IDLE_WATTS", 5))
 				      .uj },
 	};
 	return !cursor->next++;
@@ -80,7 +81,7 @@ int etop_window_end(struct etop *etop, const char *label,
 	char *rest;
 	double joules = strtod(cost.chars, &rest);
 	double seconds = strtod(rest, &rest), others = strtod(rest, &rest);
-	double floor_watts = setting("FLOOR", 5);
+	double idle_watts = setting("IDLE_WATTS", 5);
 
 	if (joules < 0)
 		return -ETIME;
@@ -97,9 +98,9 @@ int etop_window_end(struct etop *etop, const char *label,
 		.origin = (getenv("MODELLED") ? ETOP_MODELLED : ETOP_DERIVED) |
 			  (getenv("ESTIMATED") ? ETOP_FLOOR_ESTIMATED : 0),
 		.energy = of_cpu(joules),
-		.total = of_cpu(joules + others + floor_watts * seconds),
+		.total = of_cpu(joules + others + idle_watts * seconds),
 		.tasks = of_cpu(joules + others),
-		.idle = of_cpu(floor_watts * seconds),
+		.idle = of_cpu(idle_watts * seconds),
 	};
 	package_uj = result->total.uj;
 	return 0;

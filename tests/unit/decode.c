@@ -30,7 +30,7 @@ TEST(unknown_attributes_are_skipped_and_missing_ones_are_absent)
 {
 	struct nlattr *energy;
 
-	nla_put_string(message, UNKNOWN_TYPE, "news");
+	nla_put_string(message, UNKNOWN_TYPE, "unknown");
 	nla_put_u32(message, ETOP_A_TASK_PID, 42);
 	energy = nla_nest_start(message, ETOP_A_TASK_ENERGY);
 	nla_put_u64(message, ETOP_A_ENERGY_CPU, 0);
@@ -130,9 +130,9 @@ TEST(a_number_of_the_wrong_size_is_refused)
 TEST(a_device_whose_name_is_not_plain_is_refused)
 {
 	nla_put_string(message, ETOP_A_DEVICE_NAMES, "cpu-0,gpu-0000:03:00.0");
-	EXPECT_EQ(0, decode(&libetop_booking));
+	EXPECT_EQ(0, decode(&libetop_device_account));
 	nla_put_string(message, ETOP_A_DEVICE_NAMES, "cpu\033[2J");
-	EXPECT_EQ(-EPROTO, decode(&libetop_booking));
+	EXPECT_EQ(-EPROTO, decode(&libetop_device_account));
 }
 
 TEST(a_cut_reply_is_refused)

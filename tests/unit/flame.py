@@ -28,18 +28,18 @@ STACKS = [
 class Chromium:
     """Speaks the DevTools protocol, over pipes. No name resolves."""
 
-    def __init__(self, folder):
+    def __init__(self, scratch):
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >log 2>&1', "sh",
              "chromium", "--headless", "--no-sandbox", "--disable-gpu",
              "--disable-dev-shm-usage", "--disable-background-networking",
              "--disable-component-update", "--no-proxy-server",
              "--host-resolver-rules=MAP * ~NOTFOUND", "--window-size=1200,700",
-             "--remote-debugging-pipe", f"--user-data-dir={folder}",
+             "--remote-debugging-pipe", f"--user-data-dir={scratch}",
              "about:blank"],
-            cwd=folder, env={**os.environ, "HOME": folder}, bufsize=0,
+            cwd=scratch, env={**os.environ, "HOME": scratch}, bufsize=0,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.log = Path(folder, "log")
+        self.log = Path(scratch, "log")
         self.ids = itertools.count(1)
         self.unread = b""
         self.session = {}
@@ -102,7 +102,7 @@ class Chromium:
 def draw(name, stacks):
     words = [word for joules, *names in stacks
              for word in [str(joules * 10**6), *names, ""]]
-    path = Path(folder, name)
+    path = Path(scratch, name)
     path.write_bytes(subprocess.check_output([DRAW, HOSTILE, *words]))
     return path.as_uri()
 
@@ -198,8 +198,8 @@ def test_nothing_failed_and_nothing_else_was_loaded():
             ] == ["flame.svg", "empty.svg"]
 
 
-with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-    browser = Chromium(folder)
+with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+    browser = Chromium(scratch)
     try:
         harness["main"](globals())
     finally:

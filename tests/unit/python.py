@@ -18,8 +18,8 @@ from etop import _libetop as c, _results, _windows  # noqa: E402
 from lib.harness import main, run  # noqa: E402
 
 BUILD = TOP / os.environ.get("BUILD", "build")
-FOLDER = tempfile.TemporaryDirectory()
-ROOT = Path(FOLDER.name)
+SCRATCH = tempfile.TemporaryDirectory()
+ROOT = Path(SCRATCH.name)
 STRUCTS = [value for name, value in vars(c).items() if name.startswith("etop_")]
 NEVER_GROW = [c.etop_energy, c.etop_cursor]
 C_TYPES = {None: "void", ctypes.c_char: "char", ctypes.c_int32: "int32_t",
@@ -224,7 +224,7 @@ def test_a_missing_library_names_the_remedy():
 
 
 def test_pip_installs_it_without_a_network():
-    # pip builds in the folder that it is given.
+    # pip builds in the directory that it is given.
     source = shutil.copytree(TOP / "user/python", ROOT / "source")
     python = ROOT / "env/bin/python"
     run(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip",

@@ -102,7 +102,7 @@ TEST(every_form_owns_up_to_a_model)
 	EXPECT_HOLDS(output, ">modelled</tspan>");
 }
 
-TEST(every_form_owns_up_to_an_estimated_floor)
+TEST(every_form_owns_up_to_an_estimated_idle_power)
 {
 	spend(1, 1, WORDS("app", "main"));
 	profile.floor_estimated = true;
@@ -144,8 +144,8 @@ TEST(each_flaw_comes_with_its_remedy)
 TEST(an_empty_profile_says_so)
 {
 	EXPECT_STREQ("", written(write_folded));
-	EXPECT_HOLDS(written(write_whole_table), "No energy was billed");
-	EXPECT_HOLDS(written(write_flame_graph), "No energy was billed");
+	EXPECT_HOLDS(written(write_whole_table), "No energy was charged");
+	EXPECT_HOLDS(written(write_flame_graph), "No energy was charged");
 }
 
 TEST(names_stay_text)

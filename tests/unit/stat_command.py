@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0-only
-"""`etop stat` as users see it, on the figures of tests/subject/staged.c."""
+"""`etop stat` as users see it, on the values of tests/subject/staged.c."""
 
 import csv
 import json
@@ -228,7 +228,7 @@ def test_no_interval_goes_below_zero():
         "summary"].values() if summary and summary["deviation"]} == {0}
 
 
-def test_the_floor_can_turn_the_verdict():
+def test_idle_power_can_turn_the_verdict():
     afresh()
     report = stat("-v", "--json", "out.json",
                   "-c", costing("fast", *["10 1"] * 10),
@@ -243,7 +243,7 @@ def test_the_floor_can_turn_the_verdict():
     assert "too few runs" in stat("-r3", "-c", "true", "-c", "true")
 
 
-def test_doubts_are_voiced():
+def test_unreliable_runs_are_warned_of():
     afresh()
     for costs, warning in [
             ((9, 9, 30, 9, 9), "outliers in 1 of 5 runs"),
@@ -256,17 +256,17 @@ def test_doubts_are_voiced():
         [only] = saved()["warnings"]
         assert warning in only and f"Warning: {only}" in report, report
     Path("cost").write_text("1")
-    assert "floor is not known" in stat("true", NO_FLOOR="1")
-    assert "<not measured>   idle\n" in stat("-v", "true", NO_FLOOR="1")
+    assert "idle power is not known" in stat("true", IDLE_UNKNOWN="1")
+    assert "<not measured>   idle\n" in stat("-v", "true", IDLE_UNKNOWN="1")
 
 
 def test_only_orphans_that_outlive_the_command_are_warned_of():
     afresh()
-    linger = "timeout 60 cat fifo >/dev/null 2>&1 &"
+    orphan = "timeout 60 cat fifo >/dev/null 2>&1 &"
     os.mkfifo("fifo")
     with open("fifo", "r+b", buffering=0):
-        assert "outlived" in stat("-c", linger)
-        assert "outlived" not in stat("--prepare", linger, "true")
+        assert "outlived" in stat("-c", orphan)
+        assert "outlived" not in stat("--prepare", orphan, "true")
         # This also shows that an orphan is not left a zombie.
         assert "outlived" not in stat("-c", """
             (sleep 0.1 & echo $! >pid)
@@ -377,7 +377,7 @@ def test_a_model_is_named_in_every_output():
                 } == {bool(environment)}
 
 
-def test_an_estimated_floor_is_named_in_every_output():
+def test_an_estimated_idle_power_is_named_in_every_output():
     afresh()
     for environment in {}, {"ESTIMATED": "1"}:
         report = stat("--json=out.json", "--csv=out.csv", "--svg=out.svg",
@@ -437,8 +437,8 @@ def assert_withheld(report, reason):
 def test_unsound_runs_on_either_side_give_no_verdict_and_pass_no_gate():
     afresh()
     for cost, environment, reason in [
-            (50, {"NO_FLOOR": "1"}, "floor was not known in 4 of 4 runs"),
-            (50, {"ESTIMATED": "1"}, "floor was an estimate"),
+            (50, {"IDLE_UNKNOWN": "1"}, "power was not known in 4 of 4 runs"),
+            (50, {"ESTIMATED": "1"}, "idle power was an estimate"),
             (50, {"LOST": "1"}, "could not account"),
             (50, {"CONFIDENCE": "0"}, "confidence was low"),
             (0, {"CONFIDENCE": "-1"}, "or missing"),
@@ -458,14 +458,14 @@ def test_unsound_runs_on_either_side_give_no_verdict_and_pass_no_gate():
 
 def test_work_that_outlives_a_command_gives_no_verdict():
     afresh()
-    linger = "timeout 60 cat fifo >/dev/null 2>&1 &"
+    orphan = "timeout 60 cat fifo >/dev/null 2>&1 &"
     os.mkfifo("fifo")
     with open("fifo", "r+b", buffering=0):
         assert_withheld(stat("-r4", "--json=out.json", "-c", "true",
-                             "-c", linger), "outlived")
+                             "-c", orphan), "outlived")
         os.rename("out.json", "base")
         gated = "-r4", "--baseline=base", "--threshold=5", "-c", "true"
-        assert "outlived" in stat(*gated, "-c", linger, status=125)
+        assert "outlived" in stat(*gated, "-c", orphan, status=125)
         stat(*gated)
 
 
@@ -473,21 +473,21 @@ def test_sides_that_were_measured_differently_give_no_verdict():
     afresh()
     save_base(20)
     for environment, reason in [
-            ({"FLOOR": "9"}, "is 9 W, and the baseline's was 5 W"),
+            ({"IDLE_WATTS": "9"}, "is 9 W, and the baseline's was 5 W"),
             ({"DRAM": "1"}, "dram_joules"), ({"MODELLED": "1"}, "modelled")]:
         assert_withheld(gate(16, 125, **environment), reason)
 
 
-def test_a_drift_of_the_floor_decides_nothing():
+def test_a_drift_of_idle_power_decides_nothing():
     afresh()
     save_base(10)
-    gate(13, 123, FLOOR="5.3")
+    gate(13, 123, IDLE_WATTS="5.3")
     assert verdicts() == ["more", "more"]
-    # 2% either way: that may be the floor, but is within the threshold.
-    gate(9.8, 0, FLOOR="5.2")
+    # 2% either way: that may be idle power, but is within the threshold.
+    gate(9.8, 0, IDLE_WATTS="5.2")
     assert verdicts() == ["withheld", "withheld"]
-    # 3% more as measured, but 7% if the floor is merely taken to be higher.
-    assert "floor differs" in gate(10.3, 125, FLOOR="5.4")
+    # 3% more as measured, but 7% if idle power was only measured higher.
+    assert "idle power differs" in gate(10.3, 125, IDLE_WATTS="5.4")
 
 
 def test_kernel_threads_have_a_row_and_are_not_taken_for_a_busy_machine():
@@ -590,7 +590,7 @@ def test_a_bad_baseline_is_refused_before_anything_runs():
 
     Path("base").write_text(f"\ufeff{good.replace('1', '1.0')}\r\n")
     report = stat("--baseline=base", "-c", "echo 3 >cost")
-    assert "the baseline: the idle floor was not known" in report, report
+    assert "the baseline: idle power was not known" in report, report
 
 
 def test_a_wrong_command_line_is_named():

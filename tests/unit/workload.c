@@ -219,13 +219,13 @@ static const char *const tenants[] = {
 	TH_LOG("%s has %s", path, inside.field)
 
 static void expect_apart(struct __test_metadata *_metadata, const char *tenant,
-			 const char *stranger, const char *child)
+			 const char *owner, const char *child)
 {
 	struct etop_workload own, inside, outside;
 	char path[ETOP_PATH_MAX];
 
 	etop_name_workload(tenant, &own, sizeof(own));
-	sprintf(path, "%s%s", stranger, child);
+	sprintf(path, "%s%s", owner, child);
 	etop_name_workload(path, &outside, sizeof(outside));
 	sprintf(path, "%s%s", tenant, child);
 	etop_name_workload(path, &inside, sizeof(inside));

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 /*
- * The books reach only to a counter's last update, and a window's ends fall
- * between two. So the caller sleeps through a few updates, which shows the rate at
- * which all else is drawing, and that carries the figures to the very instant.
- * Whatever rests meanwhile, such as the caller, needs no correction and is exact.
+ * The accounts reach only to a counter's last update, and a window's ends fall
+ * between two updates. So the caller sleeps through a few of them. That shows the
+ * power of everything else, from which the sums are extrapolated to the instant.
+ * Whatever is idle meanwhile, such as the caller, needs no correction and is exact.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,10 +17,10 @@
 #define UPDATE_NS (1100 * NS_PER_MS / 1000)
 #define WATCH_NS (4 * NS_PER_MS)
 
-void libetop_tally_free(struct tally *tally)
+void libetop_checkpoint_free(struct checkpoint *checkpoint)
 {
-	free(tally->parts.all);
-	tally->parts = (struct parts){ 0 };
+	free(checkpoint->parts.all);
+	checkpoint->parts = (struct parts){ 0 };
 }
 
 static bool is_same(const struct part *a, const struct part *b)
@@ -29,10 +29,11 @@ static bool is_same(const struct part *a, const struct part *b)
 	       !strcmp(a->shown.name, b->shown.name);
 }
 
-const struct part *libetop_tally_part(const struct tally *tally,
-				      const struct part *part, size_t index)
+const struct part *libetop_checkpoint_part(const struct checkpoint *checkpoint,
+					   const struct part *part,
+					   size_t index)
 {
-	const struct parts *parts = &tally->parts;
+	const struct parts *parts = &checkpoint->parts;
 
 	for (size_t i = 0; i < parts->count; i++)
 		if (is_same(&parts->all[(index + i) % parts->count], part))
@@ -165,23 +166,24 @@ static int add_cores(struct etop *etop, struct parts *parts)
 	return got;
 }
 
-static void set_energy(struct tally *tally, enum sum sum,
+static void set_energy(struct checkpoint *checkpoint, enum sum sum,
 		       const struct etop_energy *energy)
 {
-	memcpy(&tally->sums[sum], energy->class_uj, sizeof(energy->class_uj));
+	memcpy(&checkpoint->sums[sum], energy->class_uj,
+	       sizeof(energy->class_uj));
 }
 
-static void set_scope(struct tally *tally, const struct row *row,
+static void set_scope(struct checkpoint *checkpoint, const struct row *row,
 		      const struct etop_energy *energy, uint64_t runtime_ns)
 {
-	set_energy(tally, SUM_ENERGY, energy);
-	tally->sums[SUM_RUNTIME] = runtime_ns;
-	tally->sums[SUM_CYCLES] = row->cycles;
-	tally->sums[SUM_CLOCKED] = row->clocked_ns;
+	set_energy(checkpoint, SUM_ENERGY, energy);
+	checkpoint->sums[SUM_RUNTIME] = runtime_ns;
+	checkpoint->sums[SUM_CYCLES] = row->cycles;
+	checkpoint->sums[SUM_CLOCKED] = row->clocked_ns;
 }
 
 static int read_account(struct etop *etop, const struct request *scope,
-			struct tally *tally)
+			struct checkpoint *checkpoint)
 {
 	struct row row;
 	int err = libetop_ask_account(etop, scope, &row);
@@ -189,24 +191,25 @@ static int read_account(struct etop *etop, const struct request *scope,
 	if (err)
 		return err;
 	if (scope->path) {
-		tally->id = row.cgroup.id;
-		tally->phase = row.cgroup.phase;
-		tally->confidence = row.cgroup.confidence;
-		tally->sums[SUM_UNCERTAINTY] = row.cgroup.uncertainty_uj;
-		set_scope(tally, &row, &row.cgroup.energy,
+		checkpoint->id = row.cgroup.id;
+		checkpoint->phase = row.cgroup.phase;
+		checkpoint->confidence = row.cgroup.confidence;
+		checkpoint->sums[SUM_UNCERTAINTY] = row.cgroup.uncertainty_uj;
+		set_scope(checkpoint, &row, &row.cgroup.energy,
 			  row.cgroup.runtime_ns);
 	} else {
-		tally->id = row.task.id;
-		tally->phase = row.task.phase;
-		tally->confidence = row.task.confidence;
-		tally->sums[SUM_UNCERTAINTY] = row.task.uncertainty_uj;
-		set_scope(tally, &row, &row.task.energy, row.task.runtime_ns);
+		checkpoint->id = row.task.id;
+		checkpoint->phase = row.task.phase;
+		checkpoint->confidence = row.task.confidence;
+		checkpoint->sums[SUM_UNCERTAINTY] = row.task.uncertainty_uj;
+		set_scope(checkpoint, &row, &row.task.energy,
+			  row.task.runtime_ns);
 	}
 	return 0;
 }
 
 /* The lists are calls of their own, but must not extend the time limit. */
-static int read_parts(struct etop *etop, struct tally *tally)
+static int read_parts(struct etop *etop, struct checkpoint *checkpoint)
 {
 	int64_t call_start_ns = etop->call_start_ns;
 	struct tree *being_listed = etop->tree;
@@ -214,9 +217,9 @@ static int read_parts(struct etop *etop, struct tally *tally)
 	int err;
 
 	etop->tree = NULL;
-	err = add_devices(etop, &tally->parts);
+	err = add_devices(etop, &checkpoint->parts);
 	if (!err)
-		err = add_cores(etop, &tally->parts);
+		err = add_cores(etop, &checkpoint->parts);
 	libetop_free_tree(etop->tree);
 	etop->tree = being_listed;
 	etop->call_start_ns = call_start_ns;
@@ -225,7 +228,7 @@ static int read_parts(struct etop *etop, struct tally *tally)
 					 &libetop_envelope, &row);
 }
 
-static int read_machine(struct etop *etop, struct tally *tally)
+static int read_machine(struct etop *etop, struct checkpoint *checkpoint)
 {
 	struct row row;
 	int err = libetop_ask_machine(etop, ETOP_CMD_GET_TOTALS,
@@ -233,14 +236,14 @@ static int read_machine(struct etop *etop, struct tally *tally)
 
 	if (err)
 		return err;
-	set_scope(tally, &row, &row.totals.total, row.runtime_ns);
-	set_energy(tally, SUM_TOTAL, &row.totals.total);
-	set_energy(tally, SUM_IDLE, &row.totals.idle);
-	set_energy(tally, SUM_TASKS, &row.totals.live);
+	set_scope(checkpoint, &row, &row.totals.total, row.runtime_ns);
+	set_energy(checkpoint, SUM_TOTAL, &row.totals.total);
+	set_energy(checkpoint, SUM_IDLE, &row.totals.idle);
+	set_energy(checkpoint, SUM_TASKS, &row.totals.live);
 	for (int class = 0; class < ETOP_CLASSES; class ++)
-		tally->sums[SUM_TASKS + class] +=
+		checkpoint->sums[SUM_TASKS + class] +=
 			or_zero(row.totals.exited.class_uj[class]);
-	return add_domains(etop, &tally->parts);
+	return add_domains(etop, &checkpoint->parts);
 }
 
 static struct envelope last_envelope(const struct etop *etop)
@@ -251,36 +254,37 @@ static struct envelope last_envelope(const struct etop *etop)
 	return row.envelope;
 }
 
-/* It takes several requests, and is taken again if billing moved on meanwhile. */
-int libetop_tally_now(struct etop *etop, const struct request *scope,
-		      struct tally *tally)
+/* It takes several requests, and is taken again if the accounts moved meanwhile. */
+int libetop_checkpoint_now(struct etop *etop, const struct request *scope,
+			   struct checkpoint *checkpoint)
 {
 	int err, tries = TRIES;
 
 	do {
-		libetop_tally_free(tally);
-		*tally =
-			(struct tally){ .phase = ETOP_ALIVE, .confidence = -1 };
-		err = read_machine(etop, tally);
+		libetop_checkpoint_free(checkpoint);
+		*checkpoint = (struct checkpoint){ .phase = ETOP_ALIVE,
+						   .confidence = -1 };
+		err = read_machine(etop, checkpoint);
 		if (err)
 			return err;
-		tally->metered_ns = last_envelope(etop).metered_ns;
-		err = scope->command ? read_account(etop, scope, tally) :
-				       read_parts(etop, tally);
+		checkpoint->metered_ns = last_envelope(etop).metered_ns;
+		err = scope->command ? read_account(etop, scope, checkpoint) :
+				       read_parts(etop, checkpoint);
 		if (err)
 			return err;
-		tally->now_ns = last_envelope(etop).now_ns;
-	} while (last_envelope(etop).metered_ns != tally->metered_ns &&
+		checkpoint->now_ns = last_envelope(etop).now_ns;
+	} while (last_envelope(etop).metered_ns != checkpoint->metered_ns &&
 		 --tries);
 	return 0;
 }
 
 /*
- * Sleeps for @pause_ns, and then until the figures reach past *@time_ns. With 0,
+ * Sleeps for @pause_ns, and then until the accounts reach past *@time_ns. With 0,
  * that is set to when the call began, by the module's clock, which need not be ours.
  */
-static int tally_after(struct etop *etop, const struct request *scope,
-		       int64_t pause_ns, uint64_t *time_ns, struct tally *tally)
+static int checkpoint_after(struct etop *etop, const struct request *scope,
+			    int64_t pause_ns, uint64_t *time_ns,
+			    struct checkpoint *checkpoint)
 {
 	int err = libetop_pause_for(etop, pause_ns);
 	struct row row;
@@ -294,27 +298,28 @@ static int tally_after(struct etop *etop, const struct request *scope,
 			*time_ns = row.envelope.now_ns -
 				   (libetop_now_ns() - etop->call_start_ns);
 		if (row.envelope.metered_ns > *time_ns)
-			return libetop_tally_now(etop, scope, tally);
+			return libetop_checkpoint_now(etop, scope, checkpoint);
 		err = libetop_pause(etop);
 	}
 	return err;
 }
 
-/* Takes two tallies while the caller sleeps, and tells when it was called. */
+/* Takes two checkpoints while the caller sleeps, and tells when it was called. */
 static int watch(struct etop *etop, const struct request *scope,
-		 uint64_t *called_ns, struct tally *first, struct tally *last)
+		 uint64_t *called_ns, struct checkpoint *first,
+		 struct checkpoint *last)
 {
 	uint64_t later_ns;
 	int err;
 
 	*called_ns = 0;
-	err = tally_after(etop, scope, UPDATE_NS, called_ns, first);
+	err = checkpoint_after(etop, scope, UPDATE_NS, called_ns, first);
 	/* Packages may be out of step, and each must have moved again. */
 	later_ns = first->metered_ns + WATCH_NS - UPDATE_NS;
 	if (later_ns < first->now_ns)
 		later_ns = first->now_ns;
 	if (!err)
-		err = tally_after(etop, scope, WATCH_NS, &later_ns, last);
+		err = checkpoint_after(etop, scope, WATCH_NS, &later_ns, last);
 	return !err && last->id != first->id ? -ESRCH : err;
 }
 
@@ -344,18 +349,19 @@ void libetop_sum_system(struct parts *parts)
 	}
 }
 
-static double step_of(const struct tally *first, const struct part *part,
+static double step_of(const struct checkpoint *first, const struct part *part,
 		      size_t index)
 {
-	const struct part *earlier = libetop_tally_part(first, part, index);
+	const struct part *earlier =
+		libetop_checkpoint_part(first, part, index);
 
 	return earlier ? (double)(part->shown.uj - or_zero(earlier->shown.uj)) :
 			 0;
 }
 
 /* How far the counters of the integrated GPUs within a device have moved. */
-static double gpu_step(const struct tally *last, const struct tally *first,
-		       const char *device)
+static double gpu_step(const struct checkpoint *last,
+		       const struct checkpoint *first, const char *device)
 {
 	size_t length = strlen(device);
 	double step = 0;
@@ -375,7 +381,7 @@ static double gpu_step(const struct tally *last, const struct tally *first,
  * Moves @last to @time_ns, at the rate since @first. Providers report in lumps,
  * which tell no rate, so only what the CPU's counters measure is moved.
  */
-static void carry_all(struct tally *last, const struct tally *first,
+static void carry_all(struct checkpoint *last, const struct checkpoint *first,
 		      bool of_machine, uint64_t time_ns)
 {
 	double steps = (double)(int64_t)(time_ns - last->metered_ns) /
@@ -386,7 +392,7 @@ static void carry_all(struct tally *last, const struct tally *first,
 	for (int i = 0; i < SUM_CYCLES; i++) {
 		bool of_scope = i < SUM_TOTAL || i >= SUM_RUNTIME;
 
-		/* What has ended keeps its final figure. */
+		/* What has ended keeps its final value. */
 		if ((!of_scope || last->phase == ETOP_ALIVE) &&
 		    (i >= SUM_RUNTIME || i % ETOP_CLASSES <= ETOP_CLASS_DRAM))
 			move(&last->sums[i],
@@ -412,35 +418,36 @@ static void carry_all(struct tally *last, const struct tally *first,
 	last->now_ns = time_ns;
 }
 
-int libetop_tally_on_return(struct etop *etop, const struct request *scope,
-			    struct tally *tally)
+int libetop_checkpoint_on_return(struct etop *etop, const struct request *scope,
+				 struct checkpoint *checkpoint)
 {
-	struct tally first = { 0 };
+	struct checkpoint first = { 0 };
 	uint64_t called_ns;
-	int err = watch(etop, scope, &called_ns, &first, tally);
+	int err = watch(etop, scope, &called_ns, &first, checkpoint);
 
 	if (!err)
-		carry_all(tally, &first, !scope->command, tally->now_ns);
-	libetop_tally_free(&first);
+		carry_all(checkpoint, &first, !scope->command,
+			  checkpoint->now_ns);
+	libetop_checkpoint_free(&first);
 	return err;
 }
 
-int libetop_tally_at_call(struct etop *etop, const struct request *scope,
-			  struct tally *tally)
+int libetop_checkpoint_at_call(struct etop *etop, const struct request *scope,
+			       struct checkpoint *checkpoint)
 {
-	struct tally first = { 0 };
+	struct checkpoint first = { 0 };
 	uint64_t called_ns;
-	int err = watch(etop, scope, &called_ns, &first, tally);
+	int err = watch(etop, scope, &called_ns, &first, checkpoint);
 
 	if (!err)
-		carry_all(tally, &first, !scope->command, called_ns);
-	libetop_tally_free(&first);
+		carry_all(checkpoint, &first, !scope->command, called_ns);
+	libetop_checkpoint_free(&first);
 
-	/* The last bills of a process come after it has exited. */
-	while (!err && tally->phase == ETOP_ENDING) {
+	/* The last charges of a process come after it has exited. */
+	while (!err && checkpoint->phase == ETOP_ENDING) {
 		err = libetop_pause(etop);
 		if (!err)
-			err = read_account(etop, scope, tally);
+			err = read_account(etop, scope, checkpoint);
 	}
 	return err;
 }

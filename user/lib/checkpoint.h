@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
-/* A tally is all that a window's scope and the machine had spent at one time. */
-#ifndef LIBETOP_TALLY_H
-#define LIBETOP_TALLY_H
+/* A checkpoint is what a window's scope and the machine had spent by one time. */
+#ifndef LIBETOP_CHECKPOINT_H
+#define LIBETOP_CHECKPOINT_H
 
 #include "../absent.h"
 #include "internal.h"
@@ -19,9 +19,9 @@ enum sum {
 	SUMS
 };
 
-struct tally {
+struct checkpoint {
 	uint64_t now_ns;
-	uint64_t metered_ns; /* the time that the figures reach */
+	uint64_t metered_ns; /* the time that the sums reach */
 	uint64_t id; /* of the account */
 	int32_t phase;
 	int32_t confidence; /* in the whole account */
@@ -30,17 +30,18 @@ struct tally {
 };
 
 /* The machine has no request. A result is to be freed, even after an error. */
-int libetop_tally_now(struct etop *etop, const struct request *scope,
-		      struct tally *tally);
-int libetop_tally_on_return(struct etop *etop, const struct request *scope,
-			    struct tally *tally);
-int libetop_tally_at_call(struct etop *etop, const struct request *scope,
-			  struct tally *tally);
-void libetop_tally_free(struct tally *tally);
+int libetop_checkpoint_now(struct etop *etop, const struct request *scope,
+			   struct checkpoint *checkpoint);
+int libetop_checkpoint_on_return(struct etop *etop, const struct request *scope,
+				 struct checkpoint *checkpoint);
+int libetop_checkpoint_at_call(struct etop *etop, const struct request *scope,
+			       struct checkpoint *checkpoint);
+void libetop_checkpoint_free(struct checkpoint *checkpoint);
 
-/* The same part in another tally, or NULL. @index is a hint. */
-const struct part *libetop_tally_part(const struct tally *tally,
-				      const struct part *part, size_t index);
+/* The same part in another checkpoint, or NULL. @index is a hint. */
+const struct part *libetop_checkpoint_part(const struct checkpoint *checkpoint,
+					   const struct part *part,
+					   size_t index);
 void libetop_sum_system(struct parts *parts);
 
-#endif /* LIBETOP_TALLY_H */
+#endif /* LIBETOP_CHECKPOINT_H */

@@ -188,16 +188,16 @@ static const struct field probe_fields[] = {
 	[ETOP_A_PROBE_STORED_UJ] = { FIELD_U64, AT(probe.stored_uj) },
 };
 
-static const struct field booking_fields[] = {
+static const struct field device_account_fields[] = {
 	[ETOP_A_DEVICE_SEQ] = { FIELD_U64, AT(sequence) },
-	[ETOP_A_DEVICE_NAMES] = { FIELD_DEVICES, AT(booking.names) },
-	[ETOP_A_DEVICE_CLASS] = { FIELD_U32, AT(booking.energy_class) },
-	[ETOP_A_DEVICE_ENERGY_UJ] = { FIELD_U64, AT(booking.uj) },
-	[ETOP_A_DEVICE_MODELLED] = { FIELD_FLAG, AT(booking.modelled) },
-	[ETOP_A_DEVICE_PROBE] = { FIELD_U32, AT(booking.probe) },
-	[ETOP_A_DEVICE_TIME_NS] = { FIELD_U64, AT(booking.time_ns) },
-	[ETOP_A_DEVICE_POWER_UW] = { FIELD_U64, AT(booking.power_uw) },
-	[ETOP_A_DEVICE_DERIVED] = { FIELD_FLAG, AT(booking.derived) },
+	[ETOP_A_DEVICE_NAMES] = { FIELD_DEVICES, AT(device_account.names) },
+	[ETOP_A_DEVICE_CLASS] = { FIELD_U32, AT(device_account.energy_class) },
+	[ETOP_A_DEVICE_ENERGY_UJ] = { FIELD_U64, AT(device_account.uj) },
+	[ETOP_A_DEVICE_MODELLED] = { FIELD_FLAG, AT(device_account.modelled) },
+	[ETOP_A_DEVICE_PROBE] = { FIELD_U32, AT(device_account.probe) },
+	[ETOP_A_DEVICE_TIME_NS] = { FIELD_U64, AT(device_account.time_ns) },
+	[ETOP_A_DEVICE_POWER_UW] = { FIELD_U64, AT(device_account.power_uw) },
+	[ETOP_A_DEVICE_DERIVED] = { FIELD_FLAG, AT(device_account.derived) },
 };
 
 /* These are copied from the module as they are. */
@@ -299,11 +299,11 @@ static void finish_probe(struct row *row)
 	FINISH_STRING(row->probe.devices);
 }
 
-static void finish_booking(struct row *row)
+static void finish_device_account(struct row *row)
 {
-	row->booking.modelled = row->booking.modelled == 1;
-	row->booking.derived = row->booking.derived == 1;
-	FINISH_STRING(row->booking.names);
+	row->device_account.modelled = row->device_account.modelled == 1;
+	row->device_account.derived = row->device_account.derived == 1;
+	FINISH_STRING(row->device_account.names);
 }
 
 #define DEFINE_LAYOUT(name, finisher)                    \
@@ -325,7 +325,7 @@ DEFINE_LAYOUT(program, finish_program);
 DEFINE_LAYOUT(cgroup, finish_cgroup);
 DEFINE_LAYOUT(sample, NULL);
 DEFINE_LAYOUT(probe, finish_probe);
-DEFINE_LAYOUT(booking, finish_booking);
+DEFINE_LAYOUT(device_account, finish_device_account);
 
 struct attrs libetop_nested(const struct nlattr *nest)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 /*
- * The device tree. Its leaves are the module's bookings, which never overlap, so
+ * The device tree. Its leaves are the module's accounts, which never overlap, so
  * it adds up by construction. Cores hang below their socket, and are never added.
  */
 #include <stdio.h>
@@ -14,7 +14,7 @@
 
 struct node {
 	struct etop_device device;
-	bool booked; /* it has energy of its own */
+	bool has_account; /* it has energy of its own */
 	struct node *first_child, *sibling;
 	struct node *next; /* by age, and at last in the order of the listing */
 };
@@ -106,32 +106,32 @@ static void set_source(struct etop_device *device,
 }
 
 static void fill(struct tree *tree, struct node *node,
-		 const struct booking *booking, uint64_t now_ns)
+		 const struct device_account *account, uint64_t now_ns)
 {
 	const struct etop_probe *probe =
-		probe_for(tree, booking->probe, booking->names);
+		probe_for(tree, account->probe, account->names);
 	struct etop_device *device = &node->device;
 
-	node->booked = true;
-	device->uj += booking->uj;
-	device->time_ns = booking->time_ns;
-	device->power_uw = booking->power_uw;
+	node->has_account = true;
+	device->uj += account->uj;
+	device->time_ns = account->time_ns;
+	device->power_uw = account->power_uw;
 	device->state = ETOP_STALE;
 	if (probe)
 		set_source(device, probe);
 
-	if (booking->modelled)
+	if (account->modelled)
 		device->origin |= ETOP_MODELLED;
-	if (booking->derived)
+	if (account->derived)
 		device->origin |= ETOP_DERIVED;
-	else if (!booking->modelled ||
+	else if (!account->modelled ||
 		 (probe && probe->origin == ETOP_MEASURED))
 		device->origin |= ETOP_MEASURED;
 
 	if (tree->flags & ETOP_EXTRAPOLATE &&
-	    booking->power_uw != ETOP_ABSENT && now_ns > booking->time_ns) {
-		device->uj += (unsigned __int128)booking->power_uw *
-			      (now_ns - booking->time_ns) / NS_PER_S;
+	    account->power_uw != ETOP_ABSENT && now_ns > account->time_ns) {
+		device->uj += (unsigned __int128)account->power_uw *
+			      (now_ns - account->time_ns) / NS_PER_S;
 		device->origin |= ETOP_EXTRAPOLATED;
 	}
 }
@@ -149,20 +149,20 @@ static size_t socket_length(const char *name, size_t class_length)
 		       class_length;
 }
 
-static int add_booking(struct tree *tree, const struct booking *booking,
+static int add_account(struct tree *tree, const struct device_account *account,
 		       uint64_t now_ns)
 {
-	int class = (unsigned int)booking->energy_class < ETOP_CLASSES ?
-			    booking->energy_class :
+	int class = (unsigned int)account->energy_class < ETOP_CLASSES ?
+			    account->energy_class :
 			    ETOP_CLASS_OTHER;
 	size_t length = strlen(class_names[class]);
 	char name[ETOP_NAME_MAX];
 	struct node *node;
 
-	if (!booking->names[0])
+	if (!account->names[0])
 		return -EPROTO;
 	snprintf(name, sizeof(name), "%s",
-		 strcmp(booking->names, "system") ? booking->names :
+		 strcmp(account->names, "system") ? account->names :
 						    "other" REST);
 	for (char *comma = name; (comma = strchr(comma, ','));)
 		*comma = '+';
@@ -175,7 +175,7 @@ static int add_booking(struct tree *tree, const struct booking *booking,
 	node = node_for(tree, name, SIZE_MAX, class);
 	if (!node)
 		return -ENOMEM;
-	fill(tree, node, booking, now_ns);
+	fill(tree, node, account, now_ns);
 	return 0;
 }
 
@@ -197,15 +197,15 @@ static int read_probes(struct etop *etop, struct tree *tree)
 	return got;
 }
 
-static int add_bookings(struct etop *etop, struct tree *tree)
+static int add_accounts(struct etop *etop, struct tree *tree)
 {
 	struct etop_cursor cursor = { 0 };
 	int got = read_probes(etop, tree);
-	struct booking booking;
+	struct device_account account;
 
 	while (!got &&
-	       (got = libetop_next_booking(etop, &cursor, &booking)) > 0)
-		got = add_booking(tree, &booking, etop->page.envelope.now_ns);
+	       (got = libetop_next_device_account(etop, &cursor, &account)) > 0)
+		got = add_account(tree, &account, etop->page.envelope.now_ns);
 	return got;
 }
 
@@ -217,7 +217,7 @@ static int add_partial(struct tree *tree, const char *name, uint64_t uj,
 
 	if (!node)
 		return -ENOMEM;
-	if (!node->booked) {
+	if (!node->has_account) {
 		node->device.partial = 1;
 		node->device.uj += uj;
 		node->device.origin = origin;
@@ -317,15 +317,15 @@ static void adopt(struct node *parent, struct node *node)
 	*link = node;
 }
 
-/* A parent's own booking is what it drew beyond its children. */
-static int split_off_rests(struct tree *tree)
+/* A parent's own account is what it drew beyond its children. */
+static int add_rest_nodes(struct tree *tree)
 {
 	char name[ETOP_NAME_MAX + sizeof(REST)];
 	struct node *parent, *rest;
 
 	for (struct node *node = tree->nodes->next; node; node = node->next) {
 		parent = node->device.partial ? NULL : parent_of(tree, node);
-		if (!parent || !parent->booked)
+		if (!parent || !parent->has_account)
 			continue;
 		snprintf(name, sizeof(name), "%s" REST, parent->device.name);
 		rest = node_for(tree, name, SIZE_MAX,
@@ -336,8 +336,8 @@ static int split_off_rests(struct tree *tree)
 		memcpy(name, rest->device.name, ETOP_NAME_MAX);
 		rest->device = parent->device;
 		memcpy(rest->device.name, name, ETOP_NAME_MAX);
-		rest->booked = true;
-		parent->booked = false;
+		rest->has_account = true;
+		parent->has_account = false;
 		parent->device.uj = 0;
 		parent->device.power_uw = ETOP_ABSENT;
 	}
@@ -353,7 +353,7 @@ static void sum_up(const struct tree *tree, struct node *node)
 
 	if (probe)
 		device->stored_uj = probe->stored_uj;
-	if (node->booked || device->partial)
+	if (node->has_account || device->partial)
 		return;
 
 	for (struct node *child = node->first_child; child;
@@ -400,11 +400,11 @@ static int grow(struct etop *etop, struct tree *tree)
 	int err = node_for(tree, "system", SIZE_MAX, -1) ? 0 : -ENOMEM;
 
 	if (!err)
-		err = add_bookings(etop, tree);
+		err = add_accounts(etop, tree);
 	if (!err)
 		err = add_cores(etop, tree);
 	if (!err)
-		err = split_off_rests(tree);
+		err = add_rest_nodes(tree);
 	if (err)
 		return err;
 

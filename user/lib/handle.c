@@ -74,7 +74,7 @@ const char *etop_strerror(int error)
 	case EPERM:
 		return "no permission to read energy: run as root or with CAP_PERFMON, or join the group in the module's gid parameter";
 	case ESTALE:
-		return "the etop module was reloaded, and its figures have started again from zero: reconnect";
+		return "the etop module was reloaded, and its accounts have started again from zero: reconnect";
 	case ESRCH:
 		return "no such process, thread or cgroup: check the PID or path, and ask soon after it ends";
 	case ENODATA:
@@ -108,7 +108,7 @@ const char *etop_strerror(int error)
 	case ERANGE:
 		return "more joules than 100 kW could explain: check the unit";
 	case ETIMEDOUT:
-		return "billing did not finish in time: allow longer, or run 'etop doctor' to look for a stalled counter";
+		return "accounting did not finish in time: allow longer, or run 'etop doctor' to look for a stalled counter";
 	case EOPNOTSUPP:
 	case EPROTO:
 		return "the etop module and libetop do not understand each other: install both from one release, and reload the module";

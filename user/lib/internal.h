@@ -122,12 +122,12 @@ struct etop {
 struct health {
 	struct etop_info info;
 	bool stale;
-	bool floorless;
+	bool idle_power_unknown;
 	uint64_t update_ns; /* the longest, or 0 */
 };
 
 /* A row of ETOP_CMD_DUMP_DEVICES. */
-struct booking {
+struct device_account {
 	char names[ETOP_NAME_MAX];
 	int32_t energy_class;
 	int32_t modelled;
@@ -158,7 +158,7 @@ struct row {
 		struct etop_cgroup cgroup;
 		struct etop_sample sample;
 		struct etop_probe probe;
-		struct booking booking;
+		struct device_account device_account;
 	};
 };
 
@@ -189,7 +189,7 @@ struct layout;
 extern const struct layout libetop_envelope, libetop_info, libetop_totals,
 	libetop_package, libetop_domain, libetop_core, libetop_task,
 	libetop_program, libetop_cgroup, libetop_sample, libetop_probe,
-	libetop_booking;
+	libetop_device_account;
 
 struct attrs libetop_nested(const struct nlattr *nest);
 int libetop_decode(const struct layout *layout, struct attrs attrs,
@@ -209,8 +209,8 @@ int libetop_ask_account(struct etop *etop, const struct request *request,
 			struct row *row);
 
 /* list.c */
-int libetop_next_booking(struct etop *etop, struct etop_cursor *cursor,
-			 struct booking *booking);
+int libetop_next_device_account(struct etop *etop, struct etop_cursor *cursor,
+				struct device_account *account);
 
 /* devices.c */
 void libetop_free_tree(struct tree *tree);

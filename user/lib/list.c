@@ -282,11 +282,12 @@ int etop_next_probe(struct etop *etop, struct etop_cursor *cursor,
 	return next(etop, &list, 0, cursor, probe, size);
 }
 
-int libetop_next_booking(struct etop *etop, struct etop_cursor *cursor,
-			 struct booking *booking)
+int libetop_next_device_account(struct etop *etop, struct etop_cursor *cursor,
+				struct device_account *account)
 {
 	static const struct list list = { ETOP_CMD_DUMP_DEVICES, ETOP_A_DEVICE,
-					  &libetop_booking, KEY_SEQUENCE, 0 };
+					  &libetop_device_account, KEY_SEQUENCE,
+					  0 };
 
-	return next(etop, &list, 0, cursor, booking, sizeof(*booking));
+	return next(etop, &list, 0, cursor, account, sizeof(*account));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-/* The calls of a provider. The module checks the names, and does the booking. */
+/* The calls of a provider. The module checks the names, and does the accounting. */
 #include <math.h>
 #include <string.h>
 

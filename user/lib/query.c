@@ -21,7 +21,8 @@ static void add_package(struct health *health,
 	health->stale |= package->stale;
 	if (package->stale || !package->cpus)
 		return;
-	health->floorless |= package->floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT;
+	health->idle_power_unknown |= package->floor_uw[ETOP_CLASS_CPU] ==
+				      ETOP_ABSENT;
 	health->info.floor_estimated |=
 		package->floor_estimate_uw[ETOP_CLASS_CPU] != ETOP_ABSENT;
 	if (or_zero(package->update_ns) > health->update_ns)

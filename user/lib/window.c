@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-/* Windows: their labels, and results as the difference of two tallies. */
+/* Windows: their labels, and results as the difference of two checkpoints. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,8 +22,8 @@ struct window {
 	bool quick;
 	uint64_t instance;
 	struct health health; /* as it began */
-	struct tally begun;
-	struct tally sampled; /* its time is 0 before the first sample */
+	struct checkpoint begun;
+	struct checkpoint sampled; /* its time is 0 before the first sample */
 };
 
 static void free_window(struct window *window)
@@ -31,8 +31,8 @@ static void free_window(struct window *window)
 	free(window->label);
 	free(window->cgroup);
 	free(window->devices);
-	libetop_tally_free(&window->begun);
-	libetop_tally_free(&window->sampled);
+	libetop_checkpoint_free(&window->begun);
+	libetop_checkpoint_free(&window->sampled);
 	free(window);
 }
 
@@ -140,7 +140,8 @@ static int open_window(struct etop *etop, struct window *window)
 	if (err)
 		return err;
 	window->instance = etop->instance;
-	err = (window->quick ? libetop_tally_now : libetop_tally_on_return)(
+	err = (window->quick ? libetop_checkpoint_now :
+			       libetop_checkpoint_on_return)(
 		etop, &window->scope, &window->begun);
 	if (!err && window->devices &&
 	    !has_devices(&window->begun.parts, window->devices))
@@ -255,9 +256,9 @@ static int sum_chosen(const struct parts *parts, const char *devices,
 	return origin;
 }
 
-/* Replaces the handle's parts with what came between two tallies. */
-static int subtract_parts(struct etop *etop, const struct tally *from,
-			  struct tally *to)
+/* Replaces the handle's parts with what came between two checkpoints. */
+static int subtract_parts(struct etop *etop, const struct checkpoint *from,
+			  struct checkpoint *to)
 {
 	struct parts parts = { calloc(to->parts.count + 1, sizeof(struct part)),
 			       to->parts.count };
@@ -266,7 +267,8 @@ static int subtract_parts(struct etop *etop, const struct tally *from,
 		return -ENOMEM;
 	for (size_t i = 0; i < parts.count; i++) {
 		struct part *part = &to->parts.all[i];
-		const struct part *earlier = libetop_tally_part(from, part, i);
+		const struct part *earlier =
+			libetop_checkpoint_part(from, part, i);
 
 		parts.all[i] = *part;
 		parts.all[i].shown.uj =
@@ -282,7 +284,8 @@ static int subtract_parts(struct etop *etop, const struct tally *from,
 
 static struct etop_result result_of(const struct etop *etop,
 				    const struct window *window,
-				    const struct tally *from, struct tally *to)
+				    const struct checkpoint *from,
+				    struct checkpoint *to)
 {
 	struct etop_result result = { .elapsed_ns =
 					      since(from->now_ns, &to->now_ns),
@@ -315,7 +318,7 @@ static struct etop_result result_of(const struct etop *etop,
 	return result;
 }
 
-/* The most that a result deserves, however sure the module is of its bills. */
+/* The most that a result deserves, however sure the module is of its charges. */
 static int32_t best_confidence(const struct window *window,
 			       const struct health *now,
 			       const struct etop_result *result)
@@ -334,7 +337,8 @@ static int32_t best_confidence(const struct window *window,
 	if (updates < UPDATES_FOR_MEDIUM ||
 	    now->info.lost_runs != before->info.lost_runs)
 		return ETOP_CONFIDENCE_LOW;
-	if (updates < UPDATES_FOR_HIGH || before->floorless || now->floorless)
+	if (updates < UPDATES_FOR_HIGH || before->idle_power_unknown ||
+	    now->idle_power_unknown)
 		return ETOP_CONFIDENCE_MEDIUM;
 	return ETOP_CONFIDENCE_HIGH;
 }
@@ -354,7 +358,7 @@ static void qualify(struct etop_result *result, const struct window *window,
 
 /* Gives what came since @from. The caller frees @to. */
 static int measure(struct etop *etop, const struct window *window,
-		   const struct tally *from, struct tally *to,
+		   const struct checkpoint *from, struct checkpoint *to,
 		   struct etop_result *result, size_t size)
 {
 	struct etop_result whole;
@@ -366,8 +370,9 @@ static int measure(struct etop *etop, const struct window *window,
 	if (window->instance != etop->instance)
 		return -ESTALE;
 	libetop_start_call(etop);
-	err = (window->quick ? libetop_tally_now :
-			       libetop_tally_at_call)(etop, &window->scope, to);
+	err = (window->quick ?
+		       libetop_checkpoint_now :
+		       libetop_checkpoint_at_call)(etop, &window->scope, to);
 	if (!err)
 		err = libetop_ask_health(etop, &health);
 	if (err)
@@ -403,13 +408,13 @@ static int look_up(struct etop *etop, const char *label, struct window ***link)
 int etop_window_read(struct etop *etop, const char *label,
 		     struct etop_result *result, size_t size)
 {
-	struct tally now = { 0 };
+	struct checkpoint now = { 0 };
 	struct window **link;
 	int err = look_up(etop, label, &link);
 
 	if (!err)
 		err = measure(etop, *link, &(*link)->begun, &now, result, size);
-	libetop_tally_free(&now);
+	libetop_checkpoint_free(&now);
 	return with_errno(err);
 }
 
@@ -430,7 +435,7 @@ int etop_window_end(struct etop *etop, const char *label,
 int etop_window_sample(struct etop *etop, const char *label,
 		       struct etop_result *result, size_t size)
 {
-	struct tally now = { 0 }, *last;
+	struct checkpoint now = { 0 }, *last;
 	struct window **link;
 	int err = look_up(etop, label, &link);
 
@@ -439,7 +444,7 @@ int etop_window_sample(struct etop *etop, const char *label,
 	last = &(*link)->sampled;
 	err = measure(etop, *link, last->now_ns ? last : &(*link)->begun, &now,
 		      result, size);
-	libetop_tally_free(err ? &now : last);
+	libetop_checkpoint_free(err ? &now : last);
 	if (!err)
 		*last = now;
 	return with_errno(err);

@@ -7,7 +7,7 @@
         parse()
     print(window.result.joules)
 
-A figure that the machine cannot measure is None, never 0.
+A value that the machine cannot measure is None, never 0.
 """
 
 from ._results import Energy, Origin, Part, Process, Result

@@ -111,7 +111,7 @@ CALLS: dict[str, tuple[type | None, list[type]]] = {
 OWN_REMEDIES = {
     errno.EMFILE: "too many open files, of which each window holds one: end "
                   "some, or raise 'ulimit -n'",
-    errno.ESTALE: "the etop module was reloaded, and its figures have started "
+    errno.ESTALE: "the etop module was reloaded, and its accounts have started "
                   "again from zero: begin the window again",
 }
 
@@ -128,7 +128,7 @@ def library() -> CDLL:
     except OSError as error:
         raise Error(errno.ELIBACC,
                     f"{error}: run 'sudo make install' in etop's source, or "
-                    "add libetop's folder to LD_LIBRARY_PATH") from None
+                    "add libetop's directory to LD_LIBRARY_PATH") from None
     for name, (result, arguments) in CALLS.items():
         call = getattr(loaded, name)
         call.restype, call.argtypes = result, arguments

@@ -11,7 +11,7 @@ def process(pid: int, *, descendants: bool = False) -> Process:
     """What a process has spent, with all its threads.
 
     One that has ended is found while it is among the last 4096 to do so, and
-    its figures are final, so this may follow Popen.wait(). With descendants,
+    its values are final, so this may follow Popen.wait(). With descendants,
     all below it are added, living or ended.
     """
     pid, task, info = c.checked_pid(pid), c.etop_task(), c.etop_info()

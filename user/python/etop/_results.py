@@ -10,13 +10,13 @@ from . import _libetop as c
 
 
 class Origin(enum.IntFlag):
-    """Where a figure comes from. One with several sources has several."""
+    """Where a value comes from. One with several sources has several."""
 
     MEASURED = 0x10
     DERIVED = 0x20  # by adding, subtracting or dividing others
     EXTRAPOLATED = 0x40
     MODELLED = 0x80  # at least in part, no meter is behind it
-    FLOOR_ESTIMATED = 0x100  # the floor errs high, so tasks' joules err low
+    FLOOR_ESTIMATED = 0x100  # idle power errs high, so joules err low
 
 
 @dataclass(frozen=True)
@@ -83,13 +83,13 @@ class Process:
     pid: int
     comm: str
     alive: bool
-    energy: Energy  # above the idle floor
+    energy: Energy  # above idle power
     children: Energy  # of descendants that have ended
     cpu_seconds: float | None
     wakeups: int | None
     uncertainty_joules: float | None  # either way
     confidence: str | None  # "low", "medium" or "high"
-    floor_estimated: bool = False  # it errs high, so the joules err low
+    floor_estimated: bool = False  # idle power errs high, so joules err low
 
     @property
     def joules(self) -> float | None:

@@ -55,7 +55,7 @@ struct profile {
 	double seconds;
 	bool simulated;
 	bool modelled;
-	bool floor_unknown, floor_estimated;
+	bool idle_power_unknown, floor_estimated;
 	struct flaws flaws;
 
 	struct node root;

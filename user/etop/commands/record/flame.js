@@ -4,7 +4,7 @@
 
 const NARROWEST_LABELLED_PX = 32;
 const PADDING_PX = 10;
-const FIGURE_GAP_PX = 8;
+const VALUE_GAP_PX = 8;
 
 const page = document.documentElement;
 const [graph, header, title, details, matched, reset, search] =
@@ -38,16 +38,16 @@ const ruler = document.createElementNS("http://www.w3.org/1999/xhtml", "canvas")
 	.getContext("2d");
 ruler.font = getComputedStyle(page).font;
 
-// A figure is shown whole or not at all, since part of one is another figure.
+// A value is shown whole or not at all, since part of one is another value.
 function fitLabel({element, name}, pixels) {
-	const [label, figure] = element.querySelectorAll("tspan");
+	const [label, value] = element.querySelectorAll("tspan");
 	const room = pixels - PADDING_PX;
 	const needed = ruler.measureText(name).width;
-	const figureRoom = room - needed - FIGURE_GAP_PX;
+	const valueRoom = room - needed - VALUE_GAP_PX;
 	let text = name;
 
-	figure.style.display =
-		ruler.measureText(figure.textContent).width > figureRoom ? "none" : "";
+	value.style.display =
+		ruler.measureText(value.textContent).width > valueRoom ? "none" : "";
 	if (needed > room) {
 		const letters = [...name];
 
@@ -128,7 +128,7 @@ function frameAt(event) {
 	return frames.get(event.target.closest(".frame"));
 }
 
-// The figures come first, since a name can be longer than the window is wide.
+// The values come first, since a name can be longer than the window is wide.
 function describe(frame) {
 	details.classList.toggle("hovered", Boolean(frame));
 	details.textContent = frame ?

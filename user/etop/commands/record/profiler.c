@@ -184,13 +184,13 @@ static int add_timer(struct profiler *profiler, pid_t tid, int cpu)
 	return 0;
 }
 
-/* The next PID or TID in a folder of /proc; 0 at its end. */
-static pid_t next_id(DIR *folder)
+/* The next PID or TID in a directory of /proc; 0 at its end. */
+static pid_t next_id(DIR *dir)
 {
 	const struct dirent *entry;
 	pid_t id = 0;
 
-	while (folder && !id && (entry = readdir(folder)))
+	while (dir && !id && (entry = readdir(dir)))
 		id = (pid_t)strtol(entry->d_name, NULL, 10);
 	return id;
 }
@@ -201,30 +201,30 @@ static pid_t next_id(DIR *folder)
  */
 static int time_process(struct profiler *profiler, pid_t pid)
 {
-	DIR *folder = opendir(text_format("/proc/%d/task", pid).chars);
+	DIR *dir = opendir(text_format("/proc/%d/task", pid).chars);
 	int status = 0;
 	pid_t tid;
 
-	if (!folder)
+	if (!dir)
 		return refuse("list the threads in /proc");
 	spaces_get(&profiler->stacks.spaces, pid);
-	while (!status && (tid = next_id(folder)))
+	while (!status && (tid = next_id(dir)))
 		status = add_timer(profiler, tid, -1);
-	closedir(folder);
+	closedir(dir);
 	return status;
 }
 
 static int time_machine(struct profiler *profiler)
 {
 	int cpus = libbpf_num_possible_cpus(), status = 0;
-	DIR *folder = opendir("/proc");
+	DIR *dir = opendir("/proc");
 	pid_t pid;
 
-	if (!folder)
+	if (!dir)
 		return refuse("list the processes in /proc");
-	while ((pid = next_id(folder)))
+	while ((pid = next_id(dir)))
 		spaces_get(&profiler->stacks.spaces, pid);
-	closedir(folder);
+	closedir(dir);
 
 	for (int cpu = 0; !status && cpu < cpus; cpu++)
 		status = add_timer(profiler, -1, cpu);

@@ -30,7 +30,7 @@ void profiler_read(struct profiler *profiler);
 /* Whether another read is due, with or without those. */
 bool profiler_is_behind(const struct profiler *profiler);
 
-/* Completes the profile with what has been billed, and frees the profiler. */
+/* Completes the profile with what has been charged, and frees the profiler. */
 void profiler_finish(struct profiler *profiler);
 
 #endif

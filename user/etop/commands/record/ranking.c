@@ -75,7 +75,7 @@ char *profile_notes(const struct profile *profile)
 		flaws->samples, flaws->lost_samples, flaws->frames,
 		flaws->unknown_frames);
 	if (!profile->root.total.uj)
-		fputs("No energy was billed: nothing ran, or it drew no more than the idle floor.\n",
+		fputs("No energy was charged: nothing ran, or it drew no more than idle power.\n",
 		      stream);
 	else if (flaws->samples < FEW_SAMPLES)
 		fputs("So few samples give only rough shares: record for longer, or raise -F.\n",
@@ -93,13 +93,13 @@ char *profile_notes(const struct profile *profile)
 			flaws->lost_threads);
 	if (flaws->lost_runs)
 		fprintf(stream,
-			"The module could not bill %" PRIu64
+			"The module could not account for %" PRIu64
 			" runs, so energy may be missing: see 'etop doctor'.\n",
 			flaws->lost_runs);
 	if (profile->floor_estimated)
 		fputs(FLOOR_ESTIMATE_NOTE "\n", stream);
-	else if (profile->floor_unknown)
-		fputs("The idle floor is not known yet, so these figures include it.\n",
+	else if (profile->idle_power_unknown)
+		fputs("Idle power is not known yet, so these joules include it.\n",
 		      stream);
 	fclose(stream);
 	return allocated(notes);

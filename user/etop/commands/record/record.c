@@ -94,7 +94,7 @@ static int start(struct recording *recording)
 		profiler_start(&recording->profile, pid, request->hz);
 	if (!recording->profiler || read_info(recording, &recording->at_start))
 		return EXIT_FAILURE;
-	/* A command's first window is all its own, however early that began. */
+	/* A command's first interval is all its own, however early that began. */
 	profiler_count_since(
 		recording->profiler,
 		profiles_command(request) ? 0 : recording->at_start.now_ns);
@@ -149,7 +149,7 @@ static bool watch(struct recording *recording)
 	return false;
 }
 
-/* What has ended keeps all of its last window, and the tail after it. */
+/* What has ended keeps all of its last interval, and the tail after it. */
 static int stop(struct recording *recording, bool subject_ended)
 {
 	struct profile *profile = &recording->profile;
@@ -161,7 +161,7 @@ static int stop(struct recording *recording, bool subject_ended)
 	profiler_read(recording->profiler);
 	error = etop_settle(recording->etop);
 	if (error)
-		status = fail("the profile lacks its last bills: %s",
+		status = fail("the profile lacks its last charges: %s",
 			      etop_strerror(error));
 	else
 		status |= read_info(recording, &settled);
@@ -171,7 +171,7 @@ static int stop(struct recording *recording, bool subject_ended)
 		(double)(at_end.now_ns - recording->at_start.now_ns) / 1e9;
 	profile->simulated = cpu_identify().simulated;
 	profile->modelled = settled.modelled == 1;
-	profile->floor_unknown = !idle_power_is_known(recording->etop);
+	profile->idle_power_unknown = !idle_power_is_known(recording->etop);
 	profile->floor_estimated = recording->at_start.floor_estimated == 1 ||
 				   settled.floor_estimated == 1;
 	profile->flaws.lost_runs =

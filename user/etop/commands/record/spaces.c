@@ -132,7 +132,7 @@ static void read_proc(struct spaces *spaces, struct space *space)
 	free(line);
 	fclose(maps);
 
-	/* A folder has two links, and one more for each folder in it. */
+	/* A directory has two links, and one more for each subdirectory. */
 	if (!stat(text_format("/proc/%d/task", pid).chars, &tasks))
 		space->threads = (long)tasks.st_nlink - 2;
 }

@@ -136,12 +136,12 @@ static const char *read_run(json_object *saved, struct series *series)
 	struct run run = run_blank();
 	double status, losses;
 
-	if (!json_object_object_get_ex(saved, figures[JOULES].key, NULL))
-		return figures[JOULES].key;
-	for (int figure = JOULES; figure <= FLOOR_WATTS; figure++)
-		if (!read_amount(saved, figures[figure].key,
-				 &run.values[figure]))
-			return figures[figure].key;
+	if (!json_object_object_get_ex(saved, quantities[JOULES].key, NULL))
+		return quantities[JOULES].key;
+	for (int quantity = JOULES; quantity <= FLOOR_WATTS; quantity++)
+		if (!read_amount(saved, quantities[quantity].key,
+				 &run.values[quantity]))
+			return quantities[quantity].key;
 	if (!read_amount(saved, "status", &status))
 		return "status";
 	if (!read_amount(saved, "losses", &losses))

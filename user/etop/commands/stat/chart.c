@@ -16,7 +16,7 @@
 
 #define COMMAND_COLOUR "#d55e00"
 #define MACHINE_COLOUR "#0072b2"
-#define FLOOR_COLOUR "#555555"
+#define IDLE_COLOUR "#555555"
 
 struct axis {
 	double step;
@@ -129,7 +129,7 @@ static void draw_panel(FILE *file, const struct scale *scale,
 		       const struct series *series, bool simulated)
 {
 	const struct run *run = &series->runs[series->count - 1];
-	double floor_watts = run->values[FLOOR_WATTS];
+	double idle_watts = run->values[FLOOR_WATTS];
 
 	fprintf(file,
 		"<text x=\"%d\" y=\"24\" font-size=\"15\" font-weight=\"bold\">",
@@ -139,11 +139,12 @@ static void draw_panel(FILE *file, const struct scale *scale,
 	put_key(file, COMMAND_COLOUR, "command", run->values[JOULES], "J");
 	put_key(file, MACHINE_COLOUR, "whole machine",
 		run->values[MACHINE_JOULES], "J");
-	put_key(file, FLOOR_COLOUR, "idle floor", floor_watts, "W");
+	put_key(file, IDLE_COLOUR, "idle power", idle_watts, "W");
 	fprintf(file, "(run %zu%s%s%s%s)</text>\n", series->count,
 		run->modelled ? "; modelled, not measured" : "",
-		run->floor_estimated ? "; floor estimated high, joules low" :
-				       "",
+		run->floor_estimated ?
+			"; idle power estimated high, joules low" :
+			"",
 		simulated ? "; simulated silicon" : "",
 		series->curve->count < 2 ? "; too few readings for a curve" :
 					   "");
@@ -153,11 +154,11 @@ static void draw_panel(FILE *file, const struct scale *scale,
 	draw_axes(file, scale);
 	draw_curve(file, scale, series->curve, false);
 	draw_curve(file, scale, series->curve, true);
-	if (!isnan(floor_watts))
+	if (!isnan(idle_watts))
 		fprintf(file,
-			"<path d=\"M%d %.1fh%d\" stroke=\"" FLOOR_COLOUR
+			"<path d=\"M%d %.1fh%d\" stroke=\"" IDLE_COLOUR
 			"\" stroke-dasharray=\"5 4\"/>\n",
-			LEFT, y_of(scale, floor_watts), PLOT_WIDTH);
+			LEFT, y_of(scale, idle_watts), PLOT_WIDTH);
 }
 
 void study_write_chart(FILE *file, const struct study *study)

@@ -26,12 +26,12 @@ static int decimals_for(double number)
 			 MOST_DECIMALS);
 }
 
-static bool is_shown(const struct series *series, enum figure figure,
+static bool is_shown(const struct series *series, enum quantity quantity,
 		     bool verbose)
 {
-	bool measured = series->summaries[figure].count;
+	bool measured = series->summaries[quantity].count;
 
-	switch (figures[figure].shown) {
+	switch (quantities[quantity].shown) {
 	case SHOWN_ALWAYS:
 		return true;
 	case SHOWN_IF_MISSING:
@@ -46,7 +46,7 @@ static bool is_shown(const struct series *series, enum figure figure,
 	}
 }
 
-static void write_row(FILE *file, const struct figure_names *names,
+static void write_row(FILE *file, const struct quantity_names *names,
 		      const struct summary *summary, bool verbose)
 {
 	int decimals = decimals_for(summary->mean);
@@ -102,10 +102,10 @@ static void write_series(FILE *file, const struct study *study,
 	if (verbose && series->count > 1)
 		fprintf(file, "%11s %34s %9s  %s\n", "mean", "median",
 			"deviation", "95% interval");
-	for (int figure = 0; figure < FIGURES; figure++)
-		if (is_shown(series, figure, verbose))
-			write_row(file, &figures[figure],
-				  &series->summaries[figure], verbose);
+	for (int quantity = 0; quantity < QUANTITIES; quantity++)
+		if (is_shown(series, quantity, verbose))
+			write_row(file, &quantities[quantity],
+				  &series->summaries[quantity], verbose);
 }
 
 static struct text verdict_of(const struct comparison *comparison)

@@ -21,7 +21,7 @@
 #define KTHREADD_PID 2
 #define KERNEL_WATCH_S 0.05
 
-/* For a newborn's account, which is late after a storm of forks. */
+/* For a new task's account, which is late after a storm of forks. */
 #define ACCOUNT_TRIES 200
 #define ACCOUNT_PAUSE_S 0.01
 
@@ -172,15 +172,15 @@ static int begin(struct etop *etop, pid_t pid)
 }
 
 /* The ends of a window are estimates, so a part can pass its whole by a hair. */
-static double rest_joules(uint64_t whole_uj, uint64_t part_uj)
+static double remaining_joules(uint64_t whole_uj, uint64_t part_uj)
 {
 	if (whole_uj == ETOP_ABSENT || part_uj == ETOP_ABSENT)
 		return NAN;
 	return etop_joules(whole_uj > part_uj ? whole_uj - part_uj : 0);
 }
 
-static void take_figures(struct run *run, const struct etop_result *result,
-			 bool floor_known)
+static void take_values(struct run *run, const struct etop_result *result,
+			bool idle_known)
 {
 	double *values = run->values;
 
@@ -189,7 +189,7 @@ static void take_figures(struct run *run, const struct etop_result *result,
 		values[CLASS_JOULES + i] =
 			etop_joules(result->energy.class_uj[i]);
 	values[SECONDS] = billions(result->elapsed_ns);
-	/* Time is counted as it is billed, so not at all without a source. */
+	/* Run time is counted along with energy, so not without a source. */
 	if (!isnan(values[JOULES]))
 		values[CPU_SECONDS] = billions(result->runtime_ns);
 	values[GIGAHERTZ] = billions(result->frequency_hz);
@@ -197,10 +197,10 @@ static void take_figures(struct run *run, const struct etop_result *result,
 	values[ENERGY_DELAY] = values[JOULES] * values[SECONDS];
 
 	values[MACHINE_JOULES] = etop_joules(result->total.uj);
-	values[IDLE_JOULES] = floor_known ? etop_joules(result->idle.uj) : NAN;
+	values[IDLE_JOULES] = idle_known ? etop_joules(result->idle.uj) : NAN;
 	values[OTHERS_JOULES] =
-		rest_joules(result->tasks.uj, result->energy.uj);
-	values[UNATTRIBUTED_JOULES] = rest_joules(
+		remaining_joules(result->tasks.uj, result->energy.uj);
+	values[UNATTRIBUTED_JOULES] = remaining_joules(
 		result->total.uj, result->tasks.uj + result->idle.uj);
 	values[JOULES_WITH_FLOOR] = values[JOULES] + values[IDLE_JOULES];
 	values[FLOOR_WATTS] = values[IDLE_JOULES] / values[SECONDS];
@@ -276,7 +276,7 @@ static bool give_up(struct run *run, int error)
 bool runner_measure(struct runner *runner, char **argv, struct run *run,
 		    struct curve *curve)
 {
-	bool floor_known = idle_power_is_known(runner->etop);
+	bool idle_known = idle_power_is_known(runner->etop);
 	bool had_children = reap_orphans(0);
 	struct surroundings before, after;
 	struct etop_result result;
@@ -310,7 +310,7 @@ bool runner_measure(struct runner *runner, char **argv, struct run *run,
 		return give_up(run, error);
 
 	run->status = child.status;
-	take_figures(run, &result, floor_known);
+	take_values(run, &result, idle_known);
 	take_surroundings(run, runner, &before, &after);
 	take_domains(run, runner->etop);
 	if (curve)

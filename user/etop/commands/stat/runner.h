@@ -22,7 +22,7 @@ void runner_pause(struct runner *runner, double seconds);
 int runner_run(struct runner *runner, char **argv);
 
 /*
- * The same, with its figures and, unless that is NULL, its curve. Returns whether
+ * The same, with its values and, unless that is NULL, its curve. Returns whether
  * it was measured. The status is in the run either way.
  */
 bool runner_measure(struct runner *runner, char **argv, struct run *run,

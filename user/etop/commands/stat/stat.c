@@ -171,13 +171,13 @@ static int take_turns(struct bench *bench)
 	else if (status)
 		study_warn(study, culprit, "failed with status %d%s", status,
 			   bench->turns > 1 ? ", so the runs stop here" : "");
-	/* A command that takes the signal calmly must not pass for all runs. */
+	/* A command that exits with 0 on the signal must not hide the missing runs. */
 	if (!status && runner->stop_signal && bench->turns > 1)
 		return 128 + runner->stop_signal;
 	return status;
 }
 
-/* A job must not pass on figures that are missing or cannot be trusted. */
+/* A job must not pass on results that are missing or cannot be trusted. */
 static int apply_threshold(const struct study *study)
 {
 	size_t passed = 0;

@@ -11,7 +11,7 @@
 #define RISE_PART_OF_COMMAND 0.1
 #define RISE_PART_OF_MACHINE 0.02
 
-const struct figure_names figures[FIGURES] = {
+const struct quantity_names quantities[QUANTITIES] = {
 	[JOULES] = { "joules", "energy", "J", SHOWN_ALWAYS },
 	[CLASS_JOULES + ETOP_CLASS_CPU] = { "cpu_joules", "  cpu", "J",
 					    SHOWN_IF_MISSING },
@@ -47,14 +47,14 @@ const struct figure_names figures[FIGURES] = {
 		      SHOWN_VERBOSE_IF_MEASURED },
 };
 
-const enum figure bases[BASES] = { JOULES, JOULES_WITH_FLOOR };
+const enum quantity bases[BASES] = { JOULES, JOULES_WITH_FLOOR };
 
 struct run run_blank(void)
 {
 	struct run run = { .confidence = -1 };
 
-	for (int figure = 0; figure < FIGURES; figure++)
-		run.values[figure] = NAN;
+	for (int quantity = 0; quantity < QUANTITIES; quantity++)
+		run.values[quantity] = NAN;
 	return run;
 }
 
@@ -65,12 +65,12 @@ void series_add(struct series *series, const struct run *run)
 	series->runs[series->count++] = *run;
 }
 
-struct sample series_sample(const struct series *series, enum figure figure)
+struct sample series_sample(const struct series *series, enum quantity quantity)
 {
 	struct sample sample = { 0 };
 
 	for (size_t i = 0; i < series->count; i++)
-		sample_add(&sample, series->runs[i].values[figure]);
+		sample_add(&sample, series->runs[i].values[quantity]);
 	return sample;
 }
 
@@ -104,10 +104,10 @@ bool match_is_modelled(const struct match *match)
 
 static void summarise_all(struct series *series)
 {
-	for (int figure = 0; figure < FIGURES; figure++) {
-		struct sample sample = series_sample(series, figure);
+	for (int quantity = 0; quantity < QUANTITIES; quantity++) {
+		struct sample sample = series_sample(series, quantity);
 
-		series->summaries[figure] = summarise(&sample);
+		series->summaries[quantity] = summarise(&sample);
 		free(sample.values);
 	}
 }

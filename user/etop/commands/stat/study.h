@@ -13,7 +13,7 @@
 #define STUDY_VERSION 1
 
 /* In the order of the report. */
-enum figure {
+enum quantity {
 	JOULES,
 	CLASS_JOULES, /* and one more for each enum etop_class */
 	JOULES_WITH_FLOOR = CLASS_JOULES + ETOP_CLASSES,
@@ -30,20 +30,20 @@ enum figure {
 	UNATTRIBUTED_JOULES,
 	FLOOR_WATTS,
 	CELSIUS,
-	FIGURES
+	QUANTITIES
 };
 
-extern const struct figure_names {
+extern const struct quantity_names {
 	const char *key; /* in JSON and CSV */
 	const char *label, *unit;
 	enum shown {
 		SHOWN_ALWAYS,
-		SHOWN_IF_MISSING, /* since the energy then leaves it out; and with -v */
+		SHOWN_IF_MISSING, /* from the energy; or else with --verbose */
 		SHOWN_VERBOSE,
 		SHOWN_VERBOSE_IF_MEASURED,
 		SHOWN_NEVER,
 	} shown; /* in the report */
-} figures[FIGURES];
+} quantities[QUANTITIES];
 
 struct domain {
 	char name[sizeof(((struct etop_domain *)0)->name)];
@@ -51,13 +51,12 @@ struct domain {
 };
 
 struct run {
-	double values[FIGURES]; /* NaN where not measured */
+	double values[QUANTITIES]; /* NaN where not measured */
 	int status;
 	int confidence; /* enum etop_confidence, or -1 */
 	bool modelled;
 	bool floor_estimated;
-	uint64_t
-		losses; /* times that the module failed to account for energy */
+	uint64_t losses; /* times that energy went unaccounted for */
 	bool left_processes; /* some of its descendants outlived it */
 	struct domain *domains;
 	size_t domain_count;
@@ -80,12 +79,12 @@ struct series {
 	struct run *runs;
 	size_t count, capacity;
 	struct curve *curve; /* of the last run, or NULL */
-	struct summary summaries[FIGURES];
+	struct summary summaries[QUANTITIES];
 };
 
-/* Commands are compared without the idle floor, and with it. */
+/* Commands are compared without idle power, and with it. */
 #define BASES 2
-extern const enum figure bases[BASES];
+extern const enum quantity bases[BASES];
 
 struct match {
 	const struct series *series, *reference;
@@ -110,12 +109,13 @@ struct study {
 	json_object *warnings; /* an array of printable text */
 };
 
-/* One that has no figures yet. */
+/* Returns a run in which nothing is measured yet. */
 struct run run_blank(void);
 
 /* The series takes over the run's domains. */
 void series_add(struct series *series, const struct run *run);
-struct sample series_sample(const struct series *series, enum figure figure);
+struct sample series_sample(const struct series *series,
+			    enum quantity quantity);
 bool series_is_modelled(const struct series *series);
 
 /* Whether kernel threads seem to do much of its work. It takes the summaries. */
@@ -131,7 +131,7 @@ bool study_finds_brief(const struct study *study, double seconds);
 
 /* verdict.c */
 
-/* Compares the two sides of a match, as far as their figures allow. */
+/* Compares the two sides of a match, as far as their values allow. */
 void match_decide(struct match *match, const struct study *study);
 
 /* Adds to an array what makes the runs unfit for any verdict. The name may be NULL. */
@@ -151,7 +151,7 @@ void add_line(json_object *lines, const char *format, ...)
 void study_warn(struct study *study, const char *subject, const char *format,
 		...) __attribute__((format(printf, 3, 4)));
 
-/* Warns of what makes the runs doubtful, once they are analysed. */
+/* Warns of what makes the runs unreliable. Call it after study_analyse(). */
 void study_find_doubts(struct study *study);
 
 /* baseline.c: returns 0, or EXIT_FAILURE after saying why. */

@@ -19,8 +19,8 @@ static void write_heading(struct csv *csv, const struct run *first)
 {
 	csv_text(csv, "command");
 	csv_text(csv, "run");
-	for (int figure = 0; figure < FIGURES; figure++)
-		csv_text(csv, figures[figure].key);
+	for (int quantity = 0; quantity < QUANTITIES; quantity++)
+		csv_text(csv, quantities[quantity].key);
 	csv_text(csv, "status");
 	csv_text(csv, "confidence");
 	csv_text(csv, "modelled");
@@ -42,8 +42,8 @@ static void write_rows(struct csv *csv, const struct series *series,
 
 		csv_text(csv, series->command);
 		csv_count(csv, number);
-		for (int figure = 0; figure < FIGURES; figure++)
-			csv_number(csv, run->values[figure]);
+		for (int quantity = 0; quantity < QUANTITIES; quantity++)
+			csv_number(csv, run->values[quantity]);
 		csv_count(csv, run->status);
 		csv_text(csv, confidence_name(run->confidence));
 		csv_count(csv, run->modelled);

@@ -28,8 +28,9 @@ static json_object *json_of_run(const struct run *run)
 {
 	json_object *object = jsonl_object(), *domains;
 
-	for (int figure = 0; figure < FIGURES; figure++)
-		add_number(object, figures[figure].key, run->values[figure]);
+	for (int quantity = 0; quantity < QUANTITIES; quantity++)
+		add_number(object, quantities[quantity].key,
+			   run->values[quantity]);
 	jsonl_add(object, "status", jsonl_count(run->status));
 	jsonl_add(object, "confidence",
 		  jsonl_string(confidence_name(run->confidence)));
@@ -70,9 +71,9 @@ static json_object *json_of_series(const struct series *series)
 	jsonl_add(object, "command", jsonl_string(series->command));
 	jsonl_add(object, "modelled", jsonl_flag(series_is_modelled(series)));
 	summaries = jsonl_add(object, "summary", jsonl_object());
-	for (int figure = 0; figure < FIGURES; figure++)
-		jsonl_add(summaries, figures[figure].key,
-			  json_of_summary(&series->summaries[figure]));
+	for (int quantity = 0; quantity < QUANTITIES; quantity++)
+		jsonl_add(summaries, quantities[quantity].key,
+			  json_of_summary(&series->summaries[quantity]));
 	runs = jsonl_add(object, "runs", jsonl_array());
 	for (size_t i = 0; i < series->count; i++)
 		jsonl_append(runs, json_of_run(&series->runs[i]));
@@ -108,7 +109,7 @@ static json_object *json_of_match(const struct match *match)
 	jsonl_add(object, "regression", jsonl_flag(match->regression));
 	jsonl_add(object, "reasons", json_object_get(match->reasons));
 	for (int basis = 0; basis < BASES; basis++)
-		jsonl_add(object, figures[bases[basis]].key,
+		jsonl_add(object, quantities[bases[basis]].key,
 			  json_of_comparison(&match->on[basis]));
 	return object;
 }

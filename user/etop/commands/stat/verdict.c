@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whether the figures on both sides can bear a verdict, and if not, why. */
+/* Whether the runs on both sides support a verdict, and if not, why. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,15 +7,15 @@
 #include "study.h"
 #include "base/util.h"
 
-/* Floors further apart than this have not merely drifted. */
-#define MOST_FLOOR_DRIFT 0.1
-/* Unless that comes to less than this part of the command's energy. */
+/* If idle power differs by more than this part, the conditions have changed. */
+#define MOST_IDLE_DRIFT 0.1
+/* That is ignored if it comes to less than this part of the command's energy. */
 #define TRIFLE 0.01
 
 enum fault {
 	FAULT_UNMEASURED,
-	FAULT_FLOOR_ESTIMATED,
-	FAULT_FLOOR_UNKNOWN,
+	FAULT_IDLE_ESTIMATED,
+	FAULT_IDLE_UNKNOWN,
 	FAULT_LOSSES,
 	FAULT_LEFT_PROCESSES,
 	FAULT_BRIEF,
@@ -28,10 +28,10 @@ static const struct {
 } faults[FAULTS] = {
 	[FAULT_UNMEASURED] = { "nothing measured energy",
 			       "'etop doctor' tells why" },
-	[FAULT_FLOOR_ESTIMATED] = { "the idle floor was an estimate that errs high",
-				    "measure again after a rest or 'sudo etop calibrate'" },
-	[FAULT_FLOOR_UNKNOWN] = { "the idle floor was not known",
-				  "measure again after a rest or 'sudo etop calibrate'" },
+	[FAULT_IDLE_ESTIMATED] = { "idle power was an estimate that errs high",
+				   "leave the machine idle or run 'sudo etop calibrate', and measure again" },
+	[FAULT_IDLE_UNKNOWN] = { "idle power was not known",
+				 "leave the machine idle or run 'sudo etop calibrate', and measure again" },
 	[FAULT_LOSSES] = { "the module could not account for all that ran",
 			   "see 'etop doctor', and measure again" },
 	[FAULT_LEFT_PROCESSES] = { OUTLIVED, "have it wait for them" },
@@ -47,10 +47,10 @@ static enum fault fault_of(const struct run *run, const struct study *study)
 	if (isnan(run->values[JOULES]))
 		return FAULT_UNMEASURED;
 	if (run->floor_estimated)
-		return FAULT_FLOOR_ESTIMATED;
+		return FAULT_IDLE_ESTIMATED;
 	if (isnan(run->values[JOULES_WITH_FLOOR] + run->values[FLOOR_WATTS] +
 		  run->values[SECONDS]))
-		return FAULT_FLOOR_UNKNOWN;
+		return FAULT_IDLE_UNKNOWN;
 	if (run->losses)
 		return FAULT_LOSSES;
 	if (run->left_processes)
@@ -77,13 +77,13 @@ void series_find_faults(const struct series *series, const struct study *study,
 				 series->count, faults[fault].remedy);
 }
 
-static double mean(const struct series *series, enum figure figure)
+static double mean(const struct series *series, enum quantity quantity)
 {
-	return series->summaries[figure].mean;
+	return series->summaries[quantity].mean;
 }
 
-/* Commands that take turns share one floor. */
-static double floor_drift_watts(const struct match *match)
+/* Commands that take turns share one idle power. */
+static double idle_drift_watts(const struct match *match)
 {
 	return match->to_baseline ?
 		       mean(match->series, FLOOR_WATTS) -
@@ -91,16 +91,16 @@ static double floor_drift_watts(const struct match *match)
 		       0;
 }
 
-static void check_floors(struct match *match)
+static void check_idle_power(struct match *match)
 {
 	const struct series *then = match->reference;
-	double drift = fabs(floor_drift_watts(match));
+	double drift = fabs(idle_drift_watts(match));
 
-	if (drift > MOST_FLOOR_DRIFT * mean(then, FLOOR_WATTS) &&
+	if (drift > MOST_IDLE_DRIFT * mean(then, FLOOR_WATTS) &&
 	    drift * mean(then, SECONDS) > TRIFLE * mean(then, JOULES))
 		add_line(
 			match->reasons,
-			"the idle floor is %.3g W, and the baseline's was %.3g W; measure both under the same conditions",
+			"idle power is %.3g W, and the baseline's was %.3g W; measure both under the same conditions",
 			mean(match->series, FLOOR_WATTS),
 			mean(then, FLOOR_WATTS));
 }
@@ -109,16 +109,16 @@ static void check_sources(struct match *match)
 {
 	const struct series *ours = match->series, *theirs = match->reference;
 
-	for (int figure = CLASS_JOULES; figure < CLASS_JOULES + ETOP_CLASSES;
-	     figure++) {
-		size_t count = ours->summaries[figure].count +
-			       theirs->summaries[figure].count;
+	for (int quantity = CLASS_JOULES;
+	     quantity < CLASS_JOULES + ETOP_CLASSES; quantity++) {
+		size_t count = ours->summaries[quantity].count +
+			       theirs->summaries[quantity].count;
 
 		if (count && count < ours->count + theirs->count)
 			add_line(
 				match->reasons,
 				"only some of the runs have %s; measure both sides with the same sources",
-				figures[figure].key);
+				quantities[quantity].key);
 	}
 	if (series_is_modelled(ours) != series_is_modelled(theirs))
 		add_line(
@@ -154,35 +154,36 @@ static bool is_sound(struct match *match, const struct study *study)
 			   match->reasons);
 	if (json_object_array_length(match->reasons))
 		return false;
-	check_floors(match);
+	check_idle_power(match);
 	check_sources(match);
 	check_kernel(match);
 	return !json_object_array_length(match->reasons);
 }
 
-/* Sound figures can still be read in other ways. A verdict must hold in each. */
+/* Sound runs can still be read in several ways. A verdict must hold in each. */
 enum reading {
 	AS_MEASURED,
-	AT_ONE_FLOOR,
+	AT_ONE_IDLE_POWER,
 	WITH_KERNEL_THREADS,
 	READINGS
 };
 
 static const char *const objections[READINGS] = {
-	[AT_ONE_FLOOR] =
-		"the idle floor differs from the baseline's by enough to change the outcome; measure both in one study, with -c",
+	[AT_ONE_IDLE_POWER] =
+		"idle power differs from the baseline's by enough to change the outcome; measure both in one study, with -c",
 	[WITH_KERNEL_THREADS] =
 		"the outcome changes if the rise in kernel threads is counted; compare kernel_threads_rise_joules too",
 };
 
-static struct sample read_side(const struct series *series, enum figure figure,
-			       double more_watts, bool with_kernel)
+static struct sample read_side(const struct series *series,
+			       enum quantity quantity, double more_watts,
+			       bool with_kernel)
 {
 	struct sample sample = { 0 };
 
 	for (size_t i = 0; i < series->count; i++) {
 		const double *values = series->runs[i].values;
-		double joules = values[figure] + more_watts * values[SECONDS];
+		double joules = values[quantity] + more_watts * values[SECONDS];
 
 		if (with_kernel)
 			joules += fmax(values[KERNEL_RISE_JOULES], 0);
@@ -192,18 +193,20 @@ static struct sample read_side(const struct series *series, enum figure figure,
 }
 
 /*
- * If the floor has truly risen, the baseline would now cost more with it. If it is
- * only taken to be higher, the baseline would now cost less without it.
+ * If idle power has truly risen, the baseline would now cost more with it. If it
+ * was only measured higher, the baseline would now cost less without it.
  */
 static struct comparison compare_as(const struct match *match,
-				    enum figure figure, enum reading reading)
+				    enum quantity quantity,
+				    enum reading reading)
 {
 	bool with_kernel = reading == WITH_KERNEL_THREADS &&
 			   drives_kernel(match);
-	double drift = reading == AT_ONE_FLOOR ? floor_drift_watts(match) : 0;
-	struct sample ours = read_side(match->series, figure, 0, with_kernel);
-	struct sample theirs = read_side(match->reference, figure,
-					 figure == JOULES ? -drift : drift,
+	double drift = reading == AT_ONE_IDLE_POWER ? idle_drift_watts(match) :
+						      0;
+	struct sample ours = read_side(match->series, quantity, 0, with_kernel);
+	struct sample theirs = read_side(match->reference, quantity,
+					 quantity == JOULES ? -drift : drift,
 					 with_kernel);
 	struct comparison comparison = compare(&ours, &theirs);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What makes a study's figures doubtful, and what to try about it. */
+/* What makes a study's results unreliable, and what to try about it. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -66,7 +66,7 @@ static void check_outliers(struct study *study, const struct series *series,
 	free(sample.values);
 }
 
-static bool rests_on_estimate(const struct series *series)
+static bool has_estimated_idle_power(const struct series *series)
 {
 	for (size_t i = 0; i < series->count; i++)
 		if (series->runs[i].floor_estimated)
@@ -101,8 +101,8 @@ static void check_others(struct study *study, const struct series *series,
 			100 * others);
 }
 
-static void check_figures(struct study *study, const struct series *series,
-			  const char *subject)
+static void check_values(struct study *study, const struct series *series,
+			 const char *subject)
 {
 	const struct summary *of = series->summaries;
 
@@ -112,14 +112,14 @@ static void check_figures(struct study *study, const struct series *series,
 			"nothing measures energy here; 'etop doctor' tells why");
 		return;
 	}
-	if (rests_on_estimate(series))
+	if (has_estimated_idle_power(series))
 		study_warn(
 			study, subject,
-			"the idle floor is an estimate that errs high, so these joules err low; let the machine rest, or run 'sudo etop calibrate'");
+			"idle power is an estimate that errs high, so these joules err low; leave the machine idle for a few seconds, or run 'sudo etop calibrate'");
 	else if (of[IDLE_JOULES].count < of[JOULES].count)
 		study_warn(
 			study, subject,
-			"the idle floor is not known yet, so processes are billed for it; let the machine rest for a few seconds");
+			"idle power is not known yet, so processes are charged for it; leave the machine idle for a few seconds");
 	if (study_finds_brief(study, of[SECONDS].min))
 		study_warn(
 			study, subject,
@@ -161,7 +161,7 @@ void study_find_doubts(struct study *study)
 		if (!series->count)
 			continue;
 		check_outliers(study, series, subject);
-		check_figures(study, series, subject);
+		check_values(study, series, subject);
 		check_missing(study, series, subject);
 	}
 }
