@@ -134,19 +134,23 @@ static int add_to_type(struct parts *parts, const struct etop_core *core)
 		part_of_cpu(ETOP_PART_CORE_TYPE, core->measured, core->uj);
 
 	for (size_t i = 0; i < parts->count; i++) {
-		struct etop_part *type = &parts->all[i].shown;
+		struct part *sum = &parts->all[i];
 
-		if (type->kind == ETOP_PART_CORE_TYPE &&
-		    !strcmp(type->name, type_name(core->type))) {
-			type->uj += core->uj;
-			type->origin |= more.shown.origin;
-			return 1;
-		}
+		if (!sum->cores || sum->core_type != core->type)
+			continue;
+		sum->cores++;
+		sum->shown.origin |= more.shown.origin;
+		if (__builtin_add_overflow(sum->shown.uj, core->uj,
+					   &sum->shown.uj))
+			sum->shown.uj = ETOP_ABSENT;
+		return 1;
 	}
+	more.core_type = core->type;
+	more.cores = 1;
 	return add_part(parts, more, type_name(core->type));
 }
 
-static int add_cores(struct etop *etop, struct parts *parts)
+int libetop_add_cores(struct etop *etop, struct parts *parts)
 {
 	struct etop_cursor cursor = { 0 };
 	struct etop_core core;
@@ -219,7 +223,7 @@ static int read_parts(struct etop *etop, struct checkpoint *checkpoint)
 	etop->tree = NULL;
 	err = add_devices(etop, &checkpoint->parts);
 	if (!err)
-		err = add_cores(etop, &checkpoint->parts);
+		err = libetop_add_cores(etop, &checkpoint->parts);
 	libetop_free_tree(etop->tree);
 	etop->tree = being_listed;
 	etop->call_start_ns = call_start_ns;

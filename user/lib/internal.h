@@ -94,6 +94,7 @@ struct part {
 	struct etop_part shown;
 	int32_t depth;
 	int32_t energy_class;
+	int32_t core_type, cores; /* only in ETOP_PART_CORE_TYPE */
 	bool silent; /* no source is reporting any of it */
 };
 
@@ -211,6 +212,9 @@ int libetop_ask_account(struct etop *etop, const struct request *request,
 /* list.c */
 int libetop_next_device_account(struct etop *etop, struct etop_cursor *cursor,
 				struct device_account *account);
+
+/* checkpoint.c: appends each core, and the sum of each type of core. */
+int libetop_add_cores(struct etop *etop, struct parts *parts);
 
 /* devices.c */
 void libetop_free_tree(struct tree *tree);

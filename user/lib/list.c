@@ -3,6 +3,8 @@
  * Lists. The cursor alone says where a reader is. The handle's page only saves
  * requests, and is fetched again when another reader has replaced it.
  */
+#include <stdlib.h>
+
 #include "internal.h"
 
 enum key {
@@ -173,35 +175,33 @@ int etop_next_core(struct etop *etop, struct etop_cursor *cursor,
 	return next(etop, &list, 0, cursor, core, size);
 }
 
-/* Sums the cores of the least type from the cursor on. */
+/* Gives the lowest type from the cursor on. An absent type comes last. */
 int etop_next_core_type(struct etop *etop, struct etop_cursor *cursor,
 			struct etop_core_type *type, size_t size)
 {
 	struct etop_core_type sum = { 0 };
-	struct etop_cursor cores = { 0 };
+	struct parts parts = { 0 };
 	uint64_t least = UINT64_MAX;
-	struct etop_core core = { 0 };
-	int got;
+	int err;
 
 	if (!cursor || !type || !size)
 		return with_errno(-EINVAL);
-	while ((got = etop_next_core(etop, &cores, &core, sizeof(core))) > 0) {
-		uint64_t key = (uint32_t)core.type;
+	err = libetop_add_cores(etop, &parts);
+	for (size_t i = 0; i < parts.count; i++) {
+		const struct part *part = &parts.all[i];
+		uint64_t key = (uint32_t)part->core_type;
 
-		if (key < cursor->next || key > least)
+		if (!part->cores || key < cursor->next || key > least)
 			continue;
-		if (key < least)
-			sum = (struct etop_core_type){ .type = core.type,
-						       .measured = 1,
-						       .reserved = -1 };
 		least = key;
-		sum.cores++;
-		sum.measured &= core.measured;
-		if (__builtin_add_overflow(sum.uj, core.uj, &sum.uj))
-			sum.uj = ETOP_ABSENT;
+		sum = (struct etop_core_type){ part->core_type, part->cores,
+					       part->shown.origin ==
+						       ETOP_MEASURED,
+					       -1, part->shown.uj };
 	}
-	if (got || !sum.cores)
-		return got;
+	free(parts.all);
+	if (err || !sum.cores)
+		return with_errno(err);
 
 	cursor->next = least + 1;
 	libetop_copy(&sum, sizeof(sum), type, size);
