@@ -1,39 +1,42 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2207
-# Bash's completion for etop. Commands and flags come from its own help.
+# Bash's completion for etop. Commands, flags and values come from its help.
 
 _etop_offer() {
 	COMPREPLY=($(compgen -W "$*" -- "$cur"))
 	[[ ${COMPREPLY-} != *= ]] || compopt -o nospace
 }
 
+# The help of the command being typed, with one line for each flag.
 _etop_help() {
-	"${words[0]}" "$@" --help 2>/dev/null
+	"${words[0]}" ${command:+"$command"} --help 2>/dev/null |
+		sed '/^Commands:/q' | sed -zE 's/\n {20,}/ /g'
 }
 
 # Returns whether this is the value of a flag.
 _etop_value() {
-	case $command:$prev in
-	:--view)
-		_etop_offer processes threads tree programs users services \
-			cgroups cores scope
-		;;
-	:--columns | :--sort | :-o)
-		_etop_offer "$("${words[0]}" --columns=help | cut -d' ' -f1)"
-		;;
-	:--user | :-u) COMPREPLY=($(compgen -u -- "$cur")) ;;
-	*:--pid | *:-p) _pids ;;
-	provide:--meter) _etop_offer watts joules total ;;
-	provide:--decimal) _etop_offer point comma ;;
-	export:--*-logs) _filedir -d ;;
-	load:--policy | record:--output | record:-o) _filedir ;;
-	stat:--json | stat:--csv | stat:--svg | stat:--baseline) _filedir ;;
-	*) $split ;;
+	local help
+
+	[[ $prev =~ ^--?[a-zA-Z][a-z-]*$ ]] || return
+	help=$(_etop_help | grep -oP -- "^  ($prev, --[a-z-]+|.{4}$prev)=\K.*")
+	case $help in
+	'') $split ;;
+	*'; one of '*) _etop_offer "$(_etop_choices <<<"$help")" ;;
+	FILE*) _filedir ;;
+	DIRECTORY*) _filedir -d ;;
+	PID*) _pids ;;
+	USER*) COMPREPLY=($(compgen -u -- "$cur")) ;;
+	*COLUMN*) _etop_offer "$("${words[0]}" --columns=help | cut -d' ' -f1)" ;;
 	esac
 }
 
+# Reads a text that ends in "one of a, b or c", and prints the names.
+_etop_choices() {
+	tr -s '\n ' ' ' | sed -nE 's/.* one of //; T; s/,| or / /g; p'
+}
+
 _etop() {
-	local cur prev words cword split command='' i
+	local cur prev words cword split command='' about i
 
 	_init_completion -s || return
 	for ((i = 1; i < COMP_CWORD; i++)); do
@@ -45,20 +48,19 @@ _etop() {
 	[[ $cword = 1 || ${words[1]} = -* ]] || command=${words[1]}
 	_etop_value && return
 
+	about=$(_etop_help | sed '/^$/q')
 	if [[ $cur = -* ]]; then
-		_etop_offer "$(_etop_help ${command:+"$command"} |
-			sed '/^Commands:/q' | grep -oP -- '--[a-z][a-z-]*=?')"
+		_etop_offer "$(_etop_help | grep -oP '^  (-., | {4})\K--[a-z-]+=?')"
 	elif [ "$cword" = 1 ]; then
-		_etop_offer "$(_etop_help | grep -oP '^  etop \K[a-z]+')"
-	elif [ "$command" = provide ]; then
-		_etop_offer powercap hwmon igpu battery nvml
-	elif [ "$command" = load ]; then
-		_etop_offer hz= gid= learn= pause= floor_cpu_mw= floor_dram_mw= \
-			external=
+		_etop_offer "$("${words[0]}" --help | grep -oP '^etop \K[a-z]+')"
+	elif [[ $about = *PARAMETER=* ]]; then
+		_etop_offer "$(grep -oP '\b[a-z_]+=' <<<"$about")"
 		_filedir ko
-	elif [[ $command = stat || $command = record ]]; then
+	elif [[ $about = *COMMAND...* ]]; then
 		compopt -o default
 		COMPREPLY=($(compgen -c -- "$cur"))
+	else
+		_etop_offer "$(_etop_choices <<<"$about")"
 	fi
 }
 

@@ -11,9 +11,9 @@ MAN_PAGES := $(addprefix $(BUILD)/man/,\
 
 .PHONY: manual
 manual: $(MAN_PAGES)
-$(MAN_PAGES): $(wildcard packaging/man/* docs/*.md) include/etop.h
+$(MAN_PAGES): $(wildcard packaging/man/* docs/*.md) include/etop.h $(BUILD)/etop
 	@mkdir -p $(@D)
-	packaging/man/write $(@F) $(VERSION) >$@
+	packaging/man/write $(@F) $(VERSION) $(BUILD)/etop >$@
 
 place = @$(foreach name,BUILD DESTDIR PREFIX LIBDIR SYSLIBDIR VERSION SONAME \
 		   DKMS_SOURCE,$(name)="$($(name))") packaging/place

@@ -146,6 +146,8 @@ def test_the_manual_has_every_call_and_flag_and_no_markdown():
     for flag in re.findall(r"--[a-z-]+", run(ROOT / "opt/bin/etop",
                                              "--help").stdout):
         assert flag in commands, flag
+    synopsis = pages["etop-stat.1"].partition("DESCRIPTION")[0]
+    assert "etop stat [FLAG]..." in synopsis and "--runs=COUNT" in synopsis
     for name, text in pages.items():
         assert not re.search(r"\]\(|\.md\b|\|---|```", text), name
 
@@ -157,6 +159,8 @@ def test_bash_completes_commands_flags_and_values():
     assert completions("etop --view=s") == ["services", "scope"]
     assert completions("etop -o wak") == ["wakeup_rate"]
     assert completions("etop load h") == ["hz="]
+    assert completions("etop provide --meter=t") == ["total"]
+    assert completions("etop provide n") == ["nvml"]
     assert "mandoc" in completions("etop stat -r 3 -- mando")
 
 

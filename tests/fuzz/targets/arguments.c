@@ -7,6 +7,7 @@
 #include "system/policy/pmu.h"
 #include "commands/record/request.h"
 #include "commands/stat/plan.h"
+#include "commands/view/options.h"
 
 #define MOST_WORDS 100
 

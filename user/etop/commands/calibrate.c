@@ -29,6 +29,16 @@ static void interrupt(int number)
 	interrupted = number;
 }
 
+const struct syntax calibrate_syntax = {
+	.name = "calibrate",
+	.operands = "[SECONDS]",
+	.about =
+		"Measure idle power again, and tell apart tasks that never sleep. "
+		"Each busy CPU is paused for at most 0.5% of SECONDS (10 to 3600; "
+		"default 60). It needs root. Real-time tasks and isolated CPUs "
+		"are never paused.",
+};
+
 static int parse(int argc, char **argv, double *seconds)
 {
 	*seconds = argc > 1 ? number_in(argv[1], "") : DEFAULT_SECONDS;

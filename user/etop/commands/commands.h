@@ -3,7 +3,11 @@
 #ifndef ETOP_COMMANDS_H
 #define ETOP_COMMANDS_H
 
-#include "commands/view/options.h"
+#include "base/flags.h"
+
+extern const struct syntax load_syntax, unload_syntax, doctor_syntax,
+	calibrate_syntax, trace_syntax, record_syntax, devices_syntax,
+	provide_syntax, stat_syntax, export_syntax, view_syntax;
 
 int load_main(int argc, char **argv);
 int unload_main(int argc, char **argv);
@@ -16,7 +20,7 @@ int provide_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int export_main(int argc, char **argv);
 
-/* A line of the doctor's starts with its subject. */
+/* Each line of "etop doctor" starts with its subject. */
 #define FACT "%-14s"
 
 /* The doctor's lines on the BPF policy. */
@@ -30,7 +34,8 @@ void print_probes(const struct device_tree *tree);
 struct etop;
 int verify(struct etop *etop, bool simulated, double seconds);
 
-/* What runs when none is named. */
+/* The viewer, which runs when no subcommand is named. */
+struct options;
 int view_main(struct options *options);
 
 #endif

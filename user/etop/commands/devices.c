@@ -6,8 +6,6 @@
 
 #include "commands.h"
 #include "system/diagnosis.h"
-#include "base/flags.h"
-#include "base/numbers.h"
 #include "snapshot/tree.h"
 #include "base/util.h"
 
@@ -17,8 +15,7 @@
 
 struct listing {
 	double delay_s;
-	unsigned int flags;
-	bool json;
+	bool extrapolate, json;
 };
 
 static int wider(int width, size_t length)
@@ -104,14 +101,15 @@ static void print_json(const struct device_tree *tree)
 
 static int list(struct etop *etop, const struct listing *listing)
 {
+	unsigned int flags = listing->extrapolate ? ETOP_EXTRAPOLATE : 0;
 	struct device_tree before = { 0 }, now = { 0 };
 	int err = 0;
 
 	if (listing->delay_s > 0)
-		err = tree_read(&before, etop, listing->flags);
+		err = tree_read(&before, etop, flags);
 	if (!err) {
 		sleep_s(listing->delay_s);
-		err = tree_read(&now, etop, listing->flags);
+		err = tree_read(&now, etop, flags);
 	}
 	if (!err) {
 		tree_find_watts(&now, &before);
@@ -122,41 +120,29 @@ static int list(struct etop *etop, const struct listing *listing)
 	return err ? fail("%s", etop_strerror(err)) : 0;
 }
 
-static int parse(struct listing *listing, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "delay", required_argument, NULL, 'd' },
-		{ "extrapolate", no_argument, NULL, 'x' },
-		{ "json", no_argument, NULL, 'j' },
-		{ 0 }
-	};
-	int letter;
+/* clang-format off */
+static const struct flag devices_flags[] = {
+	{ "delay", 'd', "SECONDS",
+	  "measure the watts over this long (default " SPELL(USUAL_DELAY_S) ")",
+	  FIELD(listing, delay_s), .takes = "seconds", .most = LONGEST_WAIT_S },
+	{ "extrapolate", 0, NULL, "add what slow sources have not reported yet",
+	  FIELD(listing, extrapolate) },
+	{ "json", 0, NULL, "print JSON",
+	  FIELD(listing, json) },
+	{ 0 }
+};
+/* clang-format on */
 
-	optind = 0;
-	while ((letter = next_flag(argc, argv, "+:d:", options, NULL)) != -1) {
-		if (letter == FLAG_REFUSED)
-			return EXIT_USAGE;
-		listing->json |= letter == 'j';
-		listing->flags |= letter == 'x' ? ETOP_EXTRAPOLATE : 0;
-		if (letter != 'd')
-			continue;
-		listing->delay_s = number_in(optarg, "");
-		if (!is_between(listing->delay_s, 0, LONGEST_WAIT_S))
-			return misused(
-				"-d takes seconds from 0 to %d, not '%s'",
-				LONGEST_WAIT_S, text_printable(optarg).chars);
-	}
-	if (optind == argc)
-		return 0;
-	return misused(
-		"devices takes -d SECONDS, --extrapolate and --json, not '%s'",
-		text_printable(argv[optind]).chars);
-}
+const struct syntax devices_syntax = {
+	.name = "devices",
+	.about = "Print the tree of devices, and the source of each value.",
+	.flags = devices_flags,
+};
 
 int devices_main(int argc, char **argv)
 {
 	struct listing listing = { .delay_s = USUAL_DELAY_S };
-	int status = parse(&listing, argc, argv);
+	int status = flags_parse(&devices_syntax, &listing, argc, argv);
 	struct etop *etop;
 
 	if (status)

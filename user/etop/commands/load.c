@@ -11,7 +11,6 @@
 
 #include "commands.h"
 #include "system/diagnosis.h"
-#include "base/flags.h"
 #include "system/module.h"
 #include "system/policy/policy.h"
 #include "base/util.h"
@@ -20,10 +19,6 @@
 
 /* Installing etop makes this group. */
 #define USUAL_GROUP "etop"
-
-#define NO_BPF "--no-bpf"
-#define EVENTS "--events"
-#define POLICY "--policy"
 
 /* The kernel releases a detached program after a grace period. */
 #define RELEASE_S 5
@@ -226,36 +221,40 @@ static int load_module(int argc, char **argv)
 	return status;
 }
 
-/* Flags may stand anywhere. The other arguments are left from optind on. */
-static int parse_flags(struct request *request, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "no-bpf", no_argument, NULL, 'n' },
-		{ "events", required_argument, NULL, 'e' },
-		{ "policy", required_argument, NULL, 'p' },
-		{ 0 }
-	};
-	int letter, flags = 0;
+/* clang-format off */
+static const struct flag flags[] = {
+	{ "no-bpf", 0, NULL, "leave the PMU free, and detach any policy",
+	  FIELD(request, no_bpf), .most_times = 1, .exclusive = true },
+	{ "events", 0, "ROLE=EVENT,...",
+	  "count other events as cycles, instructions or misses; EVENT may end "
+	  "in :FACTOR",
+	  FIELD(request, events_text), .most_times = 1, .exclusive = true },
+	{ "policy", 0, "FILE", "attach this BPF object instead",
+	  FIELD(request, policy_path), .most_times = 1, .exclusive = true },
+	{ 0 }
+};
+/* clang-format on */
 
-	optind = 0;
-	while ((letter = next_flag(argc, argv, ":", options, NULL)) != -1) {
-		if (letter == FLAG_REFUSED)
-			return EXIT_USAGE;
-		if (letter == 'e')
-			request->events_text = optarg;
-		else if (letter == 'p')
-			request->policy_path = optarg;
-		else
-			request->no_bpf = true;
-		flags++;
-	}
-	if (flags > 1)
-		return misused("give just one of " NO_BPF ", " EVENTS
-			       " and " POLICY);
-	return request->events_text ?
-		       pmu_parse(&request->events, request->events_text) :
-		       0;
-}
+const struct syntax load_syntax = {
+	.name = "load",
+	.operands = "[FILE.ko] [PARAMETER=VALUE]...",
+	.about =
+		"Load the kernel module and, where there is a PMU, attach the "
+		"BPF policy that counts on it. hz=N sets the samples a second "
+		"(1 to 1000). gid=GROUP names a group that may read energy "
+		"(default etop). learn=0 charges all tasks alike. "
+		"floor_cpu_mw=N and floor_dram_mw=N give the idle power. "
+		"pause=0 forbids the brief pauses that measure it on a busy "
+		"machine. external=1 loads without counters, for 'etop provide' "
+		"to feed.",
+	.flags = flags,
+	.flags_anywhere = true,
+};
+
+const struct syntax unload_syntax = {
+	.name = "unload",
+	.about = "Detach the policy, and unload the module.",
+};
 
 /* What was asked for by name must be possible, or nothing is loaded. */
 static int check_policy(struct request *request)
@@ -273,7 +272,7 @@ static int check_policy(struct request *request)
 		return 0;
 	return fail("%s.\n%s", obstacle.text,
 		    geteuid() ? "Try sudo." :
-				"Without " EVENTS ", etop uses what there is.");
+				"Without --events, etop uses what there is.");
 }
 
 static int detach_failed(int error)
@@ -311,9 +310,11 @@ static int set_policy(const struct request *request)
 int load_main(int argc, char **argv)
 {
 	struct request request = {};
-	int status = parse_flags(&request, argc, argv);
+	int status = flags_parse(&load_syntax, &request, argc, argv);
 	int first = optind;
 
+	if (!status && request.events_text)
+		status = pmu_parse(&request.events, request.events_text);
 	if (!status)
 		status = check_policy(&request);
 	if (!status)
@@ -337,8 +338,7 @@ static int still_held(bool detached)
 		detached ? " Until then, the policy is detached." : "");
 }
 
-int unload_main(int argc __attribute__((unused)),
-		char **argv __attribute__((unused)))
+static int unload(void)
 {
 	struct kmod_module *module = module_in_kernel();
 	double deadline = clock_s(CLOCK_MONOTONIC) + RELEASE_S;
@@ -363,4 +363,9 @@ int unload_main(int argc __attribute__((unused)),
 		return 0;
 	}
 	return err ? refused(err) : 0;
+}
+
+int unload_main(int argc, char **argv)
+{
+	return argc > 1 ? misused("%s takes no arguments", argv[0]) : unload();
 }

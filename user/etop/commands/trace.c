@@ -9,8 +9,6 @@
 #include "commands.h"
 #include "base/csv.h"
 #include "system/diagnosis.h"
-#include "base/flags.h"
-#include "base/numbers.h"
 #include "snapshot/sampler.h"
 #include "base/util.h"
 
@@ -35,6 +33,7 @@ struct trace {
 	size_t count;
 	uint64_t missed_ticks;
 	double missed_due_s;
+	double duration_s;
 };
 
 static volatile sig_atomic_t interrupted;
@@ -165,10 +164,10 @@ static int poll_module(struct trace *trace, bool last)
 	return last ? -ENODEV : 0;
 }
 
-static int run(struct trace *trace, double seconds)
+static int run(struct trace *trace)
 {
 	int err = start_streams(trace);
-	double end_s = clock_s(CLOCK_MONOTONIC) + seconds;
+	double end_s = clock_s(CLOCK_MONOTONIC) + trace->duration_s;
 	bool last = false;
 
 	if (err)
@@ -186,42 +185,34 @@ static int run(struct trace *trace, double seconds)
 	return err;
 }
 
-static int parse(int argc, char **argv, double *seconds)
-{
-	static const struct option options[] = {
-		{ "duration", required_argument, NULL, 'd' }, { 0 }
-	};
-	int option;
+/* clang-format off */
+static const struct flag flags[] = {
+	{ "duration", 'd', "SECONDS",
+	  "stop after this long; Ctrl-C stops it too",
+	  FIELD(trace, duration_s), .takes = "seconds", .least = ABOVE_ZERO,
+	  .most = LONGEST_DURATION_S },
+	{ 0 }
+};
+/* clang-format on */
 
-	optind = 0;
-	while ((option = next_flag(argc, argv, "+:d:", options, NULL)) == 'd') {
-		*seconds = number_in(optarg, "");
-		if (!(*seconds > 0 && *seconds <= LONGEST_DURATION_S))
-			return misused(
-				"-d takes seconds above 0 and up to %.0f, not '%s'",
-				LONGEST_DURATION_S,
-				text_printable(optarg).chars);
-	}
-	if (option == FLAG_REFUSED)
-		return EXIT_USAGE;
-	if (optind == argc)
-		return 0;
-	return misused("trace takes only -d SECONDS, not '%s'",
-		       text_printable(argv[optind]).chars);
-}
+const struct syntax trace_syntax = {
+	.name = "trace",
+	.about = "Print every reading of the counters as CSV, and report any "
+		 "gap.",
+	.flags = flags,
+};
 
 int trace_main(int argc, char **argv)
 {
-	struct trace trace = { .csv.file = stdout };
-	double seconds = INFINITY;
-	int err, status = parse(argc, argv, &seconds);
+	struct trace trace = { .csv.file = stdout, .duration_s = INFINITY };
+	int err;
 
-	if (status)
-		return status;
+	if (flags_parse(&trace_syntax, &trace, argc, argv))
+		return EXIT_USAGE;
 	trace.etop = open_or_explain();
 	if (!trace.etop)
 		return EXIT_FAILURE;
-	err = run(&trace, seconds);
+	err = run(&trace);
 	free(trace.streams);
 	etop_close(trace.etop);
 	return err ? fail("%s", etop_strerror(err)) : 0;

@@ -9,10 +9,8 @@
 
 #include "commands/commands.h"
 #include "system/diagnosis.h"
-#include "base/flags.h"
 #include "kepler.h"
 #include "metrics.h"
-#include "base/numbers.h"
 #include "snapshot/sampler.h"
 #include "server.h"
 #include "base/util.h"
@@ -175,78 +173,51 @@ static int run(struct exporter *exporter, const struct settings *settings)
 	return 0;
 }
 
-static int parse_series(struct settings *settings, const char *text)
+static int check_directory(void *settings __attribute__((unused)),
+			   const char *path)
 {
-	double count = integer_in(text);
-
-	if (!is_between(count, 1, MOST_SERIES))
-		return misused("--max-series takes 1 to %d, not '%s'",
-			       MOST_SERIES, text_printable(text).chars);
-	settings->most_series = (size_t)count;
-	return 0;
-}
-
-static int parse_folder(const char **setting, const char *folder)
-{
-	DIR *listing = opendir(folder);
+	DIR *listing = opendir(path);
 
 	if (!listing)
 		return fail(
-			"%s: %s. Give a folder of the kubelet's logs that this user may list",
-			text_printable(folder).chars, strerror(errno));
+			"%s: %s. Give a directory of the kubelet's logs that this user may list",
+			text_printable(path).chars, strerror(errno));
 	closedir(listing);
-	*setting = folder;
 	return 0;
 }
 
-static int parse_flag(struct settings *settings, int flag)
-{
-	static struct utsname machine;
+/* clang-format off */
+static const struct flag flags[] = {
+	{ "listen", 0, "ADDRESS:PORT",
+	  "where to serve (default " USUAL_ADDRESS "); anyone who can connect "
+	  "may read",
+	  FIELD(settings, address) },
+	{ "per-pid", 0, NULL, "also serve a series for each process",
+	  FIELD(settings, per_pid) },
+	{ "kepler", 0, "NODE_NAME", "also serve Kepler's metric names",
+	  .implied = "", FIELD(settings, node_name) },
+	{ "max-series", 0, "COUNT",
+	  "series of each kind, of which the last sums all others (default "
+	  SPELL(USUAL_SERIES) ")",
+	  FIELD(settings, most_series), .takes = "a count", .least = 1,
+	  .most = MOST_SERIES },
+	{ "pod-logs", 0, "DIRECTORY",
+	  "where to find the names of pods (default " USUAL_POD_LOGS ")",
+	  FIELD(settings, pod_logs), .parse = check_directory },
+	{ "container-logs", 0, "DIRECTORY",
+	  "where to find the names of containers (default "
+	  USUAL_CONTAINER_LOGS ")",
+	  FIELD(settings, container_logs), .parse = check_directory },
+	{ 0 }
+};
+/* clang-format on */
 
-	switch (flag) {
-	case 'l':
-		settings->address = optarg;
-		return 0;
-	case 'p':
-		settings->per_pid = true;
-		return 0;
-	case 'k':
-		uname(&machine);
-		settings->node_name = optarg ?: machine.nodename;
-		return 0;
-	case 'm':
-		return parse_series(settings, optarg);
-	case 'd':
-		return parse_folder(&settings->pod_logs, optarg);
-	case 'c':
-		return parse_folder(&settings->container_logs, optarg);
-	default:
-		return EXIT_USAGE;
-	}
-}
-
-static int parse(struct settings *settings, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "listen", required_argument, NULL, 'l' },
-		{ "per-pid", no_argument, NULL, 'p' },
-		{ "kepler", optional_argument, NULL, 'k' },
-		{ "max-series", required_argument, NULL, 'm' },
-		{ "pod-logs", required_argument, NULL, 'd' },
-		{ "container-logs", required_argument, NULL, 'c' },
-		{ 0 }
-	};
-	int flag, status = 0;
-
-	optind = 0;
-	while (!status &&
-	       (flag = next_flag(argc, argv, "+:", options, NULL)) != -1)
-		status = parse_flag(settings, flag);
-	if (!status && optind < argc)
-		return misused("export takes only flags, not '%s'",
-			       text_printable(argv[optind]).chars);
-	return status;
-}
+const struct syntax export_syntax = {
+	.name = "export",
+	.about = "Serve joules by device, cgroup and program to Prometheus, "
+		 "until stopped.",
+	.flags = flags,
+};
 
 int export_main(int argc, char **argv)
 {
@@ -255,10 +226,14 @@ int export_main(int argc, char **argv)
 				     .container_logs = USUAL_CONTAINER_LOGS,
 				     .most_series = USUAL_SERIES };
 	struct exporter exporter = { .sampler.wanted = SAMPLE_CGROUPS };
-	int status = parse(&settings, argc, argv);
+	int status = flags_parse(&export_syntax, &settings, argc, argv);
+	struct utsname machine;
 
 	if (status)
 		return status;
+	/* Without a value, --kepler takes the host's name. */
+	if (settings.node_name && !*settings.node_name && !uname(&machine))
+		settings.node_name = machine.nodename;
 	exporter.sampler.etop = open_or_explain();
 	if (!exporter.sampler.etop)
 		return EXIT_FAILURE;

@@ -10,9 +10,7 @@
 
 #include "commands/commands.h"
 #include "system/diagnosis.h"
-#include "base/flags.h"
 #include "meter.h"
-#include "base/numbers.h"
 #include "source.h"
 #include "base/util.h"
 
@@ -34,21 +32,23 @@ static struct provider {
 
 struct provision {
 	struct meter_request meter;
-	const char *meter_flag; /* one that was given, and needs --meter */
 	double idle_watts, full_watts; /* the second is 0 without a model */
 	const char *sensors[MOST_SENSORS];
 	size_t sensor_count;
 	bool dry;
 };
 
-static int wrong(const char *flag, const char *wanted, const char *given)
-{
-	return misused("--%s takes %s, not '%s'", flag, wanted,
-		       text_printable(given).chars);
-}
+static const char *const meter_kinds[] = {
+	[METER_WATTS] = "watts",
+	[METER_JOULES] = "joules",
+	[METER_TOTAL] = "total",
+};
 
-static int parse_model(struct provision *wish, const char *text)
+static const char *const decimal_marks[] = { "point", "comma" };
+
+static int parse_model(void *settings, const char *text)
 {
+	struct provision *wish = settings;
 	int end = 0;
 
 	if (sscanf(text, "%lf,%lf%n", &wish->idle_watts, &wish->full_watts,
@@ -57,106 +57,93 @@ static int parse_model(struct provision *wish, const char *text)
 	    wish->full_watts > wish->idle_watts &&
 	    wish->full_watts <= ETOP_PROBE_WATTS_MAX)
 		return 0;
-	return wrong(
-		"model",
-		"the watts when idle and the higher watts at full load, up to 100000, such as 10,65",
-		text);
+	return FLAG_WRONG;
 }
 
-static int parse_meter_flag(struct meter_request *meter, int letter,
-			    const char *flag, const char *value)
+static int add_sensor(void *settings, const char *text)
 {
-	switch (letter) {
-	case 'D':
-		meter->devices = value;
-		return strlen(value) < ETOP_NAME_MAX ?
-			       0 :
-			       wrong(flag, "up to 127 bytes", value);
-	case 'c':
-		meter->column = value;
-		return 0;
-	case '.':
-		meter->decimal_mark = strcmp(value, "comma") ? '.' : ',';
-		return meter->decimal_mark == ',' || !strcmp(value, "point") ?
-			       0 :
-			       wrong(flag, "point or comma", value);
-	default:
-		meter->interval_s = number_in(value, "");
-		return is_between(meter->interval_s, SHORTEST_INTERVAL_S,
-				  LONGEST_INTERVAL_S) ?
-			       0 :
-			       wrong(flag, "seconds from 0.001 to 3600", value);
-	}
+	struct provision *wish = settings;
+
+	wish->sensors[wish->sensor_count++] = text;
+	return hwmon_choose(text) ? 0 : FLAG_WRONG;
 }
 
-static int parse_flag(struct provision *wish, int letter, const char *flag,
-		      const char *value)
+static int check_length(void *settings __attribute__((unused)),
+			const char *devices)
 {
-	switch (letter) {
-	case 'n':
-		wish->dry = wish->meter.hurry = true;
-		return 0;
-	case 'M':
-		return parse_model(wish, value);
-	case 's':
-		if (!hwmon_choose(value))
-			return wrong(
-				flag,
-				"CHIP/powerN or CHIP/energyN, then perhaps =DEVICES, up to 32 times",
-				value);
-		wish->sensors[wish->sensor_count++] = value;
-		return 0;
-	case 'm':
-		wish->meter.kind = !strcmp(value, "watts")  ? METER_WATTS :
-				   !strcmp(value, "joules") ? METER_JOULES :
-				   !strcmp(value, "total")  ? METER_TOTAL :
-							      METER_NONE;
-		return wish->meter.kind ?
-			       0 :
-			       wrong(flag, "watts, joules or total", value);
-	default:
-		wish->meter_flag = flag;
-		return parse_meter_flag(&wish->meter, letter, flag, value);
-	}
+	return strlen(devices) < ETOP_NAME_MAX ? 0 : FLAG_WRONG;
 }
+
+static int set_decimal_mark(void *settings, const char *name)
+{
+	struct provision *wish = settings;
+
+	wish->meter.decimal_mark = strcmp(name, "comma") ? '.' : ',';
+	return 0;
+}
+
+/* clang-format off */
+static const struct flag flags[] = {
+	{ "sensor", 0, "CHIP/SENSOR[=DEVICES]",
+	  "also read this sensor of hwmon",
+	  .parse = add_sensor,
+	  .takes = "CHIP/powerN or CHIP/energyN, then perhaps =DEVICES",
+	  .most_times = MOST_SENSORS },
+	{ "model", 0, "IDLE,FULL",
+	  "estimate the CPU's power from its watts when idle and at full load",
+	  .parse = parse_model,
+	  .takes = "the watts when idle and the higher watts at full load, up "
+	  "to 100000, such as 10,65" },
+	{ "meter", 0, "KIND", "read a meter's lines from standard input",
+	  FIELD(provision, meter.kind),
+	  .choices = CHOICES(meter_kinds, meter_kinds[0]) },
+	{ "devices", 0, "DEVICES", "what the meter measures (default system)",
+	  FIELD(provision, meter.devices), .parse = check_length,
+	  .takes = "up to 127 bytes", .needs = "meter" },
+	{ "interval", 0, "SECONDS",
+	  "the time between the meter's lines (default 1)",
+	  FIELD(provision, meter.interval_s), .takes = "seconds",
+	  .least = SHORTEST_INTERVAL_S, .most = LONGEST_INTERVAL_S,
+	  .needs = "meter" },
+	{ "column", 0, "HEADING|N", "where in a line the meter's reading is",
+	  FIELD(provision, meter.column), .needs = "meter" },
+	{ "decimal", 0, "MARK", "the meter's decimal mark",
+	  .parse = set_decimal_mark,
+	  .choices = CHOICES(decimal_marks, decimal_marks[0]),
+	  .needs = "meter" },
+	{ "dry-run", 0, NULL,
+	  "print the samples instead of sending them to the module",
+	  FIELD(provision, dry) },
+	{ 0 }
+};
+/* clang-format on */
+
+const struct syntax provide_syntax = {
+	.name = "provide",
+	.operands = "[PROVIDER]...",
+	.about =
+		"Feed etop from other sources, until stopped. Unless a meter, a "
+		"model or some providers are chosen, all providers run. A PROVIDER is one of ",
+	.flags = flags,
+	.choices = CHOICES(providers, providers[0].name),
+	.flags_anywhere = true,
+};
 
 static int choose(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(providers); i++) {
-		if (!strcmp(providers[i].name, name)) {
-			providers[i].chosen = true;
-			return 0;
-		}
-	}
-	return misused(
-		"provide takes powercap, hwmon, igpu, battery, nvml, --meter=KIND or --model=IDLE,FULL, not '%s'",
-		text_printable(name).chars);
+	int index = choices_find(&provide_syntax.choices, name);
+
+	if (index < 0)
+		return choices_refuse(&provide_syntax.choices, "provide", name);
+	providers[index].chosen = true;
+	return 0;
 }
 
 static int parse(struct provision *wish, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "model", required_argument, NULL, 'M' },
-		{ "sensor", required_argument, NULL, 's' },
-		{ "meter", required_argument, NULL, 'm' },
-		{ "devices", required_argument, NULL, 'D' },
-		{ "column", required_argument, NULL, 'c' },
-		{ "decimal", required_argument, NULL, '.' },
-		{ "interval", required_argument, NULL, 'i' },
-		{ "dry-run", no_argument, NULL, 'n' },
-		{ 0 }
-	};
-	int letter, index, status = 0;
+	int status = flags_parse(&provide_syntax, wish, argc, argv);
 
-	optind = 0;
-	while (!status &&
-	       (letter = next_flag(argc, argv, ":", options, &index)) != -1) {
-		if (letter == FLAG_REFUSED)
-			return EXIT_USAGE;
-		status = parse_flag(wish, letter, options[index].name, optarg);
-	}
-	if (!status && wish->meter_flag && !wish->meter.kind)
-		return misused("--%s needs --meter", wish->meter_flag);
+	wish->meter.hurry = wish->dry;
 	for (int i = optind; !status && i < argc; i++)
 		status = choose(argv[i]);
 

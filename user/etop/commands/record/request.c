@@ -4,12 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/flags.h"
 #include "base/sysfs.h"
-#include "base/numbers.h"
+#include "commands/commands.h"
 #include "request.h"
-#include "base/text.h"
-#include "base/util.h"
 #include "writers.h"
 
 /* Primes, so as not to keep step with anything. -a also wakes idle CPUs. */
@@ -18,16 +15,6 @@
 #define MOST_HZ 10000
 #define DEFAULT_ROWS 20
 #define MOST_SECONDS (7 * 86400)
-
-static const struct option long_options[] = {
-	{ "all", no_argument, NULL, 'a' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "duration", required_argument, NULL, 'd' },
-	{ "frequency", required_argument, NULL, 'F' },
-	{ "rows", required_argument, NULL, 'n' },
-	{ "output", required_argument, NULL, 'o' },
-	{ 0 }
-};
 
 static const struct format {
 	const char *extension;
@@ -38,14 +25,6 @@ static const struct format {
 	{ ".txt", write_whole_table },
 };
 
-/* Returns 0 unless the text is a number from 1 to the most. */
-static int read_count(const char *text, int most)
-{
-	double number = integer_in(text);
-
-	return is_between(number, 1, most) ? (int)number : 0;
-}
-
 /* A stream has no extension, and gets the format that other tools read. */
 static const char *extension_of(const char *path)
 {
@@ -55,86 +34,66 @@ static const char *extension_of(const char *path)
 	return strrchr(basename(path), '.') ?: is_stream ? ".folded" : "";
 }
 
-static int parse_output(struct request *request, const char *path)
+static int add_output(void *settings, const char *path)
 {
-	const char *extension = extension_of(path);
+	struct request *request = settings;
 
-	if (request->output_count == MOST_OUTPUTS)
-		return misused("-o can be given at most %d times",
-			       MOST_OUTPUTS);
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (strcmp(extension, formats[i].extension) != 0)
+		if (strcmp(extension_of(path), formats[i].extension) != 0)
 			continue;
 		request->outputs[request->output_count++] =
 			(struct output){ path, formats[i].write };
 		return 0;
 	}
-	return misused(
-		"-o takes FILE.svg, FILE.folded or FILE.txt, or - for folded stacks, not '%s'",
-		text_printable(path).chars);
+	return FLAG_WRONG;
 }
 
-static int parse_duration(struct request *request, const char *text)
-{
-	request->seconds = number_in(text, "");
-	if (!(request->seconds > 0 && request->seconds <= MOST_SECONDS))
-		return misused(
-			"-d takes seconds, above 0 and up to %d, not '%s'",
-			MOST_SECONDS, text_printable(text).chars);
-	return 0;
-}
+/* clang-format off */
+static const struct flag flags[] = {
+	{ "all", 'a', NULL, "profile the whole machine instead",
+	  FIELD(request, all), .exclusive = true },
+	{ "pid", 'p', "PID", "profile this process instead, and what it starts",
+	  FIELD(request, pid), .takes = "one PID", .least = 1, .most = INT_MAX,
+	  .most_times = 1, .exclusive = true },
+	{ "duration", 'd', "SECONDS",
+	  "stop after this long; Ctrl-C stops it too",
+	  FIELD(request, seconds), .takes = "seconds", .least = ABOVE_ZERO,
+	  .most = MOST_SECONDS },
+	{ "output", 'o', "FILE",
+	  "write a flame graph (.svg), folded stacks in microjoules (.folded) "
+	  "or the whole table (.txt); may be repeated",
+	  .parse = add_output,
+	  .takes = "FILE.svg, FILE.folded or FILE.txt, or - for folded stacks",
+	  .most_times = MOST_OUTPUTS },
+	{ "frequency", 'F', "HZ",
+	  "samples a second (default " SPELL(DEFAULT_HZ) "; "
+	  SPELL(DEFAULT_MACHINE_HZ) " with -a)",
+	  FIELD(request, hz), .takes = "samples a second", .least = 1,
+	  .most = MOST_HZ },
+	{ "rows", 'n', "COUNT",
+	  "functions to print (default " SPELL(DEFAULT_ROWS) ")",
+	  FIELD(request, rows), .takes = "a count", .least = 1,
+	  .most = INT_MAX },
+	{ 0 }
+};
+/* clang-format on */
 
-static int parse_option(struct request *request, int option)
-{
-	switch (option) {
-	case 'a':
-		request->all = true;
-		return 0;
-	case 'p':
-		if (request->pid)
-			return misused("-p can be given only once");
-		request->pid = read_count(optarg, INT_MAX);
-		return request->pid ? 0 :
-				      misused("-p takes one PID, not '%s'",
-					      text_printable(optarg).chars);
-	case 'd':
-		return parse_duration(request, optarg);
-	case 'F':
-		request->hz = read_count(optarg, MOST_HZ);
-		if (request->hz)
-			return 0;
-		return misused("-F takes 1 to %d samples a second, not '%s'",
-			       MOST_HZ, text_printable(optarg).chars);
-	case 'n':
-		request->rows = read_count(optarg, INT_MAX);
-		if (request->rows)
-			return 0;
-		return misused("-n takes a count of 1 or more, not '%s'",
-			       text_printable(optarg).chars);
-	case 'o':
-		return parse_output(request, optarg);
-	default:
-		return EXIT_USAGE;
-	}
-}
+const struct syntax record_syntax = {
+	.name = "record",
+	.operands = "[[--] COMMAND...]",
+	.about = "Tell which functions spent the joules, in a command and its "
+		 "children.",
+	.flags = flags,
+};
 
 int request_parse(struct request *request, int argc, char **argv)
 {
-	int option, status;
-
 	*request =
 		(struct request){ .seconds = INFINITY, .rows = DEFAULT_ROWS };
-	optind = 0;
-	while ((option = next_flag(argc, argv, "+:ap:d:F:n:o:", long_options,
-				   NULL)) != -1) {
-		status = parse_option(request, option);
-		if (status)
-			return status;
-	}
+	if (flags_parse(&record_syntax, request, argc, argv))
+		return EXIT_USAGE;
 	if (optind < argc)
 		request->command = argv + optind;
-	if (request->all && request->pid)
-		return misused("give -a or -p, not both");
 	if (!request->all && !request->pid && !request->command)
 		return misused("record needs a command, -p PID or -a");
 	if (!request->hz)

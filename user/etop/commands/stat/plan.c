@@ -5,123 +5,81 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/flags.h"
-#include "base/numbers.h"
-#include "plan.h"
 #include "base/text.h"
-#include "base/util.h"
+#include "commands/commands.h"
+#include "plan.h"
 
 #define RUNS_TO_COMPARE 10
 #define MOST_PAUSE_S 3600
 #define MOST_PERCENT 10000
 
-enum {
-	OPTION_PAUSE = 256,
-	OPTION_PREPARE,
-	OPTION_BASELINE,
-	OPTION_THRESHOLD,
-	OPTION_EXPORT, /* and one more for each enum export */
-};
+static int add_line(void *settings, const char *line)
+{
+	struct plan *plan = settings;
 
-static const struct option long_options[] = {
-	{ "command", required_argument, NULL, 'c' },
-	{ "runs", required_argument, NULL, 'r' },
-	{ "warmup", required_argument, NULL, 'w' },
-	{ "verbose", no_argument, NULL, 'v' },
-	{ "pause", required_argument, NULL, OPTION_PAUSE },
-	{ "prepare", required_argument, NULL, OPTION_PREPARE },
-	{ "baseline", required_argument, NULL, OPTION_BASELINE },
-	{ "threshold", required_argument, NULL, OPTION_THRESHOLD },
-	{ "json", required_argument, NULL, OPTION_EXPORT + EXPORT_JSON },
-	{ "csv", required_argument, NULL, OPTION_EXPORT + EXPORT_CSV },
-	{ "svg", required_argument, NULL, OPTION_EXPORT + EXPORT_SVG },
+	plan->lines[plan->command_count++] = (char *)line;
+	return 0;
+}
+
+static int check_export(void *settings, const char *path)
+{
+	const struct plan *plan = settings;
+
+	for (int other = 0; other < EXPORTS; other++)
+		if (plan->exports[other] && !strcmp(plan->exports[other], path))
+			return misused("'%s' is named for two exports",
+				       text_printable(path).chars);
+	return 0;
+}
+
+/* clang-format off */
+static const struct flag flags[] = {
+	{ "command", 'c', "LINE", "a line for the shell; several are compared",
+	  .parse = add_line, .most_times = MOST_COMMANDS },
+	{ "runs", 'r', "COUNT",
+	  "runs of each (default 1, or " SPELL(RUNS_TO_COMPARE) " to compare)",
+	  FIELD(plan, runs), .takes = "a count", .least = 1,
+	  .most = MOST_RUNS },
+	{ "warmup", 'w', "COUNT", "runs of each before those, not measured",
+	  FIELD(plan, warmups), .takes = "a count", .most = MOST_RUNS },
+	{ "verbose", 'v', NULL,
+	  "print every row for each command, not only the summary",
+	  FIELD(plan, verbose) },
+	{ "prepare", 0, "LINE", "run this before each run, not measured",
+	  FIELD(plan, prepare), .most_times = 1 },
+	{ "pause", 0, "SECONDS", "wait this long between runs",
+	  FIELD(plan, pause_s), .takes = "seconds", .most = MOST_PAUSE_S,
+	  .symbol = "s" },
+	{ "json", 0, "FILE", "save every run as JSON",
+	  FIELD(plan, exports[EXPORT_JSON]), .parse = check_export },
+	{ "csv", 0, "FILE", "save every run as CSV",
+	  FIELD(plan, exports[EXPORT_CSV]), .parse = check_export },
+	{ "svg", 0, "FILE", "draw power over time",
+	  FIELD(plan, exports[EXPORT_SVG]), .parse = check_export },
+	{ "baseline", 0, "FILE", "compare with what --json saved earlier",
+	  FIELD(plan, baseline) },
+	{ "threshold", 0, "PERCENT",
+	  "exit with 123 if the energy has risen significantly, and by more "
+	  "than this",
+	  FIELD(plan, threshold_percent), .takes = "a percentage",
+	  .most = MOST_PERCENT, .symbol = "%", .needs = "baseline" },
 	{ 0 }
 };
+/* clang-format on */
 
-static int parse_count(const char *option, int least, int *count)
-{
-	double number = integer_in(optarg);
-
-	if (!is_between(number, least, MOST_RUNS))
-		return misused("%s takes a count from %d to %d, not '%s'",
-			       option, least, MOST_RUNS,
-			       text_printable(optarg).chars);
-	*count = (int)number;
-	return 0;
-}
-
-/* The unit's symbol may follow the number. */
-static int parse_amount(const char *option, const char *unit,
-			const char *symbol, int most, double *amount)
-{
-	*amount = number_in(optarg, symbol);
-	if (!is_between(*amount, 0, most))
-		return misused(
-			"%s takes %s from 0 to %d, such as 2.5, not '%s'",
-			option, unit, most, text_printable(optarg).chars);
-	return 0;
-}
-
-static int parse_export(struct plan *plan, enum export export)
-{
-	for (int other = 0; other < EXPORTS; other++)
-		if (plan->exports[other] &&
-		    !strcmp(plan->exports[other], optarg))
-			return misused("'%s' is named for two exports",
-				       text_printable(optarg).chars);
-	plan->exports[export] = optarg;
-	return 0;
-}
-
-static int parse_option(struct plan *plan, int option)
-{
-	switch (option) {
-	case FLAG_REFUSED:
-		return EXIT_USAGE;
-	case 'c':
-		if (plan->command_count == MOST_COMMANDS)
-			return misused("-c can be given at most %d times",
-				       MOST_COMMANDS);
-		plan->lines[plan->command_count++] = optarg;
-		return 0;
-	case 'r':
-		return parse_count("-r", 1, &plan->runs);
-	case 'w':
-		return parse_count("-w", 0, &plan->warmups);
-	case 'v':
-		plan->verbose = true;
-		return 0;
-	case OPTION_PAUSE:
-		return parse_amount("--pause", "seconds", "s", MOST_PAUSE_S,
-				    &plan->pause_s);
-	case OPTION_PREPARE:
-		if (plan->prepare)
-			return misused("--prepare can be given only once");
-		plan->prepare = optarg;
-		return 0;
-	case OPTION_BASELINE:
-		plan->baseline = optarg;
-		return 0;
-	case OPTION_THRESHOLD:
-		return parse_amount("--threshold", "a percentage", "%",
-				    MOST_PERCENT, &plan->threshold_percent);
-	default:
-		return parse_export(plan, option - OPTION_EXPORT);
-	}
-}
+const struct syntax stat_syntax = {
+	.name = "stat",
+	.operands = "{[--] COMMAND... | -c LINE [-c LINE]...}",
+	.about = "Tell what a command and its children cost, and compare "
+		 "commands.",
+	.flags = flags,
+};
 
 int plan_parse(struct plan *plan, int argc, char **argv)
 {
-	int option, status;
-
 	*plan = (struct plan){ .threshold_percent = NAN };
-	optind = 0;
-	while ((option = next_flag(argc, argv, "+:c:r:w:v", long_options,
-				   NULL)) != -1) {
-		status = parse_option(plan, option);
-		if (status)
-			return status;
-	}
+	if (flags_parse(&stat_syntax, plan, argc, argv))
+		return EXIT_USAGE;
 	if (optind < argc && plan->command_count)
 		return misused(
 			"'%s' follows no -c: give each command as -c 'LINE', in quotes",
@@ -132,8 +90,6 @@ int plan_parse(struct plan *plan, int argc, char **argv)
 	}
 	if (!plan->command_count)
 		return misused("stat needs a command");
-	if (!isnan(plan->threshold_percent) && !plan->baseline)
-		return misused("--threshold needs --baseline");
 	if (!plan->runs)
 		plan->runs = plan->baseline || plan->command_count > 1 ?
 				     RUNS_TO_COMPARE :

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,64 +10,18 @@
 #include <unistd.h>
 
 #include "columns.h"
-#include "base/flags.h"
+#include "commands/commands.h"
 #include "base/numbers.h"
 #include "options.h"
 #include "base/text.h"
-#include "base/util.h"
 
-enum {
-	OPTION_JSON = UCHAR_MAX + 1,
-	OPTION_CSV,
-	OPTION_VIEW,
-	OPTION_CGROUPS,
-	OPTION_COLUMNS,
-	OPTION_SHARE_IDLE,
+static const char *const format_names[] = {
+	[FORMAT_CSV] = "csv",
+	[FORMAT_JSON] = "json",
 };
 
-static const char usage[] =
-	"Usage: etop [OPTION...]\n"
-	"       etop COMMAND [ARGUMENT...]\n"
-	"\n"
-	"Shows processes by the watts that they draw, and the joules they have spent.\n"
-	"\n"
-	"  -b, --batch-mode        print plain text; the default without a terminal\n"
-	"      --csv               print CSV\n"
-	"      --json              print one JSON object a line\n"
-	"  -d, --delay=SECONDS     time between frames (default 1)\n"
-	"  -n, --iterations=COUNT  stop after this many frames\n"
-	"      --view=VIEW         processes, threads, tree, programs, users, services,\n"
-	"                          cgroups, cores or scope\n"
-	"  -H, --threads-show      the same as --view=threads\n"
-	"      --cgroups           the same as --view=cgroups\n"
-	"      --columns=NAME,...  show these columns; 'help' lists them\n"
-	"  -o, --sort=[+|-]NAME    sort by this column; + falling, - rising\n"
-	"  -p, --pid=PID,...       show only these processes\n"
-	"  -u, --user=USER         show only this user's\n"
-	"  -F, --filter=TEXT       show only rows with this in their name or command\n"
-	"      --share-idle        bill tasks for the idle floor too\n"
-	"  -h, --help              print this help\n"
-	"  -V, --version           print the version\n";
-
-static const struct option long_options[] = {
-	{ "batch-mode", no_argument, NULL, 'b' },
-	{ "delay", required_argument, NULL, 'd' },
-	{ "iterations", required_argument, NULL, 'n' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "threads-show", no_argument, NULL, 'H' },
-	{ "json", no_argument, NULL, OPTION_JSON },
-	{ "csv", no_argument, NULL, OPTION_CSV },
-	{ "view", required_argument, NULL, OPTION_VIEW },
-	{ "cgroups", no_argument, NULL, OPTION_CGROUPS },
-	{ "columns", required_argument, NULL, OPTION_COLUMNS },
-	{ "sort", required_argument, NULL, 'o' },
-	{ "user", required_argument, NULL, 'u' },
-	{ "filter", required_argument, NULL, 'F' },
-	{ "share-idle", no_argument, NULL, OPTION_SHARE_IDLE },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },
-	{ 0 }
-};
+#define FORMAT_NAMES CHOICES(format_names, format_names[0])
+#define VIEW_NAMES CHOICES(views, views[0].name)
 
 /* Reads digits up to the first other character. Returns -1 if it cannot. */
 static long read_integer(const char *text, char **end, long most)
@@ -80,15 +35,13 @@ static long read_integer(const char *text, char **end, long most)
 		       -1;
 }
 
-static int parse_frames(struct options *options, const char *text)
+static int parse_frames(void *settings, const char *text)
 {
+	struct options *options = settings;
 	char *end;
 
 	options->frames = read_integer(text, &end, LONG_MAX);
-	if (options->frames < 1 || *end)
-		return misused("-n takes a count of 1 or more, not '%s'",
-			       text_printable(text).chars);
-	return 0;
+	return options->frames < 1 || *end ? FLAG_WRONG : 0;
 }
 
 bool options_set_delay(struct options *options, const char *text)
@@ -97,82 +50,114 @@ bool options_set_delay(struct options *options, const char *text)
 
 	if (!is_between(seconds, 0, LONGEST_DELAY_S))
 		return false;
-	options->delay_s = seconds < SHORTEST_DELAY_S ? SHORTEST_DELAY_S :
-							seconds;
+	options->delay_s = fmax(seconds, SHORTEST_DELAY_S);
 	return true;
 }
 
-static int parse_delay(struct options *options, const char *text)
+static int parse_delay(void *options, const char *text)
 {
-	if (options_set_delay(options, text))
-		return 0;
-	return misused("-d takes seconds from 0 to %d, such as 0.5, not '%s'",
-		       LONGEST_DELAY_S, text_printable(text).chars);
+	return options_set_delay(options, text) ? 0 : FLAG_WRONG;
 }
 
-static int parse_pids(struct options *options, const char *text)
+static int parse_pids(void *settings, const char *text)
 {
-	const char *next = text;
+	struct options *options = settings;
 	char *end;
 
 	do {
-		pid_t pid = (pid_t)read_integer(next, &end, INT_MAX);
+		pid_t pid = (pid_t)read_integer(text, &end, INT_MAX);
 
-		if (pid < 0 || (*end && *end != ','))
-			return misused("-p takes PIDs, such as 1,42, not '%s'",
-				       text_printable(text).chars);
-		if (options->pid_count == MOST_PIDS)
-			return misused("-p takes at most %d PIDs", MOST_PIDS);
+		if (pid < 0 || (*end && *end != ',') ||
+		    options->pid_count == MOST_PIDS)
+			return FLAG_WRONG;
 		options->pids[options->pid_count++] = pid ? pid : getpid();
-		next = end + 1;
+		text = end + 1;
 	} while (*end);
 	return 0;
 }
 
-static int parse_user(struct options *options, const char *text)
+static int parse_user(void *settings, const char *text)
 {
+	struct options *options = settings;
 	const struct passwd *entry = getpwnam(text);
 	char *end;
 	long number = read_integer(text, &end, ANY_USER - 1);
 
-	if (!entry && (number < 0 || *end))
-		return misused("-u takes a user's name or number, not '%s'",
-			       text_printable(text).chars);
 	options->user = entry ? entry->pw_uid : (uid_t)number;
-	return 0;
+	return !entry && (number < 0 || *end) ? FLAG_WRONG : 0;
 }
 
-static int parse_filter(struct options *options, const char *text)
+static int parse_filter(void *settings, const char *text)
 {
-	if (strlen(text) > LONGEST_FILTER)
-		return misused("-F takes at most %d bytes", LONGEST_FILTER);
+	struct options *options = settings;
+
 	snprintf(options->filter, sizeof(options->filter), "%s", text);
+	return strlen(text) > LONGEST_FILTER ? FLAG_WRONG : 0;
+}
+
+static int note_view(void *settings, const char *name)
+{
+	struct options *options = settings;
+
+	options->named[choices_find(&(struct choices)VIEW_NAMES, name)] = true;
 	return 0;
 }
 
-static int choose_view(struct options *options, enum view_id view)
-{
-	options->view = view;
-	options->named[view] = true;
-	return 0;
-}
+#define CHOOSES_VIEW \
+	FIELD(options, view), .parse = note_view, .choices = VIEW_NAMES
 
-static int parse_view(struct options *options, const char *text)
-{
-	for (int view = 0; view < VIEWS; view++)
-		if (!strcmp(text, views[view].name))
-			return choose_view(options, view);
-	return misused("there is no view '%s'", text_printable(text).chars);
-}
+/* clang-format off */
+static const struct flag flags[] = {
+	{ "batch-mode", 'b', NULL,
+	  "print plain text; the default without a terminal",
+	  FIELD(options, batch) },
+	{ "csv", 0, NULL, "print CSV",
+	  .implied = "csv", FIELD(options, format), .choices = FORMAT_NAMES,
+	  .exclusive = true },
+	{ "json", 0, NULL, "print one JSON object a line",
+	  .implied = "json", FIELD(options, format), .choices = FORMAT_NAMES,
+	  .exclusive = true },
+	{ "delay", 'd', "SECONDS", "time between frames (default 1)",
+	  .parse = parse_delay,
+	  .takes = "seconds from 0 to " SPELL(LONGEST_DELAY_S) },
+	{ "iterations", 'n', "COUNT", "stop after this many frames",
+	  .parse = parse_frames, .takes = "a count of 1 or more" },
+	{ "view", 0, "VIEW", "what to show",
+	  CHOOSES_VIEW },
+	{ "threads-show", 'H', NULL, "the same as --view=threads",
+	  .implied = "threads", CHOOSES_VIEW },
+	{ "cgroups", 0, NULL, "the same as --view=cgroups",
+	  .implied = "cgroups", CHOOSES_VIEW },
+	{ "columns", 0, "COLUMN,...", "show these columns; 'help' lists them",
+	  FIELD(options, columns_text) },
+	{ "sort", 'o', "[+|-]COLUMN",
+	  "sort by this column; + falling, - rising",
+	  FIELD(options, sort_text) },
+	{ "pid", 'p', "PID,...", "show only these processes",
+	  .parse = parse_pids,
+	  .takes = "at most " SPELL(MOST_PIDS) " PIDs, such as 1,42" },
+	{ "user", 'u', "USER", "show only this user's processes",
+	  .parse = parse_user, .takes = "a user's name or number" },
+	{ "filter", 'F', "TEXT",
+	  "show only rows with this in their name or command",
+	  .parse = parse_filter,
+	  .takes = "at most " SPELL(LONGEST_FILTER) " bytes" },
+	{ "share-idle", 0, NULL, "charge tasks for idle power too",
+	  FIELD(options, share_idle) },
+	{ "help", 'h', NULL, "print this help",
+	  FIELD(options, help) },
+	{ "version", 'V', NULL, "print the version",
+	  FIELD(options, version) },
+	{ 0 }
+};
+/* clang-format on */
 
-static int choose_format(struct options *options, enum format format)
-{
-	if (options->format != FORMAT_TEXT && options->format != format)
-		return misused("choose either --csv or --json");
-	options->batch = true;
-	options->format = format;
-	return 0;
-}
+const struct syntax view_syntax = {
+	.operands = "| etop COMMAND [ARGUMENT]...",
+	.about = "Show processes by the watts that they draw, and the joules "
+		 "that they have spent.",
+	.flags = flags,
+};
 
 /* Returns -1 after saying why, if the chosen view has no such column. */
 static int find_column(const struct options *options, const char *name,
@@ -234,58 +219,6 @@ static int parse_sort(struct options *options, const char *text)
 	return 0;
 }
 
-/* What can be judged only once the view is known. */
-struct later {
-	const char *columns, *sort;
-};
-
-static int parse_option(struct options *options, struct later *later,
-			int option)
-{
-	switch (option) {
-	case 'b':
-		options->batch = true;
-		return 0;
-	case OPTION_JSON:
-		return choose_format(options, FORMAT_JSON);
-	case OPTION_CSV:
-		return choose_format(options, FORMAT_CSV);
-	case OPTION_VIEW:
-		return parse_view(options, optarg);
-	case 'H':
-		return choose_view(options, VIEW_THREADS);
-	case OPTION_CGROUPS:
-		return choose_view(options, VIEW_CGROUPS);
-	case OPTION_COLUMNS:
-		later->columns = optarg;
-		return 0;
-	case 'o':
-		later->sort = optarg;
-		return 0;
-	case OPTION_SHARE_IDLE:
-		options->share_idle = true;
-		return 0;
-	case 'h':
-		options->help = true;
-		return 0;
-	case 'V':
-		options->version = true;
-		return 0;
-	case 'd':
-		return parse_delay(options, optarg);
-	case 'n':
-		return parse_frames(options, optarg);
-	case 'p':
-		return parse_pids(options, optarg);
-	case 'u':
-		return parse_user(options, optarg);
-	case 'F':
-		return parse_filter(options, optarg);
-	default:
-		return EXIT_USAGE;
-	}
-}
-
 static int check_view(const struct options *options)
 {
 	bool of_tasks = options->view <= VIEW_USERS;
@@ -307,26 +240,22 @@ static int check_view(const struct options *options)
 
 int options_parse(struct options *options, int argc, char **argv)
 {
-	struct later later = { 0 };
-	int option, status = 0;
+	int status;
 
 	*options = (struct options){ .delay_s = 1,
 				     .sort = COLUMN_WATTS,
 				     .user = ANY_USER };
-	optind = 0;
-	while ((option = next_flag(argc, argv, "+:bd:n:p:u:o:F:HhV",
-				   long_options, NULL)) != -1) {
-		status = parse_option(options, &later, option);
-		if (status)
-			return status;
-	}
+	status = flags_parse(&view_syntax, options, argc, argv);
+	if (status)
+		return status;
 	if (optind < argc)
 		return misused("unknown command '%s'",
 			       text_printable(argv[optind]).chars);
-	if (later.columns)
-		status = parse_columns(options, later.columns);
-	if (!status && later.sort)
-		status = parse_sort(options, later.sort);
+	options->batch |= options->format != FORMAT_TEXT;
+	if (options->columns_text)
+		status = parse_columns(options, options->columns_text);
+	if (!status && options->sort_text)
+		status = parse_sort(options, options->sort_text);
 	return status ? status : check_view(options);
 }
 
@@ -336,11 +265,6 @@ bool options_select(const struct options *options, pid_t pid)
 		if (options->pids[i] == pid)
 			return true;
 	return !options->pid_count;
-}
-
-void options_print_usage(void)
-{
-	fputs(usage, stdout);
 }
 
 void options_print_columns(enum view_id view)

@@ -29,6 +29,7 @@ struct options {
 	enum view_id view;
 	bool named[VIEWS]; /* JSON lists all that were asked for */
 	struct column_list columns[VIEWS]; /* empty for the default */
+	const char *columns_text, *sort_text; /* read once the view is known */
 	enum column_id sort;
 	bool rising;
 	bool share_idle;
@@ -51,7 +52,6 @@ void options_sort_by(struct options *options, enum column_id column);
 
 bool options_select(const struct options *options, pid_t pid);
 
-void options_print_usage(void);
 void options_print_columns(enum view_id view);
 
 #endif
