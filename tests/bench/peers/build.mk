@@ -5,7 +5,7 @@ PEERS_KERNEL := $(or $(KERNEL),6.12)
 PEERS := tests/bench/peers/compare --build=$(BUILD) --kernel=$(PEERS_KERNEL)
 
 $(PEERS_TASKS): tests/bench/peers/tasks.c \
-		$(addprefix tests/bench/cost/guest/,bills.c work.c load.h) \
+		$(addprefix tests/bench/cost/guest/,charges.c work.c load.h) \
 		$(BUILD)/libetop.a
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -Iinclude $(CFLAGS) $(WARNINGS) -o $@ \

@@ -36,7 +36,7 @@ void tell_plugin(uint64_t start, uint64_t end, bool callees);
 void begin_census(void);
 void end_census(void);
 
-/* hogs.c */
+/* spinners.c */
 double taken_from_hogs(long cpus);
 double taken_with_a_visitor(long cpus);
 double teach_bare_timer(long cpus);
@@ -68,7 +68,7 @@ double wakeups(long wanted);
 double isolated_timers(long cpu);
 double isolated_ipis(long cpu);
 
-/* bills.c */
+/* charges.c */
 double true_uj(pid_t pid);
 double billed_uj(pid_t pid);
 double burst_error(long rest_ms);
