@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The best that CPU time can do: it reads the counters each millisecond, knows
- * every run exactly, and is told the floor.
+ * every run exactly, and is told the idle power.
  */
 #include "method.h"
 
@@ -11,38 +11,37 @@ struct run {
 };
 
 /* What ran on a package since its counter moved, or else what ran last. */
-struct window {
+struct span {
 	struct run *runs;
 	int nr_runs;
 	int64_t time;
-	bool billed;
+	bool charged;
 	uint64_t uj;
 	double paid[DOMAINS];
 };
 
 struct timekeeper {
 	struct meter meter;
-	struct window windows[MAX_PACKAGES];
+	struct span spans[MAX_PACKAGES];
 	int tasks[MAX_CPUS];
 	int64_t since[MAX_CPUS];
 };
 
 static void end_run(struct timekeeper *t, int cpu, int64_t now)
 {
-	struct window *window =
-		&t->windows[package_of(t->meter.told.topology, cpu)];
+	struct span *span = &t->spans[package_of(t->meter.told.topology, cpu)];
 	struct run run = { t->tasks[cpu], now - t->since[cpu] };
 
 	t->since[cpu] = now;
 	if (run.task == NO_TASK || !run.time)
 		return;
-	if (window->billed) {
-		window->billed = false;
-		window->nr_runs = 0;
-		window->time = 0;
+	if (span->charged) {
+		span->charged = false;
+		span->nr_runs = 0;
+		span->time = 0;
 	}
-	append(window->runs, window->nr_runs) = run;
-	window->time += run.time;
+	append(span->runs, span->nr_runs) = run;
+	span->time += run.time;
 }
 
 static void switched(struct meter *meter, int64_t now, int cpu, int task,
@@ -55,22 +54,22 @@ static void switched(struct meter *meter, int64_t now, int cpu, int task,
 }
 
 /* Works from running totals, so that a shortfall is carried and not lost. */
-static void bill(struct timekeeper *t, int package, enum domain domain,
-		 int64_t now)
+static void charge(struct timekeeper *t, int package, enum domain domain,
+		   int64_t now)
 {
 	const struct briefing *told = &t->meter.told;
-	struct window *window = &t->windows[package];
-	double owed = (double)read_uj(told->silicon, package, domain) * 1e-6 -
-		      read_floor(told->silicon, domain, told->loaded, now) -
-		      window->paid[domain];
+	struct span *span = &t->spans[package];
+	double owed =
+		(double)read_uj(told->silicon, package, domain) * 1e-6 -
+		read_idle_joules(told->silicon, domain, told->loaded, now) -
+		span->paid[domain];
 
 	if (owed <= 0)
 		return;
-	window->paid[domain] += owed;
-	for (int i = 0; i < window->nr_runs; i++)
-		t->meter.answer->tasks[window->runs[i].task].joules[domain] +=
-			owed * (double)window->runs[i].time /
-			(double)window->time;
+	span->paid[domain] += owed;
+	for (int i = 0; i < span->nr_runs; i++)
+		t->meter.answer->tasks[span->runs[i].task].joules[domain] +=
+			owed * (double)span->runs[i].time / (double)span->time;
 }
 
 static void tick(struct meter *meter, int64_t now)
@@ -82,14 +81,14 @@ static void tick(struct meter *meter, int64_t now)
 	     package++) {
 		uint64_t uj = read_uj(meter->told.silicon, package, PACKAGE);
 
-		if (uj == t->windows[package].uj)
+		if (uj == t->spans[package].uj)
 			continue;
 		for (int i = 0; i < cpus; i++)
 			end_run(t, package * cpus + i, now);
 		for (int domain = 0; domain < DOMAINS; domain++)
-			bill(t, package, domain, now);
-		t->windows[package].uj = uj;
-		t->windows[package].billed = true;
+			charge(t, package, domain, now);
+		t->spans[package].uj = uj;
+		t->spans[package].charged = true;
 	}
 	meter->due = now + MS;
 }
@@ -115,7 +114,7 @@ static void finish(struct meter *meter, int64_t now)
 
 	tick(meter, now);
 	for (int package = 0; package < MAX_PACKAGES; package++)
-		free(t->windows[package].runs);
+		free(t->spans[package].runs);
 }
 
 const struct meter_ops cpu_time_ops = {

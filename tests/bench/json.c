@@ -45,7 +45,7 @@ static json_object *describe_score(const struct score *score)
 	add_number(object, "processes", score->confidence.processes);
 	add_number(object, "marked", score->confidence.marked);
 	add_number(object, "right", score->confidence.right);
-	add_number(object, "floor_error", mean(&score->floor));
+	add_number(object, "floor_error", mean(&score->idle_error));
 	for (int id = 0; id < METHODS; id++)
 		if (score->errors[id].share.count)
 			json_object_object_add(

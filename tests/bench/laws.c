@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* docs/accuracy.md says which of these figures are measured, and by whom. */
+/* docs/accuracy.md says which of these values are measured, and by whom. */
 #include "laws.h"
 
 #define MEMORY_BOUND_EXPONENT 0.6

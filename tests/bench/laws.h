@@ -15,7 +15,7 @@ struct laws {
 	double efficient_spread; /* of that, between programs */
 	double efficient_speed;
 	int64_t tail;
-	int64_t wake_up; /* how long an interrupt keeps an idle package awake */
+	int64_t wake_up; /* how long an interrupt keeps an idle package active */
 	int64_t update; /* the period of a counter that is said to be 1 ms */
 };
 

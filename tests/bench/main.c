@@ -20,17 +20,17 @@ static const char usage[] =
 	"  -m, --methods=NAME,...    default: all\n"
 	"      --start=idle|busy     load before the work, or in it (default: both)\n"
 	"      --floor=WATTS         the idle power under a recording given by path\n"
-	"      --awake=WATTS         and the power for being awake at all\n"
+	"      --awake=WATTS         and its base active power\n"
 	"      --jobs=COUNT          scenes at a time (default: one for each CPU)\n"
 	"  -v, --verbose             each task's truth, estimate and uncertainty\n"
-	"  -j, --json                all figures, as JSON\n"
+	"  -j, --json                all results, as JSON\n"
 	"  -l, --list                the scenes and the methods\n";
 
 struct options {
 	unsigned int first_seed, last_seed;
 	unsigned int methods;
 	bool idle, busy; /* starts */
-	double floor, awake; /* or NAN */
+	double idle_power, base_active; /* or NAN */
 	int jobs;
 	bool verbose, json;
 };
@@ -38,8 +38,8 @@ struct options {
 /* Options without a letter. */
 enum {
 	START = 256,
-	FLOOR,
-	AWAKE,
+	IDLE_POWER,
+	BASE_ACTIVE,
 	JOBS
 };
 
@@ -111,8 +111,8 @@ static struct options parse_options(int argc, char **argv)
 		{ "seeds", required_argument, NULL, 's' },
 		{ "methods", required_argument, NULL, 'm' },
 		{ "start", required_argument, NULL, START },
-		{ "floor", required_argument, NULL, FLOOR },
-		{ "awake", required_argument, NULL, AWAKE },
+		{ "floor", required_argument, NULL, IDLE_POWER },
+		{ "awake", required_argument, NULL, BASE_ACTIVE },
 		{ "jobs", required_argument, NULL, JOBS },
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "json", no_argument, NULL, 'j' },
@@ -125,8 +125,8 @@ static struct options parse_options(int argc, char **argv)
 		.last_seed = 3,
 		.idle = true,
 		.busy = true,
-		.floor = NAN,
-		.awake = NAN,
+		.idle_power = NAN,
+		.base_active = NAN,
 		.jobs = (int)later(sysconf(_SC_NPROCESSORS_ONLN), 1),
 	};
 	int letter;
@@ -143,12 +143,12 @@ static struct options parse_options(int argc, char **argv)
 		case START:
 			parse_start(&options, optarg);
 			break;
-		case FLOOR:
-			options.floor =
+		case IDLE_POWER:
+			options.idle_power =
 				parse_number("--floor", optarg, 0.1, MAX_WATTS);
 			break;
-		case AWAKE:
-			options.awake =
+		case BASE_ACTIVE:
+			options.base_active =
 				parse_number("--awake", optarg, 0, MAX_WATTS);
 			break;
 		case JOBS:
@@ -201,10 +201,10 @@ static struct scene choose_scene(const struct options *options,
 	if (!strpbrk(word, "/."))
 		return *find_scene(word);
 	scene = scene_of_recording(word);
-	if (!isnan(options->floor))
-		scene.hardware.floor[PACKAGE] = options->floor;
-	if (!isnan(options->awake))
-		scene.hardware.awake = options->awake;
+	if (!isnan(options->idle_power))
+		scene.hardware.floor[PACKAGE] = options->idle_power;
+	if (!isnan(options->base_active))
+		scene.hardware.awake = options->base_active;
 	return scene;
 }
 
@@ -226,7 +226,8 @@ static int choose_rows(const struct options *options, char **words,
 		if (options->busy)
 			append(*rows, count) = scene;
 	}
-	if (!recorded && !(isnan(options->floor) && isnan(options->awake)))
+	if (!recorded &&
+	    !(isnan(options->idle_power) && isnan(options->base_active)))
 		errx(2,
 		     "--floor and --awake are for recordings: give the path of one");
 	return count;

@@ -8,7 +8,7 @@
 
 struct estimate {
 	double joules[DOMAINS];
-	double idle_joules[DOMAINS]; /* if it bills the floor apart */
+	double idle_joules[DOMAINS]; /* if it charges idle power separately */
 	double uncertainty; /* of both domains' joules together */
 };
 
@@ -52,12 +52,14 @@ struct meter_ops {
 			 uint32_t program);
 	void (*finish)(struct meter *meter, int64_t now);
 
-	/* The rest may be NULL. Interrupt work on an idle CPU begins or ends. */
+	/* The calls below may be NULL. */
+
+	/* Interrupt work on an idle CPU begins or ends. */
 	void (*interrupted)(struct meter *meter, int64_t now, int cpu,
 			    bool begins);
 	/* Asked of each package once, after the grace. */
 	bool (*wants_pauses)(struct meter *meter, int package);
-	/* Bills up to @now, and forgets what the tasks have been charged so far. */
+	/* Accounts up to @now, and then forgets all charges so far. */
 	void (*mark)(struct meter *meter, int64_t now);
 };
 
@@ -66,7 +68,7 @@ struct interval;
 struct method {
 	const char *name;
 	const struct meter_ops *ops;
-	bool told_floor;
+	bool told_idle_power;
 	bool learns;
 	bool uses_pmu;
 	bool pauses;

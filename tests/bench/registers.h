@@ -29,9 +29,9 @@ struct events read_events(const struct silicon *silicon, int cpu, int64_t now);
 bool read_filtered(const struct silicon *s);
 bool read_throttled(const struct silicon *silicon, int package);
 
-/* For a method that is told it: the joules of a package's floor in that time. */
-double read_floor(const struct silicon *silicon, enum domain domain,
-		  int64_t from, int64_t until);
+/* A package's idle energy in that time, for a method that is told it. */
+double read_idle_joules(const struct silicon *silicon, enum domain domain,
+			int64_t from, int64_t until);
 
 /* A timer of etop's fires. That wakes an idle package, at no task's expense. */
 void take_timer(struct silicon *silicon, int cpu, int64_t now);

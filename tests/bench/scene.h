@@ -74,8 +74,8 @@ struct topology {
 /* Power is that of one package. */
 struct hardware {
 	struct topology topology;
-	double floor[DOMAINS]; /* without one, DRAM has no counter */
-	double floor_step; /* the package's rises by this, */
+	double floor[DOMAINS]; /* if 0, DRAM has no counter */
+	double idle_step; /* the package's rises by this, */
 	int64_t step_after; /* this long after the opening */
 	double awake; /* while any CPU is busy, and for a tail after */
 	double outside; /* drawn outside the cores for each watt in them */
@@ -166,7 +166,7 @@ static inline double floor_joules(const struct scene *scene, enum domain domain,
 	double joules = hardware->floor[domain] * seconds(until - from);
 
 	if (domain == PACKAGE && until > step)
-		joules += hardware->floor_step * seconds(until - step);
+		joules += hardware->idle_step * seconds(until - step);
 	return joules;
 }
 

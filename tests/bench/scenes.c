@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The scenes. docs/accuracy.md says where their figures come from. */
+/* The scenes. docs/accuracy.md says where their values come from. */
 #include <string.h>
 
 #include "schedule.h"
@@ -17,7 +17,7 @@
 #define HYBRID                                                         \
 	.topology = { .packages = 1, .cpus = 8, .efficient_cpus = 4 }, \
 	.floor = { 10 }
-#define DRAM_HOGS_MACHINE CPUS(4), .floor = { 10, 4 }, .pmu = TELLING_PMU
+#define DRAM_MACHINE CPUS(4), .floor = { 10, 4 }, .pmu = TELLING_PMU
 
 #define STEADY(n, low, high) .tasks = (n), .watts = { low, high }
 #define BURSTY(n, low, high, on, off) \
@@ -26,7 +26,7 @@
 #define MANY(n) BURSTY(n, 4, 12, 20 * MS, 20 * MS)
 #define I5_TASKS BURSTY(6, 1.7, 3.2, 5 * MS, 5 * MS)
 #define I5_EQUALS BURSTY(3, 2.5, 2.5, 5 * MS, 15 * MS)
-#define HOGS_IN_TURN                              \
+#define STEADY_IN_TURN                            \
 	{ STEADY(1, 12, 12) },                    \
 	{                                         \
 		STEADY(1, 4, 4), .late = 200 * MS \
@@ -38,8 +38,8 @@
 	{                                                             \
 		BURSTY(1, 3, 3, 50 * US, 4950 * US), .periodic = true \
 	}
-#define TALL_FLOOR CPUS(8), .floor = { 100 }, .awake = 4
-#define TALL_FLOOR_TASKS                           \
+#define HIGH_IDLE CPUS(8), .floor = { 100 }, .awake = 4
+#define HIGH_IDLE_TASKS                            \
 	{ BURSTY(3, 4, 12, 100 * US, 30 * MS) },   \
 	{                                          \
 		BURSTY(2, 4, 12, 5 * MS, 200 * MS) \
@@ -49,14 +49,14 @@
 	.floor = { 29.5, 23.5 }, .awake = 15.5
 #define XEON_TASKS \
 	BURSTY(96, 8.1, 11.1, 20 * MS, 20 * MS), .dram_watts = { 0.5, 1.7 }
-#define SERVER(idle, woken) \
-	CPUS(32), .floor = { idle }, .awake = (woken), .lateness = UP_TO_100_US
+#define SERVER(idle, base) \
+	CPUS(32), .floor = { idle }, .awake = (base), .lateness = UP_TO_100_US
 #define LOCKSTEP                                                \
 	{ BURSTY(1, 4, 12, 5 * MS, 5 * MS), .lockstep = true }, \
 	{                                                       \
 		BURSTY(2, 8, 8, 5 * MS, 5 * MS)                 \
 	}
-#define DRAM_HOGS STEADY(4, 8, 8), .dram_watts = { 0.2, 3 }
+#define DRAM_TASKS STEADY(4, 8, 8), .dram_watts = { 0.2, 3 }
 
 /* The counters tell these scenes' tasks apart, and etop should know that. */
 #define CLEAR(error) .share = (error), .confident = true
@@ -193,8 +193,8 @@ const struct scene scenes[] = {
 	  .groups = { { BURSTY(6, 2, 6, 100 * US, 20 * MS) } } },
 	{ "tall-floor",
 	  "Idle power of 100 W, brief wake-ups and bursts",
-	  { TALL_FLOOR },
-	  .groups = { TALL_FLOOR_TASKS } },
+	  { HIGH_IDLE },
+	  .groups = { HIGH_IDLE_TASKS } },
 	{ "first-bursts",
 	  "20 tasks, each a burst of 5 ms after a long idle time",
 	  { CPUS(4), .floor = { 4 } },
@@ -233,11 +233,11 @@ const struct scene scenes[] = {
 	{ "cores-awake",
 	  "Core counters, 2 steady tasks, base active power",
 	  { CORE_COUNTERS(4), .awake = 8 },
-	  .groups = { HOGS_IN_TURN } },
+	  .groups = { STEADY_IN_TURN } },
 	{ "cores-scaled",
 	  "Core counters, 2 steady tasks, uncore power that follows them",
 	  { CORE_COUNTERS(4), .outside = 0.5 },
-	  .groups = { HOGS_IN_TURN } },
+	  .groups = { STEADY_IN_TURN } },
 	{ "cores-mixed",
 	  "Core counters, mixed tasks, base active and uncore power",
 	  { CORE_COUNTERS(8), .awake = 10, .outside = 0.25 },
@@ -344,8 +344,8 @@ const struct scene scenes[] = {
 	  .goal = { .share = 3 } },
 	{ "tall-icelake",
 	  "Idle power of 100 W with Ice Lake's lateness",
-	  { TALL_FLOOR, .lateness = ICE_LAKE },
-	  .groups = { TALL_FLOOR_TASKS } },
+	  { HIGH_IDLE, .lateness = ICE_LAKE },
+	  .groups = { HIGH_IDLE_TASKS } },
 	{ "laptop-skips",
 	  "A laptop, waking each 5 ms, updates skipped at idle",
 	  { LAPTOP, .skips = true },
@@ -380,7 +380,7 @@ const struct scene scenes[] = {
 			  .gap = 1800 * US } },
 	{ "floor-step",
 	  "Idle power steps from 12 to 48 W, 2 s before a job",
-	  { CPUS(4), .floor = { 12 }, .floor_step = 36,
+	  { CPUS(4), .floor = { 12 }, .idle_step = 36,
 	    .step_after = 6 * SECOND },
 	  .groups = { { BURSTY(3, 4, 12, 5 * MS, 5 * MS), .until = 5 * SECOND },
 		      { STEADY(1, 12, 12), .late = 8 * SECOND } } },
@@ -400,14 +400,14 @@ const struct scene scenes[] = {
 	  .groups = { LOCKSTEP } },
 	{ "pmu-dram",
 	  "DRAM, 4 steady tasks from the start",
-	  { DRAM_HOGS_MACHINE },
-	  .groups = { { DRAM_HOGS } },
+	  { DRAM_MACHINE },
+	  .groups = { { DRAM_TASKS } },
 	  .scored = DRAM,
 	  .goal = { .part_of_no_bpf = 0.5 } },
 	{ "pmu-shared",
 	  "The same, counting a third of the time",
-	  { DRAM_HOGS_MACHINE, .multiplexed = true },
-	  .groups = { { DRAM_HOGS } },
+	  { DRAM_MACHINE, .multiplexed = true },
+	  .groups = { { DRAM_TASKS } },
 	  .scored = DRAM,
 	  .goal = { .part_of_no_bpf = 0.5 } },
 	{ "pmu-traffic",

@@ -29,8 +29,8 @@ double best_formula(const struct score *score)
 	return best;
 }
 
-static double true_floor(const struct scene *scene, enum domain domain,
-			 int64_t from, int64_t until)
+static double true_idle_joules(const struct scene *scene, enum domain domain,
+			       int64_t from, int64_t until)
 {
 	return floor_joules(scene, domain, from, until) *
 	       scene->hardware.topology.packages;
@@ -41,8 +41,8 @@ static void add_errors(struct errors *errors, const struct trial *trial, int id)
 	const struct estimate *estimates = trial->answers[id].tasks;
 	const struct truth *truths = trial->truth[id];
 	enum domain domain = trial->scene->scored;
-	double floor =
-		true_floor(trial->scene, domain, trial->start, trial->end);
+	double all_idle = true_idle_joules(trial->scene, domain, trial->start,
+					   trial->end);
 	double all_true = 0, all_estimated = 0, runtime = 0;
 	double share = 0, joules = 0, with_idle = 0;
 
@@ -53,7 +53,7 @@ static void add_errors(struct errors *errors, const struct trial *trial, int id)
 	}
 	for (int i = 0; i < trial->nr_tasks; i++) {
 		double truth = truths[i].joules[domain];
-		double idle = floor * seconds(truths[i].runtime) / runtime;
+		double idle = all_idle * seconds(truths[i].runtime) / runtime;
 		double estimate = estimates[i].joules[domain];
 
 		share += fabs((estimate > 0 ? estimate / all_estimated : 0) -
@@ -64,7 +64,8 @@ static void add_errors(struct errors *errors, const struct trial *trial, int id)
 	}
 	record(&errors->share, 100 * share);
 	record(&errors->joules, 100 * joules / all_true);
-	record(&errors->joules_with_idle, 100 * with_idle / (all_true + floor));
+	record(&errors->joules_with_idle,
+	       100 * with_idle / (all_true + all_idle));
 }
 
 static void add_confidence(struct confidence *confidence,
@@ -86,17 +87,17 @@ static void add_confidence(struct confidence *confidence,
 	}
 }
 
-static void add_floor(struct score *score, const struct trial *trial)
+static void add_idle_error(struct score *score, const struct trial *trial)
 {
-	double floor = true_floor(trial->scene, PACKAGE, trial->end,
-				  trial->end + SECOND);
-	double excess = trial->answers[ETOP].floor - floor;
+	double idle = true_idle_joules(trial->scene, PACKAGE, trial->end,
+				       trial->end + SECOND);
+	double excess = trial->answers[ETOP].floor - idle;
 	double waker = trial->truth[ETOP][0].joules[PACKAGE] /
 		       seconds(trial->end - trial->start);
 
 	if (isnan(excess))
 		return;
-	record(&score->floor, 100 * excess / floor);
+	record(&score->idle_error, 100 * excess / idle);
 	record(&score->waker_absorbed, 100 * excess / waker);
 }
 
@@ -120,6 +121,6 @@ void add_trial(struct score *score, const struct trial *trial)
 	if (!(trial->methods & 1U << ETOP))
 		return;
 	add_confidence(&score->confidence, trial);
-	add_floor(score, trial);
+	add_idle_error(score, trial);
 	record(&score->waker_rank, rank_of_first(trial));
 }

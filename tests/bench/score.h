@@ -14,7 +14,8 @@ struct statistic {
 struct errors {
 	struct statistic share;
 	struct statistic joules;
-	struct statistic joules_with_idle; /* the floor is shared by CPU time */
+	struct statistic
+		joules_with_idle; /* idle power is shared by CPU time */
 };
 
 struct confidence {
@@ -28,11 +29,10 @@ struct score {
 	const struct scene *scene;
 	struct errors errors[METHODS];
 	struct confidence confidence;
-	struct statistic
-		floor; /* its error in percent, where one was learned */
+	struct statistic idle_error; /* in percent, where it was learned */
 	struct statistic waker_rank; /* of the first task, from 1 */
 	struct statistic
-		waker_absorbed; /* percent of its power, by the floor */
+		waker_absorbed; /* percent of its power taken for idle */
 };
 
 void add_trial(struct score *score, const struct trial *trial);

@@ -14,15 +14,15 @@
 #define PHASE_SPREAD 0.5
 #define HEAT_SECONDS 10
 
-/* An error in the floor, held for random spells: 18% in a second's mean. */
+/* An error in idle power that lasts for random spells: 18% in a second's mean. */
 #define FILTER_SPREAD 0.735
 #define FILTER_SPELL (100 * MS)
 
 /* The cap holds to within this part of it. */
 #define CAP_TOLERANCE 1e-3
 
-/* What the cores' own counters show of the floor. */
-#define FLOOR_IN_CORES 0.05
+/* The part of idle power that the cores' own counters show. */
+#define IDLE_IN_CORES 0.05
 
 /* The governor follows utilisation, much as schedutil does. */
 #define GOVERNOR_PERIOD MS
@@ -102,13 +102,13 @@ static struct events events_after(const struct cpu *cpu, double time)
 	return events;
 }
 
-/* Returns the package's joules, but those for being awake with no task. */
+/* Returns the package's joules, less base active energy while no task runs. */
 static double settle_cpus(struct silicon *s, struct package *package,
 			  int64_t time)
 {
-	double awake = package->busy ? s->hardware->awake / package->busy : 0;
+	double base = package->busy ? s->hardware->awake / package->busy : 0;
 	double span = seconds(time), outside = 1 + s->hardware->outside;
-	double all = awake * package->busy * span, dram = 0;
+	double all = base * package->busy * span, dram = 0;
 
 	for (int i = 0; i < s->topology->cpus; i++) {
 		struct cpu *cpu = &package->cpus[i];
@@ -128,7 +128,7 @@ static double settle_cpus(struct silicon *s, struct package *package,
 		if (cpu->load == &s->interrupt)
 			continue;
 		truth = &s->truth[cpu->load->task];
-		truth->joules[PACKAGE] += joules * outside + awake * span;
+		truth->joules[PACKAGE] += joules * outside + base * span;
 		truth->joules[DRAM] += cpu->load->watts[DRAM] * span;
 		truth->runtime += time;
 		dram += cpu->load->watts[DRAM] * span;
@@ -137,22 +137,22 @@ static double settle_cpus(struct silicon *s, struct package *package,
 	return all;
 }
 
-static double awake_until(const struct silicon *s,
-			  const struct package *package, int64_t until)
+static double base_active_until(const struct silicon *s,
+				const struct package *package, int64_t until)
 {
 	return s->hardware->awake * seconds(later(until - package->settled, 0));
 }
 
-/* With no task running, only a task's tail is billed to anyone. */
+/* With no task running, only a task's tail belongs to anyone. */
 static double settle_shallow(struct silicon *s, struct package *package,
 			     int64_t now)
 {
 	int64_t sleeps = later(package->tail_ends, package->wake_ends);
 
 	s->truth[package->last_task].joules[PACKAGE] +=
-		awake_until(s, package, earlier(now, package->tail_ends));
-	return awake_until(s, package,
-			   package->active ? now : earlier(now, sleeps));
+		base_active_until(s, package, earlier(now, package->tail_ends));
+	return base_active_until(s, package,
+				 package->active ? now : earlier(now, sleeps));
 }
 
 static void settle(struct silicon *s, struct package *package, int64_t now)
@@ -319,8 +319,8 @@ static void filter(struct silicon *s, struct package *package, int64_t now)
 static void measure(struct silicon *s, struct package *package, int64_t now)
 {
 	const struct topology *topology = s->topology;
-	double core_floor = FLOOR_IN_CORES * s->hardware->floor[PACKAGE] *
-			    seconds(package->updates.period) / topology->cpus;
+	double core_idle = IDLE_IN_CORES * s->hardware->floor[PACKAGE] *
+			   seconds(package->updates.period) / topology->cpus;
 
 	for (int domain = 0; domain < DOMAINS; domain++)
 		measure_counter(s, &package->counters[domain], shifts[domain]);
@@ -329,7 +329,7 @@ static void measure(struct silicon *s, struct package *package, int64_t now)
 
 		if (topology->core_counters) {
 			package->cpus[core_of(topology, i)].counter.joules +=
-				core_floor;
+				core_idle;
 			measure_counter(s, &cpu->counter, CORE_SHIFT);
 		}
 		if (cpu->load)
@@ -566,8 +566,8 @@ struct events read_events(const struct silicon *s, int id, int64_t now)
 			    cpu->load ? (double)(now - package->settled) : 0);
 }
 
-double read_floor(const struct silicon *s, enum domain domain, int64_t from,
-		  int64_t until)
+double read_idle_joules(const struct silicon *s, enum domain domain,
+			int64_t from, int64_t until)
 {
 	return floor_joules(s->scene, domain, from, until);
 }

@@ -7,7 +7,7 @@
 #include "registers.h"
 
 struct truth {
-	double joules[DOMAINS]; /* above the floor */
+	double joules[DOMAINS]; /* above idle power */
 	int64_t runtime;
 };
 

@@ -6,25 +6,27 @@
 #define MAX_WRONG 10
 #define MAX_UNMARKED 50
 
-/* In points, behind CPU time that is told the floor. */
+/* In points, behind CPU time, which is told the idle power. */
 #define SHARE_MARGIN 2
 #define JOULE_MARGIN 5
 
-/* Whom the next verdicts are about. */
-struct court {
+/* The scene that the next checks are about. */
+struct subject {
 	struct verdicts *verdicts;
 	const char *scene;
 	bool busy;
 };
 
-static void at_most(const struct court *court, const char *measure,
+static void at_most(const struct subject *subject, const char *measure,
 		    double value, double limit)
 {
 	if (isnan(limit))
 		return;
-	append(court->verdicts->list, court->verdicts->count) =
-		(struct verdict){ court->scene, court->busy, measure,
-				  value,	limit,	     value <= limit };
+	append(subject->verdicts->list, subject->verdicts->count) =
+		(struct verdict){
+			subject->scene, subject->busy, measure,
+			value,		limit,	       value <= limit
+		};
 }
 
 static double percent_short(int part, int whole)
@@ -32,50 +34,50 @@ static double percent_short(int part, int whole)
 	return whole ? 100.0 * (whole - part) / whole : 0;
 }
 
-static void judge_goal(const struct court *court, const struct score *score)
+static void judge_goal(const struct subject *subject, const struct score *score)
 {
 	const struct errors *etop = &score->errors[ETOP];
 	const struct goal *goal = &score->scene->goal;
 	double share = mean(&etop->share);
 
 	if (goal->share > 0)
-		at_most(court, "share error", share, goal->share);
+		at_most(subject, "share error", share, goal->share);
 	if (goal->tenth_of_formulas)
-		at_most(court,
+		at_most(subject,
 			"share error (limit: a tenth of the best formula's)",
 			share, best_formula(score) / 10);
 	if (goal->joules > 0)
-		at_most(court, "joule error", mean(&etop->joules),
+		at_most(subject, "joule error", mean(&etop->joules),
 			goal->joules);
 	if (goal->part_of_no_bpf > 0)
-		at_most(court,
+		at_most(subject,
 			"share error (limit: a part of that without the policy)",
 			share,
 			mean(&score->errors[ETOP_NO_BPF].share) *
 				goal->part_of_no_bpf);
 	if (goal->waker_first) {
-		at_most(court, "worst rank of the waking task",
+		at_most(subject, "worst rank of the waking task",
 			score->waker_rank.worst, 1);
-		at_most(court, "percent of its power taken for idle power",
+		at_most(subject, "percent of its power taken for idle power",
 			mean(&score->waker_absorbed), MAX_ABSORBED);
 	}
 }
 
 void judge_scene(struct verdicts *verdicts, const struct score *score)
 {
-	const struct court court = { verdicts, score->scene->name,
-				     score->scene->busy };
+	const struct subject subject = { verdicts, score->scene->name,
+					 score->scene->busy };
 	const struct errors *etop = &score->errors[ETOP];
 	const struct errors *cpu_time = &score->errors[CPU_TIME];
 
 	if (!etop->share.count)
 		return;
-	judge_goal(&court, score);
-	at_most(&court, "share error (limit: CPU time's plus a margin)",
+	judge_goal(&subject, score);
+	at_most(&subject, "share error (limit: CPU time's plus a margin)",
 		mean(&etop->share), mean(&cpu_time->share) + SHARE_MARGIN);
-	at_most(&court, "joule error (limit: CPU time's plus a margin)",
+	at_most(&subject, "joule error (limit: CPU time's plus a margin)",
 		mean(&etop->joules), mean(&cpu_time->joules) + JOULE_MARGIN);
-	at_most(&court, "percent of confident processes wrong",
+	at_most(&subject, "percent of confident processes wrong",
 		percent_short(score->confidence.right,
 			      score->confidence.marked),
 		MAX_WRONG);
@@ -85,7 +87,7 @@ void judge_scene(struct verdicts *verdicts, const struct score *score)
  * Scenes have from 2 processes to thousands, so this is judged twice: with every
  * process counting the same, and with every scene doing so.
  */
-static void judge_confidence(const struct court *court,
+static void judge_confidence(const struct subject *subject,
 			     const struct score *scores, int nr_scores)
 {
 	int processes = 0, marked = 0, count = 0;
@@ -95,7 +97,7 @@ static void judge_confidence(const struct court *court,
 		const struct confidence *confidence = &scores[i].confidence;
 
 		if (!scores[i].scene->goal.confident ||
-		    scores[i].scene->busy != court->busy ||
+		    scores[i].scene->busy != subject->busy ||
 		    !confidence->processes)
 			continue;
 		processes += confidence->processes;
@@ -106,13 +108,13 @@ static void judge_confidence(const struct court *court,
 	}
 	if (!count)
 		return;
-	at_most(court, "percent of processes not confident",
+	at_most(subject, "percent of processes not confident",
 		percent_short(marked, processes), MAX_UNMARKED);
-	at_most(court, "percent of processes not confident, by scene",
+	at_most(subject, "percent of processes not confident, by scene",
 		unmarked / count, MAX_UNMARKED);
 }
 
-static void judge_recordings(const struct court *court,
+static void judge_recordings(const struct subject *subject,
 			     const struct score *scores, int nr_scores)
 {
 	double etop = 0, cpu_time = 0;
@@ -122,7 +124,7 @@ static void judge_recordings(const struct court *court,
 		const struct errors *errors = scores[i].errors;
 
 		if (!scores[i].scene->goal.halves_cpu_time ||
-		    scores[i].scene->busy != court->busy ||
+		    scores[i].scene->busy != subject->busy ||
 		    !errors[ETOP].share.count)
 			continue;
 		etop += mean(&errors[ETOP].share);
@@ -130,7 +132,7 @@ static void judge_recordings(const struct court *court,
 		count++;
 	}
 	if (count > 1)
-		at_most(court, "mean share error (limit: half of CPU time's)",
+		at_most(subject, "mean share error (limit: half of CPU time's)",
 			etop / count, cpu_time / count / 2);
 }
 
@@ -138,11 +140,11 @@ void judge_together(struct verdicts *verdicts, const struct score *scores,
 		    int nr_scores)
 {
 	for (int busy = 0; busy <= 1; busy++) {
-		judge_confidence(&(struct court){ verdicts, "the clear scenes",
-						  busy },
+		judge_confidence(&(struct subject){ verdicts,
+						    "the clear scenes", busy },
 				 scores, nr_scores);
-		judge_recordings(&(struct court){ verdicts, "the recordings",
-						  busy },
+		judge_recordings(&(struct subject){ verdicts, "the recordings",
+						    busy },
 				 scores, nr_scores);
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Holds etop's scores against what it should achieve. */
+/* Compares etop's scores with its targets. */
 #ifndef BENCH_TARGETS_H
 #define BENCH_TARGETS_H
 

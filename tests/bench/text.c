@@ -29,8 +29,8 @@ static bool shows_joules(int id)
 void print_heading(unsigned int chosen)
 {
 	puts("Simulated silicon. Under each method, its mean share error in percent. For etop,\n"
-	     "also its worst seed, the errors of joules and floor, the percent of processes that\n"
-	     "are marked high-confidence, and the percent of those that are within 10%.\n"
+	     "also its worst seed, the errors of joules and idle power, the percent of processes\n"
+	     "that have high confidence, and the percent of those that are within 10%.\n"
 	     "A row with * misses a target.\n");
 	printf("%-*s start", NAME_WIDTH, "scene");
 	for (int id = 0; id < METHODS; id++) {
@@ -38,7 +38,7 @@ void print_heading(unsigned int chosen)
 			continue;
 		printf(" %*s", width_of(id), methods[id].name);
 		if (id == ETOP)
-			printf(" worst joules  floor marked  right");
+			printf(" worst joules   idle marked  right");
 		if (shows_joules(id))
 			printf(" joules");
 	}
@@ -52,7 +52,7 @@ static void print_etop(const struct score *score)
 
 	print_number(5, errors->share.worst);
 	print_number(6, mean(&errors->joules));
-	print_number(6, mean(&score->floor));
+	print_number(6, mean(&score->idle_error));
 	print_number(6, 100.0 * confidence->marked / confidence->processes);
 	print_number(6, 100.0 * confidence->right / confidence->marked);
 }

@@ -10,7 +10,7 @@ END = "<!-- to here -->\n"
 
 def markdown(headings: list[str], lines: list[list[str]],
              numeric: range) -> str:
-    """It reads well in a terminal too. numeric are the columns of figures."""
+    """It reads well in a terminal too. numeric are the columns of numbers."""
     widths = [max(map(len, column)) for column in zip(headings, *lines)]
     rule = ["-" * (width - 1) + (":" if i in numeric else "-")
             for i, width in enumerate(widths)]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What the cost benchmark measures, and how its figures make a row."""
+"""What the cost benchmark measures, and how its values make a row."""
 
 from dataclasses import dataclass, field
 from math import nan
@@ -47,7 +47,7 @@ TOP = Setup("top", LOAD, UNLOAD, "env VIEWER=top")
 
 
 @dataclass
-class Figures:
+class Values:
     """Notes what it is asked for, so a dry run finds the trials to make."""
     known: dict[Trial, float] = field(default_factory=dict)
     asked: set[Trial] = field(default_factory=set)
@@ -61,7 +61,7 @@ class Figures:
 
     def taken(self, setup: Setup, crowd: int = 0, silicon: str = "") -> float:
         """The instructions of a millisecond that a busy task does not get."""
-        return self.of(setup, "hogs", 1, crowd, silicon=silicon)
+        return self.of(setup, "spinners", 1, crowd, silicon=silicon)
 
     def net(self, setup: Setup, load: str, number: int = 0, crowd: int = 0,
             silicon: str = "") -> float:
@@ -70,9 +70,9 @@ class Figures:
                 (1 - self.taken(setup, silicon=silicon) / MS))
 
 
-# The baseline, and etop's figure.
+# The baseline, and etop's value.
 Pair = tuple[float, float]
-Measure = Callable[[Figures], Pair]
+Measure = Callable[[Values], Pair]
 
 
 @dataclass(frozen=True)
@@ -81,15 +81,15 @@ class Row:
     title: str
     against: str  # what the baseline is
     measure: Measure
-    target: float | None = None  # the most that etop's figure may be
-    unit: str = ""  # of that figure, if not the baseline's
+    target: float | None = None  # the most that etop's value may be
+    unit: str = ""  # of that value, if not the baseline's
     decimals: int = 0
 
 
-def added(figure: Callable[[Figures, Setup], float], setup: Setup = MODULE,
+def added(value: Callable[[Values, Setup], float], setup: Setup = MODULE,
           baseline: Setup = NO_MODULE) -> Measure:
-    return lambda f: (figure(f, baseline),
-                      figure(f, setup) - figure(f, baseline))
+    return lambda f: (value(f, baseline),
+                      value(f, setup) - value(f, baseline))
 
 
 def pipe(work: int, setup: Setup = MODULE) -> Measure:
@@ -105,13 +105,13 @@ def millisecond(crowd: int = 0, silicon: str = "") -> Measure:
 
 
 def further_cpu(silicon: str) -> Measure:
-    def each(f: Figures, setup: Setup) -> float:
-        return (f.of(setup, "hogs", 8, machine=EIGHT, silicon=silicon) -
-                f.of(setup, "hogs", 1, machine=EIGHT, silicon=silicon)) / 7
+    def each(f: Values, setup: Setup) -> float:
+        return (f.of(setup, "spinners", 8, machine=EIGHT, silicon=silicon) -
+                f.of(setup, "spinners", 1, machine=EIGHT, silicon=silicon)) / 7
     return added(each, MODULE, BARE_READS)
 
 
-def split(load: str) -> Measure:
+def attribution(load: str) -> Measure:
     return lambda f: (f.of(MODULE, load, 8, machine=HOST),
                       f.of(MODULE, load, 256, machine=HOST))
 
@@ -122,17 +122,17 @@ def irqs_off(load: str, machine: Machine, crowd: int) -> Measure:
         f.of(MODULE, load, crowd, crowd, machine=machine, silicon=APERF))
 
 
-def fork(f: Figures) -> Pair:
+def fork(f: Values) -> Pair:
     """The simulator's hooks would swell the baseline, and flatter etop."""
     alone = f.net(NO_SIMULATOR, "fork")
     return alone, 100 * added(lambda f, s: f.net(s, "fork"))(f)[1] / alone
 
 
-def stat_file(f: Figures) -> float:
+def stat_file(f: Values) -> float:
     return f.net(NO_MODULE, "stat-files", 500, 1000)
 
 
-def in_all(f: Figures) -> Pair:
+def in_all(f: Values) -> Pair:
     reads = f.taken(BARE_READS) - f.taken(BARE_TICKS)
     each_ms = f.taken(MODULE) - f.taken(NO_MODULE) - reads
     scan = 500 * stat_file(f)
@@ -144,7 +144,7 @@ def library(crowd: int) -> Measure:
                       f.net(MODULE, "library", crowd, crowd, APERF))
 
 
-def desktop(f: Figures) -> Pair:
+def desktop(f: Values) -> Pair:
     alone, more = added(lambda f, s: f.of(s, "wakeups", 300))(f)
     return alone, 100 * more / alone
 
@@ -154,13 +154,13 @@ desktop_second = added(
                              silicon=APERF), POLICY)
 
 
-def desktop_share(f: Figures) -> Pair:
+def desktop_share(f: Values) -> Pair:
     _, more = desktop_second(f)
     machine = DESKTOP_CPUS * DESKTOP_HZ
     return machine, 100 * more / machine
 
 
-def first_seconds(f: Figures) -> Pair:
+def first_seconds(f: Values) -> Pair:
     later, first = (f.of(SELF_LOADED, "loading", wait) for wait in (2000, 0))
     return later, first - later
 
@@ -170,15 +170,15 @@ def isolated(load: str, cpu: int) -> Measure:
         lambda f, s: f.of(s, load, cpu, machine=ISOLATED, silicon=APERF))
 
 
-def isolated_bill(f: Figures) -> Pair:
-    ordinary, alone = (f.of(MODULE, "billed", cpu, machine=ISOLATED,
+def isolated_charge(f: Values) -> Pair:
+    ordinary, alone = (f.of(MODULE, "charged", cpu, machine=ISOLATED,
                             silicon=APERF) for cpu in (0, 1))
     return ordinary, alone
 
 
 def each_task(crowd: int, threads: int) -> Measure:
     """The last ten thousand to join the crowd."""
-    def size(f: Figures, setup: Setup) -> float:
+    def size(f: Values, setup: Setup) -> float:
         fewer = crowd + threads - CROWD
         return (f.of(setup, "bytes", crowd + threads, crowd, threads) -
                 f.of(setup, "bytes", fewer, fewer)) / CROWD
@@ -188,17 +188,17 @@ def each_task(crowd: int, threads: int) -> Measure:
 fixed_memory = added(lambda f, s: f.of(s, "bytes-after-forks") / KB)
 
 
-def growth(f: Figures) -> Pair:
+def growth(f: Values) -> Pair:
     return (fixed_memory(f)[1], f.of(MODULE, "growth", FORKS) / KB)
 
 
-def further_sample(f: Figures) -> Pair:
+def further_sample(f: Values) -> Pair:
     return nan, (1000 * (f.taken(FAST_RECORD) - f.taken(RECORD)) /
                  (FAST_HZ - HZ))
 
 
 def refresh(load: str) -> Measure:
-    def measure(f: Figures) -> Pair:
+    def measure(f: Values) -> Pair:
         top = f.of(TOP, load, 0, CROWD)
         return top, 100 * f.of(VIEWER, load, 0, CROWD) / top
     return measure
@@ -238,12 +238,12 @@ ROWS = [
         "bare timer",
         added(lambda f, s: f.of(s, "visitor", 1), POLICY, BARE_READS), 3000),
     Row("policy", "Millisecond, the policy's part", "module",
-        added(Figures.taken, POLICY, MODULE)),
+        added(Values.taken, POLICY, MODULE)),
 
     Row("worker", "Millisecond of attribution, 256 busy CPUs", "8 CPUs",
-        split("hogs")),
+        attribution("steady")),
     Row("worker", "The same, tasks sleep 50 times a second", "8 CPUs",
-        split("bursts"), 100_000),
+        attribution("bursts"), 100_000),
     Row("irqs-cpus", "Longest with interrupts off, 16 CPUs", "8 CPUs",
         irqs_off("watched", MORE_WATCHED, 10)),
     Row("irqs-cpus", "The same, with the kernel functions called", "8 CPUs",
@@ -278,7 +278,7 @@ ROWS = [
     Row("isolated", "IPIs a second, isolated package", "no module",
         isolated("ipis", 2), decimals=1),
     Row("isolated", "Percent charged, isolated CPU", "ordinary CPU",
-        isolated_bill, decimals=1),
+        isolated_charge, decimals=1),
 
     Row("memory", "Bytes for a thread", "no module", each_task(CROWD, CROWD),
         512),
@@ -289,7 +289,7 @@ ROWS = [
         FORKS / KB),
 
     Row("record", "Millisecond of `etop record`", "module",
-        added(Figures.taken, RECORD, MODULE)),
+        added(Values.taken, RECORD, MODULE)),
     Row("record", "Further sample of `etop record`", "", further_sample),
     Row("viewer", "Screen, 10,000 tasks", "`top`", refresh("screen"), 100,
         "%"),

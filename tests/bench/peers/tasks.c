@@ -12,7 +12,7 @@
 
 #define TASKS 4
 #define MEAN_BURST (30 * MILLISECOND)
-#define MEAN_REST (10 * MILLISECOND)
+#define MEAN_SLEEP (10 * MILLISECOND)
 #define HEAD_START (3 * SECOND)
 #define STRETCH (20 * SECOND)
 
@@ -34,7 +34,7 @@ static void start_task(int task, pid_t *pid)
 	srand48(task);
 	for (;;) {
 		stay_busy(random_time(MEAN_BURST));
-		sleep_until(now() + random_time(MEAN_REST));
+		sleep_until(now() + random_time(MEAN_SLEEP));
 	}
 }
 
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
 		kill_and_reap(pids[task]);
 		printf("task %s %d %d %f %f\n", argv[1], pids[task],
 		       watts[task], (true_uj(pids[task]) - before[task]) / 1e6,
-		       billed_uj(pids[task]) / 1e6);
+		       charged_uj(pids[task]) / 1e6);
 	}
 	return 0;
 }

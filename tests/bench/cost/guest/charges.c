@@ -29,21 +29,21 @@ double true_uj(pid_t pid)
 	return uj;
 }
 
-double billed_uj(pid_t pid)
+double charged_uj(pid_t pid)
 {
 	struct etop *etop = etop_open();
 	double joules;
 
 	if (!etop || etop_pid_joules(etop, pid, &joules))
-		err(1, "no bill for process %d", pid);
+		err(1, "no account for process %d", pid);
 	etop_close(etop);
 	return joules * 1e6;
 }
 
 /* The largest, in microjoules. Each burst is a process of its own. */
-double burst_error(long rest_ms)
+double burst_error(long idle_ms)
 {
-	long period = rest_ms * MILLISECOND + BURST + BURST_SHIFT;
+	long period = idle_ms * MILLISECOND + BURST + BURST_SHIFT;
 	long start = now() + SECOND;
 	pid_t pids[BURSTS];
 	double worst = 0;
@@ -60,17 +60,17 @@ double burst_error(long rest_ms)
 	for (int i = 0; i < BURSTS; i++) {
 		kill_and_reap(pids[i]);
 		worst = fmax(worst,
-			     fabs(billed_uj(pids[i]) - true_uj(pids[i])));
+			     fabs(charged_uj(pids[i]) - true_uj(pids[i])));
 	}
 	return worst;
 }
 
 /* Of what a task draws that has @cpu to itself. */
-double billed_percent(long cpu)
+double charged_percent(long cpu)
 {
-	pid_t pid = fork_hog((int)cpu);
+	pid_t pid = fork_spinner((int)cpu);
 
 	sleep_until(now() + 3 * SECOND);
 	kill_and_reap(pid);
-	return 100 * billed_uj(pid) / true_uj(pid);
+	return 100 * charged_uj(pid) / true_uj(pid);
 }

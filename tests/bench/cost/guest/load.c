@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* usage: load NAME NUMBER. Runs a load, and prints its figure. */
+/* usage: load NAME NUMBER. Runs a load, and prints its result. */
 #include "load.h"
 
 static const struct load {
 	const char *name;
-	double (*figure)(long number);
+	double (*run)(long number);
 } loads[] = {
-	{ "hogs", taken_from_hogs },
+	{ "spinners", taken_from_spinners },
 	{ "visitor", taken_with_a_visitor },
 	{ "teach", teach_bare_timer },
 	{ "loading", taken_after_loading },
@@ -24,7 +24,7 @@ static const struct load {
 	{ "timers", isolated_timers },
 	{ "ipis", isolated_ipis },
 	{ "burst", burst_error },
-	{ "billed", billed_percent },
+	{ "charged", charged_percent },
 	{ "watched", watched_alone },
 	{ "watched-callees", watched_with_callees },
 	{ "bytes", kernel_bytes },
@@ -37,7 +37,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc == 3 && i < sizeof(loads) / sizeof(*loads); i++)
 		if (!strcmp(argv[1], loads[i].name))
 			return printf("figure %.3f\n",
-				      loads[i].figure(
-					      strtol(argv[2], NULL, 10))) < 0;
+				      loads[i].run(strtol(argv[2], NULL, 10))) <
+			       0;
 	errx(2, "give the name of a load, and a number");
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The loads that run in a guest. Each takes a number and returns a figure.
+ * The loads that run in a guest. Each takes a number and returns a result.
  * Under -icount a nanosecond is an instruction, as long as a CPU is busy.
  */
 #ifndef COST_LOAD_H
@@ -28,7 +28,7 @@ long random_time(long mean);
 double time_of(void (*piece)(long), long argument, long least_time);
 void move_to_cpu(int cpu);
 pid_t fork_child(void);
-pid_t fork_hog(int cpu);
+pid_t fork_spinner(int cpu);
 void kill_and_reap(pid_t pid);
 FILE *open_file(const char *path, const char *mode);
 void write_file(const char *path, const char *text);
@@ -37,7 +37,7 @@ void begin_census(void);
 void end_census(void);
 
 /* spinners.c */
-double taken_from_hogs(long cpus);
+double taken_from_spinners(long cpus);
 double taken_with_a_visitor(long cpus);
 double teach_bare_timer(long cpus);
 double taken_after_loading(long wait_ms);
@@ -70,9 +70,9 @@ double isolated_ipis(long cpu);
 
 /* charges.c */
 double true_uj(pid_t pid);
-double billed_uj(pid_t pid);
-double burst_error(long rest_ms);
-double billed_percent(long cpu);
+double charged_uj(pid_t pid);
+double burst_error(long idle_ms);
+double charged_percent(long cpu);
 
 /* memory.c */
 void fork_many(long count);

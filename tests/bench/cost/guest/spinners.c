@@ -12,7 +12,7 @@
 
 #define WARM_UP (2 * SECOND)
 #define STRETCH (5 * SECOND)
-#define LESSON (2 * SECOND)
+#define LISTENING (2 * SECOND)
 
 /* A guest's CPUs share one clock, and take turns only where they pause. */
 #define TURN 20000
@@ -43,7 +43,7 @@ static __attribute__((noinline)) void work_below(int depth, long instructions)
 	__asm__ volatile("");
 }
 
-static _Noreturn void *hog(void *cpu)
+static _Noreturn void *spinner(void *cpu)
 {
 	move_to_cpu((int)(long)cpu);
 	for (;;)
@@ -51,7 +51,7 @@ static _Noreturn void *hog(void *cpu)
 }
 
 /* The caller is the first of them. They end with the program. */
-static void start_hogs(long cpus)
+static void start_spinners(long cpus)
 {
 	pthread_t thread;
 
@@ -59,7 +59,7 @@ static void start_hogs(long cpus)
 	move_to_cpu(0);
 	for (long cpu = 1; cpu < cpus; cpu++)
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		if (pthread_create(&thread, NULL, hog, (void *)cpu))
+		if (pthread_create(&thread, NULL, spinner, (void *)cpu))
 			errx(1, "cannot start a thread");
 }
 
@@ -84,13 +84,13 @@ static double taken(void)
 	return MILLISECOND * part;
 }
 
-double taken_from_hogs(long cpus)
+double taken_from_spinners(long cpus)
 {
-	start_hogs(cpus);
+	start_spinners(cpus);
 	return taken();
 }
 
-/* It has priority, so the hog never finds it halfway through its work. */
+/* It has priority, so the spinner never finds it halfway through its work. */
 static _Noreturn void *come_and_go(void *unused __attribute__((unused)))
 {
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
@@ -106,7 +106,7 @@ double taken_with_a_visitor(long cpus)
 {
 	pthread_t thread;
 
-	start_hogs(cpus);
+	start_spinners(cpus);
 	if (pthread_create(&thread, NULL, come_and_go, NULL))
 		errx(1, "cannot start a thread");
 	return taken();
@@ -119,9 +119,9 @@ double taken_after_loading(long wait_ms)
 	pid_t stand_in;
 	double part;
 
-	start_hogs(1);
+	start_spinners(1);
 	/* It keeps the CPU busy whenever the loading sleeps. */
-	stand_in = fork_hog(0);
+	stand_in = fork_spinner(0);
 	if (module < 0 || syscall(SYS_finit_module, module, "", 0))
 		err(1, "cannot load etop");
 	kill_and_reap(stand_in);
@@ -133,10 +133,10 @@ double taken_after_loading(long wait_ms)
 /* Shows the bare timer what etop reads under this load. */
 double teach_bare_timer(long cpus)
 {
-	start_hogs(cpus);
+	start_spinners(cpus);
 	work(WARM_UP);
 	write_file(BARE_TIMER, "listen");
-	work(LESSON);
+	work(LISTENING);
 	write_file(BARE_TIMER, "stop");
 	return 0;
 }

@@ -22,7 +22,7 @@ static void take_turns(long work)
 /* Two processes pass a byte to and fro, and do @work in each of their turns. */
 double pipe_turn(long work)
 {
-	/* Long enough that a round of billing more or less does not show. */
+	/* Long enough that one round of accounting more or less does not show. */
 	long least_time = SECOND / 4 + work * 10000;
 	int ping[2], pong[2];
 	double elapsed;

@@ -38,9 +38,9 @@ double wakeups(long wanted)
 }
 
 /* What @count gains in a second while one task has @cpu to itself. */
-static double beside_a_hog(int cpu, long (*count)(int), int argument)
+static double beside_a_spinner(int cpu, long (*count)(int), int argument)
 {
-	pid_t pid = fork_hog(cpu);
+	pid_t pid = fork_spinner(cpu);
 	long start, gain;
 
 	sleep_until(now() + SECOND);
@@ -55,10 +55,11 @@ static double beside_a_hog(int cpu, long (*count)(int), int argument)
 
 double isolated_timers(long cpu)
 {
-	return beside_a_hog((int)cpu, count_of, count_module_timers((int)cpu));
+	return beside_a_spinner((int)cpu, count_of,
+				count_module_timers((int)cpu));
 }
 
 double isolated_ipis(long cpu)
 {
-	return beside_a_hog((int)cpu, ipis_of, (int)cpu);
+	return beside_a_spinner((int)cpu, ipis_of, (int)cpu);
 }

@@ -25,7 +25,7 @@ static void watch_etop(bool callees)
 	tell_plugin(start, end, callees);
 }
 
-/* The plugin prints the figure. Each of @crowd runs once. */
+/* The plugin prints the result. Each of @crowd runs once. */
 static _Noreturn void work(long crowd, bool callees)
 {
 	watch_etop(callees);

@@ -101,7 +101,7 @@ pid_t fork_child(void)
 	return pid;
 }
 
-pid_t fork_hog(int cpu)
+pid_t fork_spinner(int cpu)
 {
 	pid_t pid = fork_child();
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * usage: split hogs|bursts CPUS
+ * usage: count-split steady|bursts CPUS
  *
- * Feeds the module's split on a larger machine than a guest can be, for valgrind
- * to count. Prints how many milliseconds of work that was.
+ * Runs the module's attribution on a larger machine than a guest can be, for
+ * valgrind to count. Prints how many milliseconds it simulated.
  */
 #include <stdio.h>
 #include <string.h>
@@ -25,7 +25,7 @@ int main(int argc, char **argv)
 	struct trial trial;
 
 	if (cpus < 1 || cpus > MAX_CPUS)
-		errx(2, "give hogs or bursts, and 1 to %d CPUs", MAX_CPUS);
+		errx(2, "give steady or bursts, and 1 to %d CPUs", MAX_CPUS);
 	if (!strcmp(argv[1], "bursts")) {
 		scene.groups[0].burst = 20 * MS;
 		scene.groups[0].sleep = MS;
