@@ -23,11 +23,11 @@ static const char *const trait_names[SIM_TRAITS] = {
 	[SIM_MEMORY] = "memory",
 };
 
-static struct dentry *folder;
+static struct dentry *directory;
 
-static void set_floor(unsigned int package, enum sim_domain domain, u32 mw)
+static void set_idle_power(unsigned int package, enum sim_domain domain, u32 mw)
 {
-	sim_counters[package][domain].floor_mw = mw;
+	sim_counters[package][domain].idle_mw = mw;
 }
 
 static void set_faults(unsigned int package, enum sim_domain domain, u32 reads)
@@ -132,7 +132,7 @@ static int set_number(const char *verb, const char *args)
 		{ "skip", &sim_settings.skip_percent, 50 },
 		{ "wander", &sim_settings.wander_percent, 27 },
 		{ "noise", &sim_settings.noise_percent, 100 },
-		{ "awake", &sim_laws.awake_mw, U32_MAX },
+		{ "awake", &sim_laws.base_active_mw, U32_MAX },
 		{ "tail", &sim_laws.tail_us, U32_MAX },
 		{ "wakeup", &sim_laws.wakeup_us, U32_MAX },
 		{ "interrupt", &sim_laws.interrupt_mw, U32_MAX },
@@ -195,7 +195,7 @@ static int run_command(char *args)
 	if (trait >= 0 && strchr(args, ' '))
 		return set_trait(trait, args);
 	if (!strcmp(verb, "floor"))
-		return set_counters(args, set_floor);
+		return set_counters(args, set_idle_power);
 	if (!strcmp(verb, "raw"))
 		return set_counters(args, sim_set_raw);
 	if (!strcmp(verb, "fault"))
@@ -318,15 +318,17 @@ DEFINE_SHOW_ATTRIBUTE(processes);
 
 void sim_control_init(void)
 {
-	folder = debugfs_create_dir("etop_sim", NULL);
-	debugfs_create_file("control", 0200, folder, NULL, &control_fops);
-	debugfs_create_file("domains", 0400, folder, NULL, &domains_fops);
-	debugfs_create_file("cpus", 0400, folder, NULL, &cpus_fops);
-	debugfs_create_file("interrupts", 0400, folder, NULL, &interrupts_fops);
-	debugfs_create_file("processes", 0400, folder, NULL, &processes_fops);
+	directory = debugfs_create_dir("etop_sim", NULL);
+	debugfs_create_file("control", 0200, directory, NULL, &control_fops);
+	debugfs_create_file("domains", 0400, directory, NULL, &domains_fops);
+	debugfs_create_file("cpus", 0400, directory, NULL, &cpus_fops);
+	debugfs_create_file("interrupts", 0400, directory, NULL,
+			    &interrupts_fops);
+	debugfs_create_file("processes", 0400, directory, NULL,
+			    &processes_fops);
 }
 
 void sim_control_exit(void)
 {
-	debugfs_remove_recursive(folder);
+	debugfs_remove_recursive(directory);
 }

@@ -16,7 +16,7 @@ static struct rnd_state noise_source;
 
 void sim_counters_init(void)
 {
-	static const u32 floor_mw[SIM_DOMAINS] = {
+	static const u32 idle_mw[SIM_DOMAINS] = {
 		[SIM_PACKAGE] = 4000, [SIM_CORES] = 1000, [SIM_GPU] = 500,
 		[SIM_DRAM] = 1000,    [SIM_PSYS] = 3000,
 	};
@@ -24,7 +24,7 @@ void sim_counters_init(void)
 
 	prandom_seed_state(&noise_source, 1);
 	for_each_counter(package, domain) {
-		sim_counters[package][domain].floor_mw = floor_mw[domain];
+		sim_counters[package][domain].idle_mw = idle_mw[domain];
 		/* Real counters have been running since power-on. */
 		sim_set_raw(package, domain, prandom_u32_state(&noise_source));
 	}
@@ -52,7 +52,7 @@ static void draw(unsigned int package, enum sim_domain domain, u64 pj,
 }
 
 /*
- * The time by which a filtered counter overstates the floor. Each spell has an
+ * The time by which a filtered counter overstates idle power. Each spell has an
  * error of its own, spread evenly over 3.62 times the setting either way: that
  * gives the mean of any one second the setting as its deviation.
  */
@@ -71,14 +71,14 @@ static s64 wander_ns(unsigned int package, u64 from_ns, u64 to_ns)
 	return sum * sim_settings.wander_percent / (100 * 100);
 }
 
-void sim_draw_floors(u64 from_ns, u64 to_ns)
+void sim_draw_idle_power(u64 from_ns, u64 to_ns)
 {
 	u64 ns = to_ns - from_ns;
 	unsigned int package, domain;
 
 	for_each_counter(package, domain)
 		draw(package, domain,
-		     sim_counters[package][domain].floor_mw * ns, false);
+		     sim_counters[package][domain].idle_mw * ns, false);
 	if (!sim_settings.wander_percent)
 		return;
 
@@ -87,7 +87,7 @@ void sim_draw_floors(u64 from_ns, u64 to_ns)
 
 		if (domain == SIM_PACKAGE || domain == SIM_CORES)
 			counter->wander_pj +=
-				counter->floor_mw *
+				counter->idle_mw *
 				wander_ns(package, from_ns, to_ns);
 	}
 }
@@ -99,14 +99,14 @@ void sim_draw_task(unsigned int package, struct sim_power power, u64 ns)
 	draw(package, SIM_DRAM, power.dram_mw * ns, true);
 }
 
-void sim_draw_awake(unsigned int package, u64 pj)
+void sim_draw_base_active(unsigned int package, u64 pj)
 {
 	draw(package, SIM_PACKAGE, pj, true);
 }
 
-void sim_draw_idle(unsigned int package, u64 cores_pj, u64 awake_pj)
+void sim_draw_idle(unsigned int package, u64 cores_pj, u64 base_active_pj)
 {
-	draw(package, SIM_PACKAGE, cores_pj + awake_pj, false);
+	draw(package, SIM_PACKAGE, cores_pj + base_active_pj, false);
 	draw(package, SIM_CORES, cores_pj, false);
 }
 

@@ -18,7 +18,7 @@
 
 #define CARD_W 20
 #define METER_W 100
-#define STRANGER_W 3
+#define UNKNOWN_W 3
 #define AUTOSUSPEND_MS 1000
 #define MICRO 1000000
 
@@ -72,7 +72,7 @@ static ssize_t power1_average_show(struct device *device,
 static ssize_t power1_input_show(struct device *device,
 				 struct device_attribute *attribute, char *text)
 {
-	return sysfs_emit(text, "%d\n", STRANGER_W * MICRO);
+	return sysfs_emit(text, "%d\n", UNKNOWN_W * MICRO);
 }
 
 static ssize_t in1_label_show(struct device *device,
@@ -90,13 +90,13 @@ static struct attribute *card_attrs[] = { &dev_attr_energy1_input.attr,
 					  &dev_attr_power1_input.attr, NULL };
 static struct attribute *meter_attrs[] = { &dev_attr_power1_average.attr,
 					   NULL };
-static struct attribute *stranger_attrs[] = { &dev_attr_power1_input.attr,
-					      NULL };
+static struct attribute *unknown_attrs[] = { &dev_attr_power1_input.attr,
+					     NULL };
 static struct attribute *apu_attrs[] = { &dev_attr_power1_input.attr,
 					 &dev_attr_in1_label.attr, NULL };
 ATTRIBUTE_GROUPS(card);
 ATTRIBUTE_GROUPS(meter);
-ATTRIBUTE_GROUPS(stranger);
+ATTRIBUTE_GROUPS(unknown);
 ATTRIBUTE_GROUPS(apu);
 
 /* BAT0 gives 40 W of 40 Wh, and BAT1 2 A of 2 Ah at 10 V. */
@@ -153,7 +153,7 @@ static struct gadget {
 } gadgets[] = {
 	{ "card", "i915", card_groups, true },
 	{ "meter", "power_meter", meter_groups },
-	{ "stranger", "ina226", stranger_groups },
+	{ "stranger", "ina226", unknown_groups },
 	{ "apu", "amdgpu", apu_groups, true },
 	{ "batteries",
 	  .supply = SUPPLY("BAT0", BATTERY, PROPERTY(STATUS),

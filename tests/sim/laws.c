@@ -136,11 +136,11 @@ static u64 run_package(unsigned int package, u32 clock)
 
 static u64 room_under_cap(unsigned int package)
 {
-	s64 room = (s64)sim_laws.cap_mw - sim_laws.awake_mw -
-		   sim_counters[package][SIM_PACKAGE].floor_mw;
+	s64 room = (s64)sim_laws.cap_mw - sim_laws.base_active_mw -
+		   sim_counters[package][SIM_PACKAGE].idle_mw;
 
 	if (sim_has_domain(package, SIM_GPU))
-		room -= sim_counters[package][SIM_GPU].floor_mw;
+		room -= sim_counters[package][SIM_GPU].idle_mw;
 	return max(room, 0LL);
 }
 

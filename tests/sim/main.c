@@ -28,7 +28,7 @@ static bool watching_interrupts;
 void sim_draw_until(u64 time_ns)
 {
 	if (!sim_settings.stopped) {
-		sim_draw_floors(present_ns, time_ns);
+		sim_draw_idle_power(present_ns, time_ns);
 		sim_draw_tasks(time_ns - present_ns);
 	}
 	present_ns = time_ns;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Gives the energy above the floor to processes, CPUs and cores. */
+/* Gives the energy above idle power to processes, CPUs and cores. */
 #include <linux/cpumask.h>
 
 #include "sim.h"
 
-/* The part of the package's floor that each core's own counter shows. */
-#define CORE_FLOOR_MW 200
+/* The part of the package's idle power that each core's own counter shows. */
+#define CORE_IDLE_MW 200
 
-/* An idle package is awake until both the tail and the last wake-up end. */
+/* Base active power lasts until both the tail and the last wake-up end. */
 static void draw_idle_package(unsigned int index, u64 ns)
 {
 	struct sim_package *package = &sim_package_states[index];
@@ -17,11 +17,11 @@ static void draw_idle_package(unsigned int index, u64 ns)
 	package->tail_ns -= tail_ns;
 	package->wakeup_ns -= wakeup_ns;
 	if (tail_ns) {
-		package->last->cpu_pj += sim_laws.awake_mw * tail_ns;
-		sim_draw_awake(index, sim_laws.awake_mw * tail_ns);
+		package->last->cpu_pj += sim_laws.base_active_mw * tail_ns;
+		sim_draw_base_active(index, sim_laws.base_active_mw * tail_ns);
 	}
 	if (wakeup_ns > tail_ns) {
-		u64 pj = sim_laws.awake_mw * (wakeup_ns - tail_ns);
+		u64 pj = sim_laws.base_active_mw * (wakeup_ns - tail_ns);
 
 		package->waker->wakeup_pj += pj;
 		sim_draw_idle(index, 0, pj);
@@ -54,16 +54,16 @@ static void draw_interrupt(struct sim_cpu *cpu, u64 ns)
 static void draw_load(struct sim_cpu *cpu, u64 ns)
 {
 	struct sim_package *package = &sim_package_states[cpu->package];
-	u64 awake_pj = sim_laws.awake_mw * ns / package->busy_cpus;
+	u64 base_active_pj = sim_laws.base_active_mw * ns / package->busy_cpus;
 	struct sim_process *process = cpu->load.process;
 	u64 own_pj = cpu->power.cpu_mw * ns;
 
 	sim_draw_task(cpu->package, cpu->power, ns);
-	sim_draw_awake(cpu->package, awake_pj);
+	sim_draw_base_active(cpu->package, base_active_pj);
 	draw_core(cpu, own_pj, cpu->speed, ns);
-	cpu->tasks_pj += own_pj + awake_pj;
+	cpu->tasks_pj += own_pj + base_active_pj;
 
-	process->cpu_pj += own_pj + awake_pj;
+	process->cpu_pj += own_pj + base_active_pj;
 	process->dram_pj += cpu->power.dram_mw * ns;
 	process->runtime_ns += ns;
 
@@ -82,7 +82,7 @@ void sim_draw_tasks(u64 ns)
 		struct sim_cpu *cpu = per_cpu_ptr(&sim_cpus, id);
 
 		if (cpu == cpu->core)
-			cpu->core_pj += CORE_FLOOR_MW * ns;
+			cpu->core_pj += CORE_IDLE_MW * ns;
 		if (cpu->load.process)
 			draw_load(cpu, ns);
 		else if (cpu->interrupts)

@@ -51,7 +51,7 @@ bool sim_has_domain(unsigned int package, enum sim_domain domain);
 
 /* counters.c: what each domain has drawn, and what its register shows. */
 struct sim_counter {
-	u32 floor_mw;
+	u32 idle_mw;
 	u64 true_pj;
 	u64 tasks_pj; /* the part of true_pj that tasks drew */
 	u64 updated_pj; /* true_pj at the last update */
@@ -89,10 +89,10 @@ extern struct sim_settings sim_settings;
 		for ((domain) = 0; (domain) < SIM_DOMAINS; (domain)++)
 
 void sim_counters_init(void);
-void sim_draw_floors(u64 from_ns, u64 to_ns);
+void sim_draw_idle_power(u64 from_ns, u64 to_ns);
 void sim_draw_task(unsigned int package, struct sim_power power, u64 ns);
-void sim_draw_awake(unsigned int package, u64 pj);
-void sim_draw_idle(unsigned int package, u64 cores_pj, u64 awake_pj);
+void sim_draw_base_active(unsigned int package, u64 pj);
+void sim_draw_idle(unsigned int package, u64 cores_pj, u64 base_active_pj);
 void sim_update_counters(unsigned int package, u64 updates);
 u32 sim_raw(unsigned int package, enum sim_domain domain);
 u32 sim_read_raw(unsigned int package, enum sim_domain domain);
@@ -152,7 +152,7 @@ const struct sim_process *sim_nth_process(unsigned int n);
 
 /* laws.c: what tasks draw, given where, how fast and beside whom they run. */
 struct sim_laws {
-	u32 awake_mw;
+	u32 base_active_mw;
 	u32 tail_us;
 	u32 wakeup_us;
 	u32 interrupt_mw;
@@ -194,9 +194,9 @@ struct sim_package {
 	bool throttled;
 	u64 throttled_ns;
 	struct sim_process *last; /* the last to run */
-	u64 tail_ns; /* how much longer it stays awake */
+	u64 tail_ns; /* how much longer it stays active */
 	struct sim_cpu *waker; /* the last to be interrupted while idle */
-	u64 wakeup_ns; /* how much longer that keeps it awake */
+	u64 wakeup_ns; /* how much longer that keeps it active */
 	u64 skipped; /* the number of the last update that it skipped */
 };
 
