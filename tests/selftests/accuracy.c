@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Tasks are billed what the simulator knows that they drew.
+ * Tasks are charged what the simulator knows that they drew.
  *
  * Machines: client
  */
@@ -62,18 +62,18 @@ TEST(tasks_in_turn_get_their_own_power)
 
 TEST(tasks_that_share_a_cpu)
 {
-	pid_t hog, guest;
+	pid_t busy, guest;
 
 	start();
-	hog = start_job((struct job){ .busy_ms = 800 });
+	busy = start_job((struct job){ .busy_ms = 800 });
 	guest = run_job(
 		(struct job){ .busy_ms = 2, .rest_ms = 5, .bursts = 100 });
-	reap(hog);
-	EXPECT_TRUE_JOULES(hog, 3);
+	reap(busy);
+	EXPECT_TRUE_JOULES(busy, 3);
 	EXPECT_TRUE_JOULES(guest, 3);
 }
 
-TEST(the_floor_is_learned_and_billed_to_idle)
+TEST(idle_power_is_learned_and_goes_to_the_idle_account)
 {
 	struct true_domain dram;
 
@@ -92,8 +92,8 @@ TEST(the_floor_is_learned_and_billed_to_idle)
 		    totals().idle.class_uj[ETOP_CLASS_DRAM], 3);
 }
 
-/* Clamping each window at the floor would overbill it by about a third. */
-TEST(a_small_task_over_a_large_noisy_floor)
+/* Clamping each interval at idle power would overcharge it by about a third. */
+TEST(a_small_task_over_a_high_noisy_idle_power)
 {
 	pid_t pid;
 
@@ -154,7 +154,7 @@ TEST(processes_of_a_millisecond)
 }
 
 /* All of them come and go between two readings. */
-TEST(a_build_is_billed_for_its_compilers)
+TEST(a_build_is_charged_for_its_compilers)
 {
 	pid_t bystander, make;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Bills are right on the machines that people have: already busy, never idle,
+ * Charges are right on the machines that people have: already busy, never idle,
  * or with a counter that is late.
  *
  * Machines: four
@@ -26,10 +26,10 @@ static struct job bursty(const char *name, int cpu, unsigned int watts,
 	EXPECT_AT_MOST(10 * (errors).sure_and_right, 9 * (errors).sure)
 
 static void expect_right_on_a_busy_machine(struct __test_metadata *_metadata,
-					   unsigned int awake_mw)
+					   unsigned int base_active_mw)
 {
 	const struct job jobs[] = {
-		{ .name = "hog", .cpu_mw = 10000, .busy_ms = FOREVER },
+		{ .name = "busy", .cpu_mw = 10000, .busy_ms = FOREVER },
 		bursty("4 W", 1, 4, 9000, 8),
 		bursty("16 W", 1, 16, 3000, 16),
 		bursty("6 W", 2, 6, 5000, 6),
@@ -37,14 +37,14 @@ static void expect_right_on_a_busy_machine(struct __test_metadata *_metadata,
 		bursty("8 W", 3, 8, 2000, 4),
 		bursty("13 W", 3, 13, 7000, 20),
 	};
-	struct bill since[ARRAY_SIZE(jobs)] = { 0 };
+	struct starting_point since[ARRAY_SIZE(jobs)] = { 0 };
 	int count = ARRAY_SIZE(jobs);
 	pid_t pids[ARRAY_SIZE(jobs)];
 	struct errors errors;
 
 	start_sim("");
 	sim("floor 0 package 47000");
-	sim("awake %u", awake_mw);
+	sim("awake %u", base_active_mw);
 	sim("late 100");
 	for (int i = 0; i < count; i++)
 		pids[i] = start_job(jobs[i]);
@@ -67,7 +67,7 @@ TEST(loaded_on_four_busy_cpus)
 	expect_right_on_a_busy_machine(_metadata, 0);
 }
 
-TEST(loaded_on_four_busy_cpus_that_pay_for_being_awake)
+TEST(loaded_on_four_busy_cpus_with_base_active_power)
 {
 	expect_right_on_a_busy_machine(_metadata, 10000);
 }

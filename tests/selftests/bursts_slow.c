@@ -9,7 +9,7 @@
 
 #include "lib/scenes.h"
 
-TEST(brief_bursts_on_a_tall_floor_with_late_and_skipped_updates)
+TEST(brief_bursts_over_a_high_idle_power_with_late_and_skipped_updates)
 {
 	static const char *const names[] = { "4 W", "7 W", "9 W", "12 W" };
 	static const unsigned int watts[] = { 4, 7, 9, 12 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A cgroup is billed for what ran in it, whatever becomes of it or its tasks.
+ * A cgroup is charged for what ran in it, whatever becomes of it or its tasks.
  *
  * Machines: client
  */
@@ -92,7 +92,7 @@ static void *spin_100_ms(void *unused)
 	return unused;
 }
 
-TEST(a_running_process_is_billed_where_it_is)
+TEST(a_running_process_is_charged_where_it_is)
 {
 	start();
 	make_cgroup("/first");
@@ -112,7 +112,7 @@ TEST(a_running_process_is_billed_where_it_is)
 	remove_cgroup("/second");
 }
 
-TEST(a_task_born_into_a_cgroup_is_billed_there)
+TEST(a_task_born_into_a_cgroup_is_charged_there)
 {
 	struct clone_args args = { .flags = CLONE_INTO_CGROUP,
 				   .exit_signal = SIGCHLD };
@@ -164,7 +164,7 @@ TEST(a_brief_cgroup_stays_in_the_history)
 	remove_cgroup("/jobs");
 }
 
-TEST(a_cgroup_that_predates_the_module_is_billed)
+TEST(a_cgroup_that_predates_the_module_is_charged)
 {
 	pid_t pid;
 
@@ -181,13 +181,13 @@ TEST(a_cgroup_that_predates_the_module_is_billed)
 }
 
 /* Keeps the worker from running, as a busy real-time task would. */
-static void hog_the_cpu(bool hog)
+static void take_the_cpu(bool take)
 {
-	struct sched_param param = { .sched_priority = hog };
+	struct sched_param param = { .sched_priority = take };
 
 	write_file("/proc/sys/kernel/sched_rt_runtime_us",
-		   hog ? "-1" : "950000");
-	MUST(sched_setscheduler(0, hog ? SCHED_FIFO : SCHED_OTHER, &param));
+		   take ? "-1" : "950000");
+	MUST(sched_setscheduler(0, take ? SCHED_FIFO : SCHED_OTHER, &param));
 }
 
 TEST(a_storm_of_changes_is_counted_and_made_up_for)
@@ -202,14 +202,14 @@ TEST(a_storm_of_changes_is_counted_and_made_up_for)
 	reap(start_in("/storm/early", (struct job){ .busy_ms = 20 }));
 	before = cgroup("/storm").energy.uj;
 
-	hog_the_cpu(true);
+	take_the_cpu(true);
 	for (int i = 0; i < 600; i++) {
 		make_cgroup("/storm/brief");
 		remove_cgroup("/storm/brief");
 	}
 	remove_cgroup("/storm/early");
 	make_cgroup("/storm/late");
-	hog_the_cpu(false);
+	take_the_cpu(false);
 
 	EXPECT_EQ(ETOP_ALIVE, cgroup("/storm/late").phase);
 	EXPECT_EQ(ETOP_ENDED, cgroup("/storm/early").phase);
@@ -251,7 +251,7 @@ static void remove_with_parents(char *path)
 		remove_cgroup(path);
 }
 
-TEST(a_path_too_long_is_cut_and_still_billed)
+TEST(a_path_too_long_is_cut_and_still_charged)
 {
 	struct etop_cursor cursor = { 0 };
 	char path[6 * 256] = "", *end = path;
@@ -300,11 +300,11 @@ TEST(a_cgroup_too_deep_counts_as_its_ancestor)
 TEST(a_parent_ends_after_its_children)
 {
 	start();
-	hog_the_cpu(true);
+	take_the_cpu(true);
 	make_cgroup("/a");
 	make_cgroup("/a/b");
 	remove_with_parents((char[]){ "/a/b" });
-	hog_the_cpu(false);
+	take_the_cpu(false);
 	EXPECT_STREQ("/a/b /a ", paths_in(etop_next_removal));
 }
 

@@ -27,7 +27,7 @@ static uint64_t stolen_during(uint64_t span)
 	return stolen;
 }
 
-TEST(ticks_and_billing_are_most_of_what_a_busy_task_loses)
+TEST(ticks_and_accounting_are_most_of_what_a_busy_task_loses)
 {
 	struct etop_info before, after;
 	uint64_t without, added, reported;

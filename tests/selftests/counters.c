@@ -58,7 +58,7 @@ TEST_F_TIMEOUT(hour, at_200_watts, 4000)
 
 TEST(overlapping_domains_are_not_added)
 {
-	struct etop_totals books;
+	struct etop_totals sums;
 	double seconds;
 
 	start_sim("");
@@ -71,10 +71,10 @@ TEST(overlapping_domains_are_not_added)
 	MUST(load_etop(""));
 	seconds = (double)now_ns();
 	rest_ms(10000);
-	books = totals();
-	seconds = ((double)books.now_ns - seconds) / SECOND;
+	sums = totals();
+	seconds = ((double)sums.now_ns - seconds) / SECOND;
 	EXPECT_NEAR(10 * WATT, domains_uj(ETOP_DOMAIN_PSYS) / seconds, 1);
-	EXPECT_NEAR(4 * WATT, books.total.uj / seconds, 1);
+	EXPECT_NEAR(4 * WATT, sums.total.uj / seconds, 1);
 }
 
 TEST(a_reset_is_left_out)
@@ -172,10 +172,10 @@ TEST(a_long_stall_is_unattributed)
 	audit();
 }
 
-/* Windows of no length, no work, no energy and wild noise. */
-TEST(no_figure_falls_or_spikes)
+/* Intervals of no length, no work, no energy and wild noise. */
+TEST(no_total_falls_or_spikes)
 {
-	struct etop_totals last, books;
+	struct etop_totals last, sums;
 	uint64_t last_uj = 0, uj;
 	pid_t pid;
 
@@ -187,17 +187,17 @@ TEST(no_figure_falls_or_spikes)
 	for (unsigned int i = 0; i < 200; i++) {
 		sim("fault 0 package %d", i % 7 == 0);
 		rest_ms(i % 5);
-		books = totals();
+		sums = totals();
 		uj = process(pid).energy.uj;
 		ASSERT_GE(uj, last_uj);
-		ASSERT_GE(books.total.uj, last.total.uj);
-		ASSERT_GE(books.idle.uj, last.idle.uj);
-		ASSERT_GE(books.unattributed.uj, last.unattributed.uj);
+		ASSERT_GE(sums.total.uj, last.total.uj);
+		ASSERT_GE(sums.idle.uj, last.idle.uj);
+		ASSERT_GE(sums.unattributed.uj, last.unattributed.uj);
 		/* Twice 17.5 W, over that time and a few updates more. */
-		ASSERT_LT(books.total.uj - last.total.uj,
-			  35 * (books.now_ns - last.now_ns + 5 * MILLISECOND) /
+		ASSERT_LT(sums.total.uj - last.total.uj,
+			  35 * (sums.now_ns - last.now_ns + 5 * MILLISECOND) /
 				  1000);
-		last = books;
+		last = sums;
 		last_uj = uj;
 	}
 	/* Such noise can leave the package less its GPU below an earlier peak. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * No reader, however forgetful or greedy, stalls billing or grows kernel memory.
+ * No reader, however forgetful or greedy, stalls accounting or grows kernel
+ * memory.
  *
  * Machines: client
  * Kernels: any
@@ -25,7 +26,7 @@ static long meminfo(const char *field)
 	return KIB * strtol(strstr(text, field) + strlen(field), NULL, 10);
 }
 
-/* Rests first, since some memory is freed only after a grace period. */
+/* Sleeps first, since some memory is freed only after a grace period. */
 static long kernel_memory(void)
 {
 	rest_ms(10000);
@@ -45,7 +46,7 @@ static long kernel_memory(void)
  * These are twice the processes that the pool of accounts can supply, and only
  * the worker refills it. So asking afterwards cannot hide a stall.
  */
-static void expect_billing(struct __test_metadata *_metadata)
+static void expect_accounting(struct __test_metadata *_metadata)
 {
 	pid_t pid;
 
@@ -98,7 +99,7 @@ TEST(replies_that_are_never_read)
 	EXPECT_EQ(-1, recv(fds[0], &room, sizeof(room), MSG_DONTWAIT));
 	EXPECT_EQ(ENOBUFS, errno);
 
-	expect_billing(_metadata);
+	expect_accounting(_metadata);
 	audit();
 	unload_etop();
 }
@@ -123,7 +124,7 @@ TEST(dumps_that_are_left_half_read)
 	}
 	EXPECT_GROWTH(SLACK, before);
 
-	expect_billing(_metadata);
+	expect_accounting(_metadata);
 	audit();
 	unload_etop();
 }
@@ -162,7 +163,7 @@ TEST(requests_in_a_tight_loop)
 	for (int i = 0; i < 3; i++)
 		pids[i] = ask_forever(answers);
 	await_answers(answers, 100);
-	expect_billing(_metadata);
+	expect_accounting(_metadata);
 	for (int i = 0; i < 3; i++)
 		kill_and_reap(pids[i]);
 	audit();

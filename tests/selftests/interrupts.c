@@ -13,7 +13,7 @@ TEST(an_idle_cpu_hands_the_tick_to_one_that_never_switches)
 {
 	long idle_ticks, busy_ticks;
 	int timers[2];
-	pid_t hog;
+	pid_t busy;
 
 	start();
 	move_to_cpu(0);
@@ -21,7 +21,7 @@ TEST(an_idle_cpu_hands_the_tick_to_one_that_never_switches)
 	timers[1] = count_module_timers(1);
 	rest_ms(50);
 	spin_ms(5);
-	hog = start_job((struct job){ .cpu = 1, .busy_ms = FOREVER });
+	busy = start_job((struct job){ .cpu = 1, .busy_ms = FOREVER });
 	spin_ms(20);
 
 	idle_ticks = count_of(timers[0]);
@@ -29,14 +29,14 @@ TEST(an_idle_cpu_hands_the_tick_to_one_that_never_switches)
 	rest_ms(100);
 	idle_ticks = count_of(timers[0]) - idle_ticks;
 	busy_ticks = count_of(timers[1]) - busy_ticks;
-	kill_and_reap(hog);
+	kill_and_reap(busy);
 
 	TH_LOG("%ld ticks on the idle CPU", idle_ticks);
 	EXPECT_AT_MOST(2, idle_ticks);
 	EXPECT_NEAR(100, busy_ticks, 5);
 }
 
-/* It draws 6 W on average, beside a floor of 4 W. */
+/* It draws 6 W on average, beside an idle power of 4 W. */
 static void start_storm(const char *kind)
 {
 	start_sim("");
@@ -69,7 +69,7 @@ static void watch_storm(struct __test_metadata *_metadata)
 	audit();
 }
 
-TEST(hard_interrupts_are_neither_a_task_nor_the_floor)
+TEST(hard_interrupts_are_neither_a_task_nor_idle_power)
 {
 	start_storm("hard");
 	watch_storm(_metadata);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Isolated CPUs are billed, though they neither tick nor switch.
+ * Tasks on isolated CPUs are charged, though those CPUs neither tick nor switch.
  *
  * Machines: isolated
  */

@@ -64,7 +64,7 @@ TEST(four_bursty_tasks_of_3_to_24_watts)
 	audit();
 }
 
-TEST(the_cost_of_being_awake_is_billed_to_those_who_wake)
+TEST(base_active_power_is_charged_to_those_who_wake)
 {
 	struct errors errors;
 	pid_t pids[4];
@@ -95,16 +95,16 @@ TEST(a_light_task_pays_for_its_tails)
 	EXPECT_NEAR(4 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], 3);
 }
 
-TEST(a_task_alone_is_billed_with_confidence)
+TEST(a_task_alone_is_charged_with_confidence)
 {
 	start();
 	EXPECT_EQ(ETOP_CONFIDENCE_HIGH, process(run_job(pair[0])).confidence);
 }
 
-TEST(strangers_in_lockstep_are_not)
+TEST(new_tasks_in_lockstep_get_no_high_confidence)
 {
 	start();
-	EXPECT_AT_MOST(2, sure_of_strangers(pair, run_in_lockstep));
+	EXPECT_AT_MOST(2, sure_of_new_tasks(pair, run_in_lockstep));
 }
 
 TEST(new_processes_inherit_from_their_program)
@@ -115,7 +115,7 @@ TEST(new_processes_inherit_from_their_program)
 	EXPECT_EQ(1, info().learning);
 	run_each_alone();
 	run_in_lockstep(pair, pids);
-	/* Strangers err by 50%. */
+	/* Without their program's weight, they would err by 50%. */
 	EXPECT_AT_MOST(15, errors_of(pids, 2).share);
 }
 
@@ -162,7 +162,7 @@ static pid_t start_threaded(int side)
 
 TEST(new_threads_inherit_from_their_process)
 {
-	uint64_t billed[2], drawn[2];
+	uint64_t charged[2], drawn[2];
 	pid_t pids[2];
 
 	start();
@@ -171,7 +171,7 @@ TEST(new_threads_inherit_from_their_process)
 	for (int i = 0; i < 2; i++) {
 		pids[i] = start_threaded(i);
 		rest_ms(50);
-		billed[i] = process(pids[i]).energy.uj;
+		charged[i] = process(pids[i]).energy.uj;
 		drawn[i] = true_process(pids[i]).uj;
 	}
 	for (int i = 0; i < 2; i++)
@@ -180,7 +180,7 @@ TEST(new_threads_inherit_from_their_process)
 		reap(pids[i]);
 	for (int i = 0; i < 2; i++)
 		EXPECT_NEAR(true_process(pids[i]).uj - drawn[i],
-			    process(pids[i]).energy.uj - billed[i], 25);
+			    process(pids[i]).energy.uj - charged[i], 25);
 }
 
 /* Like two scripts that one interpreter runs. */

@@ -39,12 +39,12 @@ static int try_open(void)
 
 static int count_entries(const char *path)
 {
-	DIR *folder = opendir(path);
+	DIR *directory = opendir(path);
 	int count = 0;
 
-	while (readdir(folder))
+	while (readdir(directory))
 		count++;
-	closedir(folder);
+	closedir(directory);
 	return count;
 }
 
@@ -140,7 +140,7 @@ TEST(reloaded)
 	etop_close(old);
 }
 
-TEST(figures_are_final_right_after_waitpid)
+TEST(joules_are_final_right_after_waitpid)
 {
 	double by_pidfd;
 	int pidfd;

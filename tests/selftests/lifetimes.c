@@ -360,7 +360,7 @@ TEST(an_ended_process_is_found_by_pid_and_pidfd)
 	EXPECT_LE(zombie.end_ns, ended);
 	EXPECT_EQ(-ESRCH, etop_get_thread(etop, pid, &by_pid, sizeof(by_pid)));
 
-	/* Its figure is final. */
+	/* Its energy is final. */
 	lap(NULL);
 	EXPECT_EQ(zombie.energy.uj, process(pid).energy.uj);
 }

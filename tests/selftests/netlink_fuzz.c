@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Random requests get sound replies, and leave the books in order. ETOP_SEED
+ * Random requests get sound replies, and the accounts still add up. ETOP_SEED
  * chooses the requests, and ETOP_ROUNDS how many.
  *
  * Machines: client
@@ -35,7 +35,7 @@ FIXTURE_VARIANT(requests)
 CASE(from_root, FUZZ_AS_ROOT, ETOP_CMD_CALIBRATE, false);
 CASE(from_root_without_counters, FUZZ_AS_ROOT, ETOP_CMD_ADD_SAMPLE, true);
 CASE(from_a_reader, FUZZ_AS_READER, LAST_COMMAND, false);
-CASE(from_a_stranger, FUZZ_AS_STRANGER, ETOP_CMD_UNSPEC, false);
+CASE(from_an_outsider, FUZZ_AS_OUTSIDER, ETOP_CMD_UNSPEC, false);
 
 FIXTURE_SETUP(requests)
 {
@@ -53,7 +53,7 @@ FIXTURE_TEARDOWN(requests)
 {
 }
 
-TEST_F_TIMEOUT(requests, leave_the_books_in_order, 3600)
+TEST_F_TIMEOUT(requests, leave_the_accounts_in_order, 3600)
 {
 	unsigned int seed = setting("ETOP_SEED", 1);
 	int last_served = variant->last_served;

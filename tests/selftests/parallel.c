@@ -43,7 +43,7 @@ static void expect_told_apart(struct __test_metadata *_metadata,
 	EXPECT_AT_MOST(5, errors.joules);
 }
 
-TEST(steady_tasks_with_a_third_drawn_for_being_awake)
+TEST(steady_tasks_with_a_third_drawn_as_base_active_power)
 {
 	expect_told_apart(_metadata, "awake 12000", 0);
 }
@@ -62,14 +62,14 @@ static void run_for_a_while(const struct job jobs[2], pid_t pids[2])
 	run_together(jobs, 2, 300, pids);
 }
 
-TEST(steady_tasks_without_core_counters_are_in_doubt)
+TEST(steady_tasks_without_core_counters_are_uncertain)
 {
 	start();
-	EXPECT_LE(sure_of_strangers(unequal, run_for_a_while), 2);
+	EXPECT_LE(sure_of_new_tasks(unequal, run_for_a_while), 2);
 }
 
 /* It shows in what a second busy core adds, against the first. */
-TEST(the_cost_of_being_awake_is_learned)
+TEST(base_active_power_is_learned)
 {
 	struct job jobs[2] = { equal[0], equal[1] };
 

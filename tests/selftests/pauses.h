@@ -10,7 +10,7 @@
 
 #include "lib/disturbances.h"
 
-/* Interrupts, billing and another CPU's turn are all shorter. */
+/* Interrupts, accounting and another CPU's turn are all shorter. */
 #define SHORTEST_PAUSE (3 * MILLISECOND)
 
 /* The times for which a task that never sleeps was kept from its CPU. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What providers report enters the books once, however their probes overlap.
+ * What providers report is counted once, however their probes overlap.
  *
  * Machines: client
  */
@@ -42,10 +42,10 @@ static struct etop_device device(const char *name)
 
 static struct etop_totals totals_now(void)
 {
-	struct etop_totals books;
+	struct etop_totals sums;
 
-	MUST(etop_get_totals(etop, &books, sizeof(books)));
-	return books;
+	MUST(etop_get_totals(etop, &sums, sizeof(sums)));
+	return sums;
 }
 
 /* Checks that each device is the sum of its children. Returns their names. */
@@ -197,14 +197,14 @@ TEST(rivals_stand_by_and_take_over)
 	EXPECT_NEAR(60 * JOULE, device("system").uj, 0.1);
 	EXPECT_EQ(ETOP_STALE, device("other-a+other-b").state);
 
-	/* What the first catches up has been booked already. */
+	/* What the first catches up has been counted already. */
 	rest_ms(100);
 	add(first, 51);
 	EXPECT_NEAR(61 * JOULE, device("system").uj, 0.1);
 	EXPECT_EQ(ETOP_ACTIVE, device("other-a+other-b").state);
 }
 
-TEST(an_inner_probe_does_not_catch_up_what_the_outer_booked)
+TEST(an_inner_probe_does_not_catch_up_what_the_outer_counted)
 {
 	int wall, gpu;
 
@@ -235,7 +235,7 @@ TEST(a_takeover_keeps_its_idle_power)
 	EXPECT_EQ(180 * JOULE, totals().idle.uj);
 }
 
-TEST(sources_of_one_window_are_billed_together)
+TEST(sources_of_one_interval_are_charged_together)
 {
 	int cpu, dram;
 
@@ -250,7 +250,7 @@ TEST(sources_of_one_window_are_billed_together)
 	}
 }
 
-TEST(windows_close_at_the_end_of_a_beat_however_they_began)
+TEST(intervals_close_at_the_end_of_a_beat_however_they_began)
 {
 	int cpu, dram;
 
@@ -268,7 +268,7 @@ TEST(windows_close_at_the_end_of_a_beat_however_they_began)
 	}
 }
 
-TEST(sources_without_a_common_beat_still_close_windows)
+TEST(sources_without_a_common_beat_still_close_intervals)
 {
 	static const char *const names[] = { "cpu-0", "cpu-1", "dram" };
 	int probes[3];
@@ -328,7 +328,7 @@ TEST(shares_reach_processes_and_their_cgroups)
 	struct etop_share shares[] = {
 		{ 0, 2 }, { getpid(), 1 }, { 0, 1 }, { 30000, 1 }
 	};
-	struct etop_totals books;
+	struct etop_totals sums;
 	int probe;
 
 	start_external();
@@ -339,10 +339,10 @@ TEST(shares_reach_processes_and_their_cgroups)
 	rest_ms(1000);
 	MUST(etop_probe_add(etop, probe, 60, shares, ARRAY_SIZE(shares)));
 
-	books = totals();
-	EXPECT_EQ(60 * JOULE, books.total.class_uj[ETOP_CLASS_GPU]);
-	EXPECT_NEAR(10 * JOULE, books.idle.uj, 1);
-	EXPECT_NEAR(20 * JOULE, books.unattributed.uj, 1);
+	sums = totals();
+	EXPECT_EQ(60 * JOULE, sums.total.class_uj[ETOP_CLASS_GPU]);
+	EXPECT_NEAR(10 * JOULE, sums.idle.uj, 1);
+	EXPECT_NEAR(20 * JOULE, sums.unattributed.uj, 1);
 	EXPECT_NEAR(10 * JOULE,
 		    process(getpid()).energy.class_uj[ETOP_CLASS_GPU], 1);
 	EXPECT_NEAR(20 * JOULE, process(shares[0].pid).energy.uj, 1);
@@ -396,7 +396,7 @@ static pid_t start_cpu_provider(unsigned int flags)
 	}
 }
 
-TEST(a_cpu_source_is_billed_by_run_time)
+TEST(a_cpu_source_is_charged_by_run_time)
 {
 	struct etop_result result;
 	pid_t provider, jobs[2];

@@ -35,21 +35,21 @@ static pid_t start_starved_reader(void)
 				      sizeof(task)));
 }
 
-/* Two tasks in lockstep fill a CPU's log in a second, unless it is billed. */
-TEST(a_starved_reader_does_not_hold_up_billing)
+/* Two tasks in lockstep fill a CPU's log in a second, unless it is read. */
+TEST(a_starved_reader_does_not_hold_up_accounting)
 {
-	pid_t sleepers[SLEEPERS], pair[2], reader, hog;
+	pid_t sleepers[SLEEPERS], pair[2], reader, busy;
 	uint64_t until;
 
 	start();
 	start_sleepers(sleepers);
 	reader = start_starved_reader();
 	rest_ms(20);
-	hog = start_job((struct job){ .busy_ms = FOREVER });
+	busy = start_job((struct job){ .busy_ms = FOREVER });
 
 	for (until = now_ns() + 3 * SECOND; now_ns() < until;)
 		run_in_lockstep((struct job[2]){ 0 }, pair);
-	kill_and_reap(hog);
+	kill_and_reap(busy);
 	kill_and_reap(reader);
 	EXPECT_AT_MOST(0, info().lost_runs);
 	EXPECT_AT_MOST(0, info().late_tasks);

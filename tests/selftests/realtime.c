@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Real-time tasks do not starve billing.
+ * Real-time tasks do not starve accounting.
  *
  * Machines: client
  */
@@ -9,14 +9,14 @@
 TEST(the_lowest_priority_on_every_cpu_loses_no_runs)
 {
 	start();
-	expect_a_billed_ring(_metadata, 1);
+	expect_a_charged_ring(_metadata, 1);
 	audit();
 }
 
 TEST(the_highest_priority_on_every_cpu_loses_no_runs)
 {
 	start();
-	expect_a_billed_ring(_metadata, 99);
+	expect_a_charged_ring(_metadata, 99);
 	audit();
 }
 

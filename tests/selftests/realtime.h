@@ -65,10 +65,10 @@ static inline pid_t take_every_cpu(int priority)
 	return spinner;
 }
 
-static inline void expect_a_billed_ring(struct __test_metadata *_metadata,
-					int priority)
+static inline void expect_a_charged_ring(struct __test_metadata *_metadata,
+					 int priority)
 {
-	uint64_t drawn_uj = 0, billed_uj = 0;
+	uint64_t drawn_uj = 0, charged_uj = 0;
 	pid_t pids[RING], spinner;
 
 	spinner = take_every_cpu(priority);
@@ -77,15 +77,15 @@ static inline void expect_a_billed_ring(struct __test_metadata *_metadata,
 		kill_and_reap(spinner);
 	set_priority(0);
 
-	/* Neither the ring nor the spinner ever rests, so only their sum is known. */
+	/* Neither the ring nor the spinner ever sleeps, so only their sum is known. */
 	for (int i = 0; i < RING + !!spinner; i++) {
 		pid_t pid = i < RING ? pids[i] : spinner;
 
 		drawn_uj += true_process(pid).uj;
-		billed_uj += process(pid).energy.uj;
+		charged_uj += process(pid).energy.uj;
 	}
 	EXPECT_AT_MOST(0, info().lost_runs);
-	EXPECT_NEAR(drawn_uj, billed_uj, tolerance());
+	EXPECT_NEAR(drawn_uj, charged_uj, tolerance());
 }
 
 #endif /* SELFTESTS_REALTIME_H */

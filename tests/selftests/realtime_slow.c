@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Real-time tasks do not starve billing in other ways either, and are preempted
- * only if they would.
+ * Real-time tasks do not starve accounting in other ways either, and are
+ * preempted only if they would.
  *
  * Machines: client ryzen
  */
@@ -12,7 +12,7 @@
 TEST(a_spinner_and_a_ring_at_the_highest_priority_lose_no_runs)
 {
 	start();
-	expect_a_billed_ring(_metadata, 99);
+	expect_a_charged_ring(_metadata, 99);
 	audit();
 }
 
@@ -50,7 +50,7 @@ static pid_t start_reader(void)
 				      sizeof(task)));
 }
 
-TEST(a_reader_that_is_preempted_in_mid_request_does_not_stop_billing)
+TEST(a_reader_that_is_preempted_in_mid_request_does_not_stop_accounting)
 {
 	pid_t reader;
 
@@ -60,11 +60,11 @@ TEST(a_reader_that_is_preempted_in_mid_request_does_not_stop_billing)
 	MUST(kill(reader, SIGCONT));
 	set_priority(99);
 	rest_ms(20);
-	expect_a_billed_ring(_metadata, 99);
+	expect_a_charged_ring(_metadata, 99);
 	kill_and_reap(reader);
 }
 
-/* A second CPU is free for billing. On a lone one, a spinner fills no log. */
+/* A second CPU is free for accounting. On a lone one, a spinner fills no log. */
 TEST(no_real_time_task_is_preempted_without_need)
 {
 	pid_t pids[RING];

@@ -41,27 +41,27 @@ static unsigned int busy_rate(unsigned int seconds)
 	return count / seconds;
 }
 
-struct rest {
+struct idle_samples {
 	unsigned int ticks; /* samples that follow another within 2 ms */
 	uint64_t longest_gap_ns;
 };
 
-static struct rest survey_rest(struct etop_cursor *cursor)
+static struct idle_samples survey_idle(struct etop_cursor *cursor)
 {
 	uint64_t last_ns = 0;
 	struct etop_sample sample;
-	struct rest rest = { 0 };
+	struct idle_samples idle = { 0 };
 
 	while (MUST(
 		etop_next_sample(etop, 0, cursor, &sample, sizeof(sample)))) {
 		uint64_t gap = last_ns ? sample.time_ns - last_ns : 0;
 
-		rest.ticks += gap && gap < 2 * MILLISECOND;
-		if (gap > rest.longest_gap_ns)
-			rest.longest_gap_ns = gap;
+		idle.ticks += gap && gap < 2 * MILLISECOND;
+		if (gap > idle.longest_gap_ns)
+			idle.longest_gap_ns = gap;
 		last_ns = sample.time_ns;
 	}
-	return rest;
+	return idle;
 }
 
 TEST(a_thousand_samples_a_second)
@@ -72,7 +72,7 @@ TEST(a_thousand_samples_a_second)
 	EXPECT_AT_MOST(0, info().missed_ticks);
 }
 
-TEST(ten_short_gaps_and_ten_long_ones_follow_a_rest)
+TEST(ten_short_gaps_and_ten_long_ones_follow_idle_time)
 {
 	uint64_t times[51], asleep;
 	int stray = 0;
@@ -93,8 +93,8 @@ TEST(ten_short_gaps_and_ten_long_ones_follow_a_rest)
 	EXPECT_AT_MOST(2, stray);
 }
 
-/* The kernel's own threads may wake the package in a few of these rests. */
-TEST(a_rest_after_work_costs_one_timer)
+/* The kernel's own threads may wake the package in a few of these sleeps. */
+TEST(going_idle_after_work_costs_one_timer)
 {
 	uint64_t times[10], asleep;
 	int timers, exact = 0;
@@ -114,7 +114,7 @@ TEST(a_rest_after_work_costs_one_timer)
 			 times[0] < asleep + 8 * MILLISECOND &&
 			 times[1] > asleep + 12 * MILLISECOND;
 	}
-	TH_LOG("%d of 20 rests had just the hold-off and the wake-up", exact);
+	TH_LOG("%d of 20 sleeps had just the hold-off and the wake-up", exact);
 	EXPECT_IF_TIMED(exact >= 15);
 }
 
@@ -130,7 +130,7 @@ TEST(hz_sets_the_rate)
 	EXPECT_TRUE_JOULES(pid, 3);
 }
 
-TEST(one_sample_a_second_is_enough_to_bill)
+TEST(one_sample_a_second_is_enough_to_charge_tasks)
 {
 	pid_t pid;
 
@@ -154,34 +154,34 @@ TEST(other_rates_are_refused)
 }
 
 /* The kernel's own threads wake it a few times a second, each for one reading. */
-TEST(a_resting_package_is_read_once_a_second)
+TEST(an_idle_package_is_read_once_a_second)
 {
 	struct etop_cursor cursor = { .next = ETOP_CURSOR_END };
 	const uint64_t seconds = 100;
-	struct rest rest;
+	struct idle_samples idle;
 	uint64_t reads;
 
 	start();
 	spin_ms(100);
-	survey_rest(&cursor);
+	survey_idle(&cursor);
 	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads;
 	rest_ms(seconds * 1000);
 	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads - reads;
-	rest = survey_rest(&cursor);
+	idle = survey_idle(&cursor);
 
-	TH_LOG("%ju readings, %u of them ticks", reads, rest.ticks);
+	TH_LOG("%ju readings, %u of them ticks", reads, idle.ticks);
 	EXPECT_LT(reads, 50 * seconds);
-	EXPECT_AT_MOST(seconds, rest.ticks);
-	EXPECT_LT(rest.longest_gap_ns, 1100 * MILLISECOND);
+	EXPECT_AT_MOST(seconds, idle.ticks);
+	EXPECT_LT(idle.longest_gap_ns, 1100 * MILLISECOND);
 }
 
 /*
- * The machine idles 0.2 W above the floor that etop is given. If the rest and
- * the burst shared a window, that would add up to 80% to the bill. As it is, the
- * burst pays those 0.2 W while it runs, and the brief run after the fork up to
- * four times what is expected of it: some 5% together.
+ * The machine idles 0.2 W above the idle power that etop is given. If the idle
+ * time and the burst shared an interval, that would add up to 80% to the charge.
+ * As it is, the burst pays those 0.2 W while it runs, and the brief run after the
+ * fork up to four times what is expected of it: some 5% together.
  */
-TEST(the_first_burst_after_a_rest_pays_for_none_of_it)
+TEST(the_first_burst_after_idle_time_pays_for_none_of_it)
 {
 	start_sim("");
 	start_etop("floor_cpu_mw=3800");
@@ -196,10 +196,10 @@ TEST(the_first_burst_after_a_rest_pays_for_none_of_it)
 
 /* Returns a process that has done that so many times, and ended. */
 static pid_t wake_briefly(unsigned int times, unsigned int busy_us,
-			  unsigned int rest_us)
+			  unsigned int sleep_us)
 {
-	const struct timespec rest = { .tv_nsec =
-					       (long)(rest_us * MICROSECOND) };
+	const struct timespec gap = { .tv_nsec =
+					      (long)(sleep_us * MICROSECOND) };
 	pid_t pid = MUST(fork());
 	uint64_t end;
 
@@ -208,7 +208,7 @@ static pid_t wake_briefly(unsigned int times, unsigned int busy_us,
 	while (times--) {
 		for (end = now_ns() + busy_us * MICROSECOND; now_ns() < end;)
 			;
-		nanosleep(&rest, NULL);
+		nanosleep(&gap, NULL);
 	}
 	_exit(0);
 }
@@ -219,7 +219,7 @@ static uint64_t package_reads(void)
 }
 
 /* Each is one reading as it begins. */
-TEST(brief_wake_ups_start_no_tick_and_are_billed)
+TEST(brief_wake_ups_start_no_tick_and_are_charged)
 {
 	const unsigned int wake_ups = 1000;
 	uint64_t reads;
@@ -238,13 +238,13 @@ TEST(brief_wake_ups_start_no_tick_and_are_billed)
 
 TEST(frequent_wake_ups_are_read_once_a_millisecond)
 {
-	const unsigned int rests_us[] = { 20, 150, 450, 750, 920 };
+	const unsigned int sleeps_us[] = { 20, 150, 450, 750, 920 };
 
 	start();
-	for (size_t i = 0; i < ARRAY_SIZE(rests_us); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(sleeps_us); i++) {
 		uint64_t reads = package_reads(), began = now_ns();
 
-		wake_briefly(200000 / (rests_us[i] + 80), 10, rests_us[i]);
+		wake_briefly(200000 / (sleeps_us[i] + 80), 10, sleeps_us[i]);
 		reads = package_reads() - reads;
 		EXPECT_NEAR((double)(now_ns() - began) / MILLISECOND, reads,
 			    12);
@@ -305,7 +305,7 @@ TEST(samples_follow_the_counters)
 		last = sample;
 	}
 
-	/* In milliwatts: the default floors, and a task of 10 W and 2 W. */
+	/* In milliwatts: the default idle power, and a task of 10 W and 2 W. */
 	ms = (double)(last.time_ns - first.time_ns) / MILLISECOND;
 	EXPECT_NEAR(14500, (last.package_uj - first.package_uj) / ms, 1);
 	EXPECT_NEAR(11000, (last.cores_uj - first.cores_uj) / ms, 1);
@@ -315,7 +315,7 @@ TEST(samples_follow_the_counters)
 }
 
 /* With no request to prompt it, and no context switch either. */
-TEST(billing_keeps_up_by_itself)
+TEST(accounting_keeps_up_by_itself)
 {
 	struct etop_info now;
 

@@ -23,13 +23,13 @@ TEST(a_busy_sibling_makes_both_cheaper)
 	sim("sibling 65");
 	start_etop("");
 	run_together(jobs, 2, 2000, pids);
-	/* Billing the second task only what it adds would err by 20%. */
+	/* Charging the second task only what it adds would err by 20%. */
 	EXPECT_AT_MOST(10, errors_of(pids, 2).share);
 }
 
-TEST(inferred_cores_add_up_to_what_tasks_were_billed)
+TEST(inferred_cores_add_up_to_what_tasks_were_charged)
 {
-	struct etop_totals books;
+	struct etop_totals sums;
 	uint64_t drawn;
 
 	start();
@@ -50,9 +50,9 @@ TEST(inferred_cores_add_up_to_what_tasks_were_billed)
 	}
 	drawn = true_cpu(2).tasks_uj + true_cpu(3).tasks_uj - drawn;
 	EXPECT_NEAR(drawn, core(2).uj, tolerance());
-	books = totals();
-	EXPECT_NEAR(books.live.class_uj[ETOP_CLASS_CPU] +
-			    books.exited.class_uj[ETOP_CLASS_CPU],
+	sums = totals();
+	EXPECT_NEAR(sums.live.class_uj[ETOP_CLASS_CPU] +
+			    sums.exited.class_uj[ETOP_CLASS_CPU],
 		    core(0).uj + core(2).uj, 0.1);
 }
 

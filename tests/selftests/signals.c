@@ -54,14 +54,14 @@ static void change_at_work(const char *conditions)
 	rest_ms(50);
 }
 
-/* A false lesson costs 29% or more. */
+/* Learning the wrong weight causes an error of 29% or more. */
 #define MISLED 20
 
 /*
  * Two equal programs run alone, one of them in other conditions. If that were
- * taken for its own power, they would be billed unequally in lockstep. A third
+ * taken for its own power, they would be charged unequally in lockstep. A third
  * is at work while the conditions change: on one CPU, nothing else tells the
- * power that goes with them from that of being awake.
+ * power that goes with them from base active power.
  */
 static double error_after(const char *conditions, const char *usual)
 {
@@ -109,7 +109,7 @@ TEST(a_task_at_the_cap_pays_what_it_drew)
 	sim("cap 12000");
 	start_etop("");
 	pid = run_job((struct job){ .cpu_mw = 30000, .busy_ms = 300 });
-	/* The floor and the GPU leave it 7.5 W. */
+	/* Idle power and the GPU leave it 7.5 W. */
 	EXPECT_NEAR(0.3 * 7.5 * JOULE, true_process(pid).cpu_uj, 1);
 	EXPECT_TRUE_JOULES(pid, 3);
 }

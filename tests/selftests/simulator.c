@@ -33,7 +33,7 @@ static uint32_t package_counts(void)
 	return read_msr(0, MSR_PACKAGE_ENERGY);
 }
 
-/* Without a GPU's floor, so that the package draws round figures. */
+/* The GPU draws nothing, so that the package's power is a round number. */
 static void begin(const char *parameters)
 {
 	/* NOLINTNEXTLINE(cert-env33-c) */

@@ -98,7 +98,7 @@ TEST(psys_on_the_second_socket)
 	EXPECT_STREQ("psys", domain(1, ETOP_DOMAIN_PSYS).name);
 }
 
-TEST(each_socket_can_be_given_its_floor)
+TEST(each_socket_can_be_given_its_idle_power)
 {
 	start_sim("");
 	start_etop("floor_cpu_mw=0,3000");
@@ -106,7 +106,7 @@ TEST(each_socket_can_be_given_its_floor)
 	EXPECT_NEAR(4 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], tolerance());
 	EXPECT_NEAR(3 * WATT, package(1).floor_uw[ETOP_CLASS_CPU], 0.01);
 
-	/* The last value stands for the rest. */
+	/* The last value stands for the other sockets. */
 	unload_etop();
 	MUST(load_etop("floor_cpu_mw=2000"));
 	for (int i = 0; i < 2; i++)

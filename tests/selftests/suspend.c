@@ -26,7 +26,7 @@ static void suspend_to_ram(void)
 	write_file("/sys/power/state", "mem");
 }
 
-/* Checks the books until it is frozen, and from the moment that it thaws. */
+/* Checks the accounts until it is frozen, and from the moment that it thaws. */
 static pid_t start_reader(void)
 {
 	uint64_t last_uj = 0;

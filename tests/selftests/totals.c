@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Totals match the counters, and the books add up.
+ * Totals match the counters, and the accounts add up.
  *
  * Machines: client server amd
  */
@@ -125,9 +125,9 @@ TEST(domains_match_powercap_across_a_wrap)
 	}
 }
 
-TEST(books_add_up_after_a_storm)
+TEST(accounts_add_up_after_a_storm)
 {
-	struct etop_totals books;
+	struct etop_totals sums;
 	pid_t parent;
 
 	start();
@@ -139,13 +139,13 @@ TEST(books_add_up_after_a_storm)
 	}
 	reap(parent);
 	spin_everywhere_ms(20);
-	books = totals();
+	sums = totals();
 	/* They ran in lockstep with their parent, so only the sum is sure. */
-	EXPECT_NEAR(true_processes(parent, INT32_MAX).uj, books.exited.uj,
+	EXPECT_NEAR(true_processes(parent, INT32_MAX).uj, sums.exited.uj,
 		    tolerance());
 	/* Interrupts on idle CPUs are slow in an emulator, and come to 2%. */
-	EXPECT_LT(books.unattributed.class_uj[ETOP_CLASS_CPU],
-		  books.exited.uj / 20);
+	EXPECT_LT(sums.unattributed.class_uj[ETOP_CLASS_CPU],
+		  sums.exited.uj / 20);
 	EXPECT_EQ(0, info().lost_runs);
 	EXPECT_EQ(0, info().late_tasks);
 	audit();

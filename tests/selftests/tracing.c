@@ -61,7 +61,7 @@ TEST(a_policy_that_predicts_nothing_does_no_harm)
 }
 
 /* It stands though the two draw the same. */
-TEST(without_learning_a_verdict_is_final)
+TEST(without_learning_a_scale_factor_is_final)
 {
 	pid_t pids[2];
 	double half_uj;
@@ -72,7 +72,7 @@ TEST(without_learning_a_verdict_is_final)
 	EXPECT_NEAR(0.5 * half_uj, process(pids[1]).energy.uj, 3);
 }
 
-TEST(the_books_add_up_whatever_a_policy_writes)
+TEST(the_accounts_add_up_whatever_a_policy_writes)
 {
 	const struct job jobs[] = { { .cpu_mw = 18000 }, { .cpu_mw = 6000 } };
 	struct wild_bpf *policy;
@@ -93,19 +93,19 @@ TEST(the_books_add_up_whatever_a_policy_writes)
 	wild_bpf__destroy(policy);
 }
 
-/* Sums the traced bills of a thread in one cgroup. */
+/* Sums the traced charges of a thread in one cgroup. */
 static struct etop_energy traced(pid_t tid, const char *comm,
 				 const char *cgroup)
 {
 	FILE *trace = fopen(TRACEFS "trace", "re");
 	struct etop_energy sum = {};
 	char line[256], wanted[128];
-	struct stat folder;
+	struct stat directory;
 
-	if (!trace || stat(cgroup, &folder))
+	if (!trace || stat(cgroup, &directory))
 		fail("cannot read the trace: %m");
 	snprintf(wanted, sizeof(wanted), "comm=%s pid=%d tid=%d cgroup_id=%lu ",
-		 comm, tid, tid, folder.st_ino);
+		 comm, tid, tid, directory.st_ino);
 	while (fgets(line, sizeof(line), trace)) {
 		if (!strstr(line, wanted))
 			continue;
@@ -120,7 +120,7 @@ static struct etop_energy traced(pid_t tid, const char *comm,
 	return sum;
 }
 
-TEST(every_bill_is_traced_in_the_cgroup_where_it_ran)
+TEST(every_charge_is_traced_in_the_cgroup_where_it_ran)
 {
 	struct etop_energy before, after, all;
 	pid_t pid;
@@ -152,7 +152,7 @@ TEST(every_bill_is_traced_in_the_cgroup_where_it_ran)
 			  before.class_uj[class] + after.class_uj[class]);
 }
 
-TEST(a_user_cannot_count_bills_with_perf)
+TEST(a_user_cannot_count_charges_with_perf)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT,
 					.size = sizeof(attr) };

@@ -12,9 +12,9 @@
 			  &(struct etop_window_options){ __VA_ARGS__ }, \
 			  sizeof(struct etop_window_options))
 
-/* By default a task draws 10 + 2 W, over floors of 4 + 0.5 + 1 W. */
+/* By default a task draws 10 + 2 W, over an idle power of 4 + 0.5 + 1 W. */
 #define TASK_UJ(ms) ((ms)*12000.0)
-#define FLOOR_UJ(ms) ((ms)*5500.0)
+#define IDLE_UJ(ms) ((ms)*5500.0)
 
 static struct etop_result end(const char *label)
 {
@@ -68,15 +68,15 @@ static double worst_uj(int scope, double true_uj)
 }
 
 static int confidence_of(uint32_t flags, unsigned int busy_us,
-			 unsigned int rest)
+			 unsigned int idle_ms)
 {
 	uint64_t until;
 
 	MUST(BEGIN("graded", .flags = flags));
 	for (until = now_ns() + busy_us * UINT64_C(1000); now_ns() < until;)
 		__asm__ volatile(".rept 4000; nop; .endr");
-	if (rest)
-		rest_ms(rest);
+	if (idle_ms)
+		rest_ms(idle_ms);
 	return end("graded").confidence;
 }
 
@@ -107,12 +107,12 @@ TEST(confidence_goes_by_the_counters_period)
 	EXPECT_IF_TIMED(confidence_of(0, 200000, 0) >= ETOP_CONFIDENCE_MEDIUM);
 }
 
-TEST(ten_milliseconds_over_a_floor_of_100_watts)
+TEST(ten_milliseconds_over_an_idle_power_of_100_watts)
 {
 	start_sim("");
 	sim("floor -1 package 100000");
 	start_etop("");
-	/* On such a floor, both it and the counter's period must be known well. */
+	/* Both so high an idle power and the update period must be known well. */
 	rest_ms(3000);
 	spin_ms(1500);
 	EXPECT_NEAR(TASK_UJ(10), worst_uj(ETOP_SCOPE_THREAD, TASK_UJ(10)), 10);
@@ -235,7 +235,7 @@ TEST(each_scope_has_what_belongs_to_it)
 
 	machine = end("machine");
 	EXPECT_NEAR(TASK_UJ(250), machine.tasks.uj, 3);
-	EXPECT_NEAR(TASK_UJ(250) + FLOOR_UJ(machine.elapsed_ns / 1e6),
+	EXPECT_NEAR(TASK_UJ(250) + IDLE_UJ(machine.elapsed_ns / 1e6),
 		    machine.energy.uj, 3);
 	EXPECT_EQ(-1, machine.confidence);
 	EXPECT_NEAR(TASK_UJ(100), end("thread").energy.uj, 4);

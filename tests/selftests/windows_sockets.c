@@ -17,10 +17,10 @@ TEST(a_slow_rate_does_not_blur_a_window)
 	sim("default 0 0");
 	start_etop("hz=10");
 	for (int i = 0; i < 10; i++) {
-		MUST(etop_window_begin(etop, "rest", &options,
+		MUST(etop_window_begin(etop, "idle", &options,
 				       sizeof(options)));
 		rest_ms(200);
-		MUST(etop_window_end(etop, "rest", &result, sizeof(result)));
+		MUST(etop_window_end(etop, "idle", &result, sizeof(result)));
 		/* Two packages draw 4 + 1 W each, which is 1 uJ in 100 ns. */
 		near += fabs((double)result.energy.uj * 100 /
 				     (double)result.elapsed_ns -

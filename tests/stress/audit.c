@@ -14,17 +14,17 @@
 struct reading {
 	int count;
 	struct true_domain truth[SIM_MAX_DOMAINS];
-	uint64_t booked_uj[SIM_MAX_DOMAINS];
+	uint64_t accounted_uj[SIM_MAX_DOMAINS];
 };
 
 static struct {
 	struct reading domains;
 	struct etop_info info;
-	uint64_t heirless_uj;
+	uint64_t uninherited_uj;
 } opening;
 
 /* Over all audits. */
-static uint64_t drawn_uj, booked_uj, lost_runs;
+static uint64_t drawn_uj, accounted_uj, lost_runs;
 
 /* For what the worker sees to in its own time. */
 static void eventually(bool (*holds)(void), const char *otherwise)
@@ -45,23 +45,23 @@ static void read_domains(struct reading *reading)
 
 	reading->count = true_domains(reading->truth);
 	for (int i = 0; i < reading->count; i++)
-		reading->booked_uj[i] =
+		reading->accounted_uj[i] =
 			domain_after(stopped, &reading->truth[i]).uj;
 	true_domains(reading->truth);
 }
 
-/* What ended processes were billed, and have not passed on to a living one. */
-static uint64_t heirless_uj(void)
+/* The energy of ended processes that has not passed to a living ancestor. */
+static uint64_t uninherited_uj(void)
 {
 	struct etop_cursor cursor = { 0 };
-	struct etop_totals books;
+	struct etop_totals sums;
 	struct etop_task task;
 	uint64_t inherited = 0;
 
 	while (MUST(etop_next_process(etop, &cursor, &task, sizeof(task))))
 		inherited += or_zero(task.children.uj);
-	MUST(etop_get_totals(etop, &books, sizeof(books)));
-	return or_zero(books.exited.uj) - inherited;
+	MUST(etop_get_totals(etop, &sums, sizeof(sums)));
+	return or_zero(sums.exited.uj) - inherited;
 }
 
 static bool all_tasks_have_accounts(void)
@@ -82,18 +82,18 @@ static bool all_tasks_have_accounts(void)
 	return all;
 }
 
-void open_books(void)
+void begin_audit(void)
 {
 	eventually(all_tasks_have_accounts, "loading has missed a task");
 	settle();
 	sim("stop");
 	read_domains(&opening.domains);
 	opening.info = info();
-	opening.heirless_uj = heirless_uj();
+	opening.uninherited_uj = uninherited_uj();
 	sim("start");
 }
 
-/* Each side has rounded two figures down, and a count is 15 uJ or more. */
+/* Each side has rounded two values down, and a count is 15 uJ or more. */
 static void audit_counters(void)
 {
 	const struct reading *then = &opening.domains;
@@ -101,15 +101,16 @@ static void audit_counters(void)
 
 	read_domains(&now);
 	for (int i = 0; i < now.count; i++) {
-		uint64_t booked = now.booked_uj[i] - then->booked_uj[i];
+		uint64_t accounted =
+			now.accounted_uj[i] - then->accounted_uj[i];
 		uint64_t shown = now.truth[i].seen_uj - then->truth[i].seen_uj;
 
-		if (llabs((int64_t)(booked - shown)) > 1)
+		if (llabs((int64_t)(accounted - shown)) > 1)
 			fail("%s of package %d showed %" PRIu64
 			     " uJ, but etop has %" PRIu64,
 			     now.truth[i].name, now.truth[i].package, shown,
-			     booked);
-		booked_uj += booked;
+			     accounted);
+		accounted_uj += accounted;
 		drawn_uj += now.truth[i].uj - then->truth[i].uj;
 	}
 }
@@ -123,19 +124,19 @@ static void must_match(const char *what, uint64_t uj, uint64_t expected_uj)
 
 static void audit_totals(void)
 {
-	struct etop_totals books = totals();
+	struct etop_totals sums = totals();
 
-	must_match("the CPU class", books.total.class_uj[ETOP_CLASS_CPU],
+	must_match("the CPU class", sums.total.class_uj[ETOP_CLASS_CPU],
 		   domains_uj(ETOP_DOMAIN_PACKAGE));
-	must_match("the DRAM class", books.total.class_uj[ETOP_CLASS_DRAM],
+	must_match("the DRAM class", sums.total.class_uj[ETOP_CLASS_DRAM],
 		   domains_uj(ETOP_DOMAIN_DRAM));
 	must_match("the root cgroup", cgroup("/").energy.uj,
-		   books.live.uj + books.exited.uj);
+		   sums.live.uj + sums.exited.uj);
 }
 
 static bool ended_processes_are_closed(void)
 {
-	return heirless_uj() <= opening.heirless_uj;
+	return uninherited_uj() <= opening.uninherited_uj;
 }
 
 static bool removed_cgroups_are_closed(void)
@@ -169,7 +170,7 @@ static bool removed_cgroups_are_freed(void)
 	       strstr(text, "nr_dying_descendants 0");
 }
 
-void audit_books(void)
+void finish_audit(void)
 {
 	struct etop_info health = info();
 
@@ -183,7 +184,7 @@ void audit_books(void)
 	eventually(removed_cgroups_are_closed, "a cgroup's account has leaked");
 	eventually(dead_providers_are_gone,
 		   "a dead provider's probe has leaked");
-	/* The child of a task that has no account has no heir either. */
+	/* If a task has no account, its child's energy has nowhere to go. */
 	if (health.late_tasks == opening.info.late_tasks)
 		eventually(ended_processes_are_closed,
 			   "the account of an ended process was never closed");
@@ -206,8 +207,8 @@ void print_energy(void)
 	printf("# Audited: %.6f J, all that the counters showed. Another "
 	       "%.6f J\n# were drawn while a package was offline, or as a "
 	       "counter jumped.\n",
-	       etop_joules(booked_uj),
-	       etop_joules(drawn_uj) - etop_joules(booked_uj));
+	       etop_joules(accounted_uj),
+	       etop_joules(drawn_uj) - etop_joules(accounted_uj));
 	printf("# %" PRIu64
 	       " runs overflowed or met a stall, and were left unattributed.\n",
 	       lost_runs);

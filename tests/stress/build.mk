@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# make stress and make stress-netlink, which docs/stress.md describes.
+# make stress and make stress-netlink, which docs/testing.md describes.
 
 STRESS := $(BUILD)/tests/stress/stress
 STRESS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/stress/*.c))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Troubles with what plugs into the module: BPF programs and providers. */
+/* Stressors for what plugs into the module: BPF programs and providers. */
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -29,9 +29,9 @@ void attach_policy(void)
 		return;
 	MUST(link);
 	happened(BPF_ATTACHMENTS, 1);
-	linger_ms(below(300));
+	wait_ms(below(300));
 	close(link);
-	linger_ms(below(300));
+	wait_ms(below(300));
 }
 
 /* The two differ only while a sample is on its way. */
@@ -68,13 +68,13 @@ static void provide(struct receipts *receipts)
 }
 
 /* Returns false if the module has been reloaded. */
-static bool read_booked(uint64_t *uj)
+static bool read_accounted(uint64_t *uj)
 {
-	struct etop_totals books;
+	struct etop_totals sums;
 
-	if (!SERVED(etop_get_totals(etop, &books, sizeof(books))))
+	if (!SERVED(etop_get_totals(etop, &sums, sizeof(sums))))
 		return false;
-	*uj = or_zero(books.total.class_uj[ETOP_CLASS_OTHER]);
+	*uj = or_zero(sums.total.class_uj[ETOP_CLASS_OTHER]);
 	return true;
 }
 
@@ -88,7 +88,7 @@ void kill_provider(void)
 
 	receipts = receipts ?: shared_memory(sizeof(*receipts));
 	*receipts = (struct receipts){ 0 };
-	if (!read_booked(&before))
+	if (!read_accounted(&before))
 		return;
 	pid = fork_child();
 	if (!pid) {
@@ -101,14 +101,14 @@ void kill_provider(void)
 		rest_ms(10);
 	rest_ms(below(10));
 	kill_and_reap(pid);
-	if (!read_booked(&after))
+	if (!read_accounted(&after))
 		return;
 
 	/* Without the memory for a device, its samples wait in the probe. */
 	after -= before;
 	if (after != receipts->taken_uj && after != receipts->sent_uj &&
 	    !(starved && after < receipts->sent_uj))
-		fail("a provider reported %lu uJ, but %" PRIu64 " were booked",
+		fail("a provider reported %lu uJ, but %" PRIu64 " were counted",
 		     receipts->taken_uj, after);
 	happened(PROVIDERS_KILLED, receipts->started);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Troubles with CPUs and counters. */
+/* Stressors for CPUs and counters. */
 #include "stage.h"
 
 /* More than the module waits before it gives a counter up. */
@@ -15,11 +15,11 @@ static void unplug(int first, int count, enum event event)
 	for (int i = 0; i < count; i++)
 		set_cpu_online(first + (i + offset) % count, false);
 	happened(event, 1);
-	linger_ms(below(500));
+	wait_ms(below(500));
 	offset = (int)below(count);
 	for (int i = 0; i < count; i++)
 		set_cpu_online(first + (i + offset) % count, true);
-	linger_ms(below(1000));
+	wait_ms(below(1000));
 }
 
 /* The second package has the upper half of the CPUs. */
@@ -47,7 +47,7 @@ static bool is_seen_to_move(struct true_domain *domain)
 {
 	uint64_t before = true_domain(domain->package, domain->kind).seen_uj;
 
-	for (int tries = 0; tries < 50 && linger_ms(10); tries++) {
+	for (int tries = 0; tries < 50 && wait_ms(10); tries++) {
 		*domain = true_domain(domain->package, domain->kind);
 		if (domain->seen_uj > before)
 			return true;
@@ -88,7 +88,7 @@ static void fault(void)
 	if (!stage->settled_in)
 		return;
 	sim("fault %d %s %u", domain.package, domain.name, 1U << below(10));
-	linger_ms(below(500));
+	wait_ms(below(500));
 	sim("fault %d %s 0", domain.package, domain.name);
 }
 
@@ -96,7 +96,7 @@ static void fault(void)
 static void stall(unsigned int ms)
 {
 	sim("stall");
-	if (linger_ms(ms) && ms < LONG_STALL_MS)
+	if (wait_ms(ms) && ms < LONG_STALL_MS)
 		happened(SHORT_STALLS, 1);
 	sim("unstall");
 }
@@ -108,5 +108,5 @@ void upset_counters(void)
 	fault();
 	jump_and_reset();
 	stall(round++ % 6 == 1 ? LONG_STALL_MS + below(1000) : 1 + below(200));
-	linger_ms(below(1000));
+	wait_ms(below(1000));
 }

@@ -63,7 +63,7 @@ void fail_allocations(void)
 	char left[32];
 
 	if (!can_starve()) {
-		linger_ms(FOREVER);
+		wait_ms(FOREVER);
 		return;
 	}
 	emptying = starve_worker() && should_empty_pool();
@@ -77,19 +77,19 @@ void fail_allocations(void)
 	stage->failing = true;
 	if (emptying)
 		empty_pool();
-	linger_ms(below(4000));
+	wait_ms(below(4000));
 	stage->failing = false;
 	write_file(FAILSLAB "probability", "0");
 
 	if (!read_file(FAILSLAB "times", left, sizeof(left)))
 		fail("cannot read " FAILSLAB "times: %m");
 	happened(FAILED_ALLOCATIONS, PLENTY - strtoul(left, NULL, 10));
-	linger_ms(below(1000));
+	wait_ms(below(1000));
 }
 
 /*
- * The kernel's loader warns when its own allocations fail. This folder is about
- * the last thing that it makes before it calls the module.
+ * The kernel's loader warns when its own allocations fail. This directory is
+ * about the last thing that it makes before it calls the module.
  */
 void load_starved(const char *parameters)
 {

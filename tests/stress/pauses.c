@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Troubles with forced pauses. */
+/* Stressors for forced pauses. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -63,16 +63,16 @@ void calibrate(void)
 
 	if (!own || !start_calibration(own)) {
 		etop_close(own);
-		linger_ms(500);
+		wait_ms(500);
 		return;
 	}
 	sleeper = start_real_time_sleeper();
 	happened(CALIBRATIONS, 1);
 	/* The joint pauses come first, so most are cut short. */
 	if (!one_in(4))
-		linger_ms(below(one_in(2) ? 50 : 1000));
+		wait_ms(below(one_in(2) ? 50 : 1000));
 	else
-		while (is_calibrating(own) && linger_ms(200))
+		while (is_calibrating(own) && wait_ms(200))
 			;
 	kill_and_reap(sleeper);
 	etop_close(own);
@@ -89,7 +89,7 @@ void keep_cpus_busy(void)
 	}
 }
 
-void let_cpus_rest(void)
+void let_cpus_idle(void)
 {
 	char line[1024];
 	ssize_t length;

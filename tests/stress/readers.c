@@ -53,7 +53,8 @@ static bool read_totals(void)
 	if (!SERVED(etop_get_totals(etop, &now, sizeof(now))))
 		return false;
 	check_sums(now);
-	never_falls("the time billed", last.totals.billed_ns, now.billed_ns);
+	never_falls("the time accounted for", last.totals.billed_ns,
+		    now.billed_ns);
 	no_class_falls("the total", last.totals.total, now.total);
 	no_class_falls("exited", last.totals.exited, now.exited);
 	no_class_falls("idle", last.totals.idle, now.idle);
@@ -112,7 +113,7 @@ static bool read_samples(void)
 	return SERVED(result);
 }
 
-/* Walks the family of all troubles, while it changes. */
+/* Walks the family of all stressors, while it changes. */
 static bool read_family(void)
 {
 	struct etop_task task;
@@ -140,7 +141,7 @@ void read_everything(void)
 		read_family();
 }
 
-/* A reader does the billing that is due, so that fails to allocate too. */
+/* A reader does the accounting that is due, so that fails to allocate too. */
 void read_starved(void)
 {
 	starve_self();

@@ -17,7 +17,7 @@ void set_up_stage(void)
 	stage->hushed = true;
 }
 
-bool linger_ms(unsigned int ms)
+bool wait_ms(unsigned int ms)
 {
 	uint64_t end = now_ns() + ms * MILLISECOND;
 

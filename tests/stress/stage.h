@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the troubles, each a process, share with the one that conducts them. */
+/* What the stressors, each a process, share with the one that conducts them. */
 #ifndef STRESS_STAGE_H
 #define STRESS_STAGE_H
 
@@ -51,11 +51,11 @@ enum event {
 
 struct stage {
 	atomic_ulong events[EVENTS];
-	atomic_bool hushed; /* troubles finish their round, and wait */
+	atomic_bool hushed; /* stressors finish their round, and wait */
 	atomic_uint waiting; /* how many do */
 	atomic_bool unloading;
 	atomic_bool failing; /* the allocations of starved processes */
-	/* From the opening of the books to their audit. Changes in a hush. */
+	/* Set from begin_audit() to finish_audit(). Changes only in a hush. */
 	atomic_bool settled_in;
 };
 
@@ -68,8 +68,8 @@ static inline void happened(enum event event, unsigned long times)
 	stage->events[event] += times;
 }
 
-/* Rests so long, or until a hush. Returns whether it had all of its rest. */
-bool linger_ms(unsigned int ms);
+/* Sleeps for @ms, or until a hush. Returns whether it slept all of that time. */
+bool wait_ms(unsigned int ms);
 
 /*
  * Judges the result of a call to libetop: true if it succeeded, false if it met
@@ -84,7 +84,7 @@ extern unsigned int reconnections;
 void starve_self(void);
 bool can_starve(void);
 
-/* One round of each trouble, which leaves nothing behind. */
+/* One round of each stressor, which leaves nothing behind. */
 void storm_forks(void);
 void storm_execs(void);
 void storm_threads(void);
@@ -100,17 +100,17 @@ void kill_provider(void);
 void fail_allocations(void);
 void calibrate(void);
 
-/* Around a load, so that the module has to pause CPUs to see the floor. */
+/* Around a load, so that the module has to pause CPUs to measure idle power. */
 void keep_cpus_busy(void);
-void let_cpus_rest(void);
+void let_cpus_idle(void);
 bool can_pause(void);
 
 /* Loads the module while memory is short, and leaves it unloaded. */
 void load_starved(const char *parameters);
 
 /* Both need a hush. The second checks all that has happened since the first. */
-void open_books(void);
-void audit_books(void);
+void begin_audit(void);
+void finish_audit(void);
 
 /* Once the module has gone. */
 void check_nothing_is_held(void);

@@ -2,7 +2,7 @@
 /*
  * usage: stress [SECONDS [SEED]]
  *
- * Every trouble at once, with the books checked throughout: see docs/stress.md.
+ * Runs all stressors at once and checks the accounts: see docs/testing.md.
  *
  * Machines: server
  * Kernels: any
@@ -29,11 +29,11 @@
 
 #define LONGEST_ROUND_NS (300 * SECOND)
 
-static const struct trouble {
+static const struct stressor {
 	const char *name;
 	void (*round)(void);
 	int nice; /* those that mostly wait must not wait for the storms too */
-} troubles[] = {
+} stressors[] = {
 	{ "forks", storm_forks, 0 },
 	{ "execs", storm_execs, 0 },
 	{ "threads", storm_threads, 0 },
@@ -79,12 +79,12 @@ static const char *const event_names[EVENTS] = {
 	[AUDITS] = "audits",
 };
 
-static pid_t pids[COUNT_OF(troubles)];
+static pid_t pids[COUNT_OF(stressors)];
 
-static void make_trouble(const struct trouble *trouble)
+static void run_stressor(const struct stressor *stressor)
 {
-	MUST(prctl(PR_SET_NAME, trouble->name));
-	MUST(setpriority(PRIO_PROCESS, 0, trouble->nice));
+	MUST(prctl(PR_SET_NAME, stressor->name));
+	MUST(setpriority(PRIO_PROCESS, 0, stressor->nice));
 	for (;;) {
 		stage->waiting++;
 		while (stage->hushed)
@@ -92,27 +92,27 @@ static void make_trouble(const struct trouble *trouble)
 		stage->waiting--;
 
 		while (!stage->hushed) {
-			trouble->round();
+			stressor->round();
 			/* Let CPUs and packages fall idle, too. */
-			linger_ms(below(one_in(20) ? 1000 : 50));
+			wait_ms(below(one_in(20) ? 1000 : 50));
 		}
 	}
 }
 
-static void start_troubles(void)
+static void start_stressors(void)
 {
-	for (size_t i = 0; i < COUNT_OF(troubles); i++) {
+	for (size_t i = 0; i < COUNT_OF(stressors); i++) {
 		unsigned int seed = random();
 
 		pids[i] = fork_child();
 		if (pids[i])
 			continue;
 		srandom(seed);
-		make_trouble(&troubles[i]);
+		run_stressor(&stressors[i]);
 	}
 }
 
-/* A trouble ends only when it has found a fault. */
+/* A stressor ends only when it has found a fault. */
 static void watch_ms(unsigned int ms)
 {
 	uint64_t end = now_ns() + ms * MILLISECOND;
@@ -122,10 +122,10 @@ static void watch_ms(unsigned int ms)
 	do {
 		rest_ms(50);
 		pid = MUST(waitpid(-1, &status, WNOHANG));
-		for (size_t i = 0; i < COUNT_OF(troubles); i++)
+		for (size_t i = 0; i < COUNT_OF(stressors); i++)
 			if (pid == pids[i])
 				fail("'%s' ended with status %#x",
-				     troubles[i].name, status);
+				     stressors[i].name, status);
 	} while (now_ns() < end);
 }
 
@@ -134,9 +134,9 @@ static void hush(bool hushed)
 	uint64_t deadline = now_ns() + LONGEST_ROUND_NS;
 
 	stage->hushed = hushed;
-	while (stage->waiting != (hushed ? COUNT_OF(troubles) : 0)) {
+	while (stage->waiting != (hushed ? COUNT_OF(stressors) : 0)) {
 		if (now_ns() > deadline)
-			fail("a trouble is stuck");
+			fail("a stressor is stuck");
 		watch_ms(0);
 	}
 }
@@ -177,7 +177,7 @@ static void reload_under_load(void)
 	MUST(load_etop(parameters));
 	happened(RELOADS, 1);
 	watch_ms(1100 + below(500));
-	let_cpus_rest();
+	let_cpus_idle();
 }
 
 /* Begins and ends in a hush. */
@@ -190,13 +190,13 @@ static void run_spell(unsigned int seconds)
 		reload();
 	hush(true);
 
-	open_books();
+	begin_audit();
 	stage->settled_in = true;
 	hush(false);
 	watch_ms(seconds * 1000);
 	hush(true);
 	stage->settled_in = false;
-	audit_books();
+	finish_audit();
 }
 
 /* What the kernel lacks for an event to happen, or NULL. */
@@ -233,7 +233,7 @@ static void run_spells(unsigned int seconds)
 
 		run_spell(MIN(MAX(half, SHORTEST_SPELL_S), most));
 		passed = (now_ns() - start) / SECOND;
-		printf("# %u s: the books are in order\n", passed);
+		printf("# %u s: the accounts add up\n", passed);
 	}
 }
 
@@ -279,13 +279,13 @@ int main(int argc, char **argv)
 	srandom(seed);
 	set_up_stage();
 	set_up_silicon();
-	start_troubles();
+	start_stressors();
 	MUST(setpriority(PRIO_PROCESS, 0, -10));
 
 	hush(true);
 	run_spells(seconds);
 
-	for (size_t i = 0; i < COUNT_OF(troubles); i++)
+	for (size_t i = 0; i < COUNT_OF(stressors); i++)
 		kill_and_reap(pids[i]);
 	unload_etop();
 	check_nothing_is_held();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Troubles with tasks and cgroups. */
+/* Stressors for tasks and cgroups. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <inttypes.h>

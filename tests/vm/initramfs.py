@@ -18,15 +18,15 @@ def with_libraries(files: list[Path]) -> set[Path]:
 
 
 class Initramfs:
-    def __init__(self, folder: Path, modules: Path, busybox: Path):
+    def __init__(self, directory: Path, modules: Path, busybox: Path):
         """modules is the kernel's lib/modules/RELEASE."""
-        self.folder = folder
+        self.directory = directory
         self.modules = modules
         self.add(busybox, Path("/bin/busybox"))
         self.add(Path(__file__).with_name("init"), Path("/init"))
 
     def place(self, path: Path) -> Path:
-        inside = self.folder / path.relative_to("/")
+        inside = self.directory / path.relative_to("/")
         inside.parent.mkdir(parents=True, exist_ok=True)
         return inside
 
@@ -52,5 +52,5 @@ class Initramfs:
     def write(self, archive: Path) -> None:
         with archive.open("wb") as output:
             subprocess.run("find . | bin/busybox cpio -o -H newc -R 0:0",
-                           shell=True, cwd=self.folder, stdout=output,
+                           shell=True, cwd=self.directory, stdout=output,
                            stderr=subprocess.DEVNULL, check=True)

@@ -35,7 +35,7 @@ struct workload {
 	int cpu_mw; /* while it runs */
 	int dram_mw;
 	int burst_ms;
-	int rest_ms;
+	int sleep_ms;
 	int swell_s; /* bursts grow and shrink with this period */
 	const char *child; /* if set, each burst is a process of this name */
 	/* Each does half the work of the one before. */
@@ -50,7 +50,7 @@ static const struct workload workloads[] = {
 	  .cpu_mw = 45000,
 	  .dram_mw = 4000,
 	  .burst_ms = 10,
-	  .rest_ms = 40,
+	  .sleep_ms = 40,
 	  .swell_s = 23 },
 	{ .name = "web-browser",
 	  .arguments = "--new-window",
@@ -59,7 +59,7 @@ static const struct workload workloads[] = {
 	  .cpu_mw = 24000,
 	  .dram_mw = 3000,
 	  .burst_ms = 8,
-	  .rest_ms = 110,
+	  .sleep_ms = 110,
 	  .swell_s = 7,
 	  .threads = { "renderer", "compositor", "network" } },
 	{ .name = "database",
@@ -70,7 +70,7 @@ static const struct workload workloads[] = {
 	  .cpu_mw = 11000,
 	  .dram_mw = 9000,
 	  .burst_ms = 5,
-	  .rest_ms = 55,
+	  .sleep_ms = 55,
 	  .swell_s = 13 },
 	{ .name = "music-player",
 	  .arguments = "--shuffle",
@@ -79,7 +79,7 @@ static const struct workload workloads[] = {
 	  .cpu_mw = 6000,
 	  .dram_mw = 500,
 	  .burst_ms = 2,
-	  .rest_ms = 60,
+	  .sleep_ms = 60,
 	  .swell_s = 60 },
 	{ .name = "mail-checker",
 	  .arguments = "--every 4",
@@ -88,7 +88,7 @@ static const struct workload workloads[] = {
 	  .cpu_mw = 9000,
 	  .dram_mw = 1000,
 	  .burst_ms = 90,
-	  .rest_ms = 4000,
+	  .sleep_ms = 4000,
 	  .swell_s = 60 },
 	{ .name = "build",
 	  .arguments = "all",
@@ -97,7 +97,7 @@ static const struct workload workloads[] = {
 	  .cpu_mw = 30000,
 	  .dram_mw = 6000,
 	  .burst_ms = 30,
-	  .rest_ms = 250,
+	  .sleep_ms = 250,
 	  .swell_s = 17,
 	  .child = "compiler" },
 };
@@ -141,7 +141,7 @@ static _Noreturn void *work_in_thread(void *name)
 	prctl(PR_SET_NAME, *(const char **)name);
 	for (;;) {
 		burst(1.0 / (double)(2 << place));
-		usleep(own->rest_ms * 1000);
+		usleep(own->sleep_ms * 1000);
 	}
 }
 
@@ -160,7 +160,7 @@ static _Noreturn void work(void)
 			burst_in_child();
 		else
 			burst(1);
-		usleep(own->rest_ms * 1000);
+		usleep(own->sleep_ms * 1000);
 	}
 }
 

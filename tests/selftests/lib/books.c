@@ -17,7 +17,7 @@ void settle(void)
 	MUST(etop_settle(etop));
 }
 
-/* Windows close when the package's counter moves, so it needs a last step. */
+/* Intervals close when the package's counter moves, so it needs a last step. */
 static void stop_sim(void)
 {
 	sim("stall");
@@ -125,22 +125,22 @@ uint64_t domains_uj(enum etop_domain_kind kind)
 	return sum;
 }
 
-static void must_equal(const char *what, int class, uint64_t booked,
+static void must_equal(const char *what, int class, uint64_t accounted,
 		       uint64_t sum)
 {
-	if (booked != sum)
+	if (accounted != sum)
 		fail("class %d: %s is %" PRIu64 " uJ, its parts %" PRIu64,
-		     class, what, booked, sum);
+		     class, what, accounted, sum);
 }
 
-void check_sums(struct etop_totals books)
+void check_sums(struct etop_totals sums)
 {
 	for (int class = 0; class < ETOP_CLASSES; class ++) {
-		uint64_t total = or_zero(books.total.class_uj[class]);
-		uint64_t parts[] = { books.live.class_uj[class],
-				     books.exited.class_uj[class],
-				     books.idle.class_uj[class],
-				     books.unattributed.class_uj[class] };
+		uint64_t total = or_zero(sums.total.class_uj[class]);
+		uint64_t parts[] = { sums.live.class_uj[class],
+				     sums.exited.class_uj[class],
+				     sums.idle.class_uj[class],
+				     sums.unattributed.class_uj[class] };
 		uint64_t sum = 0;
 
 		for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++) {
@@ -155,12 +155,12 @@ void check_sums(struct etop_totals books)
 
 struct etop_totals totals(void)
 {
-	struct etop_totals books;
+	struct etop_totals sums;
 
 	settle();
-	MUST(etop_get_totals(etop, &books, sizeof(books)));
-	check_sums(books);
-	return books;
+	MUST(etop_get_totals(etop, &sums, sizeof(sums)));
+	check_sums(sums);
+	return sums;
 }
 
 struct etop_task process(pid_t pid)
@@ -181,32 +181,32 @@ struct etop_task thread(pid_t tid)
 	return task;
 }
 
-struct errors errors_since(const pid_t *pids, const struct bill *since,
-			   int count)
+struct errors errors_since(const pid_t *pids,
+			   const struct starting_point *since, int count)
 {
-	double billed[count], drawn[count], all_billed = 0, all_drawn = 0;
+	double charged[count], drawn[count], all_charged = 0, all_drawn = 0;
 	struct errors errors = { 0 };
 
 	for (int i = 0; i < count; i++) {
 		struct etop_task task = process(pids[i]);
 		bool sure = task.confidence == ETOP_CONFIDENCE_HIGH;
 
-		billed[i] = (double)(task.energy.uj - since[i].billed_uj);
+		charged[i] = (double)(task.energy.uj - since[i].charged_uj);
 		drawn[i] =
 			(double)(true_process(pids[i]).uj - since[i].drawn_uj);
-		all_billed += billed[i];
+		all_charged += charged[i];
 		all_drawn += drawn[i];
 		errors.sure += sure;
 		errors.sure_and_right += sure &&
-					 fabs(billed[i] / drawn[i] - 1) <= 0.1;
-		printf("# %s drew %.0f uJ, was billed %.0f +- %" PRIu64 "%s\n",
-		       task.comm, drawn[i], billed[i], task.uncertainty_uj,
+					 fabs(charged[i] / drawn[i] - 1) <= 0.1;
+		printf("# %s drew %.0f uJ, was charged %.0f +- %" PRIu64 "%s\n",
+		       task.comm, drawn[i], charged[i], task.uncertainty_uj,
 		       sure ? ", high" : "");
 	}
 	for (int i = 0; i < count; i++) {
-		errors.share += 100 * fabs(billed[i] / all_billed -
+		errors.share += 100 * fabs(charged[i] / all_charged -
 					   drawn[i] / all_drawn);
-		errors.joules += 100 * fabs(billed[i] - drawn[i]) / all_drawn;
+		errors.joules += 100 * fabs(charged[i] - drawn[i]) / all_drawn;
 	}
 	printf("# share error %.2f%%, joule error %.2f%%, %d of %d high ones right\n",
 	       errors.share, errors.joules, errors.sure_and_right, errors.sure);
@@ -216,13 +216,13 @@ struct errors errors_since(const pid_t *pids, const struct bill *since,
 
 struct errors errors_of(const pid_t *pids, int count)
 {
-	struct bill nothing[count];
+	struct starting_point nothing[count];
 
 	memset(nothing, 0, sizeof(nothing));
 	return errors_since(pids, nothing, count);
 }
 
-int sure_of_strangers(const struct job jobs[2],
+int sure_of_new_tasks(const struct job jobs[2],
 		      void (*run)(const struct job jobs[2], pid_t pids[2]))
 {
 	struct job pair[2] = { jobs[0], jobs[1] };
@@ -258,32 +258,32 @@ static bool add_up(typeof(etop_next_process) next, uint64_t sums[ETOP_CLASSES])
 static struct etop_totals audit_tasks(void)
 {
 	uint64_t live[ETOP_CLASSES], exited[ETOP_CLASSES];
-	struct etop_totals books;
+	struct etop_totals sums;
 	bool all_exits;
 
 	stop_and_settle();
 	/* A kernel thread may end meanwhile, and move its joules. */
 	do {
-		books = totals();
+		sums = totals();
 		add_up(etop_next_process, live);
 		all_exits = add_up(etop_next_exit, exited);
-	} while (books.exited.uj != totals().exited.uj);
+	} while (sums.exited.uj != totals().exited.uj);
 
 	for (int class = 0; class < ETOP_CLASSES; class ++) {
-		must_equal("live", class, or_zero(books.live.class_uj[class]),
+		must_equal("live", class, or_zero(sums.live.class_uj[class]),
 			   live[class]);
 		if (all_exits)
 			must_equal("exited", class,
-				   or_zero(books.exited.class_uj[class]),
+				   or_zero(sums.exited.class_uj[class]),
 				   exited[class]);
 	}
-	return books;
+	return sums;
 }
 
 void audit(void)
 {
-	struct etop_totals books = audit_tasks();
-	uint64_t *total = books.total.class_uj;
+	struct etop_totals sums = audit_tasks();
+	uint64_t *total = sums.total.class_uj;
 	uint64_t gpu = domains_uj(ETOP_DOMAIN_GPU);
 
 	must_equal("measured", ETOP_CLASS_CPU, total[ETOP_CLASS_CPU],
@@ -317,14 +317,13 @@ static void add_up_devices(uint64_t sums[ETOP_CLASSES])
 
 void audit_with_providers(void)
 {
-	struct etop_totals books = audit_tasks();
+	struct etop_totals sums = audit_tasks();
 	uint64_t devices[ETOP_CLASSES];
 
 	add_up_devices(devices);
 	for (int class = 0; class < ETOP_CLASSES; class ++)
 		must_equal("the devices' total", class,
-			   or_zero(books.total.class_uj[class]),
-			   devices[class]);
+			   or_zero(sums.total.class_uj[class]), devices[class]);
 }
 
 static struct true_domain baseline[SIM_MAX_DOMAINS];
@@ -367,7 +366,7 @@ void audit_domains(void)
 	for (int i = 0; i < count; i++) {
 		struct etop_domain seen = domain_after(stopped, &truth[i]);
 		uint64_t true_uj = truth[i].uj - baseline[i].uj;
-		/* Each of three figures was rounded to a microjoule. */
+		/* Each of three values was rounded to a microjoule. */
 		int64_t slack_uj = (int64_t)(seen.unit_pj / 1000000) + 3;
 
 		if (llabs((int64_t)(seen.uj - true_uj)) > slack_uj)

@@ -13,7 +13,7 @@
 
 void settle(void);
 
-/* Stops the simulator and settles, after which no figure moves. */
+/* Stops the simulator and settles, after which no value changes. */
 void stop_and_settle(void);
 
 struct etop_info info(void);
@@ -22,7 +22,7 @@ struct etop_package package(int index);
 int domain_count(void);
 struct etop_domain domain(int package, enum etop_domain_kind kind);
 
-/* Waits until etop has billed a reading of that domain from after this time. */
+/* Waits until etop has counted a reading of that domain from after @time_ns. */
 struct etop_domain domain_after(uint64_t time_ns,
 				const struct true_domain *truth);
 
@@ -33,14 +33,14 @@ struct etop_core core(int first_cpu);
 uint64_t domains_uj(enum etop_domain_kind kind);
 
 /* Checks that each class adds up. */
-void check_sums(struct etop_totals books);
+void check_sums(struct etop_totals sums);
 
 /* These three settle first. totals() also checks the sums. */
 struct etop_totals totals(void);
 struct etop_task process(pid_t pid);
 struct etop_task thread(pid_t tid);
 
-/* How far the bills of ended processes are from the truth, in percent. */
+/* How far the accounts of ended processes are from the truth, in percent. */
 struct errors {
 	double share; /* the sum of the differences between shares */
 	double joules; /* the sum of the differences, over the true sum */
@@ -49,20 +49,20 @@ struct errors {
 };
 
 /* Where a process stood, when the part of its life that is judged began. */
-struct bill {
-	uint64_t billed_uj;
+struct starting_point {
+	uint64_t charged_uj;
 	uint64_t drawn_uj;
 };
 
 struct errors errors_of(const pid_t *pids, int count);
-struct errors errors_since(const pid_t *pids, const struct bill *since,
-			   int count);
+struct errors errors_since(const pid_t *pids,
+			   const struct starting_point *since, int count);
 
 /*
  * Confidence is right nine times in ten, so one pair proves nothing. This runs
  * four, each under new names, and counts the processes of high confidence.
  */
-int sure_of_strangers(const struct job jobs[2],
+int sure_of_new_tasks(const struct job jobs[2],
 		      void (*run)(const struct job jobs[2], pid_t pids[2]));
 
 /*

@@ -69,16 +69,16 @@ void audit_cgroups(void)
 {
 	static struct etop_cgroup rows[128];
 	size_t room = sizeof(rows) / sizeof(*rows), count;
-	struct etop_totals books;
+	struct etop_totals sums;
 
 	stop_and_settle();
-	books = totals();
+	sums = totals();
 	count = read_rows(etop_next_cgroup, rows, room);
 	count += read_rows(etop_next_removal, rows + count, room - count);
 
-	if (rows[0].energy.uj != books.live.uj + books.exited.uj)
+	if (rows[0].energy.uj != sums.live.uj + sums.exited.uj)
 		fail("the root has %" PRIu64 " uJ, the tasks %" PRIu64,
-		     rows[0].energy.uj, books.live.uj + books.exited.uj);
+		     rows[0].energy.uj, sums.live.uj + sums.exited.uj);
 	for (size_t i = 0; i < count; i++) {
 		uint64_t sum = rows[i].own.uj;
 

@@ -21,7 +21,7 @@ struct etop_cgroup cgroup(const char *path);
 
 /*
  * Stops the simulator, and checks to the microjoule that the root has all that
- * tasks were billed, and that each cgroup is the sum of its parts.
+ * tasks were charged, and that each cgroup is the sum of its parts.
  */
 void audit_cgroups(void);
 

@@ -24,7 +24,7 @@ def load_etop():
 
 
 def frames(*flags, **options):
-    """What `etop --json` prints, with exact figures."""
+    """What `etop --json` prints, with exact values."""
     output = run("etop", "--json", *flags, **options).stdout
     return [json.loads(line, parse_float=Decimal)
             for line in output.splitlines()]

@@ -56,7 +56,7 @@ static bool is_documented(const struct fuzzer *fuzzer, int command, int error)
 	case ERANGE:
 		return true; /* netlink's own, before etop is asked */
 	case EPERM:
-		return fuzzer->role == FUZZ_AS_STRANGER;
+		return fuzzer->role == FUZZ_AS_OUTSIDER;
 	case EACCES:
 		return fuzzer->role == FUZZ_AS_READER;
 	case EBUSY:
@@ -70,7 +70,7 @@ static bool is_documented(const struct fuzzer *fuzzer, int command, int error)
 	case ENXIO:
 	case ESRCH:
 	case ESTALE:
-		return fuzzer->role != FUZZ_AS_STRANGER;
+		return fuzzer->role != FUZZ_AS_OUTSIDER;
 	default:
 		return false;
 	}
@@ -127,7 +127,7 @@ static void judge_answer(struct fuzzer *fuzzer, const struct nlmsghdr *header,
 	require(fuzzer, command && genl->cmd == command,
 		"a reply to another command", genl->cmd);
 	require(fuzzer,
-		fuzzer->role != FUZZ_AS_STRANGER &&
+		fuzzer->role != FUZZ_AS_OUTSIDER &&
 			(fuzzer->role != FUZZ_AS_READER ||
 			 command <= LAST_COMMAND ||
 			 command == ETOP_CMD_DUMP_PROGRAMS),
@@ -136,7 +136,7 @@ static void judge_answer(struct fuzzer *fuzzer, const struct nlmsghdr *header,
 	require(fuzzer,
 		number(&reply, ETOP_A_BILLED_NS) <=
 			number(&reply, ETOP_A_NOW_NS),
-		"billed ahead of time", command);
+		"accounted ahead of time", command);
 
 	subjects->instance = number(&reply, ETOP_A_INSTANCE);
 	if (command == ETOP_CMD_GET_TOTALS)

@@ -13,7 +13,7 @@
 enum fuzz_role {
 	FUZZ_AS_ROOT,
 	FUZZ_AS_READER, /* a user in READERS_GROUP */
-	FUZZ_AS_STRANGER,
+	FUZZ_AS_OUTSIDER,
 };
 
 /* Replies, by command. Those to unknown commands are under ETOP_CMD_UNSPEC. */
@@ -29,7 +29,7 @@ struct fuzz_tally {
  */
 struct fuzz_tally fuzz(enum fuzz_role role, unsigned int count);
 
-/* The rest is between fuzz.c and fuzz_requests.c. */
+/* What follows is only for fuzz.c and fuzz_requests.c. */
 
 #define FUZZ_REQUEST_MAX 16384
 

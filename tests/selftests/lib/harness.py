@@ -36,13 +36,13 @@ def main(names):
     failed = False
     print(f"TAP version 13\n1..{len(tests)}")
     for number, test in enumerate(tests, 1):
-        verdict, start = "ok", time.monotonic()
+        outcome, start = "ok", time.monotonic()
         try:
             test()
         except Exception:
-            verdict, failed = "not ok", True
+            outcome, failed = "not ok", True
             for line in traceback.format_exc().splitlines():
                 print("#", line)
         print(f"# {time.monotonic() - start:.1f} s")
-        print(verdict, number, test.__name__.removeprefix("test_"), flush=True)
+        print(outcome, number, test.__name__.removeprefix("test_"), flush=True)
     sys.exit(failed)

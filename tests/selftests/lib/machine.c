@@ -75,13 +75,13 @@ void set_cpu_online(int cpu, bool online)
 }
 
 /* Hotplug undoes what tests/vm/each does so that PREEMPT_RT can be idle. */
-static void let_rest(void)
+static void let_idle(void)
 {
-	const char *script = getenv("ETOP_LET_REST");
+	const char *script = getenv("ETOP_LET_IDLE");
 
 	/* NOLINTNEXTLINE(cert-env33-c) */
 	if (script && cpu_count() > 1 && system(script))
-		fail("cannot let the guest rest");
+		fail("cannot let the guest idle");
 }
 
 static int open_module(const char *variable)
@@ -151,7 +151,7 @@ void reset_machine(void)
 void start_sim(const char *parameters)
 {
 	reset_machine();
-	let_rest();
+	let_idle();
 	MUST(load_module("ETOP_SIM_KO", parameters));
 }
 

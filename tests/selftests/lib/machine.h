@@ -30,7 +30,7 @@ void idle_briefly(void);
 /* Loads etop on a machine that is idle, and stays so briefly. */
 void start_etop(const char *parameters);
 
-/* Returns 0 or a negative errno value, and does not rest. */
+/* Returns 0 or a negative errno value, and does not sleep afterwards. */
 int load_etop(const char *parameters);
 void unload_etop(void);
 

@@ -62,8 +62,9 @@ void start_without_policy(void)
 	/* Kernel threads take no faults, and on a slow host they run for long. */
 	sim("default 10000 0");
 	/*
-	 * On several CPUs, faults are few and large, so a verdict rightly earns little
-	 * trust. Those machines test that counts become verdicts on every CPU.
+	 * On several CPUs, faults are few and large, so a scale factor rightly
+	 * earns little trust. Those machines test that counts become scale
+	 * factors on every CPU.
 	 */
 	start_etop(cpu_count() == 1 ? "" : "learn=0");
 }
@@ -171,15 +172,16 @@ static double pair_error(const struct worker workers[2], enum pace pace,
 	run_pair(workers, pace, pids);
 	for (int i = 0; i < 2; i++) {
 		struct true_process truth = true_process(pids[i]);
-		double billed = (double)process(pids[i]).energy.class_uj[class];
+		double charged =
+			(double)process(pids[i]).energy.class_uj[class];
 		double drawn = (double)(class == ETOP_CLASS_CPU ?
 						truth.cpu_uj :
 						truth.dram_uj);
 
-		printf("# %.3f s: billed %.3f J of %.3f J\n",
-		       (double)truth.runtime_ns / SECOND, billed / JOULE,
+		printf("# %.3f s: charged %.3f J of %.3f J\n",
+		       (double)truth.runtime_ns / SECOND, charged / JOULE,
 		       drawn / JOULE);
-		error += fabs(billed - drawn);
+		error += fabs(charged - drawn);
 		sum += drawn;
 	}
 	fflush(stdout);
@@ -195,7 +197,7 @@ double dram_error(enum pace pace)
 
 double cpu_error(void)
 {
-	/* The verdicts for the highest IPC that counts, and for none. */
+	/* The scale factors for the highest IPC that counts, and for none. */
 	static const struct worker workers[2] = { { 8, 23000 }, { 0, 7000 } };
 
 	come_and_go(workers);

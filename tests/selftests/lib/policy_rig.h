@@ -49,9 +49,9 @@ enum pace {
 
 /*
  * Each runs two processes for equal times, and returns the sum of their errors in
- * percent of their joules. By time alone that is 50% or more. A verdict on CPU power
- * counts only as far as it has been seen to predict, so in cpu_error() four other
- * processes have come and gone before.
+ * percent of their joules. By time alone that is 50% or more. A scale factor for
+ * CPU power counts only as far as it has proved right, so cpu_error() first runs
+ * four other processes.
  */
 double dram_error(enum pace pace);
 double cpu_error(void);

@@ -8,7 +8,7 @@
 struct errors errors_after_calibration(unsigned int seconds)
 {
 	int count = cpu_count();
-	struct bill since[count];
+	struct starting_point since[count];
 	pid_t pids[count];
 	char text[16];
 
@@ -31,7 +31,7 @@ struct errors errors_after_calibration(unsigned int seconds)
 		fail("%s", said);
 
 	for (int i = 0; i < count; i++) {
-		since[i].billed_uj = process(pids[i]).energy.uj;
+		since[i].charged_uj = process(pids[i]).energy.uj;
 		since[i].drawn_uj = true_process(pids[i]).uj;
 	}
 	rest_ms(2000);

@@ -20,7 +20,7 @@
 #include "sim.h"
 #include "work.h"
 
-/* Guest time, which passes in a flash at rest under -icount. */
+/* Guest time, which passes in a flash when idle under -icount. */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 300
 

@@ -35,7 +35,7 @@ static enum etop_domain_kind kind_named(const char *name)
 
 int true_domains(struct true_domain domains[SIM_MAX_DOMAINS])
 {
-	FILE *file = open_table(SIM_FOLDER "domains");
+	FILE *file = open_table(SIM_DIR "domains");
 	struct true_domain row;
 	int count = 0;
 
@@ -74,7 +74,7 @@ struct true_domain true_domain(int package, enum etop_domain_kind kind)
 
 struct true_cpu true_cpu(int cpu)
 {
-	FILE *file = open_table(SIM_FOLDER "cpus");
+	FILE *file = open_table(SIM_DIR "cpus");
 	struct true_cpu row;
 	int id;
 
@@ -89,7 +89,7 @@ struct true_cpu true_cpu(int cpu)
 
 struct true_interrupts true_interrupts(int cpu)
 {
-	FILE *file = open_table(SIM_FOLDER "interrupts");
+	FILE *file = open_table(SIM_DIR "interrupts");
 	struct true_interrupts row;
 	int id;
 
@@ -105,7 +105,7 @@ struct true_interrupts true_interrupts(int cpu)
 
 static struct true_process read_processes(pid_t first, pid_t last, bool add_up)
 {
-	FILE *file = open_table(SIM_FOLDER "processes");
+	FILE *file = open_table(SIM_DIR "processes");
 	struct true_process sum = { 0 }, row;
 	bool found = false;
 	pid_t pid;

@@ -10,11 +10,11 @@
 
 #include "machine.h"
 
-#define SIM_FOLDER "/sys/kernel/debug/etop_sim/"
+#define SIM_DIR "/sys/kernel/debug/etop_sim/"
 #define SIM_MAX_DOMAINS 40
 
 /* Gives one command, formatted as by printf(). */
-#define sim(...) write_file(SIM_FOLDER "control", __VA_ARGS__)
+#define sim(...) write_file(SIM_DIR "control", __VA_ARGS__)
 
 /* After start_gadgets(): "hard|soft CPU WORK_US PERIOD_US", or "off". */
 #define storm(...) \

@@ -28,7 +28,7 @@ uint64_t now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-static void rest_ns(uint64_t ns)
+static void sleep_ns(uint64_t ns)
 {
 	struct timespec time = { (time_t)(ns / SECOND), (long)(ns % SECOND) };
 
@@ -38,7 +38,7 @@ static void rest_ns(uint64_t ns)
 
 void rest_ms(unsigned int ms)
 {
-	rest_ns(ms * MILLISECOND);
+	sleep_ns(ms * MILLISECOND);
 }
 
 static void spin_ns(uint64_t ns)
@@ -155,7 +155,7 @@ pid_t start_job(struct job job)
 		if (job.random_ms)
 			ns += below(job.random_ms * MILLISECOND);
 		if (ns)
-			rest_ns(ns);
+			sleep_ns(ns);
 	}
 	if (job.stop)
 		raise(SIGSTOP);

@@ -44,7 +44,7 @@ struct job {
 	unsigned int busy_ms;
 	unsigned int busy_us; /* on top of that */
 	unsigned int rest_ms; /* after each burst */
-	unsigned int random_ms; /* each rest is longer by up to this */
+	unsigned int random_ms; /* each sleep is longer by up to this */
 	unsigned int bursts; /* 0 is taken as 1 */
 	unsigned int stop; /* SIGSTOP afterwards, instead of exiting */
 };
