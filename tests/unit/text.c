@@ -105,12 +105,28 @@ TEST(json_is_utf8_wherever_a_string_came_from)
 	free(line);
 }
 
-TEST(long_text_is_cut_between_escapes)
+static const char *ending(const struct text *text, size_t length)
 {
-	char bytes[1000] = "";
+	return text->chars + strlen(text->chars) - length;
+}
 
-	memset(bytes, 0xff, sizeof(bytes) - 1);
-	EXPECT_EQ((TEXT_SIZE - 1) / 4 * 4, strlen(text_printable(bytes).chars));
+TEST(a_cut_is_marked_and_falls_between_characters_and_escapes)
+{
+	struct text seen = text_format("%*s", TEXT_SIZE - 1, "path");
+
+	EXPECT_STREQ("path", ending(&seen, 4));
+	seen = text_format("%*s", TEXT_SIZE, "/a/path");
+	EXPECT_STREQ("/a/...", ending(&seen, 6));
+	for (int shift = 0; shift < 4; shift++) {
+		char bytes[1000] = "";
+
+		memset(bytes, 0xff, sizeof(bytes) - 1);
+		memset(bytes, 'a', shift);
+		seen = text_printable(bytes);
+		EXPECT_STREQ("\\xff...", ending(&seen, 7));
+		seen = text_format("%*s電電電電電", TEXT_SIZE - 12 + shift, "");
+		EXPECT_STREQ("電...", ending(&seen, 6));
+	}
 }
 
 TEST(fitting_counts_columns)

@@ -2,7 +2,6 @@
 #include <iconv.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,8 +15,31 @@
 #include "util.h"
 
 #define LAST_CODE_POINT 0x10ffff
-#define MOST_IN_FULL \
-	1e40 /* a longer one might be cut, and so turn into another */
+#define CUT_MARK "..."
+#define ESCAPE_LENGTH 4 /* of \xNN */
+
+/* A larger number is written with an exponent, so that it always fits. */
+#define MOST_IN_FULL 1e40
+
+/* The mark splits neither a UTF-8 character nor an escape. */
+static void mark_cut(struct text *text)
+{
+	char *end = text->chars + TEXT_SIZE - sizeof(CUT_MARK);
+
+	while (end > text->chars + ESCAPE_LENGTH && (*end & 0xc0) == 0x80)
+		end--;
+	end = memrchr(end - ESCAPE_LENGTH + 1, '\\', ESCAPE_LENGTH - 1) ?: end;
+	memcpy(end, CUT_MARK, sizeof(CUT_MARK));
+}
+
+struct text text_vformat(const char *format, va_list arguments)
+{
+	struct text text;
+
+	if (vsnprintf(text.chars, TEXT_SIZE, format, arguments) >= TEXT_SIZE)
+		mark_cut(&text);
+	return text;
+}
 
 struct text text_format(const char *format, ...)
 {
@@ -25,21 +47,9 @@ struct text text_format(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(text.chars, sizeof(text.chars), format, arguments);
+	text = text_vformat(format, arguments);
 	va_end(arguments);
 	return text;
-}
-
-/* Adds all of the bytes or, if the text is full, none. */
-static bool append(struct text *text, const char *bytes, size_t length)
-{
-	size_t used = strlen(text->chars);
-
-	if (used + length >= sizeof(text->chars))
-		return false;
-	memcpy(text->chars + used, bytes, length);
-	text->chars[used + length] = '\0';
-	return true;
 }
 
 /* These reorder the rest of the line, or break it. */
@@ -62,29 +72,16 @@ static size_t printable_length(const char *bytes, wchar_t *c)
 
 struct text text_printable(const char *bytes)
 {
-	struct text text = { "" };
-	bool room = true;
+	char *escaped = text_escaped(bytes, "");
+	struct text text = text_format("%s", escaped);
 
-	while (*bytes && room) {
-		wchar_t c;
-		size_t length = printable_length(bytes, &c);
-		char escape[sizeof("\\xff")];
-
-		if (length) {
-			room = append(&text, bytes, length);
-			bytes += length;
-		} else {
-			snprintf(escape, sizeof(escape), "\\x%02x",
-				 (unsigned char)*bytes++);
-			room = append(&text, escape, strlen(escape));
-		}
-	}
+	free(escaped);
 	return text;
 }
 
 char *text_escaped(const char *bytes, const char *reserved)
 {
-	char *text = allocated(calloc(strlen(bytes) + 1, strlen("\\xff")));
+	char *text = allocated(calloc(strlen(bytes) + 1, ESCAPE_LENGTH));
 	char *end = text;
 
 	while (*bytes) {

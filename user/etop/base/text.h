@@ -3,19 +3,25 @@
 #ifndef ETOP_TEXT_H
 #define ETOP_TEXT_H
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 
-/* Room for a figure, a task's name with every byte escaped, or a CPU's. */
-#define TEXT_SIZE 80
+#define TEXT_SIZE 120
 
+/*
+ * A short string that is passed by value: a number, a name, a sentence or a
+ * path in /proc or /sys. One that does not fit is cut and ends in "...".
+ */
 struct text {
 	char chars[TEXT_SIZE];
 };
 
 struct text text_format(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
+struct text text_vformat(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0)));
 
 /* Bytes that the locale's terminal would not simply show become \xNN. */
 struct text text_printable(const char *bytes);

@@ -95,13 +95,11 @@ void put(struct pen *pen, enum style style, const char *printable)
 
 void put_format(struct pen *pen, enum style style, const char *format, ...)
 {
-	char text[2 * TEXT_SIZE];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	put(pen, style, text_vformat(format, arguments).chars);
 	va_end(arguments);
-	put(pen, style, text);
 }
 
 void put_name(struct pen *pen, enum style style, const char *bytes)
@@ -124,7 +122,8 @@ void put_name(struct pen *pen, enum style style, const char *bytes)
 void put_until(struct pen *pen, enum style style, int x)
 {
 	while (pen->x < x)
-		put_format(pen, style, "%*s", least(x - pen->x, TEXT_SIZE), "");
+		put_format(pen, style, "%*s", least(x - pen->x, TEXT_SIZE - 1),
+			   "");
 }
 
 void put_figure(struct pen *pen, enum style style, struct text figure)
