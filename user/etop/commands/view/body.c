@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "screen.h"
+#include "parts.h"
 
 #define LAST_RANK 20
 #define ROOM_FOR_BRANCHES 8

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "screen.h"
+#include "parts.h"
 #include "base/util.h"
 
 #define FACT_LINES 4

@@ -6,7 +6,7 @@
 #include <curses.h>
 
 #include "snapshot/names.h"
-#include "screen.h"
+#include "parts.h"
 
 #define LINES_BESIDE_METERS 3 /* the title, the split and one of warnings */
 #define WIDEST_NAME 24

@@ -6,7 +6,7 @@
 
 #include <curses.h>
 
-#include "screen.h"
+#include "parts.h"
 #include "base/util.h"
 
 #define CONTROL(letter) ((letter)&0x1f)
@@ -14,15 +14,6 @@
 #define HELP_WIDTH 40
 
 static const double usual_delays_s[] = { 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60 };
-
-void screen_show_view(struct screen *screen, int view)
-{
-	screen->options->view = view;
-	screen->place.selected = screen->shift = 0;
-	screen->following &= view <= VIEW_TREE;
-	screen->mode = MODE_TABLE;
-	screen_refill(screen);
-}
 
 static void toggle_view(struct screen *screen, int view)
 {
@@ -45,20 +36,7 @@ static void sort(struct screen *screen, int column)
 
 static void invert(struct screen *screen, int unused __attribute__((unused)))
 {
-	struct options *options = screen->options;
-
-	options->rising = !table_rises(&screen->table);
-	options->sort = table_sort_column(&screen->table);
-	screen_refill(screen);
-}
-
-/* As a click on its title does. */
-void screen_sort_by(struct screen *screen, int column)
-{
-	if (column == (int)table_sort_column(&screen->table))
-		invert(screen, 0);
-	else
-		sort(screen, column);
+	screen_sort_by(screen, table_sort_column(&screen->table));
 }
 
 static void open_menu(struct screen *screen, int mode)
@@ -242,23 +220,6 @@ static const struct key {
 	{ { CONTROL('L') }, act_once, CONTROL('L'), "Ctrl-L", "redraw", NULL },
 };
 
-bool place_press(struct place *place, int code)
-{
-	int page = code == KEY_NPAGE ? place->page : -place->page;
-
-	if (code == KEY_UP || code == KEY_DOWN) {
-		place->selected += code == KEY_DOWN ? 1 : -1;
-	} else if (code == KEY_PPAGE || code == KEY_NPAGE) {
-		place->selected += page;
-		place->first += page;
-	} else if (code == KEY_HOME || code == KEY_END) {
-		place->selected = code == KEY_END ? INT_MAX : 0;
-	} else {
-		return false;
-	}
-	return true;
-}
-
 static void press_in_table(struct screen *screen, int code)
 {
 	if (screen->options->view == VIEW_SCOPE && scope_press(screen, code))
@@ -301,22 +262,11 @@ void screen_click(struct screen *screen, int y, int x)
 
 		if (y >= box.y && y < box.y + box.height && x >= box.x &&
 		    x < box.x + box.width) {
-			spot.act(screen, spot.what + y - box.y);
+			(spot.act ?: screen_press)(screen,
+						   spot.what + y - box.y);
 			return;
 		}
 	}
-}
-
-void draw_key(struct screen *screen, struct pen *pen, int code,
-	      const char *name, const char *label)
-{
-	int x = pen->x;
-
-	put(pen, STYLE_PLAIN, name);
-	put_format(pen, STYLE_SELECTED, "%s ", label);
-	screen_add_spot(screen, (struct spot){ { pen->y, x, 1, pen->x - x },
-					       screen_press,
-					       code });
 }
 
 void draw_key_bar(struct screen *screen, struct pen *pen)

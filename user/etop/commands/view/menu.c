@@ -7,7 +7,7 @@
 #include <curses.h>
 
 #include "snapshot/names.h"
-#include "screen.h"
+#include "parts.h"
 #include "base/util.h"
 
 #define ERASE_LINE_KEY 21 /* Ctrl-U */
@@ -239,6 +239,18 @@ void draw_menu(struct screen *screen, struct box box)
 			(struct spot){ { box.y + 1, box.x, lines, box.width },
 				       choose,
 				       place->first });
+}
+
+void draw_key(struct screen *screen, struct pen *pen, int code,
+	      const char *name, const char *label)
+{
+	int x = pen->x;
+
+	put(pen, STYLE_PLAIN, name);
+	put_format(pen, STYLE_SELECTED, "%s ", label);
+	screen_add_spot(screen, (struct spot){ { pen->y, x, 1, pen->x - x },
+					       NULL,
+					       code });
 }
 
 void draw_menu_bar(struct screen *screen, struct pen *pen)

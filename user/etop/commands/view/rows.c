@@ -60,6 +60,15 @@ void table_empty(struct table *table)
 	table->row_count = table->count = 0;
 }
 
+const char *row_command(struct row *row)
+{
+	if (row->kind != ROW_TASK && row->kind != ROW_ENDED_THREADS)
+		return NULL;
+	if (!row->text)
+		row->text = command_line(row->account->task.pid);
+	return row->text;
+}
+
 static uint64_t gain_of(const struct table *table, const struct use *use)
 {
 	return use_energy(use->gain, MEASURE_UJ, table->options->share_idle);

@@ -1,98 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the screen remembers, and where its parts go. */
-#include <math.h>
-#include <stdlib.h>
+/* Where the parts of the screen go. */
 #include <string.h>
 
 #include <curses.h>
 
-#include "snapshot/sampler.h"
 #include "screen.h"
 
 #define MENU_WIDTH 24
 #define DETAIL_HEIGHT 9 /* the least */
 #define FEWEST_TABLE_LINES 3
-
-void place_settle(struct place *place, int count, int page)
-{
-	place->page = most(page, 1);
-	place->selected = most(least(place->selected, count - 1), 0);
-	place->first = least(place->first, count - place->page);
-	place->first = most(least(place->first, place->selected), 0);
-	place->first = most(place->first, place->selected - place->page + 1);
-}
-
-struct row *screen_selected(const struct screen *screen)
-{
-	const struct table *table = &screen->table;
-
-	return table->count ? table->shown[screen->place.selected] : NULL;
-}
-
-void screen_select(struct screen *screen, int index)
-{
-	const struct row *row;
-
-	screen->place.selected = index;
-	place_settle(&screen->place, (int)screen->table.count,
-		     screen->place.page);
-	row = screen_selected(screen);
-	if (row)
-		screen->selected_key = row->key;
-}
-
-void screen_refill(struct screen *screen)
-{
-	struct table *table = &screen->table;
-	int index = screen->place.selected;
-
-	table_fill(table, screen->snapshot, screen->options,
-		   screen->options->view);
-	for (size_t i = 0; i < table->count; i++)
-		if ((screen->following || screen->detail) &&
-		    table->shown[i]->key == screen->selected_key)
-			index = (int)i;
-	screen_select(screen, index);
-}
-
-void screen_advance(struct screen *screen)
-{
-	const struct snapshot *snapshot = screen->snapshot;
-
-	memmove(screen->graph + 1, screen->graph,
-		sizeof(screen->graph) - sizeof(screen->graph[0]));
-	for (int book = 0; book <= BOOK_UNATTRIBUTED; book++)
-		screen->graph[0][book] =
-			snapshot->processes.taken ?
-				(float)fmax(snapshot_book(snapshot, book, false)
-						    .watts,
-					    0) :
-				0;
-	screen_refill(screen);
-}
-
-unsigned int screen_needs(const struct screen *screen)
-{
-	enum view_id view = screen->options->view;
-	bool threads = screen->reset_wanted ||
-		       (screen->detail && view <= VIEW_TREE);
-
-	/* These are few, and so every view but one has its history at once. */
-	return SAMPLE_CGROUPS | SAMPLE_CORES | views[view].needs |
-	       (threads ? SAMPLE_THREADS : 0);
-}
-
-void screen_free(struct screen *screen)
-{
-	table_free(&screen->table);
-	free(screen->menu);
-}
-
-void screen_add_spot(struct screen *screen, struct spot spot)
-{
-	if (screen->spot_count < MOST_SPOTS)
-		screen->spots[screen->spot_count++] = spot;
-}
 
 static void draw_tabs(struct screen *screen, struct box box)
 {

@@ -5,17 +5,7 @@
 #include <string.h>
 
 #include "columns.h"
-#include "snapshot/names.h"
 #include "base/util.h"
-
-const char *row_command(struct row *row)
-{
-	if (row->kind != ROW_TASK && row->kind != ROW_ENDED_THREADS)
-		return NULL;
-	if (!row->text)
-		row->text = command_line(row->account->task.pid);
-	return row->text;
-}
 
 bool row_matches(struct row *row, const char *text)
 {

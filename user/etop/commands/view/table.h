@@ -68,6 +68,9 @@ struct table {
 void table_group(struct table *table);
 void table_empty(struct table *table);
 
+/* Reads /proc the first time. NULL if the row is not of a live process. */
+const char *row_command(struct row *row);
+
 /* table.c */
 void table_fill(struct table *table, const struct snapshot *snapshot,
 		const struct options *options, enum view_id view);
@@ -79,9 +82,6 @@ void table_fold(struct table *table, uint64_t key, bool folded);
 /* The chosen sort column, or else watts if the view lacks it. */
 enum column_id table_sort_column(const struct table *table);
 bool table_rises(const struct table *table);
-
-/* Reads /proc the first time. NULL if the row is not of a live process. */
-const char *row_command(struct row *row);
 
 /* Whether its name, path, command line or PID holds the text, in any case. */
 bool row_matches(struct row *row, const char *text);
