@@ -4,6 +4,7 @@
 #include <kselftest_harness.h>
 
 #include "ledger.h"
+#include "commands/view/summary.h"
 #include "base/util.h"
 
 static void add_device(const char *name, int depth, const char *source,
@@ -60,7 +61,7 @@ static const char *gauges(void)
 	struct gauge gauge;
 	char *end = text;
 
-	for (size_t place = 0; snapshot_next_gauge(now, &place, &gauge);)
+	for (size_t place = 0; summary_next_gauge(now, &place, &gauge);)
 		end += sprintf(end, "%s %s %s; ", gauge.name,
 			       gauge.state ?:
 				       text_number(gauge.figure.watts, 0).chars,
@@ -72,17 +73,16 @@ TEST(watts_go_by_a_sources_own_samples)
 {
 	laptop(ETOP_ACTIVE, ETOP_ACTIVE, 1);
 	EXPECT_UNKNOWN(watts("system"));
-	EXPECT_STREQ("", snapshot_battery(now).chars);
+	EXPECT_STREQ("", summary_battery(now).chars);
 	laptop(ETOP_ACTIVE, ETOP_ACTIVE, 3);
-	EXPECT_STREQ("", snapshot_notice(now, NOTICE_COARSE).chars);
+	EXPECT_STREQ("", summary_notice(now, NOTICE_COARSE).chars);
 	EXPECT_STREQ("battery: 20.0 W, 1 h 15 min left",
-		     snapshot_battery(now).chars);
+		     summary_battery(now).chars);
 	for (int until_s = 3; until_s <= 7; until_s += 4) {
 		laptop(ETOP_ACTIVE, ETOP_ACTIVE, until_s);
 		EXPECT_CLOSE(8, watts("gpu"));
-		EXPECT_NE(NULL,
-			  strstr(snapshot_notice(now, NOTICE_COARSE).chars,
-				 "gpu-card"));
+		EXPECT_NE(NULL, strstr(summary_notice(now, NOTICE_COARSE).chars,
+				       "gpu-card"));
 	}
 }
 
@@ -91,7 +91,7 @@ TEST(what_is_not_measured_has_no_watts)
 	laptop(ETOP_ACTIVE, ETOP_ACTIVE, 2);
 	laptop(ETOP_INACTIVE, ETOP_ACTIVE, 4);
 	EXPECT_CLOSE(8, watts("system"));
-	EXPECT_STREQ("", snapshot_battery(now).chars);
+	EXPECT_STREQ("", summary_battery(now).chars);
 	EXPECT_STREQ(
 		"system inactive 80.0; gpu-card 8 32.0; other-rest inactive 48.0; ",
 		gauges());
@@ -140,7 +140,7 @@ TEST(the_total_is_steady_however_the_samples_fall)
 		EXPECT_CLOSE(
 			55, snapshot_book(now, BOOK_UNATTRIBUTED, false).watts);
 		EXPECT_CLOSE(60, watts("system"));
-		EXPECT_STREQ("", snapshot_notice(now, NOTICE_COARSE).chars);
+		EXPECT_STREQ("", summary_notice(now, NOTICE_COARSE).chars);
 	}
 }
 

@@ -4,6 +4,7 @@
 #include <kselftest_harness.h>
 
 #include "ledger.h"
+#include "commands/view/summary.h"
 
 static const struct use *use_of(pid_t pid)
 {
@@ -36,7 +37,7 @@ static uint64_t book_uj(enum book which)
 static bool has_notice(const char *words)
 {
 	for (int i = 0; i < NOTICES; i++) {
-		struct text notice = snapshot_notice(now, i);
+		struct text notice = summary_notice(now, i);
 
 		if (*notice.chars && strstr(notice.chars, words))
 			return true;
@@ -247,17 +248,17 @@ TEST(the_source_names_providers_and_owns_up_to_a_model)
 {
 	begin(0, 0);
 	add_domain("package-0", 0, 0, 0);
-	snapshot_add_probe(now,
-			   &(struct etop_probe){ .name = "msr", .pid = -1 });
-	snapshot_add_probe(now,
-			   &(struct etop_probe){ .name = "fan", .pid = 7 });
-	snapshot_add_probe(now, &(struct etop_probe){ .name = "off",
-						      .pid = 8,
-						      .state = ETOP_STALE });
+	tree_add_probe(&now->tree,
+		       &(struct etop_probe){ .name = "msr", .pid = -1 });
+	tree_add_probe(&now->tree,
+		       &(struct etop_probe){ .name = "fan", .pid = 7 });
+	tree_add_probe(&now->tree, &(struct etop_probe){ .name = "off",
+							 .pid = 8,
+							 .state = ETOP_STALE });
 	now->info.modelled = 1;
 	finish();
 	EXPECT_EQ(0, strcmp("Intel RAPL at 1000 Hz + fan",
-			    snapshot_source(now).chars));
+			    summary_source(now).chars));
 	EXPECT_TRUE(has_notice("modelled"));
 }
 

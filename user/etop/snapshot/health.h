@@ -24,8 +24,7 @@ static inline uint64_t health_read(const struct health_count *count,
 	return *(const uint64_t *)((const char *)info + count->offset);
 }
 
-/* What every output says while etop_info's floor_estimated is set. */
-#define FLOOR_ESTIMATE_NOTE \
-	"The idle floor is an estimate that errs high, so processes' joules err low."
+#include "commands/describe.h" /* transitional */
+#define FLOOR_ESTIMATE_NOTE IDLE_ESTIMATE_NOTE /* transitional */
 
 #endif

@@ -6,7 +6,6 @@
 #ifndef ETOP_MODEL_H
 #define ETOP_MODEL_H
 
-#include "base/text.h"
 #include "tree.h"
 #include "use.h"
 
@@ -90,7 +89,6 @@ struct snapshot {
 	struct etop_program *programs;
 	size_t program_count, program_capacity;
 	struct etop_cursor program_cursor;
-	struct text providers; /* each active one's name after " + " */
 
 	/* The rest is worked out by snapshot_finish(). */
 	struct account_list ended; /* all exits, by heir, user and name */
@@ -112,8 +110,6 @@ void snapshot_add_package(struct snapshot *snapshot,
 			  const struct etop_package *package);
 void snapshot_add_domain(struct snapshot *snapshot,
 			 const struct etop_domain *domain);
-void snapshot_add_probe(struct snapshot *snapshot,
-			const struct etop_probe *probe);
 void snapshot_add_core(struct snapshot *snapshot, const struct etop_core *core);
 void snapshot_add_cgroup(struct snapshot *snapshot,
 			 const struct etop_cgroup *cgroup);
@@ -148,41 +144,6 @@ struct figure snapshot_book(const struct snapshot *snapshot, enum book book,
 /* In a list that is sorted by id. NULL if there is none. */
 const struct account *account_find(const struct account_list *list,
 				   uint64_t id);
-
-/* A line of the header: a domain, or a device that a provider has fed. */
-struct gauge {
-	const char *name;
-	struct figure figure;
-	const char *state; /* NULL while it is measured */
-};
-
-/* Start with *place at 0. Returns false after the last. */
-bool snapshot_next_gauge(const struct snapshot *snapshot, size_t *place,
-			 struct gauge *gauge);
-
-/* Such as "battery: 9.5 W, 3 h 20 min left". Empty unless it is in use. */
-struct text snapshot_battery(const struct snapshot *snapshot);
-
-/* What a reader must know to trust the figures, the gravest first. */
-enum notice {
-	NOTICE_UNFED,
-	NOTICE_STALE,
-	NOTICE_MODELLED,
-	NOTICE_FLOORLESS,
-	NOTICE_FILTERED,
-	NOTICE_COARSE,
-	NOTICE_MISSED,
-	NOTICE_LOST_RUNS,
-	NOTICE_ADVICE,
-	NOTICES
-};
-
-/* Empty if it does not apply. */
-struct text snapshot_notice(const struct snapshot *snapshot,
-			    enum notice notice);
-
-/* Where the figures come from, such as "Intel RAPL at 1000 Hz". */
-struct text snapshot_source(const struct snapshot *snapshot);
 
 size_t snapshot_stale_packages(const struct snapshot *snapshot);
 

@@ -34,15 +34,6 @@ static int read_domains(struct etop *etop, struct snapshot *snapshot)
 	return got;
 }
 
-static int read_devices(struct etop *etop, struct snapshot *snapshot)
-{
-	int err = tree_read(&snapshot->tree, etop, 0);
-
-	for (size_t i = 0; i < snapshot->tree.probe_count; i++)
-		snapshot_add_probe(snapshot, &snapshot->tree.probes[i]);
-	return err;
-}
-
 static int read_cores(struct etop *etop, struct snapshot *snapshot)
 {
 	struct etop_cursor cursor = { 0 };
@@ -111,7 +102,7 @@ int read_machine(struct etop *etop, struct snapshot *snapshot)
 		err = etop_get_totals(etop, &snapshot->totals,
 				      sizeof(snapshot->totals));
 	if (!err)
-		err = read_devices(etop, snapshot);
+		err = tree_read(&snapshot->tree, etop, 0);
 	return err;
 }
 

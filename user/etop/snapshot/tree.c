@@ -6,16 +6,6 @@
 #include "tree.h"
 #include "base/util.h"
 
-static const struct {
-	int32_t bit;
-	const char *name;
-} origins[] = {
-	{ ETOP_MEASURED, "measured" },
-	{ ETOP_DERIVED, "derived" },
-	{ ETOP_EXTRAPOLATED, "extrapolated" },
-	{ ETOP_MODELLED, "modelled" },
-};
-
 void tree_add(struct device_tree *tree, const struct etop_device *device,
 	      uint64_t until_ns)
 {
@@ -25,6 +15,13 @@ void tree_add(struct device_tree *tree, const struct etop_device *device,
 		(struct device_row){ *device, until_ns, NAN, NAN, 0 };
 }
 
+void tree_add_probe(struct device_tree *tree, const struct etop_probe *probe)
+{
+	tree->probes = make_room(tree->probes, &tree->probe_capacity,
+				 tree->probe_count, sizeof(*probe));
+	tree->probes[tree->probe_count++] = *probe;
+}
+
 static int read_probes(struct device_tree *tree, struct etop *etop)
 {
 	struct etop_cursor cursor = { 0 };
@@ -32,11 +29,8 @@ static int read_probes(struct device_tree *tree, struct etop *etop)
 	int got;
 
 	while ((got = etop_next_probe(etop, &cursor, &probe, sizeof(probe))) >
-	       0) {
-		tree->probes = make_room(tree->probes, &tree->probe_capacity,
-					 tree->probe_count, sizeof(probe));
-		tree->probes[tree->probe_count++] = probe;
-	}
+	       0)
+		tree_add_probe(tree, &probe);
 	return got;
 }
 
@@ -94,6 +88,14 @@ const struct device_row *tree_find(const struct device_tree *tree,
 		if (!strcmp(tree->rows[i].device.name, name))
 			return &tree->rows[i];
 	return NULL;
+}
+
+bool tree_has_active_probe(const struct device_tree *tree)
+{
+	for (size_t i = 0; i < tree->probe_count; i++)
+		if (tree->probes[i].state == ETOP_ACTIVE)
+			return true;
+	return false;
 }
 
 /* The child that follows @at, of those that add up to @parent; or NULL. */
@@ -232,82 +234,4 @@ double tree_seconds_left(const struct device_tree *tree)
 	    !(system->watts > 0))
 		return NAN;
 	return etop_joules(system->device.stored_uj) / system->watts;
-}
-
-const char *state_name(int32_t state)
-{
-	static const char *const names[] = {
-		[ETOP_ACTIVE] = "active",
-		[ETOP_STANDBY] = "standby",
-		[ETOP_STALE] = "stale",
-		[ETOP_INACTIVE] = "inactive",
-	};
-
-	return (uint32_t)state < ARRAY_SIZE(names) ? names[state] : NULL;
-}
-
-struct text origin_text(int32_t origin)
-{
-	struct text text = { "" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(origins); i++)
-		if (origin & origins[i].bit)
-			text = text_format("%s%s%s", text.chars,
-					   text.chars[0] ? "," : "",
-					   origins[i].name);
-	return text.chars[0] ? text : text_format("-");
-}
-
-static json_object *origin_json(int32_t origin)
-{
-	json_object *names = jsonl_array();
-
-	for (size_t i = 0; i < ARRAY_SIZE(origins); i++)
-		if (origin & origins[i].bit)
-			jsonl_append(names, jsonl_string(origins[i].name));
-	return names;
-}
-
-json_object *tree_devices_json(const struct device_tree *tree)
-{
-	json_object *list = jsonl_array();
-
-	for (size_t i = 0; i < tree->count; i++) {
-		const struct etop_device *device = &tree->rows[i].device;
-		json_object *row = jsonl_append(list, jsonl_object());
-
-		jsonl_add(row, "name", jsonl_string(device->name));
-		jsonl_add(row, "depth", jsonl_count(device->depth));
-		jsonl_add(row, "partial", jsonl_flag(device->partial));
-		jsonl_add(row, "watts", jsonl_number(tree->rows[i].watts));
-		jsonl_add(row, "joules", jsonl_joules(device->uj));
-		jsonl_add(row, "origin", origin_json(device->origin));
-		jsonl_add(row, "state",
-			  jsonl_string(state_name(device->state)));
-		jsonl_add(row, "source",
-			  jsonl_string(device->source[0] ? device->source :
-							   NULL));
-		jsonl_add(row, "stored_joules",
-			  jsonl_joules(device->stored_uj));
-	}
-	return list;
-}
-
-json_object *tree_probes_json(const struct device_tree *tree)
-{
-	json_object *list = jsonl_array();
-
-	for (size_t i = 0; i < tree->probe_count; i++) {
-		const struct etop_probe *probe = &tree->probes[i];
-		json_object *row = jsonl_append(list, jsonl_object());
-
-		jsonl_add(row, "name", jsonl_string(probe->name));
-		jsonl_add(row, "devices", jsonl_string(probe->devices));
-		jsonl_add(row, "pid",
-			  probe->pid < 0 ? NULL : jsonl_count(probe->pid));
-		jsonl_add(row, "joules", jsonl_joules(probe->uj));
-		jsonl_add(row, "origin", origin_json(probe->origin));
-		jsonl_add(row, "state", jsonl_string(state_name(probe->state)));
-	}
-	return list;
 }

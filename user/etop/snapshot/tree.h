@@ -3,10 +3,9 @@
 #ifndef ETOP_TREE_H
 #define ETOP_TREE_H
 
-#include <etop.h>
+#include <stdbool.h>
 
-#include "base/jsonl.h"
-#include "base/text.h"
+#include <etop.h>
 
 struct device_row {
 	struct etop_device device;
@@ -28,6 +27,7 @@ struct device_tree {
 int tree_read(struct device_tree *tree, struct etop *etop, unsigned int flags);
 void tree_add(struct device_tree *tree, const struct etop_device *device,
 	      uint64_t until_ns);
+void tree_add_probe(struct device_tree *tree, const struct etop_probe *probe);
 void tree_find_watts(struct device_tree *tree,
 		     const struct device_tree *before);
 void tree_free(struct device_tree *tree);
@@ -35,6 +35,8 @@ void tree_free(struct device_tree *tree);
 /* NULL if there is no such device. */
 const struct device_row *tree_find(const struct device_tree *tree,
 				   const char *name);
+
+bool tree_has_active_probe(const struct device_tree *tree);
 
 /* Whether it has no children that it is the sum of. */
 bool tree_is_leaf(const struct device_tree *tree, const struct device_row *row);
@@ -45,13 +47,6 @@ double tree_provided_watts(const struct device_tree *tree, int energy_class);
 /* How long the batteries last at this rate. NaN unless they power the system. */
 double tree_seconds_left(const struct device_tree *tree);
 
-/* NULL for a state that is absent or unknown. */
-const char *state_name(int32_t state);
-
-/* Such as "derived,modelled", or "-". */
-struct text origin_text(int32_t origin);
-
-json_object *tree_devices_json(const struct device_tree *tree);
-json_object *tree_probes_json(const struct device_tree *tree);
+#include "commands/describe.h" /* transitional */
 
 #endif

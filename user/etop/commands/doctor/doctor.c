@@ -10,9 +10,9 @@
 #include <etop.h>
 
 #include "commands/commands.h"
+#include "commands/describe.h"
 #include "system/diagnosis.h"
 #include "doctor_json.h"
-#include "snapshot/health.h"
 #include "base/numbers.h"
 #include "snapshot/overhead.h"
 #include "system/policy/policy.h"
@@ -108,7 +108,7 @@ static int print_health(struct etop *etop)
 	       count_text(info.missed_ticks).chars);
 	printf(FACT "%s\n", "Learning", yes_no(info.learning));
 	if (info.floor_estimated == 1)
-		printf(FACT "%s\n", "Floor (~)", FLOOR_ESTIMATE_NOTE);
+		printf(FACT "%s\n", "Floor (~)", IDLE_ESTIMATE_NOTE);
 	printf(FACT "%s\n", "Modelled",
 	       info.modelled == 1 ? "yes: figures include a model's estimates" :
 				    "no");
@@ -237,10 +237,8 @@ static int print_domains(struct etop *etop)
 static bool is_unfed(const struct machine *machine,
 		     const struct device_tree *tree)
 {
-	for (size_t i = 0; i < tree->probe_count; i++)
-		if (tree->probes[i].state == ETOP_ACTIVE)
-			return false;
-	return machine->counters != COUNTERS_PRESENT;
+	return machine->counters != COUNTERS_PRESENT &&
+	       !tree_has_active_probe(tree);
 }
 
 static int print_sources(struct etop *etop, struct machine *machine)

@@ -2,7 +2,7 @@
 /* etop doctor --json: the verdict, health and cost, for a monitor to poll. */
 #include "doctor_json.h"
 #include "snapshot/health.h"
-#include "base/jsonl.h"
+#include "commands/describe.h"
 #include "snapshot/overhead.h"
 #include "snapshot/use.h"
 
@@ -41,7 +41,7 @@ void doctor_write_json(const struct machine *machine,
 		  can_run ? NULL : jsonl_string(verdict.remedy));
 	jsonl_add(root, "floor_estimated", info ? jsonl_flag(estimated) : NULL);
 	jsonl_add(root, "floor_note",
-		  estimated ? jsonl_string(FLOOR_ESTIMATE_NOTE) : NULL);
+		  estimated ? jsonl_string(IDLE_ESTIMATE_NOTE) : NULL);
 	jsonl_add(root, "health", info ? counts_of(info, false) : NULL);
 	jsonl_add(root, "cost", info ? counts_of(info, true) : NULL);
 	jsonl_write(stdout, root);

@@ -38,7 +38,7 @@ static void write_field(struct csv *csv, enum value_type type,
 static void warn(struct batch *batch, const struct snapshot *snapshot)
 {
 	for (int i = 0; i < NOTICES; i++) {
-		struct text notice = snapshot_notice(snapshot, i);
+		struct text notice = summary_notice(snapshot, i);
 
 		if (*notice.chars && !batch->warned[i]) {
 			fail("%s", notice.chars);

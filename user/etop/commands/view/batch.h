@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "summary.h"
 #include "system/cpu.h"
 #include "table.h"
 

@@ -2,7 +2,7 @@
 /* A snapshot as one line of JSON. */
 #include "batch.h"
 #include "columns.h"
-#include "base/jsonl.h"
+#include "commands/describe.h"
 
 static void add_figure(json_object *object, struct figure figure)
 {
@@ -25,7 +25,7 @@ static void add_machine(json_object *root, const struct batch *batch,
 
 	array = jsonl_add(root, "notices", jsonl_array());
 	for (int i = 0; i < NOTICES; i++) {
-		struct text notice = snapshot_notice(snapshot, i);
+		struct text notice = summary_notice(snapshot, i);
 
 		if (*notice.chars)
 			jsonl_append(array, jsonl_string(notice.chars));

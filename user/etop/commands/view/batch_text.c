@@ -26,17 +26,17 @@ static void write_summary(const struct batch *batch,
 			  const struct snapshot *snapshot)
 {
 	bool shared = batch->options->share_idle;
-	struct text battery = snapshot_battery(snapshot);
+	struct text battery = summary_battery(snapshot);
 	FILE *file = batch->file;
 	struct gauge gauge;
 
 	fprintf(file, "etop: the last %s s on %s%s, from %s%s\n",
 		text_number(snapshot->seconds, 2).chars, batch->cpu->name.chars,
 		batch->cpu->simulated ? " [simulated]" : "",
-		snapshot_source(snapshot).chars,
+		summary_source(snapshot).chars,
 		shared ? ", with idle shared out" : "");
 	for (int i = 0; i < NOTICES; i++) {
-		struct text notice = snapshot_notice(snapshot, i);
+		struct text notice = summary_notice(snapshot, i);
 
 		if (*notice.chars)
 			fprintf(file, "%s\n", notice.chars);
@@ -47,7 +47,7 @@ static void write_summary(const struct batch *batch,
 		write_figure(file, book_names[book],
 			     snapshot_book(snapshot, book, shared), NULL);
 	fputc('\n', file);
-	for (size_t place = 0; snapshot_next_gauge(snapshot, &place, &gauge);)
+	for (size_t place = 0; summary_next_gauge(snapshot, &place, &gauge);)
 		write_figure(file, gauge.name, gauge.figure, gauge.state);
 	if (*battery.chars)
 		fprintf(file, "%s\n", battery.chars);

@@ -7,6 +7,7 @@
 
 #include "snapshot/names.h"
 #include "parts.h"
+#include "summary.h"
 
 #define LINES_BESIDE_METERS 3 /* the title, the split and one of warnings */
 #define WIDEST_NAME 24
@@ -62,10 +63,10 @@ static void draw_title(const struct screen *screen, struct pen pen)
 	if (!snapshot->processes.taken)
 		return;
 
-	if (*snapshot_battery(snapshot).chars)
+	if (*summary_battery(snapshot).chars)
 		put_format(&pen, STYLE_STRONG, "%s  ",
-			   snapshot_battery(snapshot).chars);
-	put(&pen, STYLE_PLAIN, snapshot_source(snapshot).chars);
+			   summary_battery(snapshot).chars);
+	put(&pen, STYLE_PLAIN, summary_source(snapshot).chars);
 	if (pen.x + text_width(screen->cpu->name.chars) + 3 <
 	    pen.right - text_width(right.chars))
 		put_format(&pen, STYLE_FAINT, ", %s", screen->cpu->name.chars);
@@ -94,7 +95,7 @@ static struct grid plan_grid(const struct snapshot *snapshot, int most_rows)
 	struct gauge gauge;
 	int meters = 1, spare;
 
-	for (size_t place = 0; snapshot_next_gauge(snapshot, &place, &gauge);
+	for (size_t place = 0; summary_next_gauge(snapshot, &place, &gauge);
 	     meters++)
 		grid.name_width =
 			most(grid.name_width,
@@ -152,7 +153,7 @@ static void draw_meters(struct screen *screen, const struct grid *grid,
 	struct gauge gauge;
 	size_t place = 0;
 
-	for (; snapshot_next_gauge(snapshot, &place, &gauge); gauges++)
+	for (; summary_next_gauge(snapshot, &place, &gauge); gauges++)
 		peak = fmax(peak, gauge.figure.watts);
 	screen->peak_watts = peak;
 
@@ -166,7 +167,7 @@ static void draw_meters(struct screen *screen, const struct grid *grid,
 
 	place = 0;
 	for (int i = 0;
-	     i < room && snapshot_next_gauge(snapshot, &place, &gauge); i++) {
+	     i < room && summary_next_gauge(snapshot, &place, &gauge); i++) {
 		struct layer layer = { STYLE_DOMAIN,
 				       gauge.figure.watts / peak };
 		struct pen pen = meter_pen(grid, box, 1 + i);
@@ -242,7 +243,7 @@ static int draw_warnings(const struct screen *screen, struct box box)
 		line++;
 	}
 	for (int i = 0; i < NOTICES && line < box.height; i++) {
-		struct text notice = snapshot_notice(screen->snapshot, i);
+		struct text notice = summary_notice(screen->snapshot, i);
 
 		if (!*notice.chars)
 			continue;

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the viewer says above its table, on the screen and in batch mode. */
+#ifndef ETOP_VIEW_SUMMARY_H
+#define ETOP_VIEW_SUMMARY_H
+
+#include "base/text.h"
+#include "snapshot/model.h"
+
+/* A line of the header: a domain, or a device that a provider has fed. */
+struct gauge {
+	const char *name;
+	struct figure figure;
+	const char *state; /* NULL while it is measured */
+};
+
+/* Start with *place at 0. Returns false after the last. */
+bool summary_next_gauge(const struct snapshot *snapshot, size_t *place,
+			struct gauge *gauge);
+
+/* Such as "battery: 9.5 W, 3 h 20 min left". Empty unless it is in use. */
+struct text summary_battery(const struct snapshot *snapshot);
+
+/* What a reader must know to trust the figures, the gravest first. */
+enum notice {
+	NOTICE_UNFED,
+	NOTICE_STALE,
+	NOTICE_MODELLED,
+	NOTICE_FLOORLESS,
+	NOTICE_FILTERED,
+	NOTICE_COARSE,
+	NOTICE_MISSED,
+	NOTICE_LOST_RUNS,
+	NOTICE_ADVICE,
+	NOTICES
+};
+
+/* Empty if it does not apply. */
+struct text summary_notice(const struct snapshot *snapshot, enum notice notice);
+
+/* Where the figures come from, such as "Intel RAPL at 1000 Hz". */
+struct text summary_source(const struct snapshot *snapshot);
+
+#endif
