@@ -178,11 +178,8 @@ size_t snapshot_floorless_packages(const struct snapshot *snapshot)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < snapshot->package_count; i++) {
-		const struct etop_package *package = &snapshot->packages[i];
-
-		count += !package->stale && package->cpus &&
-			 package->floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT;
-	}
+	for (size_t i = 0; i < snapshot->package_count; i++)
+		count += !snapshot->packages[i].stale &&
+			 lacks_idle_power(&snapshot->packages[i]);
 	return count;
 }

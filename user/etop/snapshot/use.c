@@ -58,17 +58,9 @@ uint64_t use_energy(const uint64_t measures[MEASURES], enum measure which,
 	return which == MEASURE_UJ ? plus(uj, use_floor(measures)) : uj;
 }
 
-/* By the bounds that etop.h gives, so that a group is judged like a task. */
 int use_confidence(const struct use *use)
 {
-	uint64_t uj = or_zero(use->lifetime_uj);
-
-	if (!uj || use->uncertainty_uj == ETOP_ABSENT)
-		return -1;
-	if (use->uncertainty_uj <= uj / 10)
-		return ETOP_CONFIDENCE_HIGH;
-	return use->uncertainty_uj <= uj / 3 ? ETOP_CONFIDENCE_MEDIUM :
-					       ETOP_CONFIDENCE_LOW;
+	return confidence_grade(use->lifetime_uj, use->uncertainty_uj);
 }
 
 const char *confidence_name(int confidence)

@@ -9,7 +9,7 @@
 
 #include <etop.h>
 
-#include "../../absent.h"
+#include "../../derived.h"
 
 #define USE_HISTORY 60
 

@@ -17,6 +17,7 @@
 #include "snapshot/overhead.h"
 #include "system/policy/policy.h"
 #include "snapshot/tree.h"
+#include "snapshot/use.h"
 #include "base/util.h"
 
 #define VERIFY "--verify"
@@ -184,10 +185,7 @@ static int print_signals(struct etop *etop)
 static void print_core(const char *cpu, const char *package, int32_t type,
 		       uint64_t uj, bool measured)
 {
-	printf(CORE_FORMAT, cpu, package,
-	       type == ETOP_CORE_PERFORMANCE ? "performance" :
-	       type == ETOP_CORE_EFFICIENCY  ? "efficiency" :
-					       "-",
+	printf(CORE_FORMAT, cpu, package, core_type_name(type) ?: "-",
 	       text_joules(uj, 6).chars, measured ? "measured" : "inferred");
 }
 

@@ -22,31 +22,32 @@ struct verdict {
 	const char *reason;
 };
 
-/* One counter, as each of the two has read it. */
-struct tally {
+/* One counter, as etop and powercap have each read it. */
+struct counter_pair {
 	double etop_joules, powercap_joules;
 	double step_joules; /* one count */
 };
 
 /* The slack is a fraction of the energy. */
-static bool print_tally(const char *name, struct tally tally, double slack)
+static bool print_pair(const char *name, struct counter_pair pair, double slack)
 {
-	double excess = tally.etop_joules - tally.powercap_joules;
+	double excess = pair.etop_joules - pair.powercap_joules;
 	bool agree = fabs(excess) <=
-		     slack * tally.powercap_joules + 2 * tally.step_joules;
+		     slack * pair.powercap_joules + 2 * pair.step_joules;
 
-	printf(TOTAL_FORMAT, name, text_number(tally.etop_joules, 3).chars,
-	       text_number(tally.powercap_joules, 3).chars,
-	       tally.powercap_joules > 0 && !isnan(excess) ?
+	printf(TOTAL_FORMAT, name, text_number(pair.etop_joules, 3).chars,
+	       text_number(pair.powercap_joules, 3).chars,
+	       pair.powercap_joules > 0 && !isnan(excess) ?
 		       text_format("%+.3f%%",
-				   100 * excess / tally.powercap_joules)
+				   100 * excess / pair.powercap_joules)
 			       .chars :
 		       "-",
 	       agree || isnan(excess) ? "" : "  differs");
 	return agree;
 }
 
-static struct tally tally_zone(const struct lab *lab, const struct zone *zone)
+static struct counter_pair pair_zone(const struct lab *lab,
+				     const struct zone *zone)
 {
 	struct cpu cpu = cpu_identify();
 
@@ -56,13 +57,13 @@ static struct tally tally_zone(const struct lab *lab, const struct zone *zone)
 
 		if (i < lab->last.domain_count &&
 		    !strcmp(last->name, zone->name.chars))
-			return (struct tally){
+			return (struct counter_pair){
 				etop_joules(last->uj - first->uj),
 				zone_joules_on(&cpu, zone, last->unit_pj),
 				(double)last->unit_pj / 1e12,
 			};
 	}
-	return (struct tally){ NAN, etop_joules(zone->uj), 0 };
+	return (struct counter_pair){ NAN, etop_joules(zone->uj), 0 };
 }
 
 static bool is_kind(const char *name, const char *kind)
@@ -93,8 +94,9 @@ static struct verdict print_totals(const struct lab *lab, double update_s)
 	double seconds = (double)(last->now_ns - first->now_ns) / 1e9;
 	double slack =
 		MOST_TOTAL_ERROR + 2 * (READING_SKEW_S + update_s) / seconds;
-	struct tally total = { etop_joules(last->total.uj - first->total.uj), 0,
-			       0 };
+	struct counter_pair total = {
+		etop_joules(last->total.uj - first->total.uj), 0, 0
+	};
 	const char *obstacle = why_not_comparable(&lab->powercap);
 	int unmatched = 0;
 	bool agree = true;
@@ -109,20 +111,20 @@ static struct verdict print_totals(const struct lab *lab, double update_s)
 	for (size_t i = 0; i < lab->powercap.count; i++) {
 		const struct zone *zone = &lab->powercap.zones[i];
 		const char *name = zone->name.chars;
-		struct tally tally = tally_zone(lab, zone);
-		bool both = !isnan(tally.etop_joules + tally.powercap_joules);
+		struct counter_pair pair = pair_zone(lab, zone);
+		bool both = !isnan(pair.etop_joules + pair.powercap_joules);
 
 		/* Either may leave out a minor domain, but not a package. */
-		if (!print_tally(name, tally, slack) &&
+		if (!print_pair(name, pair, slack) &&
 		    (both || is_kind(name, "package")))
 			agree = false;
 		if (both && is_in_total(name)) {
-			total.powercap_joules += tally.powercap_joules;
+			total.powercap_joules += pair.powercap_joules;
 			unmatched--;
 		}
 	}
 	if (!unmatched)
-		agree &= print_tally("total", total, slack);
+		agree &= print_pair("total", total, slack);
 
 	if (!agree)
 		return (struct verdict){ OUTCOME_FAILED,

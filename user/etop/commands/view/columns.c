@@ -115,11 +115,7 @@ GETTER(cpu)
 
 GETTER(core_type)
 {
-	int type = core_of(row) ? core_of(row)->type : -1;
-
-	if (type == ETOP_CORE_PERFORMANCE)
-		return text("performance");
-	return text(type == ETOP_CORE_EFFICIENCY ? "efficiency" : NULL);
+	return text(core_of(row) ? core_type_name(core_of(row)->type) : NULL);
 }
 
 GETTER(measured)
