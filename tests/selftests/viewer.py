@@ -169,6 +169,7 @@ def test_without_a_terminal_it_prints_text():
     text = run("etop", "-n2", "-d0.1", "-H").stdout
     assert len(re.findall(r"^ +TID USER +WATTS +JOULES ", text, re.M)) == 2
     assert "[simulated], from AMD RAPL at 1000 Hz" in text
+    text += run("etop", "-n1", "-d0.1", "-p", str(HOSTILE)).stdout
     assert HOSTILE_ON_SCREEN in text and "\033" not in text
 
 

@@ -218,14 +218,28 @@ TEST(every_view_has_all_three_formats)
 
 TEST(text_lines_up_and_draws_the_tree)
 {
-	EXPECT_HOLDS("    PID NAME                      WATTS\n"
-		     "5000001 init                     47.000\n"
-		     "5000002 ├─ make                  26.000\n"
-		     "      - │  ├─ cc1 (4 ended)      24.000\n"
-		     "      - │  └─ gcc (4 ended)       0.000\n"
-		     "5000003 ├─ web                   20.000\n"
-		     "5000004 └─ " ODD_ON_SCREEN "    0.000\n",
-		     written("-b --view=tree --columns=pid,name,watts"));
+	EXPECT_HOLDS(
+		"    PID NAME                      WATTS\n"
+		"5000001 init                     47.000\n"
+		"5000002 ├─ make                  26.000\n"
+		"      - │  ├─ cc1 (4 ended)      24.000\n"
+		"      - │  └─ gcc (4 ended)       0.000\n"
+		"5000003 ├─ web                   20.000\n"
+		"5000004 └─ " ODD_ON_SCREEN "    0.000\n",
+		written("-b --view=tree -p 5000001 --columns=pid,name,watts"));
+}
+
+TEST(only_text_leaves_out_rows_of_zero_unless_they_are_asked_for)
+{
+	EXPECT_HOLDS(
+		"NAME\ninit\n├─ make\n│  └─ cc1 (4 ended)\n└─ web\n(other)\n\n",
+		written("-b --view=tree --columns=name"));
+	EXPECT_HOLDS("\ngcc (4 ended)\n", written("-b -F gcc --columns=name"));
+	EXPECT_HOLDS(",gcc,", written("--csv --columns=comm"));
+	EXPECT_HOLDS("\"gcc\"", written("--json --columns=comm"));
+	/* This one draws nothing now, but has drawn 4 J. */
+	EXPECT_HOLDS("\n   0.000         4.000 ",
+		     written("-b --cgroups --columns=watts,joules,name"));
 }
 
 TEST(csv_quotes_names_and_leaves_the_unknown_empty)

@@ -145,6 +145,9 @@ void batch_write_text(struct batch *batch, const struct snapshot *snapshot)
 			last ? '\n' : ' ');
 	}
 
+	/* A row that was asked for by PID or by name is shown even if zero. */
+	table->hide_zeros = view != VIEW_SCOPE && !batch->options->pid_count &&
+			    !*batch->options->filter;
 	table_fill(table, snapshot, batch->options, view);
 	for (size_t row = 0; row < table->count; row++)
 		for (size_t i = 0; i < list.count; i++) {

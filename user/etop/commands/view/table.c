@@ -24,6 +24,13 @@ bool row_matches(struct row *row, const char *text)
 			text, strlen(text));
 }
 
+/* Whether it shows no power and no energy, to three decimals. */
+static bool is_zero(const struct table *table, struct row *row)
+{
+	return !(columns[COLUMN_WATTS].get(table, row).number >= 0.0005) &&
+	       or_zero(columns[COLUMN_JOULES].get(table, row).integer) < 1000;
+}
+
 /* In a tree, a choice brings along all below it, and the way to it. */
 static void choose_rows(struct table *table)
 {
@@ -39,6 +46,8 @@ static void choose_rows(struct table *table)
 			     (!*options->filter || row->kind == ROW_STEP ||
 			      (parent && parent->shown) ||
 			      row_matches(row, options->filter));
+		if (table->hide_zeros && is_zero(table, row))
+			row->shown = false;
 	}
 	for (size_t i = table->row_count; i--;)
 		if (table->rows[i].shown && table->rows[i].parent)

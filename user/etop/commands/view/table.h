@@ -56,6 +56,7 @@ struct table {
 	const struct snapshot *snapshot;
 	const struct options *options;
 	enum view_id view;
+	bool hide_zeros; /* the caller may set it */
 	struct row *rows; /* a parent before its children */
 	size_t row_count, row_capacity;
 	struct row **shown;
