@@ -5,9 +5,9 @@
 
 #include <etop.h>
 
-static inline uint64_t or_zero(uint64_t figure)
+static inline uint64_t or_zero(uint64_t value)
 {
-	return figure == ETOP_ABSENT ? 0 : figure;
+	return value == ETOP_ABSENT ? 0 : value;
 }
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * `etop calibrate` keeps to its share of the time, and until a floor is measured
- * every output says that it is an estimate.
+ * `etop calibrate` keeps to its share of the time, and until idle power is
+ * measured every output says that it is an estimate.
  *
  * Machines: ryzen
  * Kernels: any
@@ -76,7 +76,7 @@ static bool has_pausers(void)
 	return false;
 }
 
-TEST(it_measures_the_floor_within_its_share_and_keeps_the_accounts)
+TEST(it_measures_idle_power_within_its_share_and_keeps_the_accounts)
 {
 	struct etop_task before, after;
 	struct stops *spinner, seen;
@@ -223,7 +223,7 @@ TEST(it_is_refused_with_cause_and_remedy)
 	EXPECT_EQ(0, package(0).pausable);
 }
 
-TEST(an_estimated_floor_is_owned_up_to_everywhere)
+TEST(every_output_says_that_idle_power_is_an_estimate)
 {
 	struct etop_result result;
 

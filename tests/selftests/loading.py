@@ -22,7 +22,7 @@ RELEASE = os.uname().release
 
 
 def complaint(*arguments, status=1, **options):
-    """Runs etop, which must fail with one message and show no figure."""
+    """Runs etop, which must fail with one message and show no value."""
     result = run("etop", *arguments, status=status, **options)
     assert result.stdout == "" and result.stderr.startswith("etop: "), result
     assert "\netop: " not in result.stderr, result
@@ -64,14 +64,14 @@ def test_bad_files_and_parameters_load_nothing():
 
 
 def test_a_module_for_another_kernel():
-    other = Path(FOLDER, "other/etop.ko")
+    other = Path(DIRECTORY, "other/etop.ko")
     other.parent.mkdir()
     other.write_bytes(Path(KO).read_bytes().replace(b" SMP ", b" XYZ "))
     assert f"not built for this kernel, {RELEASE}" in complaint("load", other)
 
 
 def test_a_module_that_needs_an_unknown_symbol():
-    other = Path(FOLDER, "other/etop.ko")
+    other = Path(DIRECTORY, "other/etop.ko")
     other.write_bytes(Path(KO).read_bytes().replace(b"genl_register_family",
                                                     b"genl_register_nobody"))
     assert "needs a symbol" in complaint("load", other)
@@ -94,7 +94,7 @@ def test_counters_that_only_powercap_has():
 
 
 def test_an_installed_module_loads_by_name():
-    installed = Path(FOLDER, "modules")
+    installed = Path(DIRECTORY, "modules")
     installed.mkdir()
     shutil.copy(KO, installed)
     run("mount", "--bind", installed, f"/lib/modules/{RELEASE}")
@@ -109,7 +109,7 @@ def test_an_installed_module_loads_by_name():
     assert "250 Hz" in text and "installed, unsigned" in text, text
     assert re.search("^package-1 +0xc001029b 0x", text, re.MULTILINE), text
     for line in ("Learning +no", r" +0 +0 +2 +\S+ +3\.500 .*",
-                 r" +1 +1 +2 +\S+ +4\.250 .*", "PACKAGE +CPU_AWAKE_W .*",
+                 r" +1 +1 +2 +\S+ +4\.250 .*", "PACKAGE +CPU_BASE_W .*",
                  r" +3 +1 - +[\d.]+ (measured|inferred)",
                  r" +all +all - +[\d.]+ (measured|inferred)"):
         assert re.search(f"^{line}$", text, re.MULTILINE), (line, text)
@@ -161,7 +161,7 @@ def test_twice_is_harmless_unless_parameters_would_be_lost():
     assert "not loaded" in run("etop", "unload").stdout
 
 
-with tempfile.TemporaryDirectory() as FOLDER:
+with tempfile.TemporaryDirectory() as DIRECTORY:
     try:
         main(globals())
     finally:

@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0-only
-"""With pause=0 on a busy machine, the floor is owned up to as an estimate.
+"""With pause=0 on a busy machine, idle power is reported as an estimate.
 
 These are the outputs that calibrate.c cannot reach.
 
@@ -48,7 +48,7 @@ def scrape():
 
 
 def claims():
-    """Whether each output says that the floor is an estimate."""
+    """Whether each output says that idle power is an estimate."""
     with etop.Window() as window:
         time.sleep(0.01)
     with running("etop", "export", f"--listen={ADDRESS}"):
@@ -65,7 +65,7 @@ def claims():
     }
 
 
-def test_every_output_says_so_until_the_floor_is_measured():
+def test_every_output_says_so_until_idle_power_is_measured():
     run("insmod", SIM_KO)
     with running("taskset", "-c", "0", "sh", "-c", "while :; do :; done"):
         run("insmod", KO, "pause=0")

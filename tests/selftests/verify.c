@@ -61,7 +61,7 @@ static int finish_verify(pid_t pid)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
-static double figure_after(const char *words)
+static double number_after(const char *words)
 {
 	const char *place = strstr(report, words);
 
@@ -81,14 +81,14 @@ TEST(passes_when_all_is_right_across_a_wrap)
 	EXPECT_IF_TIMED(finish_verify(start_verify("--verify=10")) == 0);
 	EXPECT_LT(true_domain(0, ETOP_DOMAIN_PACKAGE).raw, 0xfff80000);
 	EXPECT_REPORT("Totals        passed");
-	EXPECT_REPORT("Split         passed");
+	EXPECT_REPORT("Attribution   passed");
 	EXPECT_REPORT("simulated core");
-	EXPECT_NEAR(24, figure_after("\nfloat    NOP       0"), 3);
-	EXPECT_NEAR(13, figure_after("\nmemory   NOP       0"), 3);
-	EXPECT_IF_TIMED(figure_after("\n  CPU time") > 40);
+	EXPECT_NEAR(24, number_after("\nfloat    NOP       0"), 3);
+	EXPECT_NEAR(13, number_after("\nmemory   NOP       0"), 3);
+	EXPECT_IF_TIMED(number_after("\n  CPU time") > 40);
 }
 
-TEST(fails_when_the_split_is_wrong)
+TEST(fails_when_attribution_is_wrong)
 {
 	start_sim("");
 	give_loads_different_powers();
@@ -96,13 +96,13 @@ TEST(fails_when_the_split_is_wrong)
 
 	EXPECT_IF_TIMED(finish_verify(start_verify("--verify=5")) == 1);
 	EXPECT_REPORT("Learning      no");
-	EXPECT_REPORT("Split         FAILED: etop's shares");
+	EXPECT_REPORT("Attribution   FAILED: etop's shares");
 	EXPECT_REPORT("Totals        not compared: powercap is absent");
 }
 
 /*
  * etop leaves out a step that no package could make; powercap counts it. The
- * loads are equal here, so the split has no part in the failure.
+ * loads are equal here, so attribution has no part in the failure.
  */
 TEST(fails_when_the_totals_differ)
 {

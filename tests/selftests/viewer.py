@@ -62,10 +62,10 @@ def test_json_has_its_fixed_shape():
     one = frame()
     assert one["version"] == 1 and one["simulated"] is True
     assert [d["name"] for d in one["domains"]] == ["package-0", "package-1"]
-    books = [one[k] for k in ("total", "idle", "exited", "unattributed")]
-    for figure in books + one["domains"] + [row(one["processes"], HOT)]:
-        assert figure["joules"].as_tuple().exponent == -6, figure
-        assert figure["watts"] >= 0, figure
+    accounts = [one[k] for k in ("total", "idle", "exited", "unattributed")]
+    for account in accounts + one["domains"] + [row(one["processes"], HOT)]:
+        assert account["joules"].as_tuple().exponent == -6, account
+        assert account["watts"] >= 0, account
 
     init = row(one["processes"], 1)
     assert init["joules"] == init["cpu_joules"] and init["dram_joules"] is None
@@ -78,10 +78,10 @@ def test_confidence_follows_the_uncertainty():
     tasks = one["processes"] + one["threads"]
     assert {task["joules"] > 0 for task in tasks} == {False, True}
     for task in tasks:
-        joules, doubt = task["joules"], task["uncertainty_joules"]
+        joules, error = task["joules"], task["uncertainty_joules"]
         assert task["confidence"] == (
-            None if not joules else "high" if doubt * 10 <= joules else
-            "medium" if doubt * 3 <= joules else "low"), task
+            None if not joules else "high" if error * 10 <= joules else
+            "medium" if error * 3 <= joules else "low"), task
 
 
 def test_watts_are_the_change_in_joules_most_first():
@@ -153,9 +153,9 @@ def test_cgroups_have_names_and_outlast_their_removal():
     assert paths[0] not in [cgroup["path"] for cgroup in one["cgroups"]]
 
     for path in paths:
-        for folder in [Path(path[1:]), *Path(path[1:]).parents][:-1]:
-            if (CGROUPS / folder).exists():
-                (CGROUPS / folder).rmdir()
+        for directory in [Path(path[1:]), *Path(path[1:]).parents][:-1]:
+            if (CGROUPS / directory).exists():
+                (CGROUPS / directory).rmdir()
 
 
 def test_p_selects_processes_and_h_shows_their_threads():

@@ -52,7 +52,7 @@ TEST(no_counters_comes_before_all_else)
 		       "physical");
 }
 
-TEST(unseen_counters_are_doubted_only_in_a_virtual_machine)
+TEST(unseen_counters_are_suspect_only_in_a_virtual_machine)
 {
 	machine.counters = COUNTERS_UNSEEN;
 	EXPECT_EQ(OBSTACLE_NOT_LOADED, diagnose(&machine).obstacle);

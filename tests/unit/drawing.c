@@ -329,7 +329,7 @@ TEST(the_scope_loses_no_millisecond)
 	EXPECT_SHOWN("package-1: no step");
 }
 
-TEST(the_interval_and_the_floor_have_keys)
+TEST(the_interval_and_idle_power_have_keys)
 {
 	open_screen("C.UTF-8", 80, 24);
 	press(KEY_F(7));

@@ -64,8 +64,8 @@ static const char *gauges(void)
 	for (size_t place = 0; summary_next_gauge(now, &place, &gauge);)
 		end += sprintf(end, "%s %s %s; ", gauge.name,
 			       gauge.state ?:
-				       text_number(gauge.figure.watts, 0).chars,
-			       text_joules(gauge.figure.uj, 1).chars);
+				       text_number(gauge.drawn.watts, 0).chars,
+			       text_joules(gauge.drawn.uj, 1).chars);
 	return text;
 }
 
@@ -136,9 +136,12 @@ TEST(the_total_is_steady_however_the_samples_fall)
 	on_battery(1);
 	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
 		on_battery(samples[i]);
-		EXPECT_CLOSE(60, snapshot_book(now, BOOK_TOTAL, false).watts);
 		EXPECT_CLOSE(
-			55, snapshot_book(now, BOOK_UNATTRIBUTED, false).watts);
+			60,
+			snapshot_consumption(now, ACCOUNT_TOTAL, false).watts);
+		EXPECT_CLOSE(55, snapshot_consumption(now, ACCOUNT_UNATTRIBUTED,
+						      false)
+					 .watts);
 		EXPECT_CLOSE(60, watts("system"));
 		EXPECT_STREQ("", summary_notice(now, NOTICE_COARSE).chars);
 	}

@@ -24,14 +24,14 @@ static double watts_of(pid_t pid)
 	return watts(use_of(pid));
 }
 
-static double book(enum book which)
+static double watts_in(enum machine_account which)
 {
-	return snapshot_book(now, which, false).watts;
+	return snapshot_consumption(now, which, false).watts;
 }
 
-static uint64_t book_uj(enum book which)
+static uint64_t uj_in(enum machine_account which)
 {
-	return snapshot_book(now, which, false).uj;
+	return snapshot_consumption(now, which, false).uj;
 }
 
 static bool has_notice(const char *words)
@@ -52,10 +52,10 @@ TEST(one_snapshot_has_joules_but_no_watts)
 	add_domain("", 0, 2, 110);
 	finish();
 	EXPECT_UNKNOWN(watts_of(10));
-	EXPECT_UNKNOWN(now->domains[0].figure.watts);
-	for (int i = 0; i < BOOKS; i++)
-		EXPECT_UNKNOWN(book(i));
-	EXPECT_EQ(110 * JOULE, book_uj(BOOK_TOTAL));
+	EXPECT_UNKNOWN(now->domains[0].drawn.watts);
+	for (int i = 0; i < MACHINE_ACCOUNTS; i++)
+		EXPECT_UNKNOWN(watts_in(i));
+	EXPECT_EQ(110 * JOULE, uj_in(ACCOUNT_TOTAL));
 }
 
 TEST(watts_cover_the_last_interval)
@@ -71,10 +71,10 @@ TEST(watts_cover_the_last_interval)
 	EXPECT_CLOSE(5, watts_of(10));
 	EXPECT_CLOSE(0, watts_of(11));
 	EXPECT_EQ(SECOND, use_of(10)->gain[MEASURE_RUNTIME_NS]);
-	EXPECT_CLOSE(10, book(BOOK_TOTAL));
-	EXPECT_CLOSE(5, book(BOOK_PROCESSES));
-	EXPECT_CLOSE(5, book(BOOK_IDLE));
-	EXPECT_CLOSE(0, book(BOOK_OTHER));
+	EXPECT_CLOSE(10, watts_in(ACCOUNT_TOTAL));
+	EXPECT_CLOSE(5, watts_in(ACCOUNT_PROCESSES));
+	EXPECT_CLOSE(5, watts_in(ACCOUNT_IDLE));
+	EXPECT_CLOSE(0, watts_in(ACCOUNT_OTHER));
 }
 
 TEST(a_reused_pid_starts_from_nothing)
@@ -96,7 +96,7 @@ TEST(an_old_task_seen_for_the_first_time_makes_no_spike)
 	add(1, 10, 0, 1000);
 	finish();
 	EXPECT_UNKNOWN(watts_of(10));
-	EXPECT_CLOSE(0, book(BOOK_PROCESSES));
+	EXPECT_CLOSE(0, watts_in(ACCOUNT_PROCESSES));
 }
 
 TEST(exited_watts_leave_out_what_rows_have_shown)
@@ -107,10 +107,10 @@ TEST(exited_watts_leave_out_what_rows_have_shown)
 	/* It drew 2 J more, short processes 6 J, and one without a row 4 J. */
 	begin(4, 1008);
 	finish();
-	EXPECT_CLOSE(4, book(BOOK_EXITED));
-	EXPECT_CLOSE(2, book(BOOK_OTHER));
-	EXPECT_EQ(1008 * JOULE, book_uj(BOOK_EXITED));
-	EXPECT_EQ(4 * JOULE, book_uj(BOOK_OTHER));
+	EXPECT_CLOSE(4, watts_in(ACCOUNT_EXITED));
+	EXPECT_CLOSE(2, watts_in(ACCOUNT_OTHER));
+	EXPECT_EQ(1008 * JOULE, uj_in(ACCOUNT_EXITED));
+	EXPECT_EQ(4 * JOULE, uj_in(ACCOUNT_OTHER));
 }
 
 TEST(the_end_of_a_process_without_a_row_makes_no_spike)
@@ -119,7 +119,7 @@ TEST(the_end_of_a_process_without_a_row_makes_no_spike)
 	finish();
 	begin(0, 1002);
 	finish();
-	EXPECT_CLOSE(1, book(BOOK_EXITED));
+	EXPECT_CLOSE(1, watts_in(ACCOUNT_EXITED));
 }
 
 TEST(rows_ahead_of_the_totals_make_nothing_negative)
@@ -130,9 +130,9 @@ TEST(rows_ahead_of_the_totals_make_nothing_negative)
 	begin(20, 0);
 	add(1, 10, 0, 21);
 	finish();
-	EXPECT_EQ(0, book_uj(BOOK_OTHER));
-	EXPECT_CLOSE(0, book(BOOK_OTHER));
-	EXPECT_CLOSE(0, book(BOOK_EXITED));
+	EXPECT_EQ(0, uj_in(ACCOUNT_OTHER));
+	EXPECT_CLOSE(0, watts_in(ACCOUNT_OTHER));
+	EXPECT_CLOSE(0, watts_in(ACCOUNT_EXITED));
 }
 
 TEST(an_interval_without_length_has_no_watts)
@@ -145,7 +145,7 @@ TEST(an_interval_without_length_has_no_watts)
 	add(1, 10, 0, 11);
 	finish();
 	EXPECT_UNKNOWN(watts_of(10));
-	EXPECT_UNKNOWN(book(BOOK_TOTAL));
+	EXPECT_UNKNOWN(watts_in(ACCOUNT_TOTAL));
 }
 
 TEST(a_domain_is_timed_by_its_own_readings)
@@ -156,11 +156,11 @@ TEST(a_domain_is_timed_by_its_own_readings)
 	begin(0, 0);
 	add_domain("", 0, 4, 40);
 	finish();
-	EXPECT_CLOSE(10, now->domains[0].figure.watts);
+	EXPECT_CLOSE(10, now->domains[0].drawn.watts);
 	begin(0, 0);
 	add_domain("", 0, 4, 40);
 	finish();
-	EXPECT_CLOSE(10, now->domains[0].figure.watts);
+	EXPECT_CLOSE(10, now->domains[0].drawn.watts);
 }
 
 TEST(a_stale_counter_has_no_watts_nor_has_its_catching_up)
@@ -172,18 +172,18 @@ TEST(a_stale_counter_has_no_watts_nor_has_its_catching_up)
 		add_domain("", 1, 2 * i, i == 3 ? 500 : 10);
 		finish();
 		EXPECT_EQ(i == 2, has_notice("1 of 2 packages"));
-		EXPECT_UNKNOWN(now->domains[1].figure.watts);
-		EXPECT_UNKNOWN(book(BOOK_TOTAL));
+		EXPECT_UNKNOWN(now->domains[1].drawn.watts);
+		EXPECT_UNKNOWN(watts_in(ACCOUNT_TOTAL));
 	}
-	EXPECT_CLOSE(5, now->domains[0].figure.watts);
+	EXPECT_CLOSE(5, now->domains[0].drawn.watts);
 }
 
-TEST(an_unseen_floor_and_a_slow_counter_are_noticed)
+TEST(unknown_idle_power_and_a_slow_counter_are_noticed)
 {
 	begin(0, 0);
 	now->packages[1].floor_uw[ETOP_CLASS_CPU] = ETOP_ABSENT;
 	finish();
-	EXPECT_TRUE(has_notice("idle floor"));
+	EXPECT_TRUE(has_notice("Idle power"));
 	EXPECT_TRUE(has_notice("floor_cpu_mw=MW."));
 	begin(0, 0);
 	finish();
@@ -192,7 +192,7 @@ TEST(an_unseen_floor_and_a_slow_counter_are_noticed)
 	EXPECT_TRUE(has_notice("every 1 s"));
 }
 
-TEST(an_estimated_floor_is_noticed_with_a_remedy_that_can_work)
+TEST(estimated_idle_power_is_noticed_with_a_remedy_that_can_work)
 {
 	begin(0, 0);
 	now->packages[1].floor_uw[ETOP_CLASS_CPU] = ETOP_ABSENT;
@@ -209,23 +209,23 @@ TEST(an_estimated_floor_is_noticed_with_a_remedy_that_can_work)
 
 TEST(calibration_is_suggested_for_unsure_processes_that_hardly_sleep)
 {
-	struct account *hog;
+	struct account *cpu_bound;
 
 	for (uint64_t joules = 100; joules <= 120; joules += 20) {
 		begin(joules, 0);
 		add(1, 10, 0, joules);
 		finish();
 	}
-	hog = now->processes.rows;
+	cpu_bound = now->processes.rows;
 	now->info.learning = now->packages[0].pausable = 1;
-	hog->use.uncertainty_uj = 30 * JOULE;
+	cpu_bound->use.uncertainty_uj = 30 * JOULE;
 	EXPECT_FALSE(has_notice("calibrate"));
-	hog->use.gain[MEASURE_WAKEUPS] = 2;
+	cpu_bound->use.gain[MEASURE_WAKEUPS] = 2;
 	EXPECT_TRUE(has_notice("calibrate"));
 	now->packages[0].pausable = 0;
 	EXPECT_FALSE(has_notice("calibrate"));
 	now->packages[0].pausable = 1;
-	hog->use.uncertainty_uj = JOULE;
+	cpu_bound->use.uncertainty_uj = JOULE;
 	EXPECT_FALSE(has_notice("calibrate"));
 }
 
@@ -272,7 +272,7 @@ TEST(ended_processes_carry_only_the_watts_of_this_interval)
 	begin(0, 1510);
 	add_exit(2, "cc1", 0, 1004, 1);
 	add_exit(3, "cc1", 3, 6, 1);
-	add_exit(4, "cc1", 1, 500, 1); /* its last bill came a frame late */
+	add_exit(4, "cc1", 1, 500, 1); /* its last charge came a frame late */
 	finish();
 	ASSERT_EQ(1, now->ended.count);
 	ended = now->ended.rows;
@@ -301,7 +301,7 @@ TEST(a_process_that_ends_while_it_is_read_counts_once)
 	EXPECT_CLOSE(1, watts(&now->ended.rows[0].use));
 }
 
-TEST(the_ended_pass_to_the_heir_of_their_heir)
+TEST(the_ended_pass_to_their_nearest_living_ancestor)
 {
 	begin(0, 5);
 	add_exit(3, "cc1", 0, 5, 2);
@@ -456,11 +456,11 @@ TEST(cheap_names_push_out_no_expensive_program_and_stay_in_the_sum)
 	EXPECT_EQ(5036, ended_joules(NULL));
 }
 
-TEST(a_program_with_many_heirs_keeps_its_total)
+TEST(a_program_with_many_ancestors_keeps_its_total)
 {
 	begin(0, 5000);
-	for (uint64_t heir = 1; heir <= 5000; heir++)
-		add_exit(10000 + heir, "cc1", 0, 1, heir);
+	for (uint64_t ancestor = 1; ancestor <= 5000; ancestor++)
+		add_exit(10000 + ancestor, "cc1", 0, 1, ancestor);
 	finish();
 	EXPECT_GE(MOST_ENDED_GROUPS, now->ended.count);
 	EXPECT_EQ(5000, ended_joules("cc1"));
@@ -512,7 +512,7 @@ TEST(a_reset_starts_every_sum_from_zero)
 	add_domain("", 0, 2, 610);
 	finish();
 	snapshot_reset(now);
-	EXPECT_EQ(0, book_uj(BOOK_TOTAL));
+	EXPECT_EQ(0, uj_in(ACCOUNT_TOTAL));
 	begin(104, 506);
 	add(1, 10, 0, 104);
 	add_exit(2, "task", 0, 206, 1);
@@ -521,12 +521,12 @@ TEST(a_reset_starts_every_sum_from_zero)
 	finish();
 	EXPECT_EQ(4 * JOULE, use_of(10)->sum[MEASURE_UJ]);
 	EXPECT_EQ(6 * JOULE, now->ended.rows[0].use.sum[MEASURE_UJ]);
-	EXPECT_EQ(10 * JOULE, book_uj(BOOK_TASKS));
-	EXPECT_EQ(20 * JOULE, now->domains[0].figure.uj);
+	EXPECT_EQ(10 * JOULE, uj_in(ACCOUNT_TASKS));
+	EXPECT_EQ(20 * JOULE, now->domains[0].drawn.uj);
 	EXPECT_EQ(ETOP_CONFIDENCE_HIGH, use_confidence(use_of(10)));
 }
 
-TEST(the_floor_is_shared_by_interval_so_no_bill_falls)
+TEST(idle_energy_is_shared_by_interval_so_no_sum_falls)
 {
 	begin(10, 0);
 	add(1, 10, 0, 10);
@@ -539,15 +539,15 @@ TEST(the_floor_is_shared_by_interval_so_no_bill_falls)
 	finish();
 	EXPECT_EQ(20 * JOULE, use_energy(use_of(10)->sum, MEASURE_UJ, true));
 	EXPECT_EQ(1010 * JOULE, use_energy(use_of(11)->sum, MEASURE_UJ, true));
-	EXPECT_EQ(0, snapshot_book(now, BOOK_IDLE, true).uj);
-	EXPECT_CLOSE(505, snapshot_book(now, BOOK_TASKS, true).watts);
+	EXPECT_EQ(0, snapshot_consumption(now, ACCOUNT_IDLE, true).uj);
+	EXPECT_CLOSE(505, snapshot_consumption(now, ACCOUNT_TASKS, true).watts);
 
-	/* With no one to bill, it is not lost either. */
+	/* With no one to charge, it is not lost either. */
 	begin(1010, 0);
 	add(1, 10, 0, 10);
 	add(2, 11, 0, 1000);
 	finish();
-	EXPECT_CLOSE(5, snapshot_book(now, BOOK_OTHER, true).watts);
+	EXPECT_CLOSE(5, snapshot_consumption(now, ACCOUNT_OTHER, true).watts);
 }
 
 TEST(a_step_lasts_until_the_counter_moves)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Names stay text, and figures stay exact. */
+/* Names stay text, and numbers stay exact. */
 #define _GNU_SOURCE
 #include <locale.h>
 #include <math.h>

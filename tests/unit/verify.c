@@ -18,7 +18,7 @@ static const double watts[LOADS] = { 1.2, 1.7, 3.2, 2.6 };
 static const double cpu_s[LOADS] = { 1.2, 1.4, 1.3, 1.5 };
 static struct experiment experiment;
 
-/* The loads are billed the truth, which has the awake power once. */
+/* The loads are charged the truth, which has base active power once. */
 static void conduct(double speed)
 {
 	for (int i = 0; i < REPEATS; i++) {
@@ -33,7 +33,7 @@ static void conduct(double speed)
 			repeat->alone[id].joules =
 				(watts[id] + AWAKE_WATTS) / 2;
 			repeat->alone[id].effort = (struct effort){ 0.5, 500 };
-			repeat->together[id].billed_joules = joules;
+			repeat->together[id].charged_joules = joules;
 			repeat->together[id].effort =
 				(struct effort){ cpu_s[id],
 						 1000 * speed * cpu_s[id] };
@@ -56,19 +56,19 @@ TEST(awake_power_is_expected_once)
 	EXPECT_OUTCOME(OUTCOME_PASSED, "are those");
 }
 
-TEST(a_change_of_frequency_is_allowed_for_and_adds_doubt)
+TEST(a_change_of_frequency_is_allowed_for_and_adds_uncertainty)
 {
 	conduct(0.9);
 	EXPECT_TRUE(judge(&experiment).etop_error.mean < 0.001);
-	EXPECT_TRUE(judge(&experiment).doubt > 1);
+	EXPECT_TRUE(judge(&experiment).uncertainty > 1);
 }
 
-TEST(a_split_by_cpu_time_fails)
+TEST(attribution_by_cpu_time_fails)
 {
 	conduct(1);
 	for (int i = 0; i < REPEATS; i++)
 		for (int id = 0; id < LOADS; id++)
-			experiment.repeats[i].together[id].billed_joules =
+			experiment.repeats[i].together[id].charged_joules =
 				4.7 * cpu_s[id];
 	EXPECT_OUTCOME(OUTCOME_FAILED, "are not those");
 }
@@ -78,8 +78,8 @@ TEST(right_shares_of_too_little_fail)
 	conduct(1);
 	for (int i = 0; i < REPEATS; i++)
 		for (int id = 0; id < LOADS; id++)
-			experiment.repeats[i].together[id].billed_joules /= 2;
-	EXPECT_OUTCOME(OUTCOME_FAILED, "not billed");
+			experiment.repeats[i].together[id].charged_joules /= 2;
+	EXPECT_OUTCOME(OUTCOME_FAILED, "not charged");
 }
 
 TEST(unsteady_solo_runs_neither_pass_nor_fail)
@@ -129,11 +129,11 @@ TEST(each_load_runs_under_a_new_name)
 	}
 }
 
-static char folder[] = "/tmp/powercap-XXXXXX";
+static char directory[] = "/tmp/powercap-XXXXXX";
 
 static void set(const char *zone, const char *attribute, const char *value)
 {
-	struct text path = text_format("%s/intel-rapl%s", folder, zone);
+	struct text path = text_format("%s/intel-rapl%s", directory, zone);
 	FILE *file;
 
 	mkdir(path.chars, 0700);
@@ -146,7 +146,7 @@ TEST(powercap_zones_are_named_unwrapped_and_unrounded)
 {
 	struct powercap powercap;
 
-	ASSERT_NE(NULL, mkdtemp(folder));
+	ASSERT_NE(NULL, mkdtemp(directory));
 	set(":0", "name", "package-1-die-2");
 	set(":0:0", "name", "dram");
 	set(":0:0", "max_energy_range_uj", "65712999613");
@@ -154,10 +154,10 @@ TEST(powercap_zones_are_named_unwrapped_and_unrounded)
 	set(":0:1", "name", "uncore");
 	set(":1", "name", "psys-1");
 	set("-mmio:0", "name", "package-0");
-	powercap = powercap_open(folder);
+	powercap = powercap_open(directory);
 	set(":0:0", "energy_uj", "989701187"); /* 65,536,000 counts on */
 	powercap_read(&powercap);
-	remove_folder(folder);
+	remove_folder(directory);
 
 	ASSERT_EQ(4, powercap.count);
 	EXPECT_STREQ("package-1-die-2", powercap.zones[0].name.chars);

@@ -102,13 +102,13 @@ TEST(rows_add_up_to_the_header)
 		enum view_id view = i / 2;
 		bool shared = i % 2;
 		double own = 0, watts = 0, uj = 0;
-		struct figure header;
+		struct consumption header;
 
 		outline(text_format("--view=%s%s", views[view].name,
 				    shared ? " --share-idle" : "")
 				.chars);
-		header = snapshot_book(
-			now, view == VIEW_CORES ? BOOK_TOTAL : BOOK_TASKS,
+		header = snapshot_consumption(
+			now, view == VIEW_CORES ? ACCOUNT_TOTAL : ACCOUNT_TASKS,
 			shared);
 		EXPECT_CLOSE(view == VIEW_CORES || shared ? 55 : 50,
 			     header.watts);
@@ -125,7 +125,7 @@ TEST(rows_add_up_to_the_header)
 	}
 }
 
-TEST(a_row_has_every_figure)
+TEST(a_row_has_every_value)
 {
 	struct row *web;
 

@@ -9,7 +9,7 @@
 
 #include <json-c/json.h>
 
-/* Each is null for an absent figure, NaN or NULL. */
+/* Each is null for an absent value, NaN or NULL. */
 json_object *jsonl_joules(uint64_t uj);
 json_object *jsonl_number(double number);
 json_object *jsonl_count(uint64_t count);

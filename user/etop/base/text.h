@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Names and figures as text. A name may hold any bytes. */
+/* Names and numbers as text. A name may hold any bytes. */
 #ifndef ETOP_TEXT_H
 #define ETOP_TEXT_H
 

@@ -12,7 +12,7 @@ const struct health_count health_counts[HEALTH_COUNTS] = {
 	{ HEALTH(read_errors, "Reads of a counter that faulted") },
 	{ HEALTH(jumps, "Impossible steps of a counter, which were left out") },
 	{ HEALTH(stalls, "Times that a counter stood still for 3 s") },
-	{ HEALTH(lost_runs, "Runs of tasks that could not be billed") },
+	{ HEALTH(lost_runs, "Runs of tasks that could not be charged") },
 	{ HEALTH(late_tasks, "Tasks born when no account was ready") },
 	{ HEALTH(lost_cgroups, "Times that cgroups changed too fast") },
 	{ TIME(loaded, "Time for which the module has been loaded") },

@@ -32,7 +32,7 @@ void keep_latest_programs(struct snapshot *snapshot)
 	snapshot->program_count = kept;
 }
 
-/* Each becomes an account that stands for many ended processes, and has no heir. */
+/* Each becomes an account for many ended processes, with no living ancestor. */
 static void add_programs(struct account_list *list,
 			 const struct snapshot *snapshot)
 {

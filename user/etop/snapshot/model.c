@@ -7,11 +7,14 @@
 #include "model.h"
 #include "base/util.h"
 
-const char *const book_names[BOOKS] = {
-	[BOOK_TOTAL] = "total",		[BOOK_TASKS] = "tasks",
-	[BOOK_IDLE] = "idle",		[BOOK_UNATTRIBUTED] = "unattributed",
-	[BOOK_PROCESSES] = "processes", [BOOK_EXITED] = "exited",
-	[BOOK_OTHER] = "other",
+const char *const account_names[MACHINE_ACCOUNTS] = {
+	[ACCOUNT_TOTAL] = "total",
+	[ACCOUNT_TASKS] = "tasks",
+	[ACCOUNT_IDLE] = "idle",
+	[ACCOUNT_UNATTRIBUTED] = "unattributed",
+	[ACCOUNT_PROCESSES] = "processes",
+	[ACCOUNT_EXITED] = "exited",
+	[ACCOUNT_OTHER] = "other",
 };
 
 const char other_names[16] = "(other names)";
@@ -28,10 +31,10 @@ static uint64_t most(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
-/* Zero, unless the figure is absent. */
-static uint64_t nothing_of(uint64_t figure)
+/* Zero, unless the value is absent. */
+static uint64_t nothing_of(uint64_t value)
 {
-	return figure == ETOP_ABSENT ? figure : 0;
+	return value == ETOP_ABSENT ? value : 0;
 }
 
 void account_sort(struct account_list *list,
@@ -85,17 +88,17 @@ static void rate_domains(struct snapshot *now, const struct snapshot *before)
 		uint64_t gain = excess(domain->uj, old->domain.uj);
 
 		if (gain != ETOP_ABSENT)
-			row->figure.uj = old->figure.uj + gain;
+			row->drawn.uj = old->drawn.uj + gain;
 		if (is_stale(now, domain->package) ||
 		    is_stale(before, domain->package))
 			continue;
-		/* A resting package is read less often than we ask. */
+		/* An idle package is read less often than we ask. */
 		if (domain->time_ns == old->domain.time_ns)
-			row->figure.watts = old->figure.watts;
+			row->drawn.watts = old->drawn.watts;
 		else
-			row->figure.watts = etop_joules(gain) /
-					    seconds_between(old->domain.time_ns,
-							    domain->time_ns);
+			row->drawn.watts = etop_joules(gain) /
+					   seconds_between(old->domain.time_ns,
+							   domain->time_ns);
 	}
 }
 
@@ -166,20 +169,20 @@ static uint64_t rate_list(struct account_list *list,
 }
 
 /*
- * Each interval's floor goes by that interval's bills, so that no sum ever
- * falls. What came before the first goes by the bills until then. Rows are read
- * after the totals, and may have gained more than those.
+ * Each interval's idle energy is shared by that interval's charges, so that no
+ * sum ever falls. Idle energy from before the first interval is shared by the
+ * charges until then. Rows are read after the totals, and may have gained more.
  */
-static void share_floor(struct account_list *list, uint64_t gained_uj,
-			const struct snapshot *now)
+static void share_idle(struct account_list *list, uint64_t gained_uj,
+		       const struct snapshot *now)
 {
-	const struct use *tasks = &now->books[BOOK_TASKS].use;
+	const struct use *tasks = &now->machine[ACCOUNT_TASKS].use;
 	uint64_t whole = most(gained_uj, or_zero(tasks->gain[MEASURE_UJ]));
 
 	for (size_t i = 0; i < list->count; i++) {
 		struct use *use = &list->rows[i].use;
 
-		for (int m = MEASURE_CPU_FLOOR_UJ; m <= MEASURE_DRAM_FLOOR_UJ;
+		for (int m = MEASURE_CPU_IDLE_UJ; m <= MEASURE_DRAM_IDLE_UJ;
 		     m++) {
 			use->gain[m] = portion(tasks->gain[m],
 					       use->gain[MEASURE_UJ], whole);
@@ -193,44 +196,45 @@ static void share_floor(struct account_list *list, uint64_t gained_uj,
 	}
 }
 
-/* The books */
+/* The machine's accounts */
 
-static void read_book(struct account *book, const struct etop_energy *energy)
+static void read_account(struct account *account,
+			 const struct etop_energy *energy)
 {
-	book->read[MEASURE_UJ] = plus(book->read[MEASURE_UJ], energy->uj);
+	account->read[MEASURE_UJ] = plus(account->read[MEASURE_UJ], energy->uj);
 	for (int i = 0; i < ETOP_CLASSES; i++)
-		book->read[MEASURE_CPU_UJ + i] = plus(
-			book->read[MEASURE_CPU_UJ + i], energy->class_uj[i]);
+		account->read[MEASURE_CPU_UJ + i] = plus(
+			account->read[MEASURE_CPU_UJ + i], energy->class_uj[i]);
 }
 
-static void rate_machine_books(struct snapshot *now,
-			       const struct snapshot *before)
+static void rate_machine(struct snapshot *now, const struct snapshot *before)
 {
 	const struct etop_totals *totals = &now->totals;
-	struct account *books = now->books, *tasks = &books[BOOK_TASKS];
+	struct account *machine = now->machine,
+		       *tasks = &machine[ACCOUNT_TASKS];
 
-	for (int book = 0; book < BOOKS; book++) {
-		use_clear(&books[book].use);
-		memcpy(books[book].read, books[book].use.sum,
-		       sizeof(books[book].read));
+	for (int id = 0; id < MACHINE_ACCOUNTS; id++) {
+		use_clear(&machine[id].use);
+		memcpy(machine[id].read, machine[id].use.sum,
+		       sizeof(machine[id].read));
 	}
-	read_book(&books[BOOK_TOTAL], &totals->total);
-	read_book(tasks, &totals->live);
-	read_book(tasks, &totals->exited);
-	read_book(&books[BOOK_IDLE], &totals->idle);
-	read_book(&books[BOOK_UNATTRIBUTED], &totals->unattributed);
-	tasks->read[MEASURE_CPU_FLOOR_UJ] =
+	read_account(&machine[ACCOUNT_TOTAL], &totals->total);
+	read_account(tasks, &totals->live);
+	read_account(tasks, &totals->exited);
+	read_account(&machine[ACCOUNT_IDLE], &totals->idle);
+	read_account(&machine[ACCOUNT_UNATTRIBUTED], &totals->unattributed);
+	tasks->read[MEASURE_CPU_IDLE_UJ] =
 		totals->idle.class_uj[ETOP_CLASS_CPU];
-	tasks->read[MEASURE_DRAM_FLOOR_UJ] =
+	tasks->read[MEASURE_DRAM_IDLE_UJ] =
 		totals->idle.class_uj[ETOP_CLASS_DRAM];
 
-	for (int book = 0; book <= BOOK_UNATTRIBUTED; book++)
-		rate(&books[book],
-		     before->processes.taken ? &before->books[book] : NULL,
+	for (int id = 0; id <= ACCOUNT_UNATTRIBUTED; id++)
+		rate(&machine[id],
+		     before->processes.taken ? &before->machine[id] : NULL,
 		     ETOP_ABSENT, now);
 }
 
-/* Takes so much out of the rest, with the floor that goes with it. */
+/* Moves @uj from @rest to @part, and the other measures in proportion. */
 static void carve(uint64_t part[MEASURES], uint64_t rest[MEASURES], uint64_t uj)
 {
 	uint64_t whole = rest[MEASURE_UJ];
@@ -245,14 +249,15 @@ static void carve(uint64_t part[MEASURES], uint64_t rest[MEASURES], uint64_t uj)
  * A process that ends takes its whole life's joules to "exited", but only what
  * no row has shown yet was drawn in this interval.
  */
-static void rate_task_books(struct snapshot *now, const struct snapshot *before)
+static void rate_task_totals(struct snapshot *now,
+			     const struct snapshot *before)
 {
-	struct use *processes = &now->books[BOOK_PROCESSES].use;
-	struct use *exited = &now->books[BOOK_EXITED].use;
-	struct use *other = &now->books[BOOK_OTHER].use;
+	struct use *processes = &now->machine[ACCOUNT_PROCESSES].use;
+	struct use *exited = &now->machine[ACCOUNT_EXITED].use;
+	struct use *other = &now->machine[ACCOUNT_OTHER].use;
 	uint64_t exited_uj = now->totals.exited.uj, shown_by_gone_rows;
 
-	*other = now->books[BOOK_TASKS].use;
+	*other = now->machine[ACCOUNT_TASKS].use;
 	for (int m = 0; m < MEASURES; m++) {
 		processes->sum[m] = nothing_of(other->sum[m]);
 		processes->gain[m] = nothing_of(other->gain[m]);
@@ -261,10 +266,10 @@ static void rate_task_books(struct snapshot *now, const struct snapshot *before)
 		use_add(processes, &now->processes.rows[i].use);
 	use_subtract(other, processes);
 
-	shown_by_gone_rows =
-		excess(or_zero(before->books[BOOK_PROCESSES].use.lifetime_uj),
-		       or_zero(processes->lifetime_uj) -
-			       or_zero(processes->gain[MEASURE_UJ]));
+	shown_by_gone_rows = excess(
+		or_zero(before->machine[ACCOUNT_PROCESSES].use.lifetime_uj),
+		or_zero(processes->lifetime_uj) -
+			or_zero(processes->gain[MEASURE_UJ]));
 	carve(exited->gain, other->gain,
 	      excess(excess(exited_uj, before->totals.exited.uj),
 		     shown_by_gone_rows));
@@ -278,7 +283,7 @@ static void rate_task_books(struct snapshot *now, const struct snapshot *before)
  */
 static double unsampled_watts(const struct snapshot *snapshot)
 {
-	const uint64_t *gain = snapshot->books[BOOK_TOTAL].use.gain;
+	const uint64_t *gain = snapshot->machine[ACCOUNT_TOTAL].use.gain;
 	double lack = 0;
 
 	for (int class = ETOP_CLASS_GPU; class <= ETOP_CLASS_OTHER; class ++) {
@@ -292,25 +297,26 @@ static double unsampled_watts(const struct snapshot *snapshot)
 	return lack;
 }
 
-struct figure snapshot_book(const struct snapshot *snapshot, enum book book,
-			    bool floor_shared)
+struct consumption snapshot_consumption(const struct snapshot *snapshot,
+					enum machine_account id,
+					bool idle_shared)
 {
-	const struct use *tasks = &snapshot->books[BOOK_TASKS].use;
-	const struct use *use = &snapshot->books[book].use;
-	uint64_t sum = use_energy(use->sum, MEASURE_UJ, floor_shared);
-	uint64_t gain = use_energy(use->gain, MEASURE_UJ, floor_shared);
-	bool of_tasks = book == BOOK_TASKS || book >= BOOK_PROCESSES;
+	const struct use *tasks = &snapshot->machine[ACCOUNT_TASKS].use;
+	const struct use *use = &snapshot->machine[id].use;
+	uint64_t sum = use_energy(use->sum, MEASURE_UJ, idle_shared);
+	uint64_t gain = use_energy(use->gain, MEASURE_UJ, idle_shared);
+	bool of_tasks = id == ACCOUNT_TASKS || id >= ACCOUNT_PROCESSES;
 	double watts;
 
-	if (book == BOOK_IDLE && floor_shared) {
-		sum = excess(sum, or_zero(use_floor(tasks->sum)));
-		gain = excess(gain, or_zero(use_floor(tasks->gain)));
+	if (id == ACCOUNT_IDLE && idle_shared) {
+		sum = excess(sum, or_zero(use_idle(tasks->sum)));
+		gain = excess(gain, or_zero(use_idle(tasks->gain)));
 	}
 	watts = etop_joules(gain) /
 		(of_tasks ? snapshot->task_seconds : snapshot->machine_seconds);
-	if (book == BOOK_TOTAL || book == BOOK_UNATTRIBUTED)
+	if (id == ACCOUNT_TOTAL || id == ACCOUNT_UNATTRIBUTED)
 		watts += unsampled_watts(snapshot);
-	return (struct figure){ sum, watts < 0 ? 0 : watts };
+	return (struct consumption){ sum, watts < 0 ? 0 : watts };
 }
 
 /* Ended processes */
@@ -332,7 +338,7 @@ static void hold_early_exits(struct snapshot *now,
 	exits->count = kept;
 }
 
-static int by_heir_user_and_name(const void *left, const void *right)
+static int by_ancestor_user_and_name(const void *left, const void *right)
 {
 	const struct etop_task *a = &((const struct account *)left)->task;
 	const struct etop_task *b = &((const struct account *)right)->task;
@@ -355,12 +361,12 @@ static void merge_ended(struct account_list *ended)
 {
 	size_t kept = 0;
 
-	account_sort(ended, by_heir_user_and_name);
+	account_sort(ended, by_ancestor_user_and_name);
 	for (size_t i = 0; i < ended->count; i++) {
 		const struct account *row = &ended->rows[i];
 		struct account *last = &ended->rows[kept ? kept - 1 : 0];
 
-		if (kept && !by_heir_user_and_name(last, row)) {
+		if (kept && !by_ancestor_user_and_name(last, row)) {
 			use_add(&last->use, &row->use);
 			last->ended += row->ended;
 			last->task.end_ns =
@@ -373,8 +379,8 @@ static void merge_ended(struct account_list *ended)
 }
 
 /*
- * The cheapest groups lose their heirs, which joins those of one program. If that
- * is not enough, the cheapest lose their names, and at last their rows.
+ * The cheapest groups forget their ancestors, which merges a program's groups.
+ * If that is not enough, the cheapest lose their names, and at last their rows.
  */
 static void bound_ended(struct account_list *ended)
 {
@@ -396,14 +402,15 @@ static void bound_ended(struct account_list *ended)
 	}
 }
 
-/* Whoever took the heir's energy has taken this too. */
-static void pass_to_next_heir(struct account *account,
-			      const struct account_list *exits)
+/* If its nearest living ancestor has ended too, the next one takes over. */
+static void pass_to_next_ancestor(struct account *account,
+				  const struct account_list *exits)
 {
-	const struct account *heir = account_find(exits, account->task.heir_id);
+	const struct account *ancestor =
+		account_find(exits, account->task.heir_id);
 
-	if (heir)
-		account->task.heir_id = heir->task.heir_id;
+	if (ancestor)
+		account->task.heir_id = ancestor->task.heir_id;
 }
 
 static void remember_exits(struct snapshot *now, const struct snapshot *before)
@@ -424,11 +431,11 @@ static void remember_exits(struct snapshot *now, const struct snapshot *before)
 	if (!now->exits.count && !now->missed.count)
 		return;
 
-	/* An heir has the lower id, so one pass takes each to a living one. */
+	/* An ancestor has the lower id, so one pass finds a living one. */
 	for (size_t i = 0; i < now->exits.count; i++)
-		pass_to_next_heir(&now->exits.rows[i], &now->exits);
+		pass_to_next_ancestor(&now->exits.rows[i], &now->exits);
 	for (size_t i = 0; i < ended->count; i++)
-		pass_to_next_heir(&ended->rows[i], &now->exits);
+		pass_to_next_ancestor(&ended->rows[i], &now->exits);
 
 	for (size_t i = 0; i < now->exits.count; i++) {
 		struct account *account = account_append(ended);
@@ -521,8 +528,8 @@ static void rate_cgroups(struct snapshot *now, struct snapshot *before)
 		rate_own_part(&list->rows[i],
 			      account_find(old, list->rows[i].id));
 	if (list->count)
-		share_floor(list, or_zero(list->rows[0].use.gain[MEASURE_UJ]),
-			    now);
+		share_idle(list, or_zero(list->rows[0].use.gain[MEASURE_UJ]),
+			   now);
 }
 
 /* A whole snapshot */
@@ -565,7 +572,7 @@ void snapshot_finish(struct snapshot *now, struct snapshot *before)
 	time_interval(now, before);
 	rate_domains(now, before);
 	tree_find_watts(&now->tree, &before->tree);
-	rate_machine_books(now, before);
+	rate_machine(now, before);
 	hold_early_exits(now, before);
 
 	exits_uj = rate_list(&now->exits, &before->processes, now, before) +
@@ -573,14 +580,14 @@ void snapshot_finish(struct snapshot *now, struct snapshot *before)
 	free(shown.rows);
 	gained_uj = exits_uj +
 		    rate_list(&now->processes, &before->processes, now, before);
-	share_floor(&now->exits, gained_uj, now);
-	share_floor(&now->missed, gained_uj, now);
-	share_floor(&now->processes, gained_uj, now);
+	share_idle(&now->exits, gained_uj, now);
+	share_idle(&now->missed, gained_uj, now);
+	share_idle(&now->processes, gained_uj, now);
 	gained_uj = exits_uj +
 		    rate_list(&now->threads, &before->threads, now, before);
-	share_floor(&now->threads, gained_uj, now);
+	share_idle(&now->threads, gained_uj, now);
 
-	rate_task_books(now, before);
+	rate_task_totals(now, before);
 	remember_exits(now, before);
 	rate_cgroups(now, before);
 	rate_list(&now->cores, &before->cores, now, before);
@@ -605,11 +612,11 @@ void snapshot_reset(struct snapshot *snapshot)
 	};
 
 	snapshot->reset_ns = snapshot->totals.now_ns;
-	reset_accounts(snapshot->books, BOOKS);
+	reset_accounts(snapshot->machine, MACHINE_ACCOUNTS);
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		reset_accounts(lists[i]->rows, lists[i]->count);
 	for (size_t i = 0; i < snapshot->domain_count; i++)
-		snapshot->domains[i].figure.uj = 0;
+		snapshot->domains[i].drawn.uj = 0;
 	for (size_t i = 0; i < snapshot->tree.count; i++)
 		snapshot->tree.rows[i].zero_uj =
 			or_zero(snapshot->tree.rows[i].device.uj);

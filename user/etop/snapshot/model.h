@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Snapshots of the module's figures, and the rates between two of them. This
+ * Snapshots of the module's accounts, and the rates between two of them. This
  * neither asks the module nor prints. A rate that is not known is NaN.
  */
 #ifndef ETOP_MODEL_H
@@ -13,7 +13,7 @@
 #define ENDED_GROUPS_KEPT 3072 /* the most expensive, when there are too many */
 #define MOST_REMOVED_CGROUPS 1024
 
-/* Anything that is billed, followed from one snapshot to the next. */
+/* Anything that is charged, followed from one snapshot to the next. */
 struct account {
 	uint64_t id;
 	uint64_t born_ns;
@@ -40,28 +40,40 @@ struct account_list {
 	bool taken;
 };
 
-/* TOTAL = TASKS + IDLE + UNATTRIBUTED, and TASKS = the last three. */
-enum book {
-	BOOK_TOTAL,
-	BOOK_TASKS,
-	BOOK_IDLE,
-	BOOK_UNATTRIBUTED,
-	BOOK_PROCESSES,
-	BOOK_EXITED,
-	BOOK_OTHER, /* live processes without a row, as in another container */
-	BOOKS
+/*
+ * The accounts of the whole machine. TOTAL = TASKS + IDLE + UNATTRIBUTED, and
+ * TASKS is the sum of the last three.
+ */
+enum machine_account {
+	ACCOUNT_TOTAL,
+	ACCOUNT_TASKS,
+	ACCOUNT_IDLE,
+	ACCOUNT_UNATTRIBUTED,
+	ACCOUNT_PROCESSES,
+	ACCOUNT_EXITED,
+	ACCOUNT_OTHER, /* live processes without a row, as in another container */
+	MACHINE_ACCOUNTS
 };
 
-extern const char *const book_names[BOOKS];
+#define BOOK_TOTAL ACCOUNT_TOTAL /* transitional */
+#define BOOK_TASKS ACCOUNT_TASKS /* transitional */
+#define BOOK_IDLE ACCOUNT_IDLE /* transitional */
+#define BOOK_UNATTRIBUTED ACCOUNT_UNATTRIBUTED /* transitional */
+#define MEASURE_CPU_FLOOR_UJ MEASURE_CPU_IDLE_UJ /* transitional */
+#define MEASURE_DRAM_FLOOR_UJ MEASURE_DRAM_IDLE_UJ /* transitional */
+#define snapshot_floorless_packages /* transitional */ \
+	snapshot_unknown_idle_packages /* transitional */
+extern const char *const account_names[MACHINE_ACCOUNTS];
 
-struct figure {
+/* The energy so far, and the power in the last interval. */
+struct consumption {
 	uint64_t uj;
 	double watts;
 };
 
 struct domain_row {
 	struct etop_domain domain;
-	struct figure figure;
+	struct consumption drawn;
 };
 
 /* From one move of a package's counter to the next. */
@@ -91,10 +103,13 @@ struct snapshot {
 	struct etop_cursor program_cursor;
 
 	/* The rest is worked out by snapshot_finish(). */
-	struct account_list ended; /* all exits, by heir, user and name */
+	struct account_list ended; /* exits, by ancestor, user and name */
 	struct account_list missed; /* the lost exits, by user and name */
 	struct account_list early; /* exits that the totals do not hold yet */
-	struct account books[BOOKS];
+	union { /* transitional */
+		struct account machine[MACHINE_ACCOUNTS];
+		struct account books[MACHINE_ACCOUNTS]; /* transitional */
+	}; /* transitional */
 	double seconds; /* since the one before */
 	double task_seconds; /* the same, unless no counter moved */
 	double machine_seconds; /* the same, unless some counter stood still */
@@ -128,7 +143,7 @@ bool snapshot_add_step(struct snapshot *snapshot, int package,
 		       const struct etop_sample *to);
 
 /*
- * Works out the books and rates of a filled snapshot, and sorts its lists by
+ * Works out the sums and rates of a filled snapshot, and sorts its lists by
  * id. The one before has been through this too, or is empty; it gives up its
  * memory of what has ended.
  */
@@ -137,9 +152,10 @@ void snapshot_finish(struct snapshot *snapshot, struct snapshot *before);
 /* Starts all sums again from zero, in this snapshot and those that follow. */
 void snapshot_reset(struct snapshot *snapshot);
 
-/* With the floor shared, it moves from BOOK_IDLE to the books of tasks. */
-struct figure snapshot_book(const struct snapshot *snapshot, enum book book,
-			    bool floor_shared);
+/* With @idle_shared, idle energy moves from ACCOUNT_IDLE to those of tasks. */
+struct consumption snapshot_consumption(const struct snapshot *snapshot,
+					enum machine_account id,
+					bool idle_shared);
 
 /* In a list that is sorted by id. NULL if there is none. */
 const struct account *account_find(const struct account_list *list,
@@ -147,8 +163,8 @@ const struct account *account_find(const struct account_list *list,
 
 size_t snapshot_stale_packages(const struct snapshot *snapshot);
 
-/* Those that are metered, but whose idle floor has not been seen. */
-size_t snapshot_floorless_packages(const struct snapshot *snapshot);
+/* Counts the packages that are metered, but whose idle power is unknown. */
+size_t snapshot_unknown_idle_packages(const struct snapshot *snapshot);
 
 /* For the model's own files. */
 struct account *account_append(struct account_list *list);

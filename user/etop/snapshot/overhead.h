@@ -10,7 +10,7 @@
 /* Each is NaN if it is not known. */
 struct overhead {
 	/* In percent of one CPU, since the module loaded. */
-	double all, switching, ticking, billing;
+	double all, switching, ticking, accounting;
 	double each_switch_ns, each_read_ns;
 };
 
@@ -27,13 +27,13 @@ static inline struct overhead overhead_of(const struct etop_info *info)
 		.switching =
 			100 * overhead_per(info->switch_ns, info->loaded_ns),
 		.ticking = 100 * overhead_per(info->tick_ns, info->loaded_ns),
-		.billing =
+		.accounting =
 			100 * overhead_per(info->billing_ns, info->loaded_ns),
 		.each_switch_ns = overhead_per(info->switch_ns, info->switches),
 		.each_read_ns = overhead_per(info->read_ns, info->reads),
 	};
 
-	cost.all = cost.switching + cost.ticking + cost.billing;
+	cost.all = cost.switching + cost.ticking + cost.accounting;
 	return cost;
 }
 

@@ -141,7 +141,7 @@ static bool worth_rereading(struct etop *etop, const struct etop_totals *first)
 }
 
 /*
- * A process that has just exited is in no list until its last bill. That is
+ * A process that has just exited is in no list until its last charge. That is
  * worth a short wait; past it, its watts merely go without a name.
  */
 static void await_exits(struct etop *etop)
@@ -306,7 +306,7 @@ void sampler_count_from_load(struct sampler *sampler)
 {
 	struct snapshot *now = &sampler->now;
 
-	gain_all(now->books, BOOKS);
+	gain_all(now->machine, MACHINE_ACCOUNTS);
 	gain_all(now->processes.rows, now->processes.count);
 	gain_all(now->exits.rows, now->exits.count);
 	gain_all(now->cgroups.rows, now->cgroups.count);

@@ -40,7 +40,7 @@ int sampler_take(struct sampler *sampler);
 
 /*
  * For a snapshot that had none before it: takes all since the module loaded as
- * the gain of its books, processes and cgroups. It still has no watts.
+ * the gain of its accounts. It still has no watts.
  */
 void sampler_count_from_load(struct sampler *sampler);
 

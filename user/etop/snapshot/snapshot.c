@@ -174,7 +174,7 @@ size_t snapshot_stale_packages(const struct snapshot *snapshot)
 	return count;
 }
 
-size_t snapshot_floorless_packages(const struct snapshot *snapshot)
+size_t snapshot_unknown_idle_packages(const struct snapshot *snapshot)
 {
 	size_t count = 0;
 

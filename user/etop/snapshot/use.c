@@ -38,24 +38,24 @@ void use_subtract(struct use *restrict use, const struct use *restrict part)
 	}
 }
 
-uint64_t use_floor(const uint64_t measures[MEASURES])
+uint64_t use_idle(const uint64_t measures[MEASURES])
 {
-	return plus(measures[MEASURE_CPU_FLOOR_UJ],
-		    measures[MEASURE_DRAM_FLOOR_UJ]);
+	return plus(measures[MEASURE_CPU_IDLE_UJ],
+		    measures[MEASURE_DRAM_IDLE_UJ]);
 }
 
 uint64_t use_energy(const uint64_t measures[MEASURES], enum measure which,
-		    bool with_floor)
+		    bool with_idle)
 {
 	uint64_t uj = measures[which];
 
-	if (!with_floor || uj == ETOP_ABSENT)
+	if (!with_idle || uj == ETOP_ABSENT)
 		return uj;
 	if (which == MEASURE_CPU_UJ)
-		return plus(uj, measures[MEASURE_CPU_FLOOR_UJ]);
+		return plus(uj, measures[MEASURE_CPU_IDLE_UJ]);
 	if (which == MEASURE_DRAM_UJ)
-		return plus(uj, measures[MEASURE_DRAM_FLOOR_UJ]);
-	return which == MEASURE_UJ ? plus(uj, use_floor(measures)) : uj;
+		return plus(uj, measures[MEASURE_DRAM_IDLE_UJ]);
+	return which == MEASURE_UJ ? plus(uj, use_idle(measures)) : uj;
 }
 
 int use_confidence(const struct use *use)

@@ -19,9 +19,9 @@ enum measure {
 	MEASURE_DRAM_UJ,
 	MEASURE_GPU_UJ,
 	MEASURE_OTHER_UJ,
-	/* Its part of the idle floor, which those above leave out. */
-	MEASURE_CPU_FLOOR_UJ,
-	MEASURE_DRAM_FLOOR_UJ,
+	/* Its share of idle energy, which those above leave out. */
+	MEASURE_CPU_IDLE_UJ,
+	MEASURE_DRAM_IDLE_UJ,
 	MEASURE_CHILDREN_UJ,
 	MEASURE_RUNTIME_NS,
 	MEASURE_WAKEUPS,
@@ -46,23 +46,23 @@ static inline uint64_t plus(uint64_t a, uint64_t b)
 }
 
 /* Never negative, and absent if either is. */
-static inline uint64_t excess(uint64_t figure, uint64_t over)
+static inline uint64_t excess(uint64_t value, uint64_t over)
 {
-	if (figure == ETOP_ABSENT || over == ETOP_ABSENT)
+	if (value == ETOP_ABSENT || over == ETOP_ABSENT)
 		return ETOP_ABSENT;
-	return figure > over ? figure - over : 0;
+	return value > over ? value - over : 0;
 }
 
-/* So much of a figure, rounded down, and never more than all of it. */
-static inline uint64_t portion(uint64_t figure, uint64_t part, uint64_t whole)
+/* @value times @part / @whole, rounded down, and never more than @value. */
+static inline uint64_t portion(uint64_t value, uint64_t part, uint64_t whole)
 {
-	if (figure == ETOP_ABSENT || part == ETOP_ABSENT)
+	if (value == ETOP_ABSENT || part == ETOP_ABSENT)
 		return ETOP_ABSENT;
 	if (!or_zero(whole))
 		return 0;
 	if (part >= whole)
-		return figure;
-	return (uint64_t)((unsigned __int128)figure * part / whole);
+		return value;
+	return (uint64_t)((unsigned __int128)value * part / whole);
 }
 
 /* Nanoseconds as seconds, or hertz as gigahertz. NaN if it is absent. */
@@ -78,12 +78,12 @@ void use_add(struct use *use, const struct use *more);
 /* Stops at zero. What is left has no known uncertainty. */
 void use_subtract(struct use *use, const struct use *part);
 
-/* The part of the idle floor in a use's sum or gain. */
-uint64_t use_floor(const uint64_t measures[MEASURES]);
+/* The share of idle energy in a use's sum or gain. */
+uint64_t use_idle(const uint64_t measures[MEASURES]);
 
-/* One of the first five measures, with its part of the floor or without. */
+/* One of the first five measures, with or without its share of idle energy. */
 uint64_t use_energy(const uint64_t measures[MEASURES], enum measure which,
-		    bool with_floor);
+		    bool with_idle);
 
 /* An enum etop_confidence, or -1. */
 int use_confidence(const struct use *use);

@@ -87,11 +87,11 @@ static void print_cost(const struct etop_info *info)
 	struct overhead cost = overhead_of(info);
 
 	printf(FACT
-	       "%s%% of one CPU: switches %s%%, ticks %s%%, billing %s%%\n",
+	       "%s%% of one CPU: switches %s%%, ticks %s%%, accounting %s%%\n",
 	       "Cost", text_number(cost.all, 3).chars,
 	       text_number(cost.switching, 3).chars,
 	       text_number(cost.ticking, 3).chars,
-	       text_number(cost.billing, 3).chars);
+	       text_number(cost.accounting, 3).chars);
 	printf(FACT "%s ns a switch, %s ns a reading of the counters\n", "",
 	       text_number(cost.each_switch_ns, 0).chars,
 	       text_number(cost.each_read_ns, 0).chars);
@@ -109,9 +109,9 @@ static int print_health(struct etop *etop)
 	       count_text(info.missed_ticks).chars);
 	printf(FACT "%s\n", "Learning", yes_no(info.learning));
 	if (info.floor_estimated == 1)
-		printf(FACT "%s\n", "Floor (~)", IDLE_ESTIMATE_NOTE);
+		printf(FACT "%s\n", "Idle power", IDLE_ESTIMATE_NOTE);
 	printf(FACT "%s\n", "Modelled",
-	       info.modelled == 1 ? "yes: figures include a model's estimates" :
+	       info.modelled == 1 ? "yes: results include a model's estimates" :
 				    "no");
 	printf(FACT
 	       "%s read errors, %s jumps, %s stalls, %s lost runs, %s late tasks\n",
@@ -126,7 +126,8 @@ static int print_health(struct etop *etop)
 	return 0;
 }
 
-static struct text floor_text(const struct etop_package *package, int class)
+static struct text idle_power_text(const struct etop_package *package,
+				   int class)
 {
 	uint64_t estimate = package->floor_estimate_uw[class];
 
@@ -142,13 +143,13 @@ static int print_packages(struct etop *etop)
 	int got;
 
 	printf("\n%7s %6s %4s %12s %12s %12s %5s %8s\n", "PACKAGE", "SOCKET",
-	       "CPUS", "UPDATE_NS", "CPU_FLOOR_W", "DRAM_FLOOR_W", "STALE",
+	       "CPUS", "UPDATE_NS", "CPU_IDLE_W", "DRAM_IDLE_W", "STALE",
 	       "FILTERED");
 	while ((got = etop_next_package(etop, &cursor, &row, sizeof(row))) > 0)
 		printf("%7d %6d %4d %12s %12s %12s %5s %8s\n", row.index,
 		       row.socket, row.cpus, count_text(row.update_ns).chars,
-		       floor_text(&row, ETOP_CLASS_CPU).chars,
-		       floor_text(&row, ETOP_CLASS_DRAM).chars,
+		       idle_power_text(&row, ETOP_CLASS_CPU).chars,
+		       idle_power_text(&row, ETOP_CLASS_DRAM).chars,
 		       yes_no(row.stale), yes_no(row.filtered));
 	return got;
 }
@@ -173,7 +174,7 @@ static int print_signals(struct etop *etop)
 	int got;
 
 	putchar('\n');
-	printf(format, "PACKAGE", "CPU_AWAKE_W", "DRAM_AWAKE_W", "SIGNALS");
+	printf(format, "PACKAGE", "CPU_BASE_W", "DRAM_BASE_W", "SIGNALS");
 	while ((got = etop_next_package(etop, &cursor, &row, sizeof(row))) > 0)
 		printf(format, count_text(row.index).chars,
 		       text_joules(row.awake_uw[ETOP_CLASS_CPU], 3).chars,

@@ -17,15 +17,15 @@
 #define TOGETHER_PARTS 4.0
 #define PARTS (2 * IDLE_PARTS + LOADS * ALONE_PARTS + TOGETHER_PARTS)
 
-/* For the package to come to rest after processes have started or ended. */
-#define CALM_DOWN_S 0.03
+/* For the package to become idle after processes have started or ended. */
+#define SETTLE_S 0.03
 
 /* What a phase came to. */
 struct phase {
 	double seconds;
 	double joules; /* by the package's counters */
 	struct effort efforts[LOADS];
-	double billed_joules[LOADS];
+	double charged_joules[LOADS];
 };
 
 static int must(int result)
@@ -100,7 +100,7 @@ void lab_close(struct lab *lab)
 	free(lab->powercap.zones);
 }
 
-/* What tasks can be billed for, straight from the counters of the package. */
+/* What tasks can be charged for, straight from the counters of the package. */
 static struct phase read_package(struct lab *lab)
 {
 	struct phase reading = { 0 };
@@ -138,7 +138,7 @@ static double machine_busy_s(void)
 	       (idle + waiting) / (double)sysconf(_SC_CLK_TCK);
 }
 
-static double billed_joules(struct lab *lab, const struct worker *worker)
+static double charged_joules(struct lab *lab, const struct worker *worker)
 {
 	double joules;
 
@@ -156,10 +156,10 @@ static struct phase run_phase(struct lab *lab, int first, int end,
 
 	for (int id = first; id < end; id++)
 		workers[id] = worker_hire(&lab->loads[id]);
-	sleep_s(CALM_DOWN_S);
+	sleep_s(SETTLE_S);
 	before = read_package(lab);
 	for (int id = first; id < end; id++)
-		before.billed_joules[id] = billed_joules(lab, &workers[id]);
+		before.charged_joules[id] = charged_joules(lab, &workers[id]);
 	lab->other_cpu_s -= machine_busy_s();
 
 	for (int id = first; id < end; id++)
@@ -175,8 +175,8 @@ static struct phase run_phase(struct lab *lab, int first, int end,
 	lab->watched_s += phase.seconds;
 	for (int id = first; id < end; id++) {
 		phase.efforts[id] = efforts[id];
-		phase.billed_joules[id] = billed_joules(lab, &workers[id]) -
-					  before.billed_joules[id];
+		phase.charged_joules[id] = charged_joules(lab, &workers[id]) -
+					   before.charged_joules[id];
 		lab->other_cpu_s -= efforts[id].cpu_s;
 		worker_dismiss(&workers[id]);
 	}
@@ -205,7 +205,8 @@ static struct repeat run_repeat(struct lab *lab, double part_s)
 		repeat.alone[id].joules =
 			alone[id].joules - idle * alone[id].seconds;
 		repeat.alone[id].effort = alone[id].efforts[id];
-		repeat.together[id].billed_joules = together.billed_joules[id];
+		repeat.together[id].charged_joules =
+			together.charged_joules[id];
 		repeat.together[id].effort = together.efforts[id];
 	}
 	repeat.together_joules = together.joules - idle * together.seconds;

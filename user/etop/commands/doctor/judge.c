@@ -8,8 +8,8 @@
 /* Power goes as a load's speed to some power from 1 to 3. */
 #define SPEED_LAW 2
 
-/* One figure for each load. */
-struct figures {
+/* One value for each load. */
+struct per_load {
 	double of[LOADS];
 };
 
@@ -29,34 +29,34 @@ static void finish(struct spread *spread)
 	spread->deviation = sqrt(fabs(squares) / (REPEATS - 1));
 }
 
-static double sum(struct figures figures)
+static double sum(struct per_load values)
 {
 	double total = 0;
 
 	for (int id = 0; id < LOADS; id++)
-		total += figures.of[id];
+		total += values.of[id];
 	return total;
 }
 
-static struct figures shares(struct figures figures)
+static struct per_load shares(struct per_load values)
 {
-	double total = sum(figures);
+	double total = sum(values);
 
 	for (int id = 0; id < LOADS; id++)
-		figures.of[id] *= 100 / total;
-	return figures;
+		values.of[id] *= 100 / total;
+	return values;
 }
 
-static double share_error(struct figures one, struct figures other)
+static double share_error(struct per_load one, struct per_load other)
 {
 	for (int id = 0; id < LOADS; id++)
 		one.of[id] = fabs(one.of[id] - other.of[id]);
 	return sum(one);
 }
 
-static struct figures alone_watts(const struct repeat *repeat)
+static struct per_load alone_watts(const struct repeat *repeat)
 {
-	struct figures watts;
+	struct per_load watts;
 
 	for (int id = 0; id < LOADS; id++)
 		watts.of[id] = repeat->alone[id].joules /
@@ -72,9 +72,9 @@ static double speed_ratio(const struct repeat *repeat, int id)
 	return together.steps / together.cpu_s / (alone.steps / alone.cpu_s);
 }
 
-static struct figures cpu_seconds(const struct repeat *repeat)
+static struct per_load cpu_seconds(const struct repeat *repeat)
 {
-	struct figures seconds;
+	struct per_load seconds;
 
 	for (int id = 0; id < LOADS; id++)
 		seconds.of[id] = repeat->together[id].effort.cpu_s;
@@ -82,13 +82,14 @@ static struct figures cpu_seconds(const struct repeat *repeat)
 }
 
 /*
- * Alone, each load paid all the power of being awake. Together they pay it
- * once, and the counters tell how much that saves. It is saved by run time.
+ * Alone, each load drew the whole base active power. Together they draw it
+ * once, and the counters tell how much that saves. They share the saving by
+ * run time.
  */
-static struct figures expect(const struct repeat *repeat, struct figures watts,
-			     double speed_law)
+static struct per_load expect(const struct repeat *repeat,
+			      struct per_load watts, double speed_law)
 {
-	struct figures seconds = cpu_seconds(repeat), joules;
+	struct per_load seconds = cpu_seconds(repeat), joules;
 	double saved_watts;
 
 	for (int id = 0; id < LOADS; id++)
@@ -101,7 +102,7 @@ static struct figures expect(const struct repeat *repeat, struct figures watts,
 }
 
 /* The standard error of the mean watts, and that of the law of speed. */
-static double doubt(const struct repeat *repeat, struct figures watts)
+static double uncertainty(const struct repeat *repeat, struct per_load watts)
 {
 	double noise =
 		share_error(expect(repeat, watts, SPEED_LAW),
@@ -113,14 +114,14 @@ static double doubt(const struct repeat *repeat, struct figures watts)
 }
 
 static void compare(struct judgement *judgement, const struct repeat *repeat,
-		    struct figures watts)
+		    struct per_load watts)
 {
-	struct figures by[SHARE_SOURCES], billed;
+	struct per_load by[SHARE_SOURCES], charged;
 
 	for (int id = 0; id < LOADS; id++)
-		billed.of[id] = repeat->together[id].billed_joules;
+		charged.of[id] = repeat->together[id].charged_joules;
 	by[SHARE_EXPECTED] = expect(repeat, watts, SPEED_LAW);
-	by[SHARE_ETOP] = shares(billed);
+	by[SHARE_ETOP] = shares(charged);
 	by[SHARE_CPU_TIME] = shares(cpu_seconds(repeat));
 
 	for (int id = 0; id < LOADS; id++) {
@@ -132,8 +133,8 @@ static void compare(struct judgement *judgement, const struct repeat *repeat,
 	    share_error(by[SHARE_ETOP], by[SHARE_EXPECTED]));
 	add(&judgement->cpu_time_error,
 	    share_error(by[SHARE_CPU_TIME], by[SHARE_EXPECTED]));
-	add(&judgement->billed, 100 * sum(billed) / repeat->together_joules);
-	judgement->doubt += doubt(repeat, watts) / REPEATS;
+	add(&judgement->charged, 100 * sum(charged) / repeat->together_joules);
+	judgement->uncertainty += uncertainty(repeat, watts) / REPEATS;
 }
 
 /* Why no verdict can be had from this experiment, or NULL. */
@@ -141,7 +142,7 @@ static const char *flaw(const struct judgement *judgement,
 			const struct experiment *experiment)
 {
 	if (experiment->other_cpus > MOST_OTHER_CPUS)
-		return "the machine is busy: stop other work and try again";
+		return "the machine is busy: stop other programs and try again";
 	if (experiment->update_s > SLOWEST_UPDATE_S)
 		return "the counter moves too seldom to follow the bursts";
 	for (int id = 0; id < LOADS; id++) {
@@ -150,27 +151,29 @@ static const char *flaw(const struct judgement *judgement,
 		if (!(watts.mean > watts.deviation))
 			return "a load does not stand out from the idle machine";
 	}
-	return isfinite(judgement->doubt) ? NULL : "a load did not get to run";
+	return isfinite(judgement->uncertainty) ? NULL :
+						  "a load did not get to run";
 }
 
 static enum outcome decide(const struct judgement *judgement,
 			   const char **reason)
 {
-	double surely_wrong = MOST_SHARE_ERROR + 2 * judgement->doubt;
-	struct spread billed = judgement->billed;
+	double surely_wrong = MOST_SHARE_ERROR + 2 * judgement->uncertainty;
+	struct spread charged = judgement->charged;
 
-	if (!(fabs(billed.mean - 100) <=
-	      MOST_BILLED_ERROR + billed.deviation)) {
-		*reason = "the loads were not billed what they drew above idle";
+	if (!(fabs(charged.mean - 100) <=
+	      MOST_CHARGED_ERROR + charged.deviation)) {
+		*reason =
+			"the loads were not charged what they drew above idle";
 		return OUTCOME_FAILED;
 	}
 	if (!(judgement->etop_error.mean <= surely_wrong)) {
 		*reason = "etop's shares are not those of the solo runs";
 		return OUTCOME_FAILED;
 	}
-	if (judgement->doubt > MOST_SHARE_ERROR ||
+	if (judgement->uncertainty > MOST_SHARE_ERROR ||
 	    judgement->etop_error.mean > MOST_SHARE_ERROR) {
-		*reason = "the solo runs are too unsure: try a longer run";
+		*reason = "the solo runs are too uncertain: try a longer run";
 		return OUTCOME_INCONCLUSIVE;
 	}
 	if (judgement->cpu_time_error.mean <= surely_wrong) {
@@ -185,7 +188,7 @@ struct judgement judge(const struct experiment *experiment)
 {
 	const struct repeat *repeats = experiment->repeats;
 	struct judgement judgement = { .outcome = OUTCOME_INCONCLUSIVE };
-	struct figures watts;
+	struct per_load watts;
 
 	for (int id = 0; id < LOADS; id++) {
 		struct spread *spread = &judgement.loads[id].alone_watts;
@@ -205,7 +208,7 @@ struct judgement judge(const struct experiment *experiment)
 	}
 	finish(&judgement.etop_error);
 	finish(&judgement.cpu_time_error);
-	finish(&judgement.billed);
+	finish(&judgement.charged);
 
 	judgement.reason = flaw(&judgement, experiment);
 	if (!judgement.reason)

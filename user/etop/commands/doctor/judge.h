@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * From what the loads drew alone and together to a verdict on the split. This
+ * From what the loads drew alone and together to a verdict on attribution. This
  * neither measures nor prints. Shares and errors are in percent.
  */
 #ifndef ETOP_JUDGE_H
@@ -11,7 +11,7 @@
 #define REPEATS 5
 
 #define MOST_SHARE_ERROR 5.0
-#define MOST_BILLED_ERROR 20.0
+#define MOST_CHARGED_ERROR 20.0
 #define MOST_OTHER_CPUS 0.1
 #define SLOWEST_UPDATE_S 0.01
 
@@ -21,7 +21,7 @@ struct repeat {
 		struct effort effort;
 	} alone[LOADS];
 	struct {
-		double billed_joules;
+		double charged_joules;
 		struct effort effort;
 	} together[LOADS];
 	double together_joules; /* by the counters, above idle */
@@ -59,8 +59,8 @@ struct judgement {
 		struct spread shares[SHARE_SOURCES];
 	} loads[LOADS];
 	struct spread etop_error, cpu_time_error;
-	struct spread billed; /* in percent of together_joules */
-	double doubt; /* the share error that the expected shares may have */
+	struct spread charged; /* in percent of together_joules */
+	double uncertainty; /* the share error of the expected shares */
 	enum outcome outcome;
 	const char *reason;
 };

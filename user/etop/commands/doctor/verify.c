@@ -165,15 +165,15 @@ static void print_errors(const struct judgement *judged, double other_cpus)
 	       spread_text(judged->etop_error, 1).chars, MOST_SHARE_ERROR);
 	printf(FACT "%s\n", "  CPU time",
 	       spread_text(judged->cpu_time_error, 1).chars);
-	printf(FACT "%s (the solo runs' own error)\n", "  Doubt",
-	       text_number(judged->doubt, 1).chars);
-	printf("\n" FACT "%s%% of what the loads drew above idle\n", "Billed",
-	       spread_text(judged->billed, 1).chars);
-	printf(FACT "%.2f CPUs (limit %.2f)\n", "Other work", other_cpus,
+	printf(FACT "%s (the solo runs' own error)\n", "  Uncertainty",
+	       text_number(judged->uncertainty, 1).chars);
+	printf("\n" FACT "%s%% of what the loads drew above idle\n", "Charged",
+	       spread_text(judged->charged, 1).chars);
+	printf(FACT "%.2f CPUs (limit %.2f)\n", "Other tasks", other_cpus,
 	       MOST_OTHER_CPUS);
 }
 
-static int conclude(struct verdict totals, struct verdict split)
+static int conclude(struct verdict totals, struct verdict attribution)
 {
 	static const char *const words[] = {
 		[OUTCOME_PASSED] = "passed",
@@ -185,10 +185,12 @@ static int conclude(struct verdict totals, struct verdict split)
 	       totals.outcome == OUTCOME_INCONCLUSIVE ? "not compared" :
 							words[totals.outcome],
 	       totals.reason);
-	printf(FACT "%s: %s\n", "Split", words[split.outcome], split.reason);
-	if (totals.outcome == OUTCOME_FAILED || split.outcome == OUTCOME_FAILED)
+	printf(FACT "%s: %s\n", "Attribution", words[attribution.outcome],
+	       attribution.reason);
+	if (totals.outcome == OUTCOME_FAILED ||
+	    attribution.outcome == OUTCOME_FAILED)
 		return EXIT_FAILURE;
-	return split.outcome == OUTCOME_PASSED ? 0 : EXIT_INCONCLUSIVE;
+	return attribution.outcome == OUTCOME_PASSED ? 0 : EXIT_INCONCLUSIVE;
 }
 
 int verify(struct etop *etop, bool simulated, double seconds)

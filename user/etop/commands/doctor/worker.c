@@ -17,7 +17,7 @@
 /* Uneven, so that loads keep in step neither with each other nor a counter. */
 #define SHORTEST_S 0.004
 #define LONGEST_BURST_S 0.012
-#define LONGEST_REST_S 0.028
+#define LONGEST_SLEEP_S 0.028
 
 static double random_s(double longest_s)
 {
@@ -32,7 +32,7 @@ static struct effort run_bursts(const struct load *load, double seconds)
 	do {
 		double burst_end_s;
 
-		sleep_s(random_s(LONGEST_REST_S));
+		sleep_s(random_s(LONGEST_SLEEP_S));
 		burst_end_s =
 			clock_s(CLOCK_MONOTONIC) + random_s(LONGEST_BURST_S);
 		do {

@@ -4,10 +4,10 @@
 #include "columns.h"
 #include "commands/describe.h"
 
-static void add_figure(json_object *object, struct figure figure)
+static void add_consumption(json_object *object, struct consumption drawn)
 {
-	jsonl_add(object, "joules", jsonl_joules(figure.uj));
-	jsonl_add(object, "watts", jsonl_number(figure.watts));
+	jsonl_add(object, "joules", jsonl_joules(drawn.uj));
+	jsonl_add(object, "watts", jsonl_number(drawn.watts));
 }
 
 static void add_machine(json_object *root, const struct batch *batch,
@@ -32,11 +32,12 @@ static void add_machine(json_object *root, const struct batch *batch,
 	}
 
 	/* "processes" is the list itself. */
-	for (int book = 0; book < BOOKS; book++)
-		if (book != BOOK_PROCESSES)
-			add_figure(jsonl_add(root, book_names[book],
-					     jsonl_object()),
-				   snapshot_book(snapshot, book, shared));
+	for (int id = 0; id < MACHINE_ACCOUNTS; id++)
+		if (id != ACCOUNT_PROCESSES)
+			add_consumption(jsonl_add(root, account_names[id],
+						  jsonl_object()),
+					snapshot_consumption(snapshot, id,
+							     shared));
 
 	array = jsonl_add(root, "domains", jsonl_array());
 	for (size_t i = 0; i < snapshot->domain_count; i++) {
@@ -44,7 +45,7 @@ static void add_machine(json_object *root, const struct batch *batch,
 		json_object *object = jsonl_append(array, jsonl_object());
 
 		jsonl_add(object, "name", jsonl_string(row->domain.name));
-		add_figure(object, row->figure);
+		add_consumption(object, row->drawn);
 	}
 	jsonl_add(root, "devices", tree_devices_json(&snapshot->tree));
 	jsonl_add(root, "battery_seconds",
@@ -87,10 +88,10 @@ static void add_view(json_object *root, struct batch *batch,
 		     const struct snapshot *snapshot, enum view_id view)
 {
 	struct column_list list = batch_columns(batch, view, views[view].data);
-	typeof(*lists_of_the_gone) *split = &lists_of_the_gone[view];
+	typeof(*lists_of_the_gone) *lists = &lists_of_the_gone[view];
 	json_object *all = jsonl_add(root, views[view].name, jsonl_array());
 	json_object *gone =
-		split->name ? jsonl_add(root, split->name, jsonl_array()) :
+		lists->name ? jsonl_add(root, lists->name, jsonl_array()) :
 			      NULL;
 	struct table *table = &batch->table;
 
@@ -99,9 +100,9 @@ static void add_view(json_object *root, struct batch *batch,
 		struct row *row = table->shown[place];
 		json_object *object;
 
-		if (!gone || (row->kind == split->living && !row->removed))
+		if (!gone || (row->kind == lists->living && !row->removed))
 			object = jsonl_append(all, jsonl_object());
-		else if (row->kind == split->gone)
+		else if (row->kind == lists->gone)
 			object = jsonl_append(gone, jsonl_object());
 		else
 			continue;

@@ -9,16 +9,16 @@
 #include "cells.h"
 #include "columns.h"
 
-#define FIGURE_FORMAT "%-16s %8s %13s%s%s\n"
+#define CONSUMPTION_FORMAT "%-16s %8s %13s%s%s\n"
 #define JOULES_WIDTH 13
 #define DECIMALS 3
 
-static void write_figure(FILE *file, const char *name, struct figure figure,
-			 const char *state)
+static void write_consumption(FILE *file, const char *name,
+			      struct consumption drawn, const char *state)
 {
-	fprintf(file, FIGURE_FORMAT, name,
-		text_number(figure.watts, DECIMALS).chars,
-		text_joules(figure.uj, DECIMALS).chars, state ? " " : "",
+	fprintf(file, CONSUMPTION_FORMAT, name,
+		text_number(drawn.watts, DECIMALS).chars,
+		text_joules(drawn.uj, DECIMALS).chars, state ? " " : "",
 		state ?: "");
 }
 
@@ -42,13 +42,14 @@ static void write_summary(const struct batch *batch,
 			fprintf(file, "%s\n", notice.chars);
 	}
 
-	fprintf(file, "\n" FIGURE_FORMAT, "", "WATTS", "JOULES", "", "");
-	for (int book = 0; book <= BOOK_UNATTRIBUTED; book++)
-		write_figure(file, book_names[book],
-			     snapshot_book(snapshot, book, shared), NULL);
+	fprintf(file, "\n" CONSUMPTION_FORMAT, "", "WATTS", "JOULES", "", "");
+	for (int id = 0; id <= ACCOUNT_UNATTRIBUTED; id++)
+		write_consumption(file, account_names[id],
+				  snapshot_consumption(snapshot, id, shared),
+				  NULL);
 	fputc('\n', file);
 	for (size_t place = 0; summary_next_gauge(snapshot, &place, &gauge);)
-		write_figure(file, gauge.name, gauge.figure, gauge.state);
+		write_consumption(file, gauge.name, gauge.drawn, gauge.state);
 	if (*battery.chars)
 		fprintf(file, "%s\n", battery.chars);
 	fputc('\n', file);
@@ -67,7 +68,7 @@ static int width_of(enum column_id id, bool last)
 	return width;
 }
 
-static struct text figure_text(const struct table *table, enum value_type type,
+static struct text number_text(const struct table *table, enum value_type type,
 			       struct value value)
 {
 	switch (type) {
@@ -107,7 +108,7 @@ static void write_cell(FILE *file, const struct table *table, struct row *row,
 
 	if (!column_is_text(id)) {
 		fprintf(file, "%*s", width,
-			figure_text(table, columns[id].type, value).chars);
+			number_text(table, columns[id].type, value).chars);
 		return;
 	}
 	if (id == COLUMN_NAME && row->parent)

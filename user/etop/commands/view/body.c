@@ -131,7 +131,7 @@ static void draw_heading(struct screen *screen, const struct layout *layout,
 		int x = pen.x, end = x + layout->widths[i];
 		int length = (int)strlen(column->title);
 
-		/* A scaled figure's usual unit ends short of its column. */
+		/* A scaled value's usual unit ends short of its column. */
 		if (column->type == TYPE_WATTS || column->type == TYPE_JOULES)
 			put_until(&pen, style,
 				  end - most(length, 2) - (length < 7 ? 2 : 0));
@@ -173,7 +173,7 @@ static enum style grade_style(uint64_t grade)
 {
 	return grade == ETOP_CONFIDENCE_HIGH   ? STYLE_TASKS :
 	       grade == ETOP_CONFIDENCE_MEDIUM ? STYLE_NOTICE :
-						 STYLE_REST;
+						 STYLE_UNATTRIBUTED;
 }
 
 static void draw_cell(struct pen pen, const struct table *table,
@@ -195,12 +195,12 @@ static void draw_cell(struct pen pen, const struct table *table,
 	pen.right = least(pen.right, pen.x + width);
 	switch (columns[id].type) {
 	case TYPE_WATTS:
-		put_figure(&pen, id == COLUMN_WATTS ? strong : style,
+		put_scaled(&pen, id == COLUMN_WATTS ? strong : style,
 			   scaled_watts(value.number));
 		break;
 	case TYPE_JOULES:
-		pen.x += width - FIGURE_WIDTH;
-		put_figure(&pen, style, scaled_joules(value.integer));
+		pen.x += width - SCALED_WIDTH;
+		put_scaled(&pen, style, scaled_joules(value.integer));
 		break;
 	case TYPE_DECIMAL:
 	case TYPE_SECONDS:
@@ -236,8 +236,8 @@ static void draw_cell(struct pen pen, const struct table *table,
 				   value.integer ? "yes" : "no");
 		break;
 	default:
-		/* A figure that is too long may overlap, but is never cut. */
-		pen.right += FIGURE_WIDTH;
+		/* A number that is too long may overlap, but is never cut. */
+		pen.right += SCALED_WIDTH;
 		if (value.integer != ETOP_ABSENT)
 			put_format(&pen, style, "%*" PRIu64, width,
 				   value.integer);

@@ -38,18 +38,18 @@ struct unit {
 };
 
 /* The first unit in which it has at most three digits, or else the last. */
-static struct text scaled(double figure, const struct unit *unit,
+static struct text scaled(double value, const struct unit *unit,
 			  const char *base)
 {
 	double count;
 
-	if (isnan(figure))
+	if (isnan(value))
 		return text_format("-");
-	if (figure == 0)
+	if (value == 0)
 		return text_format("0 %s", base);
-	while (figure / unit->size >= 999.5 && unit[1].name)
+	while (value / unit->size >= 999.5 && unit[1].name)
 		unit++;
-	count = figure / unit->size;
+	count = value / unit->size;
 	return text_format("%.*f %s", (count < 99.95) + (count < 9.995), count,
 			   unit->name);
 }
@@ -72,15 +72,15 @@ struct text scaled_joules(uint64_t uj)
 	return scaled(etop_joules(uj), units, "J");
 }
 
-double round_scale(double figure)
+double round_scale(double value)
 {
 	static const double steps[] = { 1, 1.5, 2, 3, 4, 5, 6, 8 };
 	double decade;
 
-	figure = fmax(figure, 1e-3);
-	decade = pow(10, floor(log10(figure)));
+	value = fmax(value, 1e-3);
+	decade = pow(10, floor(log10(value)));
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
-		if (steps[i] * decade >= figure)
+		if (steps[i] * decade >= value)
 			return steps[i] * decade;
 	return 10 * decade;
 }
@@ -130,7 +130,8 @@ static double peak_of(const float *history, int count)
 
 char *row_sparkline(const struct table *table, const struct row *row, int width)
 {
-	const float *tasks = table->snapshot->books[BOOK_TASKS].use.history;
+	const float *tasks =
+		table->snapshot->machine[ACCOUNT_TASKS].use.history;
 	const float *history = row->use.history;
 	double scale = fmax(peak_of(history, width),
 			    SPARKLINE_LEAST_SCALE * peak_of(tasks, width));

@@ -22,7 +22,7 @@ struct text scaled_watts(double watts);
 struct text scaled_joules(uint64_t uj);
 
 /* The next round number, such as 30 or 1.5, that is at least this. */
-double round_scale(double figure);
+double round_scale(double value);
 
 /* The lines that lead to a row in a tree. The caller frees it. */
 char *row_branches(const struct row *row);

@@ -162,7 +162,9 @@ GETTER(own_watts)
 
 GETTER(share)
 {
-	double total = snapshot_book(table->snapshot, BOOK_TOTAL, false).watts;
+	double total =
+		snapshot_consumption(table->snapshot, ACCOUNT_TOTAL, false)
+			.watts;
 
 	return number(total > 0 ? 100 * get_watts(table, row).number / total :
 				  NAN);

@@ -63,10 +63,10 @@ static void draw_fact(struct pen pen, const char *name, double watts,
 		      uint64_t uj)
 {
 	put_format(&pen, STYLE_LABEL, " %-11s", name);
-	put_figure(&pen, isnan(watts) ? STYLE_FAINT : STYLE_STRONG,
+	put_scaled(&pen, isnan(watts) ? STYLE_FAINT : STYLE_STRONG,
 		   scaled_watts(watts));
 	pen.x++;
-	put_figure(&pen, uj == ETOP_ABSENT ? STYLE_FAINT : STYLE_PLAIN,
+	put_scaled(&pen, uj == ETOP_ABSENT ? STYLE_FAINT : STYLE_PLAIN,
 		   scaled_joules(uj));
 }
 
@@ -115,10 +115,10 @@ static void draw_thread(const struct table *threads, struct row *row,
 								STYLE_FAINT;
 
 	put_format(&pen, style, "%7s ", text_number(tid.number, 0).chars);
-	put_figure(
+	put_scaled(
 		&pen, style,
 		scaled_watts(columns[COLUMN_WATTS].get(threads, row).number));
-	put_figure(&pen, style,
+	put_scaled(&pen, style,
 		   scaled_joules(
 			   columns[COLUMN_JOULES].get(threads, row).integer));
 	put_name(&pen, style, row->kind == ROW_TASK ? row->name : "(ended)");

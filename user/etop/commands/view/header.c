@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The top of the screen: source, meters, graph, split and warnings. */
+/* The top of the screen: source, meters, graph, legend and warnings. */
 #include <math.h>
 #include <string.h>
 
@@ -9,23 +9,24 @@
 #include "parts.h"
 #include "summary.h"
 
-#define LINES_BESIDE_METERS 3 /* the title, the split and one of warnings */
+#define LINES_BESIDE_METERS 3 /* the title, the legend and one warning */
 #define WIDEST_NAME 24
 #define LEAST_BAR 6
 #define WIDEST_BAR 32
 #define LEAST_GRAPH (AXIS_WIDTH + 16)
 #define WIDTH_FOR_JOULES 110
 
-static const enum style book_styles[] = {
-	[BOOK_TASKS] = STYLE_TASKS,
-	[BOOK_IDLE] = STYLE_IDLE,
-	[BOOK_UNATTRIBUTED] = STYLE_REST,
+static const enum style account_styles[] = {
+	[ACCOUNT_TASKS] = STYLE_TASKS,
+	[ACCOUNT_IDLE] = STYLE_IDLE,
+	[ACCOUNT_UNATTRIBUTED] = STYLE_UNATTRIBUTED,
 };
 
-static struct figure book_of(const struct screen *screen, enum book book)
+static struct consumption consumption_of(const struct screen *screen,
+					 enum machine_account id)
 {
-	return snapshot_book(screen->snapshot, book,
-			     screen->options->share_idle);
+	return snapshot_consumption(screen->snapshot, id,
+				    screen->options->share_idle);
 }
 
 static void put_badge(struct pen *pen, const char *lead, const char *bytes)
@@ -36,7 +37,7 @@ static void put_badge(struct pen *pen, const char *lead, const char *bytes)
 	pen->x++;
 }
 
-/* Whatever hides rows or changes figures comes before the processor's name. */
+/* Whatever hides rows or changes values comes before the processor's name. */
 static void draw_title(const struct screen *screen, struct pen pen)
 {
 	const struct options *options = screen->options;
@@ -86,7 +87,7 @@ struct grid {
 static int meter_width(const struct grid *grid)
 {
 	return 1 + grid->name_width + grid->bar_width +
-	       (1 + grid->joules) * (1 + FIGURE_WIDTH);
+	       (1 + grid->joules) * (1 + SCALED_WIDTH);
 }
 
 static struct grid plan_grid(const struct snapshot *snapshot, int most_rows)
@@ -131,14 +132,13 @@ static void draw_meter(const struct grid *grid, struct pen pen,
 	put_bar(&pen, grid->bar_width, layers, count);
 	pen.x++;
 	if (gauge.state)
-		put_format(&pen, STYLE_NOTICE, "%*s", FIGURE_WIDTH,
+		put_format(&pen, STYLE_NOTICE, "%*s", SCALED_WIDTH,
 			   gauge.state);
 	else
-		put_figure(&pen, STYLE_STRONG,
-			   scaled_watts(gauge.figure.watts));
+		put_scaled(&pen, STYLE_STRONG, scaled_watts(gauge.drawn.watts));
 	pen.x++;
 	if (grid->joules)
-		put_figure(&pen, STYLE_FAINT, scaled_joules(gauge.figure.uj));
+		put_scaled(&pen, STYLE_FAINT, scaled_joules(gauge.drawn.uj));
 }
 
 /* Bars keep the scale of the highest reading, so that a change shows. */
@@ -147,29 +147,29 @@ static void draw_meters(struct screen *screen, const struct grid *grid,
 {
 	const struct snapshot *snapshot = screen->snapshot;
 	int room = grid->rows * grid->columns - 1, gauges = 0;
-	struct figure total = book_of(screen, BOOK_TOTAL);
+	struct consumption total = consumption_of(screen, ACCOUNT_TOTAL);
 	double peak = fmax(screen->peak_watts, total.watts);
-	struct layer layers[BOOK_UNATTRIBUTED];
+	struct layer layers[ACCOUNT_UNATTRIBUTED];
 	struct gauge gauge;
 	size_t place = 0;
 
 	for (; summary_next_gauge(snapshot, &place, &gauge); gauges++)
-		peak = fmax(peak, gauge.figure.watts);
+		peak = fmax(peak, gauge.drawn.watts);
 	screen->peak_watts = peak;
 
-	for (int book = BOOK_TASKS; book <= BOOK_UNATTRIBUTED; book++)
-		layers[book - 1] =
-			(struct layer){ book_styles[book],
-					book_of(screen, book).watts / peak };
+	for (int id = ACCOUNT_TASKS; id <= ACCOUNT_UNATTRIBUTED; id++)
+		layers[id - 1] =
+			(struct layer){ account_styles[id],
+					consumption_of(screen, id).watts /
+						peak };
 	draw_meter(grid, meter_pen(grid, box, 0),
 		   (struct gauge){ "total", total, NULL }, layers,
-		   BOOK_UNATTRIBUTED);
+		   ACCOUNT_UNATTRIBUTED);
 
 	place = 0;
 	for (int i = 0;
 	     i < room && summary_next_gauge(snapshot, &place, &gauge); i++) {
-		struct layer layer = { STYLE_DOMAIN,
-				       gauge.figure.watts / peak };
+		struct layer layer = { STYLE_DOMAIN, gauge.drawn.watts / peak };
 		struct pen pen = meter_pen(grid, box, 1 + i);
 
 		if (i == room - 1 && gauges > room)
@@ -182,15 +182,16 @@ static void draw_meters(struct screen *screen, const struct grid *grid,
 
 static void draw_graph(const struct screen *screen, struct box box)
 {
-	static const enum book upward[] = { BOOK_IDLE, BOOK_UNATTRIBUTED,
-					    BOOK_TASKS };
+	static const enum machine_account upward[] = { ACCOUNT_IDLE,
+						       ACCOUNT_UNATTRIBUTED,
+						       ACCOUNT_TASKS };
 	int points = least(box.width - AXIS_WIDTH, GRAPH_POINTS);
 	double scale = 0;
 
 	if (box.width < LEAST_GRAPH - 1)
 		return;
 	for (int i = 0; i < points; i++)
-		scale = fmax(scale, screen->graph[i][BOOK_TOTAL]);
+		scale = fmax(scale, screen->graph[i][ACCOUNT_TOTAL]);
 	scale = round_scale(scale > 0 ? scale : 1);
 	box = paint_axis(box, scale);
 
@@ -199,30 +200,30 @@ static void draw_graph(const struct screen *screen, struct box box)
 
 		for (int j = 0; j < 3; j++)
 			layers[j] =
-				(struct layer){ book_styles[upward[j]],
+				(struct layer){ account_styles[upward[j]],
 						screen->graph[i][upward[j]] /
 							scale };
 		paint_stack(box, box.width - 1 - i, layers, 3);
 	}
 }
 
-/* This is the key to the colours too. */
-static void draw_split(const struct screen *screen, struct pen pen)
+/* The three parts of the total, each in the colour that it has in charts. */
+static void draw_legend(const struct screen *screen, struct pen pen)
 {
-	double total = book_of(screen, BOOK_TOTAL).watts;
+	double total = consumption_of(screen, ACCOUNT_TOTAL).watts;
 
-	for (int book = BOOK_TASKS; book <= BOOK_UNATTRIBUTED; book++) {
-		struct figure figure = book_of(screen, book);
+	for (int id = ACCOUNT_TASKS; id <= ACCOUNT_UNATTRIBUTED; id++) {
+		struct consumption drawn = consumption_of(screen, id);
 
-		put_format(&pen, book_styles[book], " %s ", glyphs()->full);
-		put_format(&pen, STYLE_PLAIN, "%s ", book_names[book]);
-		put(&pen, STYLE_STRONG, scaled_watts(figure.watts).chars);
-		if (total > 0 && !isnan(figure.watts))
+		put_format(&pen, account_styles[id], " %s ", glyphs()->full);
+		put_format(&pen, STYLE_PLAIN, "%s ", account_names[id]);
+		put(&pen, STYLE_STRONG, scaled_watts(drawn.watts).chars);
+		if (total > 0 && !isnan(drawn.watts))
 			put_format(&pen, STYLE_PLAIN, " %.0f%%",
-				   100 * figure.watts / total);
+				   100 * drawn.watts / total);
 		if (COLS >= WIDTH_FOR_JOULES)
 			put_format(&pen, STYLE_FAINT, " %s",
-				   scaled_joules(figure.uj).chars);
+				   scaled_joules(drawn.uj).chars);
 		pen.x += 2;
 	}
 }
@@ -266,7 +267,7 @@ int draw_header(struct screen *screen, int most_height)
 	draw_title(screen, pen_in((struct box){ 0, 0, 1, COLS }, 0));
 	if (screen->snapshot->processes.taken) {
 		draw_meters(screen, &grid, box);
-		draw_split(screen, pen_in((struct box){ y, 0, 1, COLS }, 0));
+		draw_legend(screen, pen_in((struct box){ y, 0, 1, COLS }, 0));
 	}
 	box.x += meters_width;
 	box.width -= meters_width + 1;

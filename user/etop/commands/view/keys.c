@@ -210,7 +210,7 @@ static const struct key {
 	{ { 'Z' }, toggle, 'Z', "Z", "pause", NULL },
 	{ { 'r' }, act_once, 'r', "r", "reset totals to zero", NULL },
 	{ { 'd' }, open_menu, MODE_DELAY, "d", "type the interval", NULL },
-	{ { 'B' }, toggle, 'B', "B", "bill tasks for the idle floor", NULL },
+	{ { 'B' }, toggle, 'B', "B", "charge tasks for idle power", NULL },
 	{ { ESCAPE_KEY },
 	  act_once,
 	  ESCAPE_KEY,
@@ -288,9 +288,11 @@ void draw_help(struct box box)
 {
 	static const char *const terms[][2] = {
 		{ "tasks",
-		  "what running adds to the idle floor; the rows add up to it" },
-		{ "idle", "the floor: what the machine draws doing nothing" },
-		{ "unattributed", "the rest, for which no task can be billed" },
+		  "the power that tasks add to idle power; the sum of the rows" },
+		{ "idle",
+		  "the power that the machine draws when it does nothing" },
+		{ "unattributed",
+		  "the remainder, which cannot be charged to any task" },
 		{ "(3 ended)",
 		  "processes of that name that have come and gone" },
 		{ "(other)",

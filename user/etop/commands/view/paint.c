@@ -31,7 +31,7 @@ static const struct {
 	[STYLE_SELECTED_CHART] = { COLOR_BLUE, COLOR_CYAN, A_NORMAL, A_NORMAL },
 	[STYLE_TASKS] = { COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL },
 	[STYLE_IDLE] = { COLOR_BLUE, DEFAULT, A_NORMAL, A_DIM },
-	[STYLE_REST] = { COLOR_MAGENTA, DEFAULT, A_NORMAL, A_BOLD },
+	[STYLE_UNATTRIBUTED] = { COLOR_MAGENTA, DEFAULT, A_NORMAL, A_BOLD },
 	[STYLE_DOMAIN] = { COLOR_CYAN, DEFAULT, A_NORMAL, A_NORMAL },
 };
 
@@ -126,13 +126,12 @@ void put_until(struct pen *pen, enum style style, int x)
 			   "");
 }
 
-void put_figure(struct pen *pen, enum style style, struct text figure)
+void put_scaled(struct pen *pen, enum style style, struct text value)
 {
-	char *unit = strchrnul(figure.chars, ' ');
-	int end = pen->x + FIGURE_WIDTH;
+	char *unit = strchrnul(value.chars, ' ');
+	int end = pen->x + SCALED_WIDTH;
 
-	put_format(pen, style, "%4.*s", (int)(unit - figure.chars),
-		   figure.chars);
+	put_format(pen, style, "%4.*s", (int)(unit - value.chars), value.chars);
 	put(pen, style == STYLE_STRONG ? STYLE_PLAIN : style, unit);
 	put_until(pen, STYLE_PLAIN, end);
 }

@@ -20,7 +20,7 @@ enum style {
 	STYLE_SELECTED_CHART,
 	STYLE_TASKS,
 	STYLE_IDLE,
-	STYLE_REST,
+	STYLE_UNATTRIBUTED,
 	STYLE_DOMAIN,
 	STYLES
 };
@@ -51,11 +51,11 @@ void put_name(struct pen *pen, enum style style, const char *bytes);
 /* Spaces, up to that column. */
 void put_until(struct pen *pen, enum style style, int x);
 
-/* A scaled figure, with its digits and unit in the same columns each time. */
-#define FIGURE_WIDTH 8
-void put_figure(struct pen *pen, enum style style, struct text figure);
+/* A scaled value, with its digits and unit in the same columns each time. */
+#define SCALED_WIDTH 8
+void put_scaled(struct pen *pen, enum style style, struct text value);
 
-/* One of a stack of figures. */
+/* One of a stack of values. */
 struct layer {
 	enum style style;
 	double part; /* of the full scale; NaN counts as nothing */

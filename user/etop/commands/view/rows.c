@@ -283,10 +283,10 @@ static void group_tree(struct table *table)
 		pid_t ppid = task->ppid;
 
 		if (row->kind == ROW_ENDED) {
-			const struct account *heir =
+			const struct account *ancestor =
 				account_find(list, task->heir_id);
 
-			ppid = heir ? heir->task.pid : -1;
+			ppid = ancestor ? ancestor->task.pid : -1;
 			row->key = key_of("", row->key + task->heir_id);
 		}
 		parent = row_of(index, list->count, ppid);
@@ -437,9 +437,10 @@ static void sum_up(struct table *table)
 	}
 }
 
-static void add_other(struct table *table, struct row *other, enum book book)
+static void add_other(struct table *table, struct row *other,
+		      enum machine_account id)
 {
-	other->use = table->snapshot->books[book].use;
+	other->use = table->snapshot->machine[id].use;
 	for (const struct row *row = table->rows; row < other; row++)
 		if (!row->parent)
 			use_subtract(&other->use, &row->use);
@@ -492,5 +493,5 @@ void table_group(struct table *table)
 		add_other(table,
 			  add_row(table, ROW_OTHER, NULL,
 				  cores ? "(outside the cores)" : "(other)"),
-			  cores ? BOOK_TOTAL : BOOK_TASKS);
+			  cores ? ACCOUNT_TOTAL : ACCOUNT_TASKS);
 }

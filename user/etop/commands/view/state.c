@@ -73,10 +73,11 @@ void screen_advance(struct screen *screen)
 
 	memmove(screen->graph + 1, screen->graph,
 		sizeof(screen->graph) - sizeof(screen->graph[0]));
-	for (int book = 0; book <= BOOK_UNATTRIBUTED; book++)
-		screen->graph[0][book] =
+	for (int id = 0; id <= ACCOUNT_UNATTRIBUTED; id++)
+		screen->graph[0][id] =
 			snapshot->processes.taken ?
-				(float)fmax(snapshot_book(snapshot, book, false)
+				(float)fmax(snapshot_consumption(snapshot, id,
+								 false)
 						    .watts,
 					    0) :
 				0;

@@ -66,7 +66,8 @@ struct screen {
 		double age_s; /* of its right edge */
 	} scope;
 
-	float graph[GRAPH_POINTS][BOOK_UNATTRIBUTED + 1]; /* the last first */
+	float graph[GRAPH_POINTS]
+		   [ACCOUNT_UNATTRIBUTED + 1]; /* the last first */
 	double peak_watts;
 
 	struct spot spots[MOST_SPOTS];

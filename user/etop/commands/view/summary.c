@@ -9,7 +9,10 @@
 #define FEWEST_UPDATES 4
 /* A process hardly sleeps if it runs for this long between wake-ups. */
 #define STEADY_RUN_NS 100000000
-/* A calibration is suggested for those that have run so long, and draw so much. */
+/*
+ * Calibration is suggested if those that have run this long draw a third of
+ * the tasks' power.
+ */
 #define SETTLED_NS UINT64_C(5000000000)
 #define MUCH_POWER_PARTS 3
 #define FIRST_AMD_MSR 0xc0000000
@@ -37,7 +40,7 @@ bool summary_next_gauge(const struct snapshot *snapshot, size_t *place,
 	if (*place < snapshot->domain_count) {
 		const struct domain_row *row = &snapshot->domains[(*place)++];
 
-		*gauge = (struct gauge){ row->domain.name, row->figure, NULL };
+		*gauge = (struct gauge){ row->domain.name, row->drawn, NULL };
 		return true;
 	}
 	while (*place - snapshot->domain_count < tree->count) {
@@ -75,7 +78,7 @@ static bool is_unfed(const struct snapshot *snapshot)
 	       !tree_has_active_probe(&snapshot->tree);
 }
 
-/* One whose samples cover much more of this interval than its length, or less. */
+/* A device whose new samples cover much more or less time than the interval. */
 static const char *device_out_of_step(const struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->tree.count; i++) {
@@ -110,8 +113,9 @@ static bool steady_tasks_blur_much(const struct snapshot *snapshot)
 		if (is_steady_and_unsure(account))
 			uj += or_zero(account->use.gain[MEASURE_UJ]);
 	}
-	return uj > or_zero(snapshot->books[BOOK_TASKS].use.gain[MEASURE_UJ]) /
-			    MUCH_POWER_PARTS;
+	return uj >
+	       or_zero(snapshot->machine[ACCOUNT_TASKS].use.gain[MEASURE_UJ]) /
+		       MUCH_POWER_PARTS;
 }
 
 static const char *advice(const struct snapshot *snapshot)
@@ -129,9 +133,9 @@ static const char *advice(const struct snapshot *snapshot)
 		measurable |= package->floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT;
 	}
 	if (measurable)
-		return "Run 'sudo etop calibrate' to measure the floor.";
-	if (snapshot_floorless_packages(snapshot))
-		return "To settle the floor, let the machine rest, or load with floor_cpu_mw=MW.";
+		return "Run 'sudo etop calibrate' to measure idle power.";
+	if (snapshot_unknown_idle_packages(snapshot))
+		return "To fix that, leave the machine idle, or load etop with floor_cpu_mw=MW.";
 	if (pausable && snapshot->info.learning == 1 &&
 	    steady_tasks_blur_much(snapshot))
 		return "Run 'sudo etop calibrate' to tell apart the processes that hardly sleep.";
@@ -141,7 +145,7 @@ static const char *advice(const struct snapshot *snapshot)
 struct text summary_notice(const struct snapshot *snapshot, enum notice notice)
 {
 	size_t stale = snapshot_stale_packages(snapshot);
-	bool floorless = snapshot_floorless_packages(snapshot);
+	bool idle_unknown = snapshot_unknown_idle_packages(snapshot);
 	bool filtered = false;
 	double update_s = 0;
 
@@ -160,16 +164,16 @@ struct text summary_notice(const struct snapshot *snapshot, enum notice notice)
 			"No counters, and no provider is active: see 'etop provide --help'.");
 	if (notice == NOTICE_STALE && stale)
 		return text_format(
-			"Stale: the counters of %zu of %zu packages stand still, and bill no one.",
+			"Stale: the counters of %zu of %zu packages stand still, and charge no task.",
 			stale, snapshot->package_count);
 	if (notice == NOTICE_MODELLED && snapshot->info.modelled == 1)
 		return text_format(
-			"Some of these figures are modelled: no meter is behind them.");
-	if (notice == NOTICE_FLOORLESS && snapshot->info.floor_estimated == 1)
+			"Some of these values are modelled: no meter is behind them.");
+	if (notice == NOTICE_IDLE_POWER && snapshot->info.floor_estimated == 1)
 		return text_format(IDLE_ESTIMATE_NOTE);
-	if (notice == NOTICE_FLOORLESS && floorless && !is_unfed(snapshot))
+	if (notice == NOTICE_IDLE_POWER && idle_unknown && !is_unfed(snapshot))
 		return text_format(
-			"The idle floor is not known yet, so processes pay for it.");
+			"Idle power is not known yet, so processes are charged for it.");
 	if (notice == NOTICE_FILTERED && filtered)
 		return text_format(
 			"Energy filtering is on: the CPU adds noise, which blurs short tasks.");
@@ -185,7 +189,7 @@ struct text summary_notice(const struct snapshot *snapshot, enum notice notice)
 	if (notice == NOTICE_MISSED && snapshot->new_missed_ticks)
 		return text_format(
 			"Missed %" PRIu64 " of %" PRIu64
-			" samples: no energy is lost, but the split is coarser.",
+			" samples: no energy is lost, but attribution is coarser.",
 			snapshot->new_missed_ticks,
 			snapshot->new_missed_ticks + snapshot->new_samples);
 	if (notice == NOTICE_LOST_RUNS && snapshot->new_lost_runs)

@@ -9,7 +9,7 @@
 /* A line of the header: a domain, or a device that a provider has fed. */
 struct gauge {
 	const char *name;
-	struct figure figure;
+	struct consumption drawn;
 	const char *state; /* NULL while it is measured */
 };
 
@@ -20,12 +20,12 @@ bool summary_next_gauge(const struct snapshot *snapshot, size_t *place,
 /* Such as "battery: 9.5 W, 3 h 20 min left". Empty unless it is in use. */
 struct text summary_battery(const struct snapshot *snapshot);
 
-/* What a reader must know to trust the figures, the gravest first. */
+/* What a reader must know to trust the results, the gravest first. */
 enum notice {
 	NOTICE_UNFED,
 	NOTICE_STALE,
 	NOTICE_MODELLED,
-	NOTICE_FLOORLESS,
+	NOTICE_IDLE_POWER,
 	NOTICE_FILTERED,
 	NOTICE_COARSE,
 	NOTICE_MISSED,
@@ -37,7 +37,7 @@ enum notice {
 /* Empty if it does not apply. */
 struct text summary_notice(const struct snapshot *snapshot, enum notice notice);
 
-/* Where the figures come from, such as "Intel RAPL at 1000 Hz". */
+/* Where the values come from, such as "Intel RAPL at 1000 Hz". */
 struct text summary_source(const struct snapshot *snapshot);
 
 #endif

@@ -14,7 +14,7 @@ enum row_kind {
 	ROW_CGROUP,
 	ROW_CORE,
 	ROW_STEP,
-	ROW_OTHER, /* what the rows leave of the header's figure */
+	ROW_OTHER, /* what the rows leave of the header's value */
 };
 
 /* The content of a cell. What does not apply is absent, NaN or NULL. */

@@ -11,7 +11,7 @@
 #include "base/util.h"
 
 static const char back_again[] =
-	"The module was loaded again: its figures start from zero.";
+	"The module was loaded again: its totals start from zero.";
 
 static bool is_over(const struct options *options, long frames)
 {

@@ -3,21 +3,21 @@
 #include "snapshot/sampler.h"
 
 #define BASICS (WITH(WATTS) | WITH(SHARE) | WITH(JOULES))
-#define WORK (WITH(CPU_PERCENT) | WITH(RUNNING_WATTS) | WITH(WAKEUP_RATE))
+#define ACTIVITY (WITH(CPU_PERCENT) | WITH(RUNNING_WATTS) | WITH(WAKEUP_RATE))
 #define CLASS_WATTS (WITH(CPU_WATTS) | WITH(DRAM_WATTS))
 #define CLASS_JOULES (WITH(CPU_JOULES) | WITH(DRAM_JOULES))
 #define PROVIDED                                                  \
 	(WITH(GPU_WATTS) | WITH(OTHER_WATTS) | WITH(GPU_JOULES) | \
 	 WITH(OTHER_JOULES))
 
-#define SCREEN                                                            \
-	(BASICS | CLASS_WATTS | WORK | WITH(CONFIDENCE) | WITH(HISTORY) | \
+#define SCREEN                                                                \
+	(BASICS | CLASS_WATTS | ACTIVITY | WITH(CONFIDENCE) | WITH(HISTORY) | \
 	 WITH(NAME))
 #define TEXT                                                             \
 	(WITH(WATTS) | WITH(JOULES) | CLASS_JOULES | WITH(CPU_PERCENT) | \
 	 WITH(CONFIDENCE) | WITH(NAME))
-#define DATA                                                             \
-	(BASICS | CLASS_WATTS | CLASS_JOULES | WORK | WITH(CONFIDENCE) | \
+#define DATA                                                                 \
+	(BASICS | CLASS_WATTS | CLASS_JOULES | ACTIVITY | WITH(CONFIDENCE) | \
 	 WITH(UNCERTAINTY_JOULES) | PROVIDED)
 
 #define OWNER (WITH(PID) | WITH(USER))
