@@ -13,22 +13,6 @@ struct per_load {
 	double of[LOADS];
 };
 
-/* Until it is finished, a spread holds the sums of values and of squares. */
-static void add(struct spread *spread, double value)
-{
-	spread->mean += value;
-	spread->deviation += value * value;
-}
-
-static void finish(struct spread *spread)
-{
-	double squares =
-		spread->deviation - spread->mean * spread->mean / REPEATS;
-
-	spread->mean /= REPEATS;
-	spread->deviation = sqrt(fabs(squares) / (REPEATS - 1));
-}
-
 static double sum(struct per_load values)
 {
 	double total = 0;
@@ -125,15 +109,18 @@ static void compare(struct judgement *judgement, const struct repeat *repeat,
 	by[SHARE_CPU_TIME] = shares(cpu_seconds(repeat));
 
 	for (int id = 0; id < LOADS; id++) {
-		add(&judgement->loads[id].speed, 100 * speed_ratio(repeat, id));
+		spread_add(&judgement->loads[id].speed,
+			   100 * speed_ratio(repeat, id));
 		for (int i = 0; i < SHARE_SOURCES; i++)
-			add(&judgement->loads[id].shares[i], by[i].of[id]);
+			spread_add(&judgement->loads[id].shares[i],
+				   by[i].of[id]);
 	}
-	add(&judgement->etop_error,
-	    share_error(by[SHARE_ETOP], by[SHARE_EXPECTED]));
-	add(&judgement->cpu_time_error,
-	    share_error(by[SHARE_CPU_TIME], by[SHARE_EXPECTED]));
-	add(&judgement->charged, 100 * sum(charged) / repeat->together_joules);
+	spread_add(&judgement->etop_error,
+		   share_error(by[SHARE_ETOP], by[SHARE_EXPECTED]));
+	spread_add(&judgement->cpu_time_error,
+		   share_error(by[SHARE_CPU_TIME], by[SHARE_EXPECTED]));
+	spread_add(&judgement->charged,
+		   100 * sum(charged) / repeat->together_joules);
 	judgement->uncertainty += uncertainty(repeat, watts) / REPEATS;
 }
 
@@ -194,21 +181,12 @@ struct judgement judge(const struct experiment *experiment)
 		struct spread *spread = &judgement.loads[id].alone_watts;
 
 		for (int i = 0; i < REPEATS; i++)
-			add(spread, alone_watts(&repeats[i]).of[id]);
-		finish(spread);
+			spread_add(spread, alone_watts(&repeats[i]).of[id]);
 		watts.of[id] = spread->mean;
 	}
 
 	for (int i = 0; i < REPEATS; i++)
 		compare(&judgement, &repeats[i], watts);
-	for (int id = 0; id < LOADS; id++) {
-		finish(&judgement.loads[id].speed);
-		for (int i = 0; i < SHARE_SOURCES; i++)
-			finish(&judgement.loads[id].shares[i]);
-	}
-	finish(&judgement.etop_error);
-	finish(&judgement.cpu_time_error);
-	finish(&judgement.charged);
 
 	judgement.reason = flaw(&judgement, experiment);
 	if (!judgement.reason)

@@ -6,6 +6,7 @@
 #ifndef ETOP_JUDGE_H
 #define ETOP_JUDGE_H
 
+#include "base/spread.h"
 #include "loads.h"
 
 #define REPEATS 5
@@ -33,11 +34,6 @@ struct experiment {
 	double update_s; /* of the counter */
 };
 
-/* Over the repeats. */
-struct spread {
-	double mean, deviation;
-};
-
 /* From best to worst. */
 enum outcome {
 	OUTCOME_PASSED,
@@ -52,6 +48,7 @@ enum share_source {
 	SHARE_SOURCES
 };
 
+/* Each spread is over the repeats. */
 struct judgement {
 	struct {
 		struct spread alone_watts; /* while it runs */
