@@ -88,7 +88,7 @@ TEST(unsteady_solo_runs_neither_pass_nor_fail)
 	for (int i = 0; i < REPEATS; i++)
 		experiment.repeats[i].alone[LOAD_FLOAT].joules *= i % 2 ? 0.5 :
 									  1.5;
-	EXPECT_OUTCOME(OUTCOME_INCONCLUSIVE, "unsure");
+	EXPECT_OUTCOME(OUTCOME_INCONCLUSIVE, "uncertain");
 }
 
 TEST(a_slow_counter_or_a_missing_run_is_inconclusive)
