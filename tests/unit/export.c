@@ -5,7 +5,7 @@
 
 #include <kselftest_harness.h>
 
-#include "commands/export/bills.h"
+#include "commands/export/charges.h"
 #include "commands/export/metrics.h"
 #include "folder.h"
 #include "ledger.h"

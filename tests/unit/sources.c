@@ -10,7 +10,7 @@
 
 #include "commands/provide/discharge.h"
 #include "commands/provide/drm.h"
-#include "commands/provide/tally.h"
+#include "commands/provide/glitch_filter.h"
 
 #define EXPECT_CLOSE(expected, seen) \
 	EXPECT_TRUE(fabs((expected) - (seen)) < 1e-6)

@@ -8,7 +8,7 @@
 #include "system/policy/pmu.h"
 #include "system/powercap.h"
 #include "commands/provide/meter.h"
-#include "commands/provide/tally.h"
+#include "commands/provide/glitch_filter.h"
 #include "commands/stat/setting.h"
 
 #define MOST_MOMENTS 4

@@ -3,7 +3,7 @@
 #ifndef ETOP_EXPORT_KEPLER_H
 #define ETOP_EXPORT_KEPLER_H
 
-#include "bills.h"
+#include "charges.h"
 
 enum kepler_kind {
 	KEPLER_PROCESS,

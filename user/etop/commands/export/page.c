@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The names of etop's own metrics, which docs/export.md lists. */
-#include "bills.h"
+#include "charges.h"
 #include "metrics.h"
 
 static const char *const class_labels[ETOP_CLASSES] = {

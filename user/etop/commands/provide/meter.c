@@ -9,7 +9,7 @@
 
 #include "meter.h"
 #include "sheet.h"
-#include "tally.h"
+#include "glitch_filter.h"
 #include "base/util.h"
 
 struct meter {

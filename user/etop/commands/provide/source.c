@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tally.h"
+#include "glitch_filter.h"
 #include "base/util.h"
 
 #define OUTER_LAG 0.17 /* of its interval; on no other source's beat */

@@ -3,8 +3,8 @@
  * A family of counters that never fall, are bounded in number, and add up. Each
  * round, its user bills every subject and then closes the ledger.
  */
-#ifndef ETOP_EXPORT_LEDGER_H
-#define ETOP_EXPORT_LEDGER_H
+#ifndef ETOP_EXPORT_FAMILY_H
+#define ETOP_EXPORT_FAMILY_H
 
 #include "snapshot/use.h"
 

@@ -6,7 +6,7 @@
  */
 #include <math.h>
 
-#include "tally.h"
+#include "glitch_filter.h"
 
 #define LONGEST_GAP_S 10
 #define LONGEST_GAP_INTERVALS 3

@@ -2,7 +2,7 @@
 /* From snapshots to the ledgers of etop's own metrics. */
 #include <string.h>
 
-#include "bills.h"
+#include "charges.h"
 #include "metrics.h"
 #include "snapshot/names.h"
 

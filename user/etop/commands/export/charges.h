@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* etop's own metrics: what each round of the sampler adds to them, and their page. */
-#ifndef ETOP_EXPORT_BILLS_H
-#define ETOP_EXPORT_BILLS_H
+#ifndef ETOP_EXPORT_CHARGES_H
+#define ETOP_EXPORT_CHARGES_H
 
 #include <stdio.h>
 
 #include "snapshot/health.h"
-#include "ledger.h"
+#include "family.h"
 #include "snapshot/model.h"
 #include "pods.h"
 

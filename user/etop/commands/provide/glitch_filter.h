@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* From a source's readings to a probe's samples, leaving out the glitches. */
-#ifndef ETOP_PROVIDE_TALLY_H
-#define ETOP_PROVIDE_TALLY_H
+#ifndef ETOP_PROVIDE_GLITCH_FILTER_H
+#define ETOP_PROVIDE_GLITCH_FILTER_H
 
 #include "shares.h"
 

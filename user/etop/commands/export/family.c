@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ledger.h"
+#include "family.h"
 #include "base/util.h"
 
 /* Where the row with these labels is, or else belongs. */
