@@ -170,7 +170,7 @@ int etop_pmu_timer(void)
 	return 0;
 }
 
-/* The verdict on a thread's run that ended at @end. */
+/* The scale factors of a thread's run that ended at @end. */
 static __always_inline const struct recent *judge(__u64 key, __u64 end)
 {
 	struct recent *entry = &recent[key % RECENT_THREADS];

@@ -21,26 +21,26 @@ enum policy_role {
 /* An event's count is multiplied by its factor, which is 0 for no event. */
 #define POLICY_FACTOR_ONE 1000
 
-/* A verdict is the ratio of work to time. */
+/* A scale factor is weighted run time divided by run time. */
 #define POLICY_SHIFT 16
 #define POLICY_ONE (1U << POLICY_SHIFT)
 
 /*
- * Much of a core's power is its clock's, whatever it retires. Instructions are
- * taken by the cycle, because the split allows for frequency itself.
+ * Much of a core's power goes to its clock, whatever it retires. The policy uses
+ * instructions per cycle, because attribution allows for frequency itself.
  */
 #define POLICY_CLOCK_WORK (POLICY_ONE * 7 / 10)
 #define POLICY_CYCLES_PER_WORK 5
 #define POLICY_MAX_IPC (8 * POLICY_ONE)
 
-/* No work at all would leave nobody to pay for traffic that no miss shows. */
+/* With a weight of 0, nobody would pay for traffic that no miss shows. */
 #define POLICY_QUIET_WORK (POLICY_ONE / 16)
 #define POLICY_MISS_NS 100
 #define POLICY_MAX_MISSES_PER_NS (POLICY_ONE * 3 / 10)
 
 /*
- * A verdict rests on rates, for which some of a thread's runs will do. So the
- * cost of a CPU that switches without end is bounded.
+ * Scale factors come from rates, so it is enough to read some of a thread's runs.
+ * That bounds the cost on a CPU that switches without end.
  */
 #define POLICY_SLOT_NS 32000000
 #define POLICY_READINGS_PER_SLOT 8
@@ -48,10 +48,10 @@ enum policy_role {
 /* How often a thread that keeps its CPU is read. */
 #define POLICY_STEADY_NS 8000000
 
-/* The runs of one round of billing end within this of its first offer. */
+/* The runs of one round of accounting end within this of its first offer. */
 #define POLICY_ROUND_END_NS 1000000
 
-/* The mean verdict rests on at most so much of the latest counted time. */
+/* The mean scale factors cover at most this much of the latest counted time. */
 #define POLICY_MEAN_NS 1000000000
 
 struct policy_counts {
@@ -66,15 +66,15 @@ struct policy_verdict {
 
 struct policy_thread {
 	struct policy_counts counted; /* written by the CPU that runs it */
-	bool runs_guest; /* likewise; its counts then lack the guest's work */
+	bool runs_guest; /* likewise; its counts then leave out the guest */
 
 	/* Written while a run is on offer. */
 	struct policy_counts judged;
-	__u64 judged_at; /* 0 until it has a verdict */
+	__u64 judged_at; /* 0 until it has scale factors */
 	struct policy_verdict verdict;
 };
 
-/* Sums of counted time, and of the verdicts on it, each times its time. */
+/* Sums of counted time, and of its scale factors weighted by time. */
 struct policy_mean {
 	__u64 time, cpu, dram;
 };
@@ -187,10 +187,10 @@ static inline __u32 policy_follow(__u32 usual, __u32 latest)
 }
 
 /*
- * The verdict on a run that ended at @end. Runs come in rounds: a thread's first
- * in each is judged on all that was counted since the round before, and the
- * others get the same. Without new counts, a thread keeps its verdict. One that
- * never had any gets the machine's @usual, which is on the same scale.
+ * The scale factors of a run that ended at @end. Runs come in rounds. A thread's
+ * first run in a round is judged on all that was counted since the round before,
+ * and its other runs get the same factors. Without new counts, a thread keeps its
+ * factors. One that never had any counts gets the machine's @usual factors.
  *
  * The thread may be running. At worst, a part of one reading counts a round late.
  */
@@ -235,9 +235,9 @@ static inline void policy_mean_add(struct policy_mean *mean,
 
 /*
  * As policy_judge(), where some threads may be virtual CPUs. The events leave out
- * a guest's work, so its thread would seem to draw next to nothing. It gets the
- * @mean of the counted work instead, and so pays by its run time. The usual
- * verdict would not do: a thread that hardly runs moves that as much as any.
+ * what a guest runs, so its thread would seem to draw next to nothing. It gets the
+ * @mean factors instead, and so pays by its run time. The @usual ones would not
+ * do, because a thread that hardly runs moves those as much as any other.
  */
 static inline struct policy_verdict
 policy_judge_any(struct policy_thread *thread, struct policy_verdict *usual,

@@ -45,7 +45,7 @@ uninstall: unpackaged
 
 DEB_SOURCE := $(BUILD)/deb/etop-$(VERSION)
 
-# dpkg wants debian/ at the top, and writes beside that folder.
+# dpkg wants debian/ at the top, and writes beside that directory.
 deb:
 	@packaging/dependencies build deb
 	rm -rf $(BUILD)/deb

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A policy: threads named "avx..." work three times as hard as the others. */
+/* A policy: threads named "avx..." count three times as much as the others. */
 #include <linux/bpf.h>
 #include <linux/etop_trace.h>
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Recording rules that bill every joule once. See etop-export(1).
+# Recording rules that charge every joule once. See etop-export(1).
 #
 # increase() misses whatever a series held when it was first scraped, which for a
 # short pod is everything. These rules record what each series gained since the

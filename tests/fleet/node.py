@@ -51,8 +51,8 @@ def work_in_pod(cgroup, pod_log, container_log, watts, seconds):
     for log in logs:
         log.mkdir()
     joules = work(cgroup, b"job", watts, seconds)
-    for folder in *logs, CGROUPS / cgroup, (CGROUPS / cgroup).parent:
-        folder.rmdir()
+    for directory in *logs, CGROUPS / cgroup, (CGROUPS / cgroup).parent:
+        directory.rmdir()
     return joules
 
 
@@ -68,7 +68,7 @@ def churn(count):
 
 
 def load():
-    """The floor is given: a guest on a busy host may never show it."""
+    """Idle power is given: a guest on a busy host may never show it."""
     subprocess.run(["etop", "load", os.environ["ETOP_KO"], f"gid={READERS}",
                     "floor_cpu_mw=4000", "floor_dram_mw=1000"], check=True)
 
@@ -97,8 +97,8 @@ def signal_exporter(number):
 
 
 subprocess.run(["insmod", os.environ["ETOP_SIM_KO"]], check=True)
-for folder in "pods", "containers":
-    (LOGS / folder).mkdir(parents=True)
+for directory in "pods", "containers":
+    (LOGS / directory).mkdir(parents=True)
 server = SimpleXMLRPCServer(("", 7000), logRequests=False, allow_none=True,
                             use_builtin_types=True)
 for function in (work, work_in_pod, work_in_oddity, churn, load, unload, export,

@@ -29,7 +29,7 @@ RULES = TOP / "packaging/prometheus/etop.rules.yml"
 QUERIES = dict(re.findall(r"^# (.*)\n(sum .*)$",
                           (TOP / "docs/export.md").read_text(), re.MULTILINE))
 BY_SERVICE, BY_POD, BY_CONTAINER, BY_NODE, UNCERTAINTY = QUERIES.values()
-FOLDER = tempfile.TemporaryDirectory()
+DIRECTORY = tempfile.TemporaryDirectory()
 LOOPBACK = "127.0.0.1"
 MOST_SERIES = 60
 POD = "11111111-2222-3333-4444-555555555555"
@@ -149,7 +149,7 @@ def check_services():
 
 
 def configure(**labels):
-    Path(FOLDER.name, "prometheus.yml").write_text(json.dumps({
+    Path(DIRECTORY.name, "prometheus.yml").write_text(json.dumps({
         "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
         "rule_files": [str(RULES)],
         "scrape_configs": [{"job_name": "etop", "static_configs": [
@@ -157,7 +157,7 @@ def configure(**labels):
              "labels": labels}]}]}))
 
 
-def test_what_came_before_prometheus_is_not_billed():
+def test_what_came_before_prometheus_is_not_charged():
     for node in NODES:
         assert node.guest.stdout.readline() == b"ready\n"
         node.does.load()
@@ -171,7 +171,7 @@ def test_what_came_before_prometheus_is_not_billed():
                        "--config.file=prometheus.yml",
                        "--storage.tsdb.path=data",
                        f"--web.listen-address={LOOPBACK}:{WEB}",
-                       cwd=FOLDER.name)
+                       cwd=DIRECTORY.name)
     let_prometheus_catch_up()
     assert query(BY_SERVICE, "unit")["early.service"] == 0
 
@@ -190,7 +190,7 @@ def test_services_over_both_nodes_match_the_truth():
         assert abs(query(UNCERTAINTY, "unit")[service] - float(served)) < 1e-3
 
 
-def test_a_pod_between_two_scrapes_is_billed_in_full():
+def test_a_pod_between_two_scrapes_is_charged_in_full():
     PROMETHEUS.send_signal(signal.SIGSTOP)
     try:
         truth = NODES[1].does.work_in_pod(
@@ -208,7 +208,7 @@ def test_a_pod_between_two_scrapes_is_billed_in_full():
                  "container")["main"] < 0.05 * truth
 
 
-def test_a_reload_and_a_restart_bill_everything_once():
+def test_a_reload_and_a_restart_charge_everything_once():
     NODES[0].does.unload()
     page = until(NODES[0].scrape, lambda page: not page["etop_up"])
     assert not any("joules" in series for series in page), page
@@ -263,7 +263,7 @@ def test_keplers_names_have_the_same_joules():
     assert total(page, "kepler_node_cpu_watts") > 4
 
 
-def test_a_slurm_job_is_billed_by_its_number():
+def test_a_slurm_job_is_charged_by_its_number():
     truth = NODES[1].does.work(
         "system.slice/slurmstepd.scope/job_42/step_0/user/task_0", b"solver",
         25, 0.5)

@@ -32,7 +32,7 @@ void check_json(char *text);
 void check_printable(char *text);
 
 /*
- * world.c: while a target runs, its files are in an empty folder, its clock is
+ * world.c: while a target runs, its files are in an empty directory, its clock is
  * made up, and no source gets a thread.
  */
 void world_enter(void);

@@ -19,7 +19,7 @@
 	     nest; nla_nest_end(message, nest), nest = NULL)
 
 static struct nl_msg *message;
-static uint64_t moment; /* all figures grow with it */
+static uint64_t moment; /* all values grow with it */
 
 static void begin(enum etop_cmd command)
 {

@@ -71,7 +71,7 @@ static const char *moved(const char *path)
 	return inside ? path + strspn(path, "/") : path;
 }
 
-static const char *with_folders(const char *path)
+static const char *with_dirs(const char *path)
 {
 	path = moved(path);
 	for (const char *end = path; (end = strchr(end, '/')); end++)
@@ -84,8 +84,8 @@ static const char *with_folders(const char *path)
 static void write_file(const char *path, int flags, const char *bytes,
 		       size_t size)
 {
-	int fd = open(with_folders(path),
-		      O_WRONLY | O_CREAT | O_NOFOLLOW | flags, 0600);
+	int fd = open(with_dirs(path), O_WRONLY | O_CREAT | O_NOFOLLOW | flags,
+		      0600);
 
 	CHECK(fd < 0 || (write(fd, bytes, size) >= 0 && !close(fd)));
 }
@@ -97,10 +97,10 @@ void give_file(const char *path, const char *bytes, size_t size)
 
 void give_link(const char *path, const char *target)
 {
-	CHECK(!symlink(target, with_folders(path)));
+	CHECK(!symlink(target, with_dirs(path)));
 }
 
-/* Only the links in "fd" folders lead out of the root. */
+/* Only the links in "fd" directories lead out of the root. */
 static bool stays_inside(const char *path)
 {
 	return strlen(path) < TEXT_SIZE && !strstr(path, "..") &&
@@ -115,7 +115,7 @@ void give_files(char **lines)
 		char *path = strsep(lines, "\n"), *end = strchr(path, '\0');
 		char *text = strchr(path, ':');
 
-		/* A folder's name may have a colon, as in intel-rapl:0/name. */
+		/* A directory's name may have a colon, as in intel-rapl:0/name. */
 		while (text && text[1 + strspn(text + 1, "0123456789:")] == '/')
 			text = strchr(text + 1, ':');
 		if (!text)

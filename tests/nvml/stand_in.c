@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Stands in for libnvidia-ml.so.1, with the return codes that NVML documents. Its
- * figures go by the number of calls, not by time. $NVML_INIT is what starting it
+ * values go by the number of calls, not by time. $NVML_INIT is what starting it
  * returns, and $NVML_CARDS has a letter for each card:
  *
  *	e	counts 50 J a reading, and has processes

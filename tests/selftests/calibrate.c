@@ -116,7 +116,7 @@ TEST(it_measures_idle_power_within_its_share_and_keeps_the_accounts)
 	EXPECT_IF_TIMED(solos[0] == 0 && solos[1] >= 2);
 
 	EXPECT_SAID("50% done");
-	EXPECT_SAID("Idle floor of package 0: ");
+	EXPECT_SAID("Idle power of package 0: ");
 	EXPECT_SAID("now:");
 	EXPECT_NEAR(47 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], 3);
 	after = process(spinner->pid);

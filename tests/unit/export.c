@@ -13,38 +13,38 @@
 #define POD "11111111-2222-3333-4444-555555555555"
 #define POD_CGROUP "/kubepods/pod" POD "/" CONTAINER
 
-static struct ledger ledger;
+static struct family family;
 
-static void bill(const char *labels, uint64_t uj, unsigned int facts)
+static void charge(const char *labels, uint64_t uj, unsigned int facts)
 {
-	ledger_bill(&ledger, labels, (uint64_t[MEASURES]){ uj }, facts);
+	family_charge(&family, labels, (uint64_t[MEASURES]){ uj }, facts);
 }
 
 static void close_with(uint64_t uj)
 {
-	ledger_close(&ledger, (uint64_t[MEASURES]){ uj });
+	family_close(&family, (uint64_t[MEASURES]){ uj });
 }
 
 static uint64_t sum_of(const char *labels)
 {
-	for (size_t i = 0; i < ledger.count; i++)
-		if (!strcmp(ledger.rows[i]->labels, labels))
-			return ledger.rows[i]->sum[MEASURE_UJ];
+	for (size_t i = 0; i < family.count; i++)
+		if (!strcmp(family.rows[i]->labels, labels))
+			return family.rows[i]->sum[MEASURE_UJ];
 	return ETOP_ABSENT;
 }
 
-static void linger(void)
+static void wait_out_grace(void)
 {
-	for (int i = 0; i < LINGER_ROUNDS; i++)
+	for (int i = 0; i < GRACE_ROUNDS; i++)
 		close_with(0);
 }
 
 TEST(rows_that_are_ahead_of_the_whole_are_paid_later)
 {
-	ledger_init(&ledger, 9, "other");
-	bill("a", 300, 0);
-	bill("b", 100, 0);
-	bill("asleep", 0, 0);
+	family_init(&family, 9, "other");
+	charge("a", 300, 0);
+	charge("b", 100, 0);
+	charge("asleep", 0, 0);
 	close_with(200);
 	EXPECT_EQ(150, sum_of("a"));
 	EXPECT_EQ(50, sum_of("b"));
@@ -55,83 +55,83 @@ TEST(rows_that_are_ahead_of_the_whole_are_paid_later)
 	EXPECT_EQ(ETOP_ABSENT, sum_of("asleep"));
 }
 
-TEST(a_series_lingers_and_then_retires_if_it_is_unique)
+TEST(a_series_stays_and_then_retires_if_it_is_unique)
 {
-	ledger_init(&ledger, 9, "other");
-	bill("pod", 5, SUBJECT_ENDED | SUBJECT_UNIQUE);
-	bill("nightly", 7, SUBJECT_ENDED);
+	family_init(&family, 9, "other");
+	charge("pod", 5, SUBJECT_ENDED | SUBJECT_UNIQUE);
+	charge("nightly", 7, SUBJECT_ENDED);
 	close_with(12);
-	linger(); /* with no scrape */
-	ledger_retire(&ledger);
+	wait_out_grace(); /* with no scrape */
+	family_retire(&family);
 	EXPECT_EQ(5, sum_of("pod"));
-	linger();
-	ledger_retire(&ledger);
+	wait_out_grace();
+	family_retire(&family);
 	EXPECT_EQ(ETOP_ABSENT, sum_of("pod"));
-	EXPECT_EQ(5, ledger.retired[MEASURE_UJ]);
+	EXPECT_EQ(5, family.retired[MEASURE_UJ]);
 	EXPECT_EQ(7, sum_of("nightly"));
 	EXPECT_EQ(0, sum_of("other"));
 }
 
-TEST(rows_that_have_lingered_give_way_first_and_lose_nothing)
+TEST(rows_past_their_grace_give_way_first_and_lose_nothing)
 {
-	ledger_init(&ledger, 3, "other");
-	bill("session", 100, SUBJECT_ENDED);
+	family_init(&family, 3, "other");
+	charge("session", 100, SUBJECT_ENDED);
 	close_with(100);
-	ledger_retire(&ledger);
-	linger();
-	bill("pod 1", 1, SUBJECT_ENDED);
-	bill("pod 2", 2, SUBJECT_ENDED);
+	family_retire(&family);
+	wait_out_grace();
+	charge("pod 1", 1, SUBJECT_ENDED);
+	charge("pod 2", 2, SUBJECT_ENDED);
 	close_with(3);
-	EXPECT_EQ(100, ledger.retired[MEASURE_UJ]);
+	EXPECT_EQ(100, family.retired[MEASURE_UJ]);
 	EXPECT_EQ(1, sum_of("pod 1"));
-	EXPECT_EQ(0, ledger.dropped);
+	EXPECT_EQ(0, family.dropped);
 }
 
 TEST(the_living_come_before_the_dead_and_keep_their_rows)
 {
-	ledger_init(&ledger, 3, "other");
-	bill("old", 1, 0);
-	bill("dead", 60, 0);
+	family_init(&family, 3, "other");
+	charge("old", 1, 0);
+	charge("dead", 60, 0);
 	close_with(61);
-	ledger_retire(&ledger);
-	bill("old", 0, 0);
-	bill("dead", 40, SUBJECT_ENDED);
+	family_retire(&family);
+	charge("old", 0, 0);
+	charge("dead", 40, SUBJECT_ENDED);
 	close_with(40);
 
-	bill("old", 0, 0);
-	bill("small", 2, 0);
-	bill("large", 5, 0);
+	charge("old", 0, 0);
+	charge("small", 2, 0);
+	charge("large", 5, 0);
 	close_with(7);
 	EXPECT_EQ(1, sum_of("old"));
 	EXPECT_EQ(5, sum_of("large"));
 	EXPECT_EQ(ETOP_ABSENT, sum_of("dead"));
-	EXPECT_EQ(60, ledger.retired[MEASURE_UJ]);
+	EXPECT_EQ(60, family.retired[MEASURE_UJ]);
 	EXPECT_EQ(42, sum_of("other"));
-	EXPECT_EQ(2, ledger.dropped);
+	EXPECT_EQ(2, family.dropped);
 }
 
 TEST(ten_thousand_come_and_go_and_every_microjoule_stays)
 {
 	uint64_t whole = 0, other = 0;
 
-	ledger_init(&ledger, 100, "other");
+	family_init(&family, 100, "other");
 	for (int pid = 0; pid < 10000;) {
 		uint64_t uj = random() % 5000, sum = 0;
 
 		for (int i = 0; i < 5; i++)
-			bill(text_format("%d", pid++).chars, random() % 1000,
-			     SUBJECT_ENDED | SUBJECT_UNIQUE);
+			charge(text_format("%d", pid++).chars, random() % 1000,
+			       SUBJECT_ENDED | SUBJECT_UNIQUE);
 		close_with(uj);
-		ledger_retire(&ledger);
+		family_retire(&family);
 		whole += uj;
-		for (size_t i = 0; i < ledger.count; i++)
-			sum += ledger.rows[i]->sum[MEASURE_UJ];
-		ASSERT_EQ(whole, sum + ledger.retired[MEASURE_UJ]);
-		ASSERT_GE(100, ledger.count);
+		for (size_t i = 0; i < family.count; i++)
+			sum += family.rows[i]->sum[MEASURE_UJ];
+		ASSERT_EQ(whole, sum + family.retired[MEASURE_UJ]);
+		ASSERT_GE(100, family.count);
 		ASSERT_LE(other, sum_of("other"));
 		other = sum_of("other");
 	}
-	EXPECT_LT(0, ledger.retired[MEASURE_UJ]);
+	EXPECT_LT(0, family.retired[MEASURE_UJ]);
 }
 
 TEST(labels_are_escaped_and_cut_between_characters)
@@ -154,20 +154,21 @@ TEST(labels_are_escaped_and_cut_between_characters)
 
 FIXTURE(logs)
 {
-	char folder[32];
+	char directory[32];
 	struct pods pods;
 };
 
 FIXTURE_SETUP(logs)
 {
-	ASSERT_EQ(0, chdir(mkdtemp(strcpy(self->folder, "/tmp/etop-XXXXXX"))));
+	ASSERT_EQ(0,
+		  chdir(mkdtemp(strcpy(self->directory, "/tmp/etop-XXXXXX"))));
 	pods_open(&self->pods, "pods", "containers");
 }
 
 FIXTURE_TEARDOWN(logs)
 {
 	pods_close(&self->pods);
-	remove_folder(self->folder);
+	remove_folder(self->directory);
 }
 
 TEST_F(logs, name_a_pod_that_came_and_went_within_a_round)
@@ -209,18 +210,18 @@ TEST_F(logs, name_a_pod_that_came_and_went_within_a_round)
 
 TEST_F(logs, a_page_has_what_was_drawn_since_the_start)
 {
-	static struct bills bills;
+	static struct charges charges;
 	char *page;
 	size_t size;
 	FILE *file = open_memstream(&page, &size);
 
-	bills_init(&bills, 100, true);
+	charges_init(&charges, 100, true);
 	busy_machine();
 	for (int i = 0; i < 2; i++) {
 		busy_machine();
-		bills_add(&bills, &self->pods, now, now - 1);
+		charges_add(&charges, &self->pods, now, now - 1);
 	}
-	bills_write(file, &bills, now);
+	charges_write(file, &charges, now);
 	fclose(file);
 
 	EXPECT_LINE("etop_node_joules_total{class=\"cpu\"} 165.000000");

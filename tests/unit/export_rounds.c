@@ -230,7 +230,7 @@ static void pass_a_second(void)
 static void start_exporter(void)
 {
 	pods_open(&exporter.pods, "", "");
-	bills_init(&exporter.bills, USUAL_SERIES, false);
+	charges_init(&exporter.charges, USUAL_SERIES, false);
 	pass_a_second();
 }
 
@@ -242,7 +242,7 @@ static void scrape(void)
 
 	write_page(file, &exporter);
 	fclose(file);
-	bills_retire(&exporter.bills);
+	charges_retire(&exporter.charges);
 }
 
 /* The sum of a metric's series that hold this text, or -1 if there are none. */
@@ -394,7 +394,7 @@ TEST(uncertainty_follows_what_was_drawn_since_the_start)
 	EXPECT_TOTAL(23, "cgroup_uncertainty_joules_total", "web");
 }
 
-TEST(time_without_a_floor_shows_after_it_has_passed)
+TEST(time_without_idle_power_shows_after_it_has_passed)
 {
 	load();
 	module.floorless = true;

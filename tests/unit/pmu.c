@@ -17,11 +17,11 @@ FIXTURE(hybrid)
 	char devices[32];
 };
 
-static int shell_in(const char *folder, const char *command)
+static int shell_in(const char *dir, const char *command)
 {
 	char line[256];
 
-	snprintf(line, sizeof(line), "cd %s && %s", folder, command);
+	snprintf(line, sizeof(line), "cd %s && %s", dir, command);
 	return system(line); /* NOLINT(cert-env33-c) */
 }
 
@@ -140,7 +140,7 @@ static struct policy_verdict judge_round(struct policy_thread *thread,
 	return policy_judge(thread, &usual, ones, end, end);
 }
 
-TEST(a_verdict_is_the_same_however_long_the_events_counted)
+TEST(a_scale_factor_is_the_same_however_long_the_events_counted)
 {
 	static const __u64 counted_ms[] = { 48, 16, 0, 1 };
 	struct policy_thread thread = {};

@@ -80,7 +80,7 @@ def test_joules_and_totals():
     assert joules == [2, 3] and "line 3: the total has fallen" in said
 
 
-def test_a_glitch_books_nothing():
+def test_a_glitch_counts_for_nothing():
     for text, joules in (("5000 5100 0 5200 5300", 300),
                          ("5000 5100 0 0 51 5200", 200),
                          ("5000 5100 51000 5200", 200),
@@ -98,7 +98,7 @@ def test_a_glitch_books_nothing():
     assert meter("5\n4e6\n6\n", kind="joules", status=1)[0] == [5, 6]
 
 
-def test_a_true_leap_is_booked_in_full():
+def test_a_true_leap_is_counted_in_full():
     assert sum(meter("5\n5\n2000\n2100\n5\n")[0]) == 4110
     assert sum(meter("0\n5\n2005\n4005\n", kind="total")[0]) == 4005
     assert sum(meter("Wh\n0\n0\n1\n1\n1\n2\n2\n", kind="total")[0]) == 7200

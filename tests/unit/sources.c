@@ -17,7 +17,7 @@
 #define CARD "drm-pdev:\t0000:03:00.0\ndrm-client-id:\t"
 
 static struct source source = { .interval_ms = 1000 };
-static struct tally tally = { .source = &source };
+static struct glitch_filter filter = { .source = &source };
 static struct sample sample;
 static struct users users;
 
@@ -27,7 +27,7 @@ static double joules_at(double time_s, double watts, double total_joules)
 		watts, total_joules, NAN, time_s, NAN, users
 	};
 
-	return tally_take(&tally, &reading, &sample) == TALLY_SAMPLE ?
+	return filter_take(&filter, &reading, &sample) == FILTER_SAMPLE ?
 		       sample.joules :
 		       -1;
 }
@@ -70,7 +70,7 @@ TEST(watts_stand_in_for_a_total_and_nothing_counts_twice)
 TEST(work_that_ends_a_rest_does_not_stand_for_it)
 {
 	joules_at(0, 10, NAN);
-	tally.skipped = true;
+	filter.skipped = true;
 	EXPECT_CLOSE(120, joules_at(12, 200, NAN));
 	EXPECT_CLOSE(200, joules_at(13, 200, NAN));
 }
@@ -88,7 +88,7 @@ static double bill(double watts, double busy)
 {
 	users = (struct users){ .known = true, .full_watts = users.full_watts };
 	users_add(&users, 7, busy);
-	joules_at(tally.read_s + 1, watts, NAN);
+	joules_at(filter.read_s + 1, watts, NAN);
 	if (sample.share_count < 2)
 		return 0;
 	return sample.joules * sample.shares[0].weight /
@@ -188,7 +188,7 @@ TEST(the_busiest_users_are_kept)
 static char proc[] = "/tmp/etop-proc-XXXXXX";
 static struct drm drm = { .proc = proc,
 			  .address = { "0000:03:00.0" },
-			  .pm.folder = -1 };
+			  .pm.dir = -1 };
 
 static void give_file(pid_t pid, int fd, const char *target, const char *info)
 {
@@ -282,7 +282,7 @@ TEST(cycles_count_against_their_own_clock)
 	clean_up();
 }
 
-TEST(a_figure_that_falls_and_a_reused_file_bill_nothing)
+TEST(a_value_that_falls_and_a_reused_file_charge_nothing)
 {
 	give(5, 3, CARD "1\ndrm-engine-gfx:\t500000000 ns");
 	read_at(0);
@@ -303,10 +303,10 @@ static void give_attribute(const char *name, const char *value)
 	int fd;
 
 	for (const char *end = name; (end = strchr(end, '/')); end++)
-		mkdirat(drm.pm.folder,
+		mkdirat(drm.pm.dir,
 			text_format("%.*s", (int)(end - name), name).chars,
 			0700);
-	fd = openat(drm.pm.folder, name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	fd = openat(drm.pm.dir, name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	dprintf(fd, "%s\n", value);
 	close(fd);
 }
@@ -315,8 +315,8 @@ static void give_attribute(const char *name, const char *value)
 static void give_idle_card(const char *driver)
 {
 	give(5, 3, CARD "1\ndrm-engine-gfx:\t0 ns");
-	drm.pm.folder = open(proc, O_PATH);
-	if (symlinkat(driver, drm.pm.folder, "driver"))
+	drm.pm.dir = open(proc, O_PATH);
+	if (symlinkat(driver, drm.pm.dir, "driver"))
 		abort();
 	give_attribute("power/control", "auto");
 	give_attribute("power/runtime_status", "active");

@@ -47,7 +47,7 @@ static void check_string(const char *name)
 	json_object_put(string);
 }
 
-/* Its first bytes as a figure, which must not turn into another. */
+/* Its first bytes as a value, which must not turn into another. */
 static void check_number(const char *bytes)
 {
 	double number;

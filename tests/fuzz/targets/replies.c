@@ -110,7 +110,7 @@ void fuzz_replies(char *input, size_t size)
 	etop = etop_open();
 	if (!etop)
 		return;
-	/* Enough for a window, and soon over if the figures stand still. */
+	/* Enough for a window, and soon over if the values stand still. */
 	etop_set_timeout(etop, 12);
 	ask_about_accounts(etop);
 	ask_about_counters(etop);

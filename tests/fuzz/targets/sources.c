@@ -15,16 +15,16 @@
 #define MOST_SOURCES 8
 
 /* Returns false once the source has gone. */
-static bool take_reading(struct source *source, struct tally *tally)
+static bool take_reading(struct source *source, struct glitch_filter *filter)
 {
 	struct reading reading = { NAN, NAN, NAN, NAN, NAN, { 0 } };
 	enum read_result result = source->read(source, &reading);
 	struct sample sample;
 	uint64_t weights = 0;
 
-	tally->source = source;
-	tally->skipped |= result == READ_SKIPPED;
-	if (result == READ_GONE && tally_end(tally, &sample) == TALLY_SAMPLE)
+	filter->source = source;
+	filter->skipped |= result == READ_SKIPPED;
+	if (result == READ_GONE && filter_end(filter, &sample) == FILTER_SAMPLE)
 		CHECK(isfinite(sample.joules) && sample.joules > 0);
 	if (result != READ_DONE)
 		return result != READ_GONE;
@@ -34,7 +34,7 @@ static bool take_reading(struct source *source, struct tally *tally)
 	CHECK(!(reading.watts < 0 || reading.joules < 0));
 	if (isnan(reading.time_s))
 		reading.time_s = clock_s(CLOCK_MONOTONIC);
-	if (tally_take(tally, &reading, &sample) != TALLY_SAMPLE)
+	if (filter_take(filter, &reading, &sample) != FILTER_SAMPLE)
 		return true;
 	CHECK(isfinite(sample.joules) && sample.joules >= 0);
 	for (size_t i = 0; i < sample.share_count; i++)
@@ -48,7 +48,7 @@ void fuzz_meter(char *input, size_t size)
 {
 	const char *lines = memchr(input, '\n', size);
 	struct meter_request request = { .devices = "system", .interval_s = 1 };
-	static struct tally tally;
+	static struct glitch_filter filter;
 	static jmp_buf ended;
 
 	if (!lines || lines < input + 2)
@@ -64,10 +64,10 @@ void fuzz_meter(char *input, size_t size)
 	CHECK(freopen("meter", "r", stdin));
 	meter_start(&request);
 
-	tally = (struct tally){ 0 };
+	filter = (struct glitch_filter){ 0 };
 	way_out = &ended;
 	if (!setjmp(ended))
-		while (take_reading(started_sources, &tally))
+		while (take_reading(started_sources, &filter))
 			;
 }
 
@@ -103,7 +103,7 @@ static void read_zones(struct powercap *powercap, int readings)
 /* An empty line lets three seconds pass. Files stay until they are given anew. */
 void fuzz_machine(char *input, size_t size __attribute__((unused)))
 {
-	struct tally tallies[MOST_SOURCES] = { 0 };
+	struct glitch_filter tallies[MOST_SOURCES] = { 0 };
 	struct powercap powercap;
 
 	give_link("/sys/class/hwmon/hwmon0/device", "card");

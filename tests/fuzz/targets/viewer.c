@@ -22,7 +22,7 @@ static const struct cpu cpu = { .name = { "Abacus" } };
 static void open_terminal(int lines, int columns)
 {
 	if (!stdscr) {
-		/* Unlike fopen(), this leads out of the target's folder. */
+		/* Unlike fopen(), this leads out of the target's directory. */
 		FILE *nowhere = allocated(tmpfile());
 
 		CHECK(freopen("/dev/null", "r+", nowhere));

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop calibrate: has the module pause CPUs, and tells what came of it. */
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "system/diagnosis.h"
 #include "base/numbers.h"
 #include "snapshot/sampler.h"
+#include "base/interrupt.h"
 #include "base/util.h"
 
 #define DEFAULT_SECONDS 60
@@ -21,13 +21,6 @@
 
 /* A process is busy if it drew at least one part in so many of the tasks' power. */
 #define BUSY_PARTS 200
-
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(int number)
-{
-	interrupted = number;
-}
 
 const struct syntax calibrate_syntax = {
 	.name = "calibrate",
@@ -85,7 +78,7 @@ static int follow(struct etop *etop, double seconds)
 	int err, lines = 1;
 
 	while (!(err = etop_get_info(etop, &info, sizeof(info))) &&
-	       info.calibration_ns != ETOP_ABSENT && !interrupted) {
+	       info.calibration_ns != ETOP_ABSENT && !interrupted()) {
 		double left_s = billions(info.calibration_ns);
 		double done = 1 - left_s / seconds;
 
@@ -101,7 +94,7 @@ static int follow(struct etop *etop, double seconds)
 	return err;
 }
 
-static struct text floor_text(const struct etop_package *package)
+static struct text idle_text(const struct etop_package *package)
 {
 	uint64_t measured = package->floor_uw[ETOP_CLASS_CPU];
 	uint64_t estimate = package->floor_estimate_uw[ETOP_CLASS_CPU];
@@ -114,23 +107,23 @@ static struct text floor_text(const struct etop_package *package)
 	return text_format("unknown");
 }
 
-static void print_floors(const struct snapshot *now,
-			 const struct snapshot *before)
+static void print_idle_power(const struct snapshot *now,
+			     const struct snapshot *before)
 {
 	for (size_t i = 0; i < now->package_count; i++) {
 		const struct etop_package *package = &now->packages[i];
 
 		if (!package->cpus)
 			continue;
-		printf("Idle floor of package %d: %s", package->index,
-		       floor_text(package).chars);
+		printf("Idle power of package %d: %s", package->index,
+		       idle_text(package).chars);
 		if (i < before->package_count)
 			printf(" (before: %s)",
-			       floor_text(&before->packages[i]).chars);
+			       idle_text(&before->packages[i]).chars);
 		puts(package->pausable ? "" : "; it cannot be paused");
 	}
 	if (snapshot_floorless_packages(now))
-		puts("No pause showed the floor, as real-time or isolated tasks can prevent. Try again, or load etop with floor_cpu_mw.");
+		puts("No pause showed the idle power; real-time or isolated tasks can prevent that. Try again, or load etop with floor_cpu_mw.");
 }
 
 struct grades {
@@ -193,8 +186,7 @@ static int calibrate(struct sampler *sampler, double seconds)
 
 	if (err)
 		return fail("%s", etop_strerror(err));
-	signal(SIGINT, interrupt);
-	signal(SIGTERM, interrupt);
+	catch_interrupts();
 	if (begin(sampler->etop, seconds))
 		return EXIT_FAILURE;
 
@@ -202,10 +194,10 @@ static int calibrate(struct sampler *sampler, double seconds)
 	if (err)
 		return fail("the calibration was cut short: %s",
 			    etop_strerror(err));
-	print_floors(&sampler->now, &sampler->before);
+	print_idle_power(&sampler->now, &sampler->before);
 	print_confidence(&sampler->now, &sampler->before);
 	flush_progress();
-	if (interrupted)
+	if (interrupted())
 		return fail("interrupted; what was learned so far is kept");
 	if (clock_s(CLOCK_MONOTONIC) < due_s)
 		return fail(

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "commands.h"
 #include "base/csv.h"
 #include "system/diagnosis.h"
 #include "snapshot/sampler.h"
+#include "base/interrupt.h"
 #include "base/util.h"
 
 #define POLL_S 0.1
@@ -35,13 +35,6 @@ struct trace {
 	double missed_due_s;
 	double duration_s;
 };
-
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(int number)
-{
-	interrupted = number;
-}
 
 static int start_streams(struct trace *trace)
 {
@@ -172,14 +165,13 @@ static int run(struct trace *trace)
 
 	if (err)
 		return err;
-	signal(SIGINT, interrupt);
-	signal(SIGTERM, interrupt);
+	catch_interrupts();
 	puts(heading);
 	while (!err && !last) {
 		flush_output();
 		sleep_s(fmax(fmin(POLL_S, end_s - clock_s(CLOCK_MONOTONIC)),
 			     0));
-		last = interrupted || clock_s(CLOCK_MONOTONIC) >= end_s;
+		last = interrupted() || clock_s(CLOCK_MONOTONIC) >= end_s;
 		err = poll_module(trace, last);
 	}
 	return err;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From snapshots to the ledgers of etop's own metrics. */
+/* Adds what each snapshot has gained to etop's own metrics. */
 #include <string.h>
 
 #include "charges.h"
@@ -8,22 +8,22 @@
 
 #define REST "-rest"
 
-void bills_init(struct bills *bills, size_t most, bool per_pid)
+void charges_init(struct charges *charges, size_t most, bool per_pid)
 {
-	*bills = (struct bills){ .per_pid = per_pid };
-	memset(bills->books, 0xff, sizeof(bills->books));
-	ledger_init(&bills->devices, SIZE_MAX, "device=\"other\"");
-	ledger_init(&bills->cgroups, most, "path=\"other\"");
-	ledger_init(&bills->programs, most, "comm=\"other\"");
-	ledger_init(&bills->processes, most, "pid=\"other\"");
+	*charges = (struct charges){ .per_pid = per_pid };
+	memset(charges->node, 0xff, sizeof(charges->node));
+	family_init(&charges->devices, SIZE_MAX, "device=\"other\"");
+	family_init(&charges->cgroups, most, "path=\"other\"");
+	family_init(&charges->programs, most, "comm=\"other\"");
+	family_init(&charges->processes, most, "pid=\"other\"");
 }
 
-void bills_free(struct bills *bills)
+void charges_free(struct charges *charges)
 {
-	ledger_free(&bills->devices);
-	ledger_free(&bills->cgroups);
-	ledger_free(&bills->programs);
-	ledger_free(&bills->processes);
+	family_free(&charges->devices);
+	family_free(&charges->cgroups);
+	family_free(&charges->programs);
+	family_free(&charges->processes);
 }
 
 /* A leaf that gets children hands its joules on to its "-rest". */
@@ -41,8 +41,8 @@ static uint64_t last_reading(const struct device_tree *before, const char *name)
 	return row && tree_is_leaf(before, row) ? or_zero(row->device.uj) : 0;
 }
 
-static void bill_devices(struct ledger *ledger, const struct device_tree *now,
-			 const struct device_tree *before)
+static void charge_devices(struct family *family, const struct device_tree *now,
+			   const struct device_tree *before)
 {
 	for (size_t i = 0; i < now->count; i++) {
 		const struct etop_device *device = &now->rows[i].device;
@@ -54,7 +54,7 @@ static void bill_devices(struct ledger *ledger, const struct device_tree *now,
 		gain[MEASURE_UJ] =
 			excess(device->uj, last_reading(before, device->name));
 		labels_add(&labels, "device", device->name);
-		ledger_bill(ledger, labels.text, gain, 0);
+		family_charge(family, labels.text, gain, 0);
 	}
 }
 
@@ -71,7 +71,8 @@ void cgroup_own_gain(const struct account *cgroup, uint64_t gain[MEASURES])
 /*
  * The module's uncertainty is that of a cgroup's whole life, and may fall. What
  * it gained is taken to be as uncertain as the rest, or by as much as the
- * uncertainty rose, if that is more: a long sound past must not hide trouble.
+ * uncertainty rose, if that is more: a long, certain past must not hide
+ * an uncertain present.
  */
 static uint64_t own_uncertainty(const struct account *cgroup,
 				const struct account *old)
@@ -98,9 +99,9 @@ static void add_if_known(struct labels *labels, const char *name,
 		labels_add(labels, name, value);
 }
 
-static void bill_cgroup(struct ledger *ledger, struct pods *pods,
-			const struct account *cgroup,
-			const struct snapshot *before)
+static void charge_cgroup(struct family *family, struct pods *pods,
+			  const struct account *cgroup,
+			  const struct snapshot *before)
 {
 	struct whereabouts where = pods_locate(pods, cgroup->cgroup.path);
 	const struct etop_workload *workload = &where.workload;
@@ -123,14 +124,15 @@ static void bill_cgroup(struct ledger *ledger, struct pods *pods,
 	    *workload->slurm_job)
 		facts |= SUBJECT_UNIQUE;
 	cgroup_own_gain(cgroup, gain);
-	series = ledger_bill(ledger, labels.text, gain, facts);
+	series = family_charge(family, labels.text, gain, facts);
 	if (series)
 		series->uncertainty_uj += own_uncertainty(
 			cgroup, account_find(&before->cgroups, cgroup->id));
 }
 
-static void bill_processes(struct bills *bills, const struct account_list *list,
-			   unsigned int facts)
+static void charge_processes(struct charges *charges,
+			     const struct account_list *list,
+			     unsigned int facts)
 {
 	for (size_t i = 0; i < list->count; i++) {
 		const struct account *process = &list->rows[i];
@@ -141,61 +143,60 @@ static void bill_processes(struct bills *bills, const struct account_list *list,
 
 		labels_add_name(&program, "comm",
 				text_format("%.*s", stem, comm).chars);
-		ledger_bill(&bills->programs, program.text, process->use.gain,
-			    facts);
-		if (!bills->per_pid)
+		family_charge(&charges->programs, program.text,
+			      process->use.gain, facts);
+		if (!charges->per_pid)
 			continue;
 		labels_add(&own, "pid",
 			   text_format("%d", process->task.pid).chars);
 		labels_add(&own, "comm", comm);
-		ledger_bill(&bills->processes, own.text, process->use.gain,
-			    facts | SUBJECT_UNIQUE);
+		family_charge(&charges->processes, own.text, process->use.gain,
+			      facts | SUBJECT_UNIQUE);
 	}
 }
 
-static void add_to_node(struct bills *bills, const struct snapshot *now,
+static void add_to_node(struct charges *charges, const struct snapshot *now,
 			const struct snapshot *before)
 {
-	for (int book = 0; book < NODE_BOOKS; book++)
+	for (int id = 0; id < NODE_ACCOUNTS; id++)
 		for (int m = 0; m < MEASURES; m++)
-			bills->books[book][m] =
-				plus(bills->books[book][m],
-				     now->books[book].use.gain[m]);
+			charges->node[id][m] = plus(charges->node[id][m],
+						    now->books[id].use.gain[m]);
 	for (int i = 0; i < HEALTH_COUNTS; i++)
-		bills->health[i] += or_zero(
+		charges->health[i] += or_zero(
 			excess(health_read(&health_counts[i], &now->info),
 			       health_read(&health_counts[i], &before->info)));
 	if (snapshot_floorless_packages(now) ||
 	    snapshot_floorless_packages(before))
-		bills->floorless_ns += or_zero(
+		charges->idle_unknown_ns += or_zero(
 			excess(now->info.loaded_ns, before->info.loaded_ns));
-	bills->lost_exits += now->lost_exits;
-	bills->lost_removals += now->lost_removals;
+	charges->lost_exits += now->lost_exits;
+	charges->lost_removals += now->lost_removals;
 }
 
-void bills_add(struct bills *bills, struct pods *pods,
-	       const struct snapshot *now, const struct snapshot *before)
+void charges_add(struct charges *charges, struct pods *pods,
+		 const struct snapshot *now, const struct snapshot *before)
 {
 	const uint64_t *tasks = now->books[BOOK_TASKS].use.gain;
 
-	add_to_node(bills, now, before);
-	bill_devices(&bills->devices, &now->tree, &before->tree);
+	add_to_node(charges, now, before);
+	charge_devices(&charges->devices, &now->tree, &before->tree);
 	for (size_t i = 0; i < now->cgroups.count; i++)
 		if (!cgroup_is_spent(&now->cgroups.rows[i]))
-			bill_cgroup(&bills->cgroups, pods,
-				    &now->cgroups.rows[i], before);
-	bill_processes(bills, &now->processes, 0);
-	bill_processes(bills, &now->exits, SUBJECT_ENDED);
+			charge_cgroup(&charges->cgroups, pods,
+				      &now->cgroups.rows[i], before);
+	charge_processes(charges, &now->processes, 0);
+	charge_processes(charges, &now->exits, SUBJECT_ENDED);
 
-	ledger_close(&bills->devices, now->books[BOOK_TOTAL].use.gain);
-	ledger_close(&bills->cgroups, tasks);
-	ledger_close(&bills->programs, tasks);
-	ledger_close(&bills->processes, tasks);
+	family_close(&charges->devices, now->books[BOOK_TOTAL].use.gain);
+	family_close(&charges->cgroups, tasks);
+	family_close(&charges->programs, tasks);
+	family_close(&charges->processes, tasks);
 }
 
-void bills_retire(struct bills *bills)
+void charges_retire(struct charges *charges)
 {
-	ledger_retire(&bills->cgroups);
-	ledger_retire(&bills->programs);
-	ledger_retire(&bills->processes);
+	family_retire(&charges->cgroups);
+	family_retire(&charges->programs);
+	family_retire(&charges->processes);
 }

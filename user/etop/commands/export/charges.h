@@ -10,29 +10,29 @@
 #include "snapshot/model.h"
 #include "pods.h"
 
-#define NODE_BOOKS (BOOK_UNATTRIBUTED + 1)
+#define NODE_ACCOUNTS (BOOK_UNATTRIBUTED + 1)
 
 /* All count from when the exporter started, through reloads of the module. */
-struct bills {
-	uint64_t books[NODE_BOOKS][MEASURES];
+struct charges {
+	uint64_t node[NODE_ACCOUNTS][MEASURES];
 	uint64_t health[HEALTH_COUNTS];
 	uint64_t lost_exits, lost_removals;
-	uint64_t floorless_ns;
-	struct ledger devices, cgroups, programs, processes;
+	uint64_t idle_unknown_ns;
+	struct family devices, cgroups, programs, processes;
 	bool per_pid;
 };
 
-/* Each ledger gets up to @most rows. */
-void bills_init(struct bills *bills, size_t most, bool per_pid);
-void bills_free(struct bills *bills);
+/* Each family gets up to @most rows. */
+void charges_init(struct charges *charges, size_t most, bool per_pid);
+void charges_free(struct charges *charges);
 
 /* @before is the snapshot that @now was finished with. */
-void bills_add(struct bills *bills, struct pods *pods,
-	       const struct snapshot *now, const struct snapshot *before);
-void bills_retire(struct bills *bills);
+void charges_add(struct charges *charges, struct pods *pods,
+		 const struct snapshot *now, const struct snapshot *before);
+void charges_retire(struct charges *charges);
 
-void bills_write(FILE *file, const struct bills *bills,
-		 const struct snapshot *now);
+void charges_write(FILE *file, const struct charges *charges,
+		   const struct snapshot *now);
 
 /* What a cgroup gained, without those below it. */
 void cgroup_own_gain(const struct account *cgroup, uint64_t gain[MEASURES]);

@@ -2,7 +2,6 @@
 /* etop export: samples once a second, and serves the sums to Prometheus. */
 #include <dirent.h>
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -13,6 +12,7 @@
 #include "metrics.h"
 #include "snapshot/sampler.h"
 #include "server.h"
+#include "base/interrupt.h"
 #include "base/util.h"
 
 /* Energy is a side channel, so no scrape ever causes a sample. */
@@ -34,39 +34,32 @@ struct settings {
 struct exporter {
 	struct sampler sampler;
 	struct pods pods;
-	struct bills bills;
+	struct charges charges;
 	struct kepler *kepler; /* or NULL */
 	double start_s; /* in Unix time */
 	bool simulated;
 	int error; /* of the last round */
 };
 
-static volatile sig_atomic_t stopped;
-
-static void stop(int number)
-{
-	stopped = number;
-}
-
 static void write_dropped(FILE *file, const struct exporter *exporter)
 {
-	const struct bills *bills = &exporter->bills;
+	const struct charges *charges = &exporter->charges;
 	struct metric metric = metric_begin(
 		file, "etop_dropped_series_total",
 		"Times that a series found no room within --max-series, or lost it early");
 	uint64_t kepler = 0;
 
 	metric_add(&metric, "family=\"cgroup\"", "",
-		   metric_count(bills->cgroups.dropped));
+		   metric_count(charges->cgroups.dropped));
 	metric_add(&metric, "family=\"program\"", "",
-		   metric_count(bills->programs.dropped));
-	if (bills->per_pid)
+		   metric_count(charges->programs.dropped));
+	if (charges->per_pid)
 		metric_add(&metric, "family=\"process\"", "",
-			   metric_count(bills->processes.dropped));
+			   metric_count(charges->processes.dropped));
 	if (!exporter->kepler)
 		return;
 	for (int kind = 0; kind < KEPLER_KINDS; kind++)
-		kepler += exporter->kepler->ledgers[kind].dropped;
+		kepler += exporter->kepler->families[kind].dropped;
 	metric_add(&metric, "family=\"kepler\"", "", metric_count(kepler));
 }
 
@@ -96,9 +89,9 @@ static void write_page(FILE *file, void *data)
 	if (exporter->error)
 		return;
 	write_dropped(file, exporter);
-	bills_write(file, &exporter->bills, now);
+	charges_write(file, &exporter->charges, now);
 	if (exporter->kepler)
-		kepler_write(file, exporter->kepler, &exporter->bills, now);
+		kepler_write(file, exporter->kepler, &exporter->charges, now);
 }
 
 static void take_round(struct exporter *exporter)
@@ -119,28 +112,27 @@ static void take_round(struct exporter *exporter)
 			return;
 		sampler_count_from_load(&exporter->sampler);
 	}
-	bills_add(&exporter->bills, &exporter->pods, now, before);
+	charges_add(&exporter->charges, &exporter->pods, now, before);
 	if (exporter->kepler)
 		kepler_add(exporter->kepler, &exporter->pods, now, before);
 }
 
 static void serve(struct exporter *exporter, struct server *server)
 {
-	signal(SIGINT, stop);
-	signal(SIGTERM, stop);
+	catch_interrupts();
 	take_round(exporter);
 	server_announce(server);
-	while (!stopped) {
+	while (!interrupted()) {
 		double left_s = ROUND_S,
 		       due_s = clock_s(CLOCK_MONOTONIC) + left_s;
 
-		while (!stopped && left_s > 0) {
+		while (!interrupted() && left_s > 0) {
 			server_run(server, left_s);
 			left_s = due_s - clock_s(CLOCK_MONOTONIC);
 		}
 		/* However long the scraper was away, no series goes unseen. */
 		if (server_expire_page(server) && !exporter->error) {
-			bills_retire(&exporter->bills);
+			charges_retire(&exporter->charges);
 			if (exporter->kepler)
 				kepler_retire(exporter->kepler);
 		}
@@ -159,7 +151,8 @@ static int run(struct exporter *exporter, const struct settings *settings)
 		return status;
 	pods_open(&exporter->pods, settings->pod_logs,
 		  settings->container_logs);
-	bills_init(&exporter->bills, settings->most_series, settings->per_pid);
+	charges_init(&exporter->charges, settings->most_series,
+		     settings->per_pid);
 	kepler_init(&kepler, settings->most_series, settings->node_name);
 	exporter->kepler = settings->node_name ? &kepler : NULL;
 
@@ -168,7 +161,7 @@ static int run(struct exporter *exporter, const struct settings *settings)
 	server_close(server);
 	exporter->kepler = NULL;
 	kepler_free(&kepler);
-	bills_free(&exporter->bills);
+	charges_free(&exporter->charges);
 	pods_close(&exporter->pods);
 	return 0;
 }

@@ -6,14 +6,14 @@
 #include "base/util.h"
 
 /* Where the row with these labels is, or else belongs. */
-static size_t place_of(const struct ledger *ledger, const char *labels)
+static size_t place_of(const struct family *family, const char *labels)
 {
-	size_t low = 0, high = ledger->count;
+	size_t low = 0, high = family->count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (strcmp(ledger->rows[middle]->labels, labels) < 0)
+		if (strcmp(family->rows[middle]->labels, labels) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -21,18 +21,18 @@ static size_t place_of(const struct ledger *ledger, const char *labels)
 	return low;
 }
 
-static struct series *insert(struct ledger *ledger, size_t place,
+static struct series *insert(struct family *family, size_t place,
 			     const char *labels)
 {
 	struct series *series = allocated(calloc(1, sizeof(*series)));
 
 	series->labels = allocated(strdup(labels));
-	series->born_in = ledger->round;
-	ledger->rows = make_room(ledger->rows, &ledger->capacity, ledger->count,
+	series->born_in = family->round;
+	family->rows = make_room(family->rows, &family->capacity, family->count,
 				 sizeof(struct series *));
-	memmove(ledger->rows + place + 1, ledger->rows + place,
-		(ledger->count++ - place) * sizeof(struct series *));
-	return ledger->rows[place] = series;
+	memmove(family->rows + place + 1, family->rows + place,
+		(family->count++ - place) * sizeof(struct series *));
+	return family->rows[place] = series;
 }
 
 static void free_series(struct series *series)
@@ -41,61 +41,61 @@ static void free_series(struct series *series)
 	free(series);
 }
 
-void ledger_init(struct ledger *ledger, size_t most, const char *other_labels)
+void family_init(struct family *family, size_t most, const char *other_labels)
 {
-	*ledger = (struct ledger){ .most = most, .round = 1 };
-	ledger->other = insert(ledger, 0, other_labels);
+	*family = (struct family){ .most = most, .round = 1 };
+	family->other = insert(family, 0, other_labels);
 }
 
-void ledger_free(struct ledger *ledger)
+void family_free(struct family *family)
 {
-	for (size_t i = 0; i < ledger->count; i++)
-		free_series(ledger->rows[i]);
-	free(ledger->rows);
+	for (size_t i = 0; i < family->count; i++)
+		free_series(family->rows[i]);
+	free(family->rows);
 }
 
-struct series *ledger_bill(struct ledger *ledger, const char *labels,
-			   const uint64_t gain[MEASURES], unsigned int facts)
+struct series *family_charge(struct family *family, const char *labels,
+			     const uint64_t gain[MEASURES], unsigned int facts)
 {
 	bool has_energy = or_zero(gain[MEASURE_UJ]);
-	size_t place = place_of(ledger, labels);
+	size_t place = place_of(family, labels);
 	struct series *series;
 
 	for (int m = 0; m < MEASURES; m++)
-		ledger->measured[m] |= gain[m] != ETOP_ABSENT;
-	if (place < ledger->count &&
-	    !strcmp(ledger->rows[place]->labels, labels))
-		series = ledger->rows[place];
+		family->measured[m] |= gain[m] != ETOP_ABSENT;
+	if (place < family->count &&
+	    !strcmp(family->rows[place]->labels, labels))
+		series = family->rows[place];
 	else if (has_energy)
-		series = insert(ledger, place, labels);
+		series = insert(family, place, labels);
 	else
 		return NULL;
 
 	for (int m = 0; m < MEASURES; m++)
 		series->owed[m] += or_zero(gain[m]);
 	if (!(facts & SUBJECT_ENDED))
-		series->alive_in = ledger->round;
+		series->alive_in = family->round;
 	series->unseen |= !(facts & SUBJECT_ENDED) || has_energy;
 	series->unique = facts & SUBJECT_UNIQUE;
 	return series;
 }
 
-static uint64_t billed_uj(const struct series *series)
+static uint64_t charged_uj(const struct series *series)
 {
 	return series->sum[MEASURE_UJ] + series->owed[MEASURE_UJ];
 }
 
 /* What no scrape has seen becomes the other row's, so that queries find it. */
-static void retire(struct ledger *ledger, struct series *series)
+static void retire(struct family *family, struct series *series)
 {
-	struct series *other = ledger->other;
+	struct series *other = family->other;
 
 	other->uncertainty_uj +=
 		portion(series->uncertainty_uj,
-			billed_uj(series) - series->seen[MEASURE_UJ],
-			billed_uj(series));
+			charged_uj(series) - series->seen[MEASURE_UJ],
+			charged_uj(series));
 	for (int m = 0; m < MEASURES; m++) {
-		ledger->retired[m] += series->seen[m];
+		family->retired[m] += series->seen[m];
 		other->sum[m] += series->sum[m] - series->seen[m];
 		other->owed[m] += series->owed[m];
 	}
@@ -103,12 +103,12 @@ static void retire(struct ledger *ledger, struct series *series)
 }
 
 /* The rounds for which a slower scraper may still need its last value. */
-static unsigned long linger_left(const struct ledger *ledger,
-				 const struct series *series)
+static unsigned long grace_left(const struct family *family,
+				const struct series *series)
 {
 	return series->unseen ?
-		       LINGER_ROUNDS :
-		       excess(LINGER_ROUNDS, ledger->round - series->seen_in);
+		       GRACE_ROUNDS :
+		       excess(GRACE_ROUNDS, family->round - series->seen_in);
 }
 
 /* A row's claim to its place on the page. The lowest gives way. */
@@ -129,58 +129,58 @@ static int by_claim(const void *left, const void *right)
 	return COMPARE(a->rank, b->rank) ?: COMPARE(a->stake, b->stake);
 }
 
-static struct claim claim_of(const struct ledger *ledger, size_t place)
+static struct claim claim_of(const struct family *family, size_t place)
 {
-	const struct series *series = ledger->rows[place];
+	const struct series *series = family->rows[place];
 	struct claim claim = { SETTLED, 0, place };
 
-	if (series == ledger->other)
+	if (series == family->other)
 		return (struct claim){ SETTLED, INFINITY, place };
-	if (series->alive_in != ledger->round)
+	if (series->alive_in != family->round)
 		claim.rank = ENDED;
-	else if (series->born_in == ledger->round)
+	else if (series->born_in == family->round)
 		claim.rank = NEWCOMER;
 	claim.stake =
-		(double)billed_uj(series) * (double)linger_left(ledger, series);
+		(double)charged_uj(series) * (double)grace_left(family, series);
 	return claim;
 }
 
-static void trim(struct ledger *ledger)
+static void trim(struct family *family)
 {
 	struct claim *claims;
 	size_t kept = 0;
 
-	if (ledger->count <= ledger->most)
+	if (family->count <= family->most)
 		return;
-	claims = allocated(calloc(ledger->count, sizeof(*claims)));
-	for (size_t i = 0; i < ledger->count; i++)
-		claims[i] = claim_of(ledger, i);
-	qsort(claims, ledger->count, sizeof(*claims), by_claim);
-	for (size_t i = 0; i < ledger->count - ledger->most; i++) {
-		ledger->dropped += claims[i].stake > 0;
-		retire(ledger, ledger->rows[claims[i].place]);
-		ledger->rows[claims[i].place] = NULL;
+	claims = allocated(calloc(family->count, sizeof(*claims)));
+	for (size_t i = 0; i < family->count; i++)
+		claims[i] = claim_of(family, i);
+	qsort(claims, family->count, sizeof(*claims), by_claim);
+	for (size_t i = 0; i < family->count - family->most; i++) {
+		family->dropped += claims[i].stake > 0;
+		retire(family, family->rows[claims[i].place]);
+		family->rows[claims[i].place] = NULL;
 	}
 	free(claims);
 
-	for (size_t i = 0; i < ledger->count; i++)
-		if (ledger->rows[i])
-			ledger->rows[kept++] = ledger->rows[i];
-	ledger->count = kept;
+	for (size_t i = 0; i < family->count; i++)
+		if (family->rows[i])
+			family->rows[kept++] = family->rows[i];
+	family->count = kept;
 }
 
 /* Rows are read a moment after the totals, so they are usually a little ahead. */
-static void pay(struct ledger *ledger, enum measure m, uint64_t left)
+static void pay(struct family *family, enum measure m, uint64_t left)
 {
 	uint64_t owed = 0;
 
-	for (size_t i = 0; i < ledger->count; i++)
-		owed += ledger->rows[i]->owed[m];
+	for (size_t i = 0; i < family->count; i++)
+		owed += family->rows[i]->owed[m];
 	if (left == ETOP_ABSENT)
 		left = owed;
 
-	for (size_t i = 0; i < ledger->count; i++) {
-		struct series *series = ledger->rows[i];
+	for (size_t i = 0; i < family->count; i++) {
+		struct series *series = family->rows[i];
 		uint64_t paid = portion(series->owed[m], left, owed);
 
 		owed -= series->owed[m];
@@ -189,46 +189,46 @@ static void pay(struct ledger *ledger, enum measure m, uint64_t left)
 		series->gain[m] = paid;
 		series->sum[m] += paid;
 	}
-	ledger->other->gain[m] += left;
-	ledger->other->sum[m] += left;
+	family->other->gain[m] += left;
+	family->other->sum[m] += left;
 }
 
-void ledger_close(struct ledger *ledger, const uint64_t whole[MEASURES])
+void family_close(struct family *family, const uint64_t whole[MEASURES])
 {
-	trim(ledger);
+	trim(family);
 	for (int m = 0; m < MEASURES; m++) {
 		if (whole)
-			ledger->measured[m] |= whole[m] != ETOP_ABSENT;
-		pay(ledger, m, whole ? or_zero(whole[m]) : ETOP_ABSENT);
+			family->measured[m] |= whole[m] != ETOP_ABSENT;
+		pay(family, m, whole ? or_zero(whole[m]) : ETOP_ABSENT);
 	}
-	ledger->other->alive_in = ledger->round++;
-	ledger->other->unseen = true;
+	family->other->alive_in = family->round++;
+	family->other->unseen = true;
 }
 
 /*
  * A subject that comes back, as a nightly job does, is better off with its old
  * row: Prometheus cannot always tell that a counter has started again.
  */
-void ledger_retire(struct ledger *ledger)
+void family_retire(struct family *family)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < ledger->count; i++) {
-		struct series *series = ledger->rows[i];
+	for (size_t i = 0; i < family->count; i++) {
+		struct series *series = family->rows[i];
 
 		memcpy(series->seen, series->sum, sizeof(series->seen));
 		if (series->unseen)
-			series->seen_in = ledger->round;
+			series->seen_in = family->round;
 		series->unseen = false;
-		if (series->unique && !linger_left(ledger, series))
-			retire(ledger, series);
+		if (series->unique && !grace_left(family, series))
+			retire(family, series);
 		else
-			ledger->rows[kept++] = series;
+			family->rows[kept++] = series;
 	}
-	ledger->count = kept;
+	family->count = kept;
 }
 
-bool ledger_has_ended(const struct ledger *ledger, const struct series *series)
+bool family_has_ended(const struct family *family, const struct series *series)
 {
-	return series->alive_in + 1 < ledger->round;
+	return series->alive_in + 1 < family->round;
 }

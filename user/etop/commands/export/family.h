@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A family of counters that never fall, are bounded in number, and add up. Each
- * round, its user bills every subject and then closes the ledger.
+ * round, its user charges every subject and then closes the round.
  */
 #ifndef ETOP_EXPORT_FAMILY_H
 #define ETOP_EXPORT_FAMILY_H
@@ -9,7 +9,7 @@
 #include "snapshot/use.h"
 
 /* A series stays this long once its last value was seen, for slower scrapers. */
-#define LINGER_ROUNDS 300
+#define GRACE_ROUNDS 300
 
 /* What is known of a subject. */
 #define SUBJECT_ENDED 0x1u
@@ -19,7 +19,7 @@ struct series {
 	char *labels; /* as on the page; they are its key */
 	uint64_t sum[MEASURES];
 	uint64_t gain[MEASURES]; /* in the last round */
-	uint64_t owed[MEASURES]; /* billed, but not yet in the sum */
+	uint64_t owed[MEASURES]; /* charged, but not yet in the sum */
 	uint64_t seen[MEASURES]; /* the sum at the last scrape */
 	uint64_t uncertainty_uj; /* of the sum; its user adds to this */
 	unsigned long born_in, alive_in, seen_in; /* rounds */
@@ -27,7 +27,7 @@ struct series {
 	bool unique;
 };
 
-struct ledger {
+struct family {
 	struct series **rows; /* by their labels */
 	size_t count, capacity, most;
 	struct series *other; /* a row too: all that has none of its own */
@@ -37,30 +37,30 @@ struct ledger {
 	unsigned long round; /* the one that is open */
 };
 
-void ledger_init(struct ledger *ledger, size_t most, const char *other_labels);
-void ledger_free(struct ledger *ledger);
+void family_init(struct family *family, size_t most, const char *other_labels);
+void family_free(struct family *family);
 
 /*
  * A subject gets its row with its first energy. @facts are SUBJECT_*. Returns
- * the row, which lasts at least until the ledger is closed, or NULL.
+ * the row, which lasts at least until the round is closed, or NULL.
  */
-struct series *ledger_bill(struct ledger *ledger, const char *labels,
-			   const uint64_t gain[MEASURES], unsigned int facts);
+struct series *family_charge(struct family *family, const char *labels,
+			     const uint64_t gain[MEASURES], unsigned int facts);
 
 /*
- * The sums grow by exactly @whole. What was billed beyond that waits for the next
- * round, and what was not billed is the other row's. With NULL, they grow by what
- * was billed.
+ * The sums grow by exactly @whole. What was charged beyond that waits for the next
+ * round, and what was not charged is the other row's. With NULL, they grow by what
+ * was charged.
  *
  * Past the most rows, those of subjects that have ended give way, and only then
  * the new ones of living subjects. A living subject never loses its row.
  */
-void ledger_close(struct ledger *ledger, const uint64_t whole[MEASURES]);
+void family_close(struct family *family, const uint64_t whole[MEASURES]);
 
-/* After a scrape: drops the rows that have lingered, if they are of no more use. */
-void ledger_retire(struct ledger *ledger);
+/* After a scrape: drops the unique rows whose grace period is over. */
+void family_retire(struct family *family);
 
 /* Whether its subject was gone, or had ended, in the last round. */
-bool ledger_has_ended(const struct ledger *ledger, const struct series *series);
+bool family_has_ended(const struct family *family, const struct series *series);
 
 #endif

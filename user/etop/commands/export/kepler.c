@@ -27,17 +27,17 @@ void kepler_init(struct kepler *kepler, size_t most, const char *node_name)
 	kepler->node_name = node_name;
 	kepler->usage = NAN;
 	for (int kind = 0; kind < KEPLER_KINDS; kind++)
-		ledger_init(&kepler->ledgers[kind], most, kinds[kind].other);
+		family_init(&kepler->families[kind], most, kinds[kind].other);
 }
 
 void kepler_free(struct kepler *kepler)
 {
 	for (int kind = 0; kind < KEPLER_KINDS; kind++)
-		ledger_free(&kepler->ledgers[kind]);
+		family_free(&kepler->families[kind]);
 }
 
-static void bill_process(struct ledger *ledger, const struct snapshot *now,
-			 const struct account *process, unsigned int facts)
+static void charge_process(struct family *family, const struct snapshot *now,
+			   const struct account *process, unsigned int facts)
 {
 	const struct account *cgroup =
 		account_find(&now->cgroups, process->task.cgroup_id);
@@ -55,8 +55,8 @@ static void bill_process(struct ledger *ledger, const struct snapshot *now,
 					    "regular");
 	labels_add_name(&labels, "container_id", workload.container_id);
 	labels_add_name(&labels, "vm_id", workload.vm);
-	ledger_bill(ledger, labels.text, process->use.gain,
-		    facts | SUBJECT_UNIQUE);
+	family_charge(family, labels.text, process->use.gain,
+		      facts | SUBJECT_UNIQUE);
 }
 
 /* Returns false if the cgroup is not in one of this kind. */
@@ -85,8 +85,8 @@ static bool name_workload(struct labels *labels, enum kepler_kind kind,
 	return labels->length;
 }
 
-static void bill_cgroup(struct kepler *kepler, struct pods *pods,
-			const struct account *cgroup)
+static void charge_cgroup(struct kepler *kepler, struct pods *pods,
+			  const struct account *cgroup)
 {
 	struct whereabouts where = pods_locate(pods, cgroup->cgroup.path);
 	unsigned int facts = cgroup->cgroup.removed ? SUBJECT_ENDED : 0;
@@ -97,8 +97,8 @@ static void bill_cgroup(struct kepler *kepler, struct pods *pods,
 		struct labels labels = { 0 };
 
 		if (name_workload(&labels, kind, &where))
-			ledger_bill(&kepler->ledgers[kind], labels.text, gain,
-				    facts | SUBJECT_UNIQUE);
+			family_charge(&kepler->families[kind], labels.text,
+				      gain, facts | SUBJECT_UNIQUE);
 	}
 }
 
@@ -117,28 +117,28 @@ static double usage_of(const struct snapshot *now,
 void kepler_add(struct kepler *kepler, struct pods *pods,
 		const struct snapshot *now, const struct snapshot *before)
 {
-	struct ledger *processes = &kepler->ledgers[KEPLER_PROCESS];
+	struct family *processes = &kepler->families[KEPLER_PROCESS];
 
 	for (size_t i = 0; i < now->processes.count; i++)
-		bill_process(processes, now, &now->processes.rows[i], 0);
+		charge_process(processes, now, &now->processes.rows[i], 0);
 	for (size_t i = 0; i < now->exits.count; i++)
-		bill_process(processes, now, &now->exits.rows[i],
-			     SUBJECT_ENDED);
+		charge_process(processes, now, &now->exits.rows[i],
+			       SUBJECT_ENDED);
 	for (size_t i = 0; i < now->cgroups.count; i++)
 		if (!cgroup_is_spent(&now->cgroups.rows[i]))
-			bill_cgroup(kepler, pods, &now->cgroups.rows[i]);
+			charge_cgroup(kepler, pods, &now->cgroups.rows[i]);
 	for (int kind = 0; kind < KEPLER_KINDS; kind++)
-		ledger_close(&kepler->ledgers[kind], NULL);
+		family_close(&kepler->families[kind], NULL);
 	kepler->usage = usage_of(now, before);
 }
 
 void kepler_retire(struct kepler *kepler)
 {
 	for (int kind = 0; kind < KEPLER_KINDS; kind++)
-		ledger_retire(&kepler->ledgers[kind]);
+		family_retire(&kepler->families[kind]);
 }
 
-/* Every figure comes as joules so far, and as watts in the last round. */
+/* Every value comes as joules so far, and as watts in the last round. */
 struct writer {
 	FILE *file;
 	const char *node_name;
@@ -181,7 +181,8 @@ static void write_node(const struct writer *writer,
 
 	for (size_t i = 0; i < ARRAY_SIZE(stems); i++) {
 		struct metric metric =
-			begin(writer, stems[i], "The node's, as etop bills it");
+			begin(writer, stems[i],
+			      "The node's, as etop accounts for it");
 
 		for (size_t z = 0; z < ARRAY_SIZE(zones); z++) {
 			enum measure m = zones[z].measure;
@@ -201,23 +202,23 @@ static bool is_shown(const struct series *series)
 }
 
 static void write_kind(const struct writer *writer, enum kepler_kind kind,
-		       const struct ledger *ledger)
+		       const struct family *family)
 {
 	struct metric metric =
 		begin(writer, text_format("%s_cpu", kinds[kind].name).chars,
-		      "Above the idle floor, as etop bills it");
+		      "Above idle power, as etop charges it");
 
-	for (size_t i = 0; i < ledger->count; i++) {
-		const struct series *series = ledger->rows[i];
+	for (size_t i = 0; i < family->count; i++) {
+		const struct series *series = family->rows[i];
 		const uint64_t *uj = writer->in_watts ? series->gain :
 							series->sum;
 
 		for (size_t z = 0; z < ARRAY_SIZE(zones); z++)
 			if (is_shown(series) &&
-			    ledger->measured[zones[z].measure])
+			    family->measured[zones[z].measure])
 				add(writer, &metric, series->labels, &zones[z],
 				    "state",
-				    ledger_has_ended(ledger, series) ?
+				    family_has_ended(family, series) ?
 					    "terminated" :
 					    "running",
 				    uj[zones[z].measure]);
@@ -226,7 +227,7 @@ static void write_kind(const struct writer *writer, enum kepler_kind kind,
 
 static void write_times(FILE *file, const struct kepler *kepler)
 {
-	const struct ledger *ledger = &kepler->ledgers[KEPLER_PROCESS];
+	const struct family *family = &kepler->families[KEPLER_PROCESS];
 	struct labels node = { 0 };
 	struct metric metric;
 
@@ -236,8 +237,8 @@ static void write_times(FILE *file, const struct kepler *kepler)
 		     text_number(kepler->usage, 6));
 	metric = metric_begin(file, "kepler_process_cpu_seconds_total",
 			      "Time on a CPU");
-	for (size_t i = 0; i < ledger->count; i++) {
-		const struct series *series = ledger->rows[i];
+	for (size_t i = 0; i < family->count; i++) {
+		const struct series *series = family->rows[i];
 		double seconds = billions(series->sum[MEASURE_RUNTIME_NS]);
 
 		if (is_shown(series))
@@ -247,19 +248,20 @@ static void write_times(FILE *file, const struct kepler *kepler)
 }
 
 void kepler_write(FILE *file, const struct kepler *kepler,
-		  const struct bills *bills, const struct snapshot *now)
+		  const struct charges *charges, const struct snapshot *now)
 {
 	struct writer joules = { file, kepler->node_name, false, NAN };
 	struct writer watts = { file, kepler->node_name, true,
 				now->machine_seconds };
 
-	write_node(&joules, bills->books[BOOK_TOTAL], bills->books[BOOK_TASKS]);
+	write_node(&joules, charges->node[BOOK_TOTAL],
+		   charges->node[BOOK_TASKS]);
 	write_node(&watts, now->books[BOOK_TOTAL].use.gain,
 		   now->books[BOOK_TASKS].use.gain);
 	watts.seconds = now->task_seconds;
 	for (int kind = 0; kind < KEPLER_KINDS; kind++) {
-		write_kind(&joules, kind, &kepler->ledgers[kind]);
-		write_kind(&watts, kind, &kepler->ledgers[kind]);
+		write_kind(&joules, kind, &kepler->families[kind]);
+		write_kind(&watts, kind, &kepler->families[kind]);
 	}
 	write_times(file, kepler);
 }

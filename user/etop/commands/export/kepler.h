@@ -15,17 +15,17 @@ enum kepler_kind {
 
 struct kepler {
 	const char *node_name;
-	struct ledger ledgers[KEPLER_KINDS];
+	struct family families[KEPLER_KINDS];
 	double usage; /* of all CPUs in the last round, from 0 to 1; or NaN */
 };
 
-/* These are as for struct bills. */
+/* These are as for struct charges. */
 void kepler_init(struct kepler *kepler, size_t most, const char *node_name);
 void kepler_free(struct kepler *kepler);
 void kepler_add(struct kepler *kepler, struct pods *pods,
 		const struct snapshot *now, const struct snapshot *before);
 void kepler_retire(struct kepler *kepler);
 void kepler_write(FILE *file, const struct kepler *kepler,
-		  const struct bills *bills, const struct snapshot *now);
+		  const struct charges *charges, const struct snapshot *now);
 
 #endif

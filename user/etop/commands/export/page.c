@@ -17,89 +17,89 @@ struct classes {
 };
 
 static const struct classes drawn = { MEASURE_CPU_UJ, ETOP_CLASSES };
-static const struct classes floor_shares = { MEASURE_CPU_FLOOR_UJ, 2 };
+static const struct classes idle_shares = { MEASURE_CPU_FLOOR_UJ, 2 };
 
-static void write_books(FILE *file, const struct bills *bills)
+static void write_node(FILE *file, const struct charges *charges)
 {
 	static const struct {
 		const char *name, *help;
-	} books[NODE_BOOKS] = {
+	} metrics[NODE_ACCOUNTS] = {
 		[BOOK_TOTAL] = { "etop_node_joules_total",
 				 "All that was measured: tasks, idle and unattributed" },
 		[BOOK_TASKS] = { "etop_tasks_joules_total",
-				 "What processes drew above the idle floor" },
+				 "What processes drew above idle power" },
 		[BOOK_IDLE] = { "etop_idle_joules_total",
-				"The floor, which the node draws doing nothing" },
+				"What the node would have drawn doing nothing" },
 		[BOOK_UNATTRIBUTED] = { "etop_unattributed_joules_total",
-					"What no task can be billed for" },
+					"What no task can be charged for" },
 	};
 
-	for (int book = 0; book < NODE_BOOKS; book++) {
+	for (int id = 0; id < NODE_ACCOUNTS; id++) {
 		struct metric metric =
-			metric_begin(file, books[book].name, books[book].help);
+			metric_begin(file, metrics[id].name, metrics[id].help);
 
 		for (int i = 0; i < ETOP_CLASSES; i++)
 			metric_add(
 				&metric, class_labels[i], "",
-				text_joules(bills->books[book][drawn.first + i],
+				text_joules(charges->node[id][drawn.first + i],
 					    6));
 	}
 }
 
-static void write_devices(FILE *file, const struct ledger *ledger)
+static void write_devices(FILE *file, const struct family *family)
 {
 	struct metric metric = metric_begin(
 		file, "etop_device_joules_total",
 		"The node's energy, by devices that never overlap");
 
-	for (size_t i = 0; i < ledger->count; i++)
-		if (ledger->rows[i]->sum[MEASURE_UJ])
-			metric_add(&metric, ledger->rows[i]->labels, "",
-				   text_joules(ledger->rows[i]->sum[MEASURE_UJ],
+	for (size_t i = 0; i < family->count; i++)
+		if (family->rows[i]->sum[MEASURE_UJ])
+			metric_add(&metric, family->rows[i]->labels, "",
+				   text_joules(family->rows[i]->sum[MEASURE_UJ],
 					       6));
 }
 
 static void add_classes(const struct metric *metric, const char *labels,
-			const struct ledger *ledger, struct classes classes,
+			const struct family *family, struct classes classes,
 			const uint64_t uj[MEASURES])
 {
 	for (int i = 0; i < classes.count; i++)
-		if (ledger->measured[classes.first + i])
+		if (family->measured[classes.first + i])
 			metric_add(metric, labels, class_labels[i],
 				   text_joules(uj[classes.first + i], 6));
 }
 
-static void write_ledger(FILE *file, const char *stem, const char *help,
-			 const struct ledger *ledger, struct classes classes)
+static void write_family(FILE *file, const char *stem, const char *help,
+			 const struct family *family, struct classes classes)
 {
 	struct metric metric = metric_begin(
 		file, text_format("etop_%s_joules_total", stem).chars, help);
 
-	for (size_t i = 0; i < ledger->count; i++)
-		add_classes(&metric, ledger->rows[i]->labels, ledger, classes,
-			    ledger->rows[i]->sum);
+	for (size_t i = 0; i < family->count; i++)
+		add_classes(&metric, family->rows[i]->labels, family, classes,
+			    family->rows[i]->sum);
 
 	/* In "other", a query over time would count these joules again. */
 	metric = metric_begin(
 		file, text_format("etop_%s_retired_joules_total", stem).chars,
 		"The last values of those series above that have gone");
-	add_classes(&metric, "", ledger, classes, ledger->retired);
+	add_classes(&metric, "", family, classes, family->retired);
 }
 
-static void write_uncertainty(FILE *file, const struct ledger *ledger)
+static void write_uncertainty(FILE *file, const struct family *family)
 {
 	struct metric metric = metric_begin(
 		file, "etop_cgroup_uncertainty_joules_total",
 		"By how much a cgroup's joules, over all classes, may be off either way");
 
-	for (size_t i = 0; i < ledger->count; i++)
-		if (ledger->rows[i]->uncertainty_uj)
-			metric_add(&metric, ledger->rows[i]->labels, "",
-				   text_joules(ledger->rows[i]->uncertainty_uj,
+	for (size_t i = 0; i < family->count; i++)
+		if (family->rows[i]->uncertainty_uj)
+			metric_add(&metric, family->rows[i]->labels, "",
+				   text_joules(family->rows[i]->uncertainty_uj,
 					       6));
 }
 
-static void write_health(FILE *file, const struct bills *bills,
+static void write_health(FILE *file, const struct charges *charges,
 			 const struct snapshot *now)
 {
 	for (int i = 0; i < HEALTH_COUNTS; i++) {
@@ -109,50 +109,51 @@ static void write_health(FILE *file, const struct bills *bills,
 			file, text_format("etop_%s_total", count->name).chars,
 			count->help, "",
 			count->is_time ?
-				text_number(billions(bills->health[i]), 6) :
-				metric_count(bills->health[i]));
+				text_number(billions(charges->health[i]), 6) :
+				metric_count(charges->health[i]));
 	}
 	metric_write(file, "etop_lost_exits_total",
 		     "Processes that ended unseen, and count as other", "",
-		     metric_count(bills->lost_exits));
+		     metric_count(charges->lost_exits));
 	metric_write(file, "etop_lost_removals_total",
 		     "Cgroups that were removed unseen, and count as other", "",
-		     metric_count(bills->lost_removals));
+		     metric_count(charges->lost_removals));
 	metric_write(file, "etop_stale_packages",
 		     "Packages whose counter stands still", "",
 		     metric_count(snapshot_stale_packages(now)));
 	metric_write(file, "etop_floorless_packages",
-		     "Packages whose idle floor has not been measured", "",
+		     "Packages whose idle power has not been measured", "",
 		     metric_count(snapshot_floorless_packages(now)));
 	metric_write(
 		file, "etop_floorless_seconds_total",
-		"Time for which some package's idle floor was not measured", "",
-		text_number(billions(bills->floorless_ns), 6));
+		"Time for which some package's idle power was not measured", "",
+		text_number(billions(charges->idle_unknown_ns), 6));
 	metric_write(
 		file, "etop_floor_estimated",
-		"Whether the idle floor is an estimate that errs high, so that tasks' joules err low",
+		"Whether idle power is an estimate that errs high, so that tasks' joules err low",
 		"", metric_count(now->info.floor_estimated == 1));
 	metric_write(file, "etop_modelled",
-		     "Whether a model, not a meter, is behind some figures", "",
+		     "Whether a model, not a meter, is behind some values", "",
 		     metric_count(now->info.modelled == 1));
 }
 
-void bills_write(FILE *file, const struct bills *bills,
-		 const struct snapshot *now)
+void charges_write(FILE *file, const struct charges *charges,
+		   const struct snapshot *now)
 {
-	write_health(file, bills, now);
-	write_books(file, bills);
-	write_devices(file, &bills->devices);
-	write_ledger(file, "cgroup",
+	write_health(file, charges, now);
+	write_node(file, charges);
+	write_devices(file, &charges->devices);
+	write_family(file, "cgroup",
 		     "The tasks' energy by cgroup, each without those below it",
-		     &bills->cgroups, drawn);
-	write_ledger(file, "cgroup_idle",
-		     "The idle floor, shared out by what cgroups drew above it",
-		     &bills->cgroups, floor_shares);
-	write_uncertainty(file, &bills->cgroups);
-	write_ledger(file, "program", "The tasks' energy by name",
-		     &bills->programs, drawn);
-	if (bills->per_pid)
-		write_ledger(file, "process", "The tasks' energy by process",
-			     &bills->processes, drawn);
+		     &charges->cgroups, drawn);
+	write_family(
+		file, "cgroup_idle",
+		"Idle energy, shared in proportion to what cgroups drew above it",
+		&charges->cgroups, idle_shares);
+	write_uncertainty(file, &charges->cgroups);
+	write_family(file, "program", "The tasks' energy by name",
+		     &charges->programs, drawn);
+	if (charges->per_pid)
+		write_family(file, "process", "The tasks' energy by process",
+			     &charges->processes, drawn);
 }

@@ -44,13 +44,13 @@ static const struct name *keep(struct pods *pods, struct name *name)
 }
 
 /* NAMESPACE_POD_UID, or POD_NAMESPACE_CONTAINER-ID.log */
-static bool parse(struct name *name, int folder)
+static bool parse(struct name *name, int directory)
 {
 	char *rest = name->text, *first = strsep(&rest, "_");
 	char *second = strsep(&rest, "_");
 	char *dash = rest ? strrchr(rest, '-') : NULL;
 
-	if (folder == PODS) {
+	if (directory == PODS) {
 		*name = (struct name){ rest, first, second };
 		return rest && *rest;
 	}
@@ -62,13 +62,13 @@ static bool parse(struct name *name, int folder)
 	return *dash;
 }
 
-static void learn(struct pods *pods, int folder, const char *entry)
+static void learn(struct pods *pods, int directory, const char *entry)
 {
 	size_t size = strlen(entry) + 1;
 	struct name *name = allocated(malloc(sizeof(*name) + size));
 
 	memcpy(name->text, entry, size);
-	if (pods->recent_count < MOST_POD_NAMES && parse(name, folder))
+	if (pods->recent_count < MOST_POD_NAMES && parse(name, directory))
 		keep(pods, name);
 	else
 		free(name);
@@ -101,36 +101,36 @@ static void read_events(struct pods *pods)
 			event = (const struct inotify_event *)at;
 			for (int i = PODS; i <= CONTAINERS; i++)
 				if (event->len &&
-				    event->wd == pods->folders[i].watch)
+				    event->wd == pods->directories[i].watch)
 					learn(pods, i, event->name);
 		}
 	}
 }
 
-static void complain(struct pod_folder *folder)
+static void complain(struct pod_directory *directory)
 {
 	const char *cause = strerror(errno);
-	char *path = text_escaped(folder->path, "");
+	char *path = text_escaped(directory->path, "");
 
 	fail("cannot list %s: %s. Pods have no names until this user may, as after 'sudo setfacl -m g:etop:rX %s'",
 	     path, cause, path);
-	folder->complained = true;
+	directory->complained = true;
 	free(path);
 }
 
-/* The folder may come, and be made again, at any time. */
-static void read_folder(struct pods *pods, int which)
+/* The directory may come, and be made again, at any time. */
+static void read_directory(struct pods *pods, int which)
 {
-	struct pod_folder *folder = &pods->folders[which];
+	struct pod_directory *directory = &pods->directories[which];
 	const struct dirent *entry;
 	DIR *listing;
 
-	folder->watch = inotify_add_watch(pods->events, folder->path,
-					  IN_CREATE | IN_MOVED_TO);
-	listing = opendir(folder->path);
+	directory->watch = inotify_add_watch(pods->events, directory->path,
+					     IN_CREATE | IN_MOVED_TO);
+	listing = opendir(directory->path);
 	if (!listing) {
-		if (errno != ENOENT && !folder->complained)
-			complain(folder);
+		if (errno != ENOENT && !directory->complained)
+			complain(directory);
 		return;
 	}
 	while ((entry = readdir(listing)))
@@ -147,8 +147,8 @@ void pods_refresh(struct pods *pods)
 		pods->recent_count = 0;
 	}
 	read_events(pods);
-	read_folder(pods, PODS);
-	read_folder(pods, CONTAINERS);
+	read_directory(pods, PODS);
+	read_directory(pods, CONTAINERS);
 }
 
 struct whereabouts pods_locate(struct pods *pods, const char *cgroup_path)
@@ -182,8 +182,8 @@ void pods_open(struct pods *pods, const char *pod_logs,
 	if (pods->events < 0)
 		fail("inotify: %s. A pod that lasts under a second may have no name",
 		     strerror(errno));
-	pods->folders[PODS].path = pod_logs;
-	pods->folders[CONTAINERS].path = container_logs;
+	pods->directories[PODS].path = pod_logs;
+	pods->directories[CONTAINERS].path = container_logs;
 }
 
 void pods_close(struct pods *pods)

@@ -13,14 +13,14 @@
 /* One that is neither there nor asked for lasts once or twice this long. */
 #define POD_NAME_ROUNDS 60
 
-struct pod_folder {
+struct pod_directory {
 	const char *path;
 	int watch;
 	bool complained;
 };
 
 struct pods {
-	struct pod_folder folders[2];
+	struct pod_directory directories[2];
 	int events;
 	void *recent, *older; /* trees of names */
 	size_t recent_count;
@@ -34,7 +34,7 @@ struct whereabouts {
 	const char *namespace, *pod, *container;
 };
 
-/* Keeps the paths of the two folders, which need not exist yet. */
+/* Keeps the paths of the two directories, which need not exist yet. */
 void pods_open(struct pods *pods, const char *pod_logs,
 	       const char *container_logs);
 void pods_close(struct pods *pods);

@@ -28,25 +28,24 @@ struct batteries {
 	struct discharge discharge;
 };
 
-static double rate(int folder, const char *name)
+static double rate(int dir, const char *name)
 {
 	/* Drivers differ on the sign of a discharge. */
-	double value = fabs(sysfs_micro(folder, name));
+	double value = fabs(sysfs_micro(dir, name));
 
 	return value == UNKNOWN_RATE ? NAN : value;
 }
 
 /* A battery gives watts and watt-hours, or else amperes and ampere-hours. */
-static void add_battery(int folder, struct supplies *all)
+static void add_battery(int dir, struct supplies *all)
 {
-	struct text status = sysfs_text(folder, "status");
-	double joules = HOUR_S * fabs(sysfs_micro(folder, "energy_now"));
-	double volts = fabs(sysfs_micro(folder, "voltage_now")), watts;
+	struct text status = sysfs_text(dir, "status");
+	double joules = HOUR_S * fabs(sysfs_micro(dir, "energy_now"));
+	double volts = fabs(sysfs_micro(dir, "voltage_now")), watts;
 	bool discharging = !strcmp(status.chars, "Discharging");
 
 	if (isnan(joules)) {
-		double coulombs =
-			HOUR_S * fabs(sysfs_micro(folder, "charge_now"));
+		double coulombs = HOUR_S * fabs(sysfs_micro(dir, "charge_now"));
 
 		joules = coulombs * volts;
 		all->level.coulombs += coulombs;
@@ -60,26 +59,26 @@ static void add_battery(int folder, struct supplies *all)
 	if (!discharging)
 		return;
 	all->discharging = true;
-	watts = rate(folder, "power_now");
-	all->watts += watts > 0 ? watts : rate(folder, "current_now") * volts;
+	watts = rate(dir, "power_now");
+	all->watts += watts > 0 ? watts : rate(dir, "current_now") * volts;
 }
 
-static void visit_supply(int folder, void *context)
+static void visit_supply(int dir, void *context)
 {
 	struct supplies *all = context;
 
 	/* Such as a mouse's. */
-	if (sysfs_is(folder, "scope", "Device"))
+	if (sysfs_is(dir, "scope", "Device"))
 		return;
-	if (!sysfs_is(folder, "type", "Battery")) {
-		all->fed |= all->measure && sysfs_micro(folder, "online") > 0;
+	if (!sysfs_is(dir, "type", "Battery")) {
+		all->fed |= all->measure && sysfs_micro(dir, "online") > 0;
 		return;
 	}
-	if (all->measure && sysfs_is(folder, "present", "0"))
+	if (all->measure && sysfs_is(dir, "present", "0"))
 		return;
 	all->batteries++;
 	if (all->measure)
-		add_battery(folder, all);
+		add_battery(dir, all);
 }
 
 static struct supplies survey(bool measure)
@@ -107,7 +106,7 @@ static enum read_result read_batteries(struct source *source,
 	/* This clock shows a suspend, in which the charge falls too. */
 	by_fall =
 		discharge_watts(discharge, all.level, clock_s(CLOCK_BOOTTIME));
-	/* Firmware says 0 until it has a figure, and some never has one. */
+	/* Firmware says 0 until it has a value, and some never has one. */
 	reading->watts = all.watts > 0 ? all.watts : by_fall;
 	errno = ENODATA;
 	return isnan(reading->watts) ? READ_FAILED : READ_DONE;

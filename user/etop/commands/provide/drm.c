@@ -149,7 +149,7 @@ static void search(struct drm *drm)
 	closedir(processes);
 }
 
-/* Drivers may let a figure fall for a while; it counts again once it is past. */
+/* Drivers may let a value fall for a while; it counts again once it is past. */
 static double advance(uint64_t *highest, uint64_t value)
 {
 	uint64_t step = value > *highest ? value - *highest : 0;
@@ -196,7 +196,7 @@ static void read_clients(struct drm *drm, double now_s, struct users *users)
 /* Others, such as xe, resume the GPU to read its clock. */
 static bool has_passive_fdinfo(const struct drm *drm)
 {
-	struct text driver = sysfs_link(drm->pm.folder, "driver");
+	struct text driver = sysfs_link(drm->pm.dir, "driver");
 
 	return !strcmp(driver.chars, "i915") || !strcmp(driver.chars, "amdgpu");
 }
@@ -225,12 +225,12 @@ struct drm drm_integrated(void)
 {
 	return (struct drm){ .proc = "/proc",
 			     .address = { INTEGRATED_ADDRESS },
-			     .pm.folder = pci_folder(INTEGRATED_ADDRESS) };
+			     .pm.dir = pci_dir(INTEGRATED_ADDRESS) };
 }
 
 void drm_free(struct drm *drm)
 {
-	if (drm->pm.folder >= 0)
-		close(drm->pm.folder);
+	if (drm->pm.dir >= 0)
+		close(drm->pm.dir);
 	free(drm->clients);
 }

@@ -25,7 +25,7 @@ void drm_read_integrated(struct drm *drm, struct users *users);
  */
 enum read_result drm_read(struct drm *drm, double now_s, struct users *users);
 
-/* Closes the device's folder too. */
+/* Closes the device's directory too. */
 void drm_free(struct drm *drm);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From a source's readings to a probe's samples, leaving out the glitches. */
+/* Turns a source's readings into a probe's samples, and leaves out glitches. */
 #ifndef ETOP_PROVIDE_GLITCH_FILTER_H
 #define ETOP_PROVIDE_GLITCH_FILTER_H
 
@@ -8,8 +8,8 @@
 /* The most time that one reading of watts may stand for. */
 double longest_gap_s(const struct source *source);
 
-/* Set the first, and zero the rest. */
-struct tally {
+/* Start with @source set and all else zero. */
+struct glitch_filter {
 	const struct source *source;
 	bool started; /* clear it if what is drawn until the next reading is unknown */
 	bool skipped; /* set it if readings were left out on purpose */
@@ -39,20 +39,22 @@ struct sample {
 	double joules, seconds;
 	size_t share_count;
 	struct etop_share shares[ETOP_SHARES_MAX];
-	struct text
-		problem; /* what was left out, if anything; with any result */
+	/* What was left out, if anything. It may come with any result. */
+	struct text problem;
 };
 
-enum tally_result {
-	TALLY_SAMPLE,
-	TALLY_START, /* what came before this reading is unknown */
-	TALLY_NOTHING, /* a later sample may cover its time */
+enum filter_result {
+	FILTER_SAMPLE,
+	FILTER_START, /* what came before this reading is unknown */
+	FILTER_NOTHING, /* a later sample may cover its time */
 };
 
-enum tally_result tally_take(struct tally *tally, const struct reading *reading,
-			     struct sample *sample);
+enum filter_result filter_take(struct glitch_filter *filter,
+			       const struct reading *reading,
+			       struct sample *sample);
 
 /* Settles a leap that no further reading will follow. */
-enum tally_result tally_end(struct tally *tally, struct sample *sample);
+enum filter_result filter_end(struct glitch_filter *filter,
+			      struct sample *sample);
 
 #endif

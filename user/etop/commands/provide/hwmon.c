@@ -35,13 +35,13 @@ static struct choice {
 static size_t choice_count;
 
 struct chip {
-	int folder;
+	int dir;
 	struct text name, device; /* such as "amdgpu" and "0000:03:00.0" */
 };
 
 struct sensor {
 	struct source source;
-	int folder;
+	int dir;
 	struct text file;
 	struct drm drm; /* of a sensor that is no GPU's, only the pm is used */
 };
@@ -64,13 +64,13 @@ bool hwmon_choose(const char *text)
 }
 
 /* Each driver has its own name for it. 0 if there is none. */
-static double power_limit(int folder)
+static double power_limit(int dir)
 {
 	static const char *const files[] = { "power1_cap", "power1_max",
 					     "power2_max", "power1_rated_max" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		double watts = sysfs_micro(folder, files[i]);
+		double watts = sysfs_micro(dir, files[i]);
 
 		if (watts > 0)
 			return watts;
@@ -86,10 +86,10 @@ static enum read_result survey_gpu(struct sensor *sensor, double now_s,
 
 	if (result != READ_DONE)
 		return result;
-	users->full_watts = power_limit(sensor->folder);
+	users->full_watts = power_limit(sensor->dir);
 	/* ROCm's work is in no fdinfo. */
 	if (!users->count &&
-	    integer_in(sysfs_text(pm->folder, "gpu_busy_percent").chars) >=
+	    integer_in(sysfs_text(pm->dir, "gpu_busy_percent").chars) >=
 		    WORKING_PERCENT)
 		runtime_pm_note_work(pm, now_s);
 	return READ_DONE;
@@ -102,14 +102,14 @@ static enum read_result read_sensor(struct source *source,
 	double now_s = clock_s(CLOCK_MONOTONIC), value;
 	enum read_result result;
 
-	if (!sysfs_has(sensor->folder, sensor->file.chars))
+	if (!sysfs_has(sensor->dir, sensor->file.chars))
 		return READ_GONE;
 	result = sensor->drm.proc ? survey_gpu(sensor, now_s, &reading->users) :
 				    runtime_pm_admit(&sensor->drm.pm, now_s);
 	if (result != READ_DONE)
 		return result;
 
-	value = sysfs_micro(sensor->folder, sensor->file.chars);
+	value = sysfs_micro(sensor->dir, sensor->file.chars);
 	if (isnan(value))
 		return errno == ENOENT ? READ_GONE : READ_FAILED;
 	if (value < 0) {
@@ -128,7 +128,7 @@ static void close_sensor(struct source *source)
 {
 	struct sensor *sensor = (struct sensor *)source;
 
-	close(sensor->folder);
+	close(sensor->dir);
 	drm_free(&sensor->drm);
 }
 
@@ -146,7 +146,7 @@ static struct text file_of(const struct chip *chip, const char *sensor)
 		struct text file = text_format("%s%s_%s", forms[i][0], sensor,
 					       forms[i][1]);
 
-		if (sysfs_has(chip->folder, file.chars))
+		if (sysfs_has(chip->dir, file.chars))
 			return file;
 	}
 	return (struct text){ "" };
@@ -178,10 +178,10 @@ static bool start_sensor(const struct chip *chip, const char *name,
 		.source = { .interval_ms = INTERVAL_MS,
 			    .read = read_sensor,
 			    .close = close_sensor },
-		.folder = fcntl(chip->folder, F_DUPFD_CLOEXEC, 0),
+		.dir = fcntl(chip->dir, F_DUPFD_CLOEXEC, 0),
 		.file = file,
-		.drm.pm.folder = openat(chip->folder, "device",
-					O_PATH | O_DIRECTORY | O_CLOEXEC),
+		.drm.pm.dir = openat(chip->dir, "device",
+				     O_PATH | O_DIRECTORY | O_CLOEXEC),
 	};
 	snprintf(sensor->source.name, ETOP_NAME_MAX, "hwmon:%s", label.chars);
 	snprintf(sensor->source.devices, ETOP_NAME_MAX, "%s%s",
@@ -200,8 +200,8 @@ static bool start_sensor(const struct chip *chip, const char *name,
 static bool is_apu(const struct chip *chip)
 {
 	return !strcmp(chip->name.chars, "amdgpu") &&
-	       (sysfs_is(chip->folder, "in1_label", "vddnb") ||
-		sysfs_is(chip->folder, "device/device", MI300A));
+	       (sysfs_is(chip->dir, "in1_label", "vddnb") ||
+		sysfs_is(chip->dir, "device/device", MI300A));
 }
 
 /* Empty if it is not known what the chip measures. */
@@ -228,16 +228,16 @@ static bool start_chosen(const struct chip *chip)
 	return chosen;
 }
 
-static void visit_chip(int folder, void *first_search)
+static void visit_chip(int dir, void *first_search)
 {
-	struct chip chip = { folder, sysfs_text(folder, "name"),
-			     sysfs_link(folder, "device") };
+	struct chip chip = { dir, sysfs_text(dir, "name"),
+			     sysfs_link(dir, "device") };
 	struct text devices;
 
 	if (!chip.name.chars[0])
-		chip.name = sysfs_text(folder, "device/name");
-	/* A power supply repeats its own figures here. */
-	if (start_chosen(&chip) || sysfs_is(folder, "device/type", "Battery"))
+		chip.name = sysfs_text(dir, "device/name");
+	/* A power supply repeats its own values here. */
+	if (start_chosen(&chip) || sysfs_is(dir, "device/type", "Battery"))
 		return;
 	if (is_apu(&chip)) {
 		if (*(bool *)first_search)

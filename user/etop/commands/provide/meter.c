@@ -29,7 +29,7 @@ struct meter {
 static void reject(struct meter *meter, const char *problem)
 {
 	tell("line %lu: %s", meter->line, problem);
-	/* Before any reading, the layout itself is in doubt. */
+	/* Before any reading, the layout itself is uncertain. */
 	if (!meter->readings)
 		exit(EXIT_FAILURE);
 	meter->bad_lines++;

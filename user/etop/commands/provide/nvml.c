@@ -13,7 +13,7 @@
 #include "base/util.h"
 
 #define LIBRARY "libnvidia-ml.so.1"
-#define DRIVER_FOLDER "/sys/bus/pci/drivers/nvidia"
+#define DRIVER_DIR "/sys/bus/pci/drivers/nvidia"
 #define INTERVAL_MS 500
 #define RETRY_S 60 /* starting the library tries to load the driver */
 #define SPARE_SAMPLES 16
@@ -263,8 +263,8 @@ static void close_card(struct source *source)
 	struct card *card = (struct card *)source;
 
 	detach(card);
-	if (card->pm.folder >= 0)
-		close(card->pm.folder);
+	if (card->pm.dir >= 0)
+		close(card->pm.dir);
 }
 
 static void start_card(const char *address)
@@ -277,8 +277,7 @@ static void start_card(const char *address)
 			    .read = read_card,
 			    .close = close_card },
 		.address = text_format("%s", address),
-		.pm = { .folder = pci_folder(address),
-			.own_delay_s = AUTOSUSPEND_S },
+		.pm = { .dir = pci_dir(address), .own_delay_s = AUTOSUSPEND_S },
 	};
 	snprintf(card->source.name, ETOP_NAME_MAX, "nvml:%s",
 		 card->address.chars);
@@ -326,7 +325,7 @@ static const char *load_library(void)
 /* sysfs names the cards without waking them. Returns whether it named any. */
 static bool start_listed_cards(void)
 {
-	DIR *entries = opendir(DRIVER_FOLDER);
+	DIR *entries = opendir(DRIVER_DIR);
 	const struct dirent *entry;
 	bool any = false;
 
@@ -367,17 +366,17 @@ void nvml_find(void)
 	static bool loaded;
 	static double retry_s;
 	bool due = clock_s(CLOCK_MONOTONIC) >= retry_s;
-	const char *trouble = NULL;
+	const char *problem = NULL;
 
 	if (!loaded && due) {
-		trouble = load_library();
-		loaded = !trouble;
+		problem = load_library();
+		loaded = !problem;
 	}
 	if ((loaded && start_listed_cards()) || !due)
 		return;
 	if (loaded)
-		trouble = start_unlisted_cards();
-	if (trouble && *trouble && !retry_s)
-		tell("cannot use " LIBRARY ": %s", trouble);
+		problem = start_unlisted_cards();
+	if (problem && *problem && !retry_s)
+		tell("cannot use " LIBRARY ": %s", problem);
 	retry_s = clock_s(CLOCK_MONOTONIC) + RETRY_S;
 }

@@ -10,42 +10,42 @@
 #define GRACE_S 3 /* enough to find a new client, and to see it work */
 #define MARGIN_S 2 /* the kernel rounds long timers up to whole seconds */
 
-int pci_folder(const char *address)
+int pci_dir(const char *address)
 {
 	return open(text_format("/sys/bus/pci/devices/%s", address).chars,
 		    O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 /* Unlike "status", these two files do not probe the connector. */
-static void visit_connector(int folder, void *lit)
+static void visit_connector(int dir, void *lit)
 {
-	*(bool *)lit |= sysfs_is(folder, "enabled", "enabled") &&
-			sysfs_is(folder, "dpms", "On");
+	*(bool *)lit |= sysfs_is(dir, "enabled", "enabled") &&
+			sysfs_is(dir, "dpms", "On");
 }
 
-static void visit_node(int folder, void *lit)
+static void visit_node(int dir, void *lit)
 {
-	sysfs_each_in(folder, ".", visit_connector, lit);
+	sysfs_each_in(dir, ".", visit_connector, lit);
 }
 
 /* How long it must go untouched to suspend. 0 if readings cannot delay that. */
 static double autosuspend_s(const struct runtime_pm *pm)
 {
 	double ms = integer_in(
-		sysfs_text(pm->folder, "power/autosuspend_delay_ms").chars);
+		sysfs_text(pm->dir, "power/autosuspend_delay_ms").chars);
 	double delay_s = isnan(ms) ? pm->own_delay_s : ms / 1e3;
 	bool lit = false;
 
-	if (delay_s <= 0 || !sysfs_is(pm->folder, "power/control", "auto"))
+	if (delay_s <= 0 || !sysfs_is(pm->dir, "power/control", "auto"))
 		return 0;
 	/* A card that drives a display stays awake anyway. */
-	sysfs_each_in(pm->folder, "drm", visit_node, &lit);
+	sysfs_each_in(pm->dir, "drm", visit_node, &lit);
 	return lit ? 0 : delay_s;
 }
 
 enum read_result runtime_pm_admit(struct runtime_pm *pm, double now_s)
 {
-	struct text status = sysfs_text(pm->folder, "power/runtime_status");
+	struct text status = sysfs_text(pm->dir, "power/runtime_status");
 
 	if (!strncmp(status.chars, "suspend", strlen("suspend"))) {
 		pm->awake = false;

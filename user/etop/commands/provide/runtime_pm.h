@@ -9,16 +9,16 @@
 
 #include "source.h"
 
-/* Set the first two, and zero the rest. The owner closes the folder. */
+/* Start with the first two set. The owner closes the directory. */
 struct runtime_pm {
-	int folder; /* the device's in sysfs, or -1 */
+	int dir; /* the device's in sysfs, or -1 */
 	double own_delay_s; /* if its driver has a timer that sysfs does not show */
 	bool awake;
 	double worked_s, read_s;
 };
 
-/* The folder of the PCI device with this address, or -1. */
-int pci_folder(const char *address);
+/* The directory of the PCI device with this address, or -1. */
+int pci_dir(const char *address);
 
 /*
  * READ_DONE if the device may be read now, READ_SKIPPED if it is being left alone,

@@ -26,7 +26,7 @@ void users_add(struct users *users, pid_t pid, double busy)
 		*least = (struct user){ pid, busy };
 }
 
-/* The part of a sample that work which kept the GPU so busy can explain. */
+/* The part of a sample that the known users explain, by how @busy the GPU was. */
 static double explained(const struct power_range *range,
 			const struct users *users, double watts, double busy)
 {
@@ -35,8 +35,9 @@ static double explained(const struct power_range *range,
 			fmax(users->full_watts, range->highest_watts) :
 			HEADROOM * range->highest_watts;
 	/*
-	 * A card draws tens of watts at rest. That is its lowest power yet, but no
-	 * larger a part than it was idle: that power may have been seen under load.
+	 * An idle card draws tens of watts, which we estimate by its lowest power
+	 * so far. That may have been seen under load, so the idle part of the
+	 * energy is limited to the part of the time for which the card was idle.
 	 */
 	double idle = fmax(fmin(range->lowest_watts / watts, 1 - busy), 0);
 

@@ -17,7 +17,7 @@
 
 struct feed {
 	struct source *source;
-	struct tally tally;
+	struct glitch_filter filter;
 	struct etop *etop;
 	int probe; /* negative while there is none */
 	bool active;
@@ -146,7 +146,8 @@ static void book(struct feed *feed, bool active, const struct reading *reading,
 		     feed->source->name);
 	else
 		tell("%s: %s", feed->source->name,
-		     err ? etop_strerror(err) : "booking again");
+		     err ? etop_strerror(err) :
+			   "the module takes its samples again");
 }
 
 /* Counters restart in a suspend, in a way that can pass for a wrap. */
@@ -158,16 +159,16 @@ static bool has_slept(struct feed *feed)
 	return feed->suspended_s - before_s > SHORTEST_SUSPEND_S;
 }
 
-static void deliver(struct feed *feed, enum tally_result result,
+static void deliver(struct feed *feed, enum filter_result result,
 		    const struct reading *reading, const struct sample *sample)
 {
 	if (sample->problem.chars[0])
 		tell_refusal(feed, sample->problem.chars);
-	if (dry && result == TALLY_SAMPLE)
+	if (dry && result == FILTER_SAMPLE)
 		print_sample(feed->source, sample);
-	else if (!dry && result != TALLY_NOTHING)
+	else if (!dry && result != FILTER_NOTHING)
 		book(feed, true, reading,
-		     result == TALLY_SAMPLE ? sample : NULL);
+		     result == FILTER_SAMPLE ? sample : NULL);
 }
 
 static bool feed_once(struct feed *feed)
@@ -179,12 +180,12 @@ static bool feed_once(struct feed *feed)
 	struct sample sample;
 
 	if (result == READ_GONE) {
-		deliver(feed, tally_end(&feed->tally, &sample), &reading,
+		deliver(feed, filter_end(&feed->filter, &sample), &reading,
 			&sample);
 		return false;
 	}
 	if (result == READ_SKIPPED) {
-		feed->tally.skipped = true;
+		feed->filter.skipped = true;
 		return true;
 	}
 	if (error != feed->read_error)
@@ -198,9 +199,9 @@ static bool feed_once(struct feed *feed)
 	if (isnan(reading.time_s))
 		reading.time_s = clock_s(CLOCK_MONOTONIC);
 	if (has_slept(feed) || result == READ_PAUSED)
-		feed->tally.started = false;
+		feed->filter.started = false;
 	if (result == READ_DONE)
-		deliver(feed, tally_take(&feed->tally, &reading, &sample),
+		deliver(feed, filter_take(&feed->filter, &reading, &sample),
 			&reading, &sample);
 	else if (!dry)
 		book(feed, false, &reading, NULL);
@@ -235,7 +236,7 @@ static void *run(void *argument)
 	struct source *source = argument, **link = &running;
 	struct feed feed = {
 		.source = source,
-		.tally.source = source,
+		.filter.source = source,
 		.probe = -1,
 	};
 

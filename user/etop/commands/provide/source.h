@@ -70,7 +70,7 @@ struct source {
 void source_start(struct source *source);
 size_t sources_running(void);
 
-/* From now on, samples are printed instead of booked. */
+/* From now on, samples are printed instead of sent to the module. */
 void sources_run_dry(void);
 
 /* Prints "etop: ..." on stderr, in one piece. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A misread unit is wrong by a factor of 1000 or more, so doubt is a refusal. */
+/* A misread unit is off by a factor of 1000 or more, so unclear ones are refused. */
 #include <ctype.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The folder in bpffs that keeps one policy attached. */
+/* The directory in bpffs that keeps one policy attached. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -41,17 +41,17 @@ static int lock_pins(void)
 /* Whatever they are called: another version of etop may have made them. */
 static int unpin(void)
 {
-	DIR *folder = opendir(POLICY_PINS);
+	DIR *dir = opendir(POLICY_PINS);
 	const struct dirent *pin;
 	int err = 0;
 
-	if (!folder)
+	if (!dir)
 		return errno == ENOENT ? 0 : -errno;
-	while (!err && (pin = readdir(folder)))
+	while (!err && (pin = readdir(dir)))
 		if (pin->d_name[0] != '.' &&
-		    unlinkat(dirfd(folder), pin->d_name, 0))
+		    unlinkat(dirfd(dir), pin->d_name, 0))
 			err = -errno;
-	closedir(folder);
+	closedir(dir);
 	if (!err && rmdir(POLICY_PINS))
 		err = -errno;
 	return err ?: 1;
