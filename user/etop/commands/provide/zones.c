@@ -72,7 +72,7 @@ static void start_zone(const struct zone *zone, const char *devices)
 		.zone = *zone,
 		.drm = drm_integrated(),
 	};
-	snprintf(own->source.name, ETOP_NAME_MAX, "powercap:%s",
+	snprintf(own->source.name, ETOP_NAME_MAX, "powercap:%.100s",
 		 zone->name.chars);
 	snprintf(own->source.devices, ETOP_NAME_MAX, "%s", devices);
 	source_start(&own->source);
