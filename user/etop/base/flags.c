@@ -202,7 +202,7 @@ int flags_parse(const struct syntax *syntax, void *settings, int argc,
 		char **argv)
 {
 	struct option names[MOST_FLAGS + 1] = { 0 };
-	char letters[2 * MOST_FLAGS + sizeof("+:")];
+	char letters[sizeof("+:") + MOST_FLAGS * sizeof("x:")];
 	int times[MOST_FLAGS] = { 0 }, status = 0;
 
 	prepare_getopt(syntax, letters, names);

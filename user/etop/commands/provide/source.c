@@ -26,6 +26,7 @@ struct feed {
 	double quiet_until_s; /* about refused readings */
 };
 
+/* Guards the list of running sources, which every thread may change. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct source *running;
 static bool dry;
@@ -125,8 +126,8 @@ static void tell_refusal(struct feed *feed, const char *problem)
 	}
 }
 
-static void book(struct feed *feed, bool active, const struct reading *reading,
-		 const struct sample *sample)
+static void submit(struct feed *feed, bool active,
+		   const struct reading *reading, const struct sample *sample)
 {
 	int err = update_probe(feed, active, reading, sample);
 
@@ -167,8 +168,8 @@ static void deliver(struct feed *feed, enum filter_result result,
 	if (dry && result == FILTER_SAMPLE)
 		print_sample(feed->source, sample);
 	else if (!dry && result != FILTER_NOTHING)
-		book(feed, true, reading,
-		     result == FILTER_SAMPLE ? sample : NULL);
+		submit(feed, true, reading,
+		       result == FILTER_SAMPLE ? sample : NULL);
 }
 
 static bool feed_once(struct feed *feed)
@@ -204,7 +205,7 @@ static bool feed_once(struct feed *feed)
 		deliver(feed, filter_take(&feed->filter, &reading, &sample),
 			&reading, &sample);
 	else if (!dry)
-		book(feed, false, &reading, NULL);
+		submit(feed, false, &reading, NULL);
 	return true;
 }
 
