@@ -147,6 +147,21 @@ static int by_seq(void *unused, const struct list_head *a,
 	return total_at(a)->seq > total_at(b)->seq;
 }
 
+/* A namespace ends with its first process, and can then have no reader. */
+static bool has_ended(const struct pid_namespace *ns)
+{
+	return !(data_race(ns->pid_allocated) & PIDNS_ADDING);
+}
+
+static void drop_ended_namespaces(void)
+{
+	struct etop_program_total *total, *next;
+
+	list_for_each_entry_safe(total, next, &nested.totals, node)
+		if (has_ended(total->key.ns))
+			drop(total);
+}
+
 /*
  * Folding many at once pays for the sorting, and gives a new program the time to
  * add up to something before it is compared with the others.
@@ -186,31 +201,16 @@ static struct etop_program_total *total_for(const struct etop_process *process,
 	return total;
 }
 
-/* A namespace ends with its first process, and can then have no reader. */
-static bool has_ended(const struct pid_namespace *ns)
-{
-	return !(data_race(ns->pid_allocated) & PIDNS_ADDING);
-}
-
-static void drop_namespace(const struct pid_namespace *ns)
-{
-	struct etop_program_total *total, *next;
-
-	list_for_each_entry_safe(total, next, &nested.totals, node)
-		if (total->key.ns == ns)
-			drop(total);
-}
-
 /* If it fails, with -ENOMEM, the process counts nowhere yet. */
 int etop_programs_add(const struct etop_process *process, u64 exit_seq)
 {
 	struct etop_program_total *found[MAX_PID_NS_LEVEL + 1];
-	struct pid_namespace *own = ns_of_pid(process->pid), *ns;
+	struct pid_namespace *ns;
 	unsigned int count = 0;
 
 	lockdep_assert_held(&etop_mutex);
 
-	for (ns = own; ns; ns = ns->parent) {
+	for (ns = ns_of_pid(process->pid); ns; ns = ns->parent) {
 		if (has_ended(ns))
 			continue;
 		found[count] = total_for(process, ns);
@@ -221,7 +221,7 @@ int etop_programs_add(const struct etop_process *process, u64 exit_seq)
 		add(found[count], &process->usage, 1, exit_seq + 1);
 
 	if (is_child_reaper(process->pid))
-		drop_namespace(own);
+		drop_ended_namespaces();
 	make_room(&host);
 	make_room(&nested);
 	return 0;
