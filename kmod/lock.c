@@ -1,10 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The lock of the books, and how no reader can keep the worker from it. */
 #include <linux/sched.h>
+#include <uapi/linux/sched/types.h>
 
 #include "lock.h"
 
 DEFINE_RT_MUTEX(etop_mutex);
+
+/* Fails while a deadline task waits for a lock that @task holds. */
+int etop_make_ordinary(struct task_struct *task)
+{
+	const struct sched_attr attr = {
+		.sched_policy = SCHED_NORMAL,
+		.sched_nice = task_nice(task),
+	};
+
+	return sched_setattr_nocheck(task, &attr);
+}
 
 /*
  * A reader may lose its CPU while it holds the lock, and stay off it for seconds
@@ -13,14 +25,16 @@ DEFINE_RT_MUTEX(etop_mutex);
  */
 void etop_lock_for_worker(void)
 {
-	/* Any other policy is an administrator's choice, and stays. */
-	bool boost = current->policy == SCHED_NORMAL;
+	static bool boosted; /* only the worker comes here */
 
-	if (rt_mutex_trylock(&etop_mutex))
-		return;
-	if (boost)
-		sched_set_fifo_low(current);
-	rt_mutex_lock(&etop_mutex);
-	if (boost)
-		sched_set_normal(current, task_nice(current));
+	if (!rt_mutex_trylock(&etop_mutex)) {
+		/* Any other policy is an administrator's choice, and stays. */
+		if (current->policy == SCHED_NORMAL) {
+			sched_set_fifo_low(current);
+			boosted = true;
+		}
+		rt_mutex_lock(&etop_mutex);
+	}
+	if (boosted && !etop_make_ordinary(current))
+		boosted = false;
 }

@@ -13,5 +13,6 @@
 extern struct rt_mutex etop_mutex;
 
 void etop_lock_for_worker(void);
+int etop_make_ordinary(struct task_struct *task);
 
 #endif /* _ETOP_LOCK_H */

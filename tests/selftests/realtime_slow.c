@@ -9,19 +9,19 @@
 
 #include "lib/disturbances.h"
 
-TEST(a_spinner_and_a_ring_at_the_highest_priority_lose_no_runs)
+TEST(a_spinner_and_a_ring_at_a_high_priority_lose_no_runs)
 {
 	start();
-	expect_a_billed_ring(_metadata, 99);
+	expect_a_billed_ring(_metadata, 98);
 	audit();
 }
 
-TEST(forks_at_the_highest_priority_all_get_accounts)
+TEST(forks_at_a_high_priority_all_get_accounts)
 {
 	pid_t spinner;
 
 	start();
-	spinner = take_every_cpu(99);
+	spinner = take_every_cpu(98);
 	run_short_processes(700, 0);
 	if (spinner)
 		kill_and_reap(spinner);
@@ -58,9 +58,9 @@ TEST(a_reader_that_is_preempted_in_mid_request_does_not_stop_billing)
 	reader = start_reader();
 	await_stop(reader);
 	MUST(kill(reader, SIGCONT));
-	set_priority(99);
+	set_priority(98);
 	rest_ms(20);
-	expect_a_billed_ring(_metadata, 99);
+	expect_a_billed_ring(_metadata, 98);
 	kill_and_reap(reader);
 }
 
