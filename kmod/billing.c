@@ -255,6 +255,7 @@ static u64 poll_interval(void)
 
 	for_each_package(package)
 		if (!package->paused &&
+		    !cpumask_empty(&package->housekeeping) &&
 		    etop_split_wants_readings(&package->split))
 			return WATCH_INTERVAL_NS;
 	return list_empty(&etop_packages) ? WATCH_INTERVAL_NS :

@@ -180,10 +180,10 @@ TEST(a_cgroup_that_predates_the_module_is_billed)
 	remove_cgroup("/old");
 }
 
-/* Keeps the worker from running, as a busy real-time task would. */
+/* Only the highest priority keeps the standby threads from running too. */
 static void hog_the_cpu(bool hog)
 {
-	struct sched_param param = { .sched_priority = hog };
+	struct sched_param param = { .sched_priority = hog ? 99 : 0 };
 
 	write_file("/proc/sys/kernel/sched_rt_runtime_us",
 		   hog ? "-1" : "950000");
