@@ -33,6 +33,13 @@
 #define LONG_WINDOW_NS (3 * ETOP_WINDOW_NS)
 #define SETTLED_WINDOWS 32
 
+/*
+ * Only short windows tell a tail from the run before it. They cost more, so only the
+ * first are, and only if their ends are known.
+ */
+#define SHORT_WINDOW_NS (ETOP_WINDOW_NS / 2)
+#define FIRST_WINDOWS 512
+
 /* Whether a package is at its cap is judged over so many samples. */
 #define CAP_SAMPLES 16
 
@@ -265,6 +272,9 @@ static etop_noinline s64 find_due(const struct etop_split *split)
 	if (etop_split_is_capped(split) ||
 	    split->models[ETOP_CLASS_CPU].settled > SETTLED_WINDOWS)
 		length = LONG_WINDOW_NS;
+	else if (split->models[ETOP_CLASS_CPU].lessons < FIRST_WINDOWS &&
+		 !split->edge.blur && etop_cadence_is_punctual(&split->cadence))
+		length = SHORT_WINDOW_NS;
 	return etop_max(etop_window_next_change(window,
 						window->end + ETOP_SECOND) -
 				2 * ETOP_MS,

@@ -265,7 +265,8 @@ static void weigh(struct etop_study *study, s64 energy, s64 tasks, s64 awake)
 	struct etop_lesson *lesson = &study->lesson;
 	s64 floor = split->floors[study->class].power;
 	s64 idle = etop_energy(floor, lesson->span);
-	s64 busy = etop_limited(etop_mul(tasks + awake, lesson->per_ns, 32));
+	s64 busy = etop_clamp(etop_mul(tasks + awake, lesson->per_ns, 32), 0,
+			      ETOP_MAX_NEWS);
 	struct etop_setting setting = {
 		.power = (etop_max(filter->residual.level,
 				   floor << ETOP_WATTS_TO_RATIO) +
@@ -279,10 +280,14 @@ static void weigh(struct etop_study *study, s64 energy, s64 tasks, s64 awake)
 		.ends_idle = etop_window_ends_idle(window),
 	};
 
-	/* A task and being awake, for as long as the window may be out of place. */
+	/* The tasks and being awake, for as long as the window may be out of place. */
 	if (setting.began_idle != setting.ends_idle)
-		setting.misplaced = etop_energy(2 * typical_power(study->laws),
-						2 * split->edge.blur);
+		setting.misplaced =
+			etop_scale(etop_energy(typical_power(study->laws),
+					       2 * split->edge.blur),
+				   ETOP_ONE + etop_ratio(window->time,
+							 window->awake[0] + 1,
+							 256 * ETOP_ONE));
 	if (!split->setup.exact)
 		setting.edge_power =
 			window->end > window->ran_until + ETOP_TAIL_NS ?
