@@ -123,17 +123,25 @@ static etop_inline s64 presence(const struct etop_window *window,
 						  division->by_work));
 }
 
-/* Where tasks have turned out alike, a little evidence moves a weight less. */
+/*
+ * Where tasks have turned out alike, a little evidence moves a weight less. Nor is a
+ * weight surer than the power of being awake that it rests on, which may be off by
+ * @awake_error of the typical weight.
+ */
 static etop_inline s64 temper(const struct etop_weight *weight, s64 power,
-			      s64 typical, s64 spread)
+			      s64 typical, s64 spread, s64 awake_error)
 {
-	s64 strange = etop_strangeness(weight);
+	s64 deviation =
+		etop_min(weight->own.deviation -
+				 etop_times(weight->ties[ETOP_ANCHOR_AWAKE],
+					    awake_error),
+			 ETOP_STRANGER);
+	s64 strange = deviation * (ETOP_ONE / ETOP_STRANGER);
 	s64 known = ETOP_ONE - etop_times(strange, strange);
 
 	return typical + (power - typical) * spread /
 				 (etop_times(spread, known) +
-				  etop_times(weight->own.deviation,
-					     weight->own.deviation));
+				  etop_times(deviation, deviation));
 }
 
 static void prepare_presence(const struct etop_window *window,
@@ -164,6 +172,8 @@ static s64 sum_tasks(struct etop_split *split, unsigned int class,
 	/* At the cap, changes show the weights' proportions, not their scale. */
 	s64 common = etop_split_is_capped(split) ? ETOP_ONE : MIN_VARIANCE;
 	s64 typical = etop_typical(laws), sum = 0;
+	s64 awake_error = etop_ratio(etop_term_error(laws, ETOP_TERM_AWAKE),
+				     typical, ETOP_ONE);
 	struct etop_share *share;
 
 	prepare_presence(window, class, division);
@@ -175,8 +185,8 @@ static s64 sum_tasks(struct etop_split *split, unsigned int class,
 		if (!share->time)
 			continue;
 		if (share >= window->shares + ETOP_FIRST_SHARE)
-			part->weight =
-				temper(weight, part->weight, typical, spread);
+			part->weight = temper(weight, part->weight, typical,
+					      spread, awake_error);
 		part->error = etop_weight_error(laws, weight, part->weight);
 		part->blame = etop_times(part->error, weight->own.deviation) +
 			      etop_times(part->weight, common) + 1;
