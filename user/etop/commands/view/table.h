@@ -3,6 +3,7 @@
 #ifndef ETOP_VIEW_TABLE_H
 #define ETOP_VIEW_TABLE_H
 
+#include "base/text.h"
 #include "snapshot/model.h"
 #include "options.h"
 
