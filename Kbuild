@@ -1,22 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := etop.o
-etop-y := $(addprefix kmod/, \
-	main.o lock.o counters.o signals.o package.o tick.o hotplug.o \
-	hooks.o runs.o idle.o accounts.o pool.o books.o cgroups.o billing.o tracing.o \
-	standby.o programs.o cost.o names.o probes.o devices.o external.o \
-	split.o split_cadence.o split_window.o split_model.o split_levels.o \
-	split_filter.o split_silicon.o split_floor.o split_cores.o split_divide.o \
-	pause.o pause_cpus.o \
-	netlink.o report.o report_machine.o report_tasks.o report_cgroups.o \
-	report_probes.o)
-etop-$(CONFIG_CGROUPS) += kmod/cgroup_watch.o
+etop-y := kmod/main.o \
+	$(addprefix kmod/attribute/,attribution.o cores.o divide.o filter.o \
+		idle_power.o interval.o levels.o model.o silicon.o updates.o) \
+	$(addprefix kmod/arch/,counters.o signals.o) \
+	$(addprefix kmod/base/,lock.o pool.o standby.o) \
+	$(addprefix kmod/accounts/,accounts.o cgroups.o programs.o tasks.o \
+		tracing.o) \
+	$(addprefix kmod/record/,cost.o hooks.o idle.o package.o runs.o tick.o) \
+	$(addprefix kmod/sources/,devices.o external.o names.o probes.o) \
+	$(addprefix kmod/control/,hotplug.o pause.o pause_cpus.o round.o) \
+	$(addprefix kmod/netlink/,cgroups.o machine.o netlink.o probes.o \
+		report.o tasks.o)
+etop-$(CONFIG_CGROUPS) += kmod/accounts/cgroup_watch.o
 
 # Stable kernels backport API changes, so look at the headers, not the version.
 # $(call etop-has,HEADER,TEXT,MACRO)
 etop-has = $(if $(shell grep -slF '$(2)' $(srctree)/$(1)),-DHAVE_$(3))
 
-ccflags-y := -I$(src) -I$(src)/include/uapi -include $(src)/kmod/compat.h \
+ccflags-y := -I$(src)/kmod -I$(src)/include/uapi \
+  -include $(src)/kmod/base/compat.h \
   $(call etop-has,include/linux/hrtimer.h,void hrtimer_setup,HRTIMER_SETUP) \
   $(call etop-has,include/trace/events/task.h,u64 clone_flags,U64_CLONE_FLAGS) \
   $(call etop-has,include/trace/events/sched.h,bool group_dead,EXIT_GROUP_DEAD) \

@@ -13,20 +13,20 @@
  */
 #include <linux/module.h>
 
-#include "billing.h"
-#include "books.h"
-#include "cgroups.h"
-#include "external.h"
-#include "hooks.h"
-#include "hotplug.h"
-#include "netlink.h"
-#include "package.h"
-#include "pause.h"
-#include "probes.h"
-#include "programs.h"
-#include "runs.h"
-#include "tick.h"
-#include "tracing.h"
+#include "control/round.h"
+#include "accounts/accounts.h"
+#include "accounts/cgroups.h"
+#include "sources/external.h"
+#include "record/hooks.h"
+#include "control/hotplug.h"
+#include "netlink/netlink.h"
+#include "record/package.h"
+#include "control/pause.h"
+#include "sources/probes.h"
+#include "accounts/programs.h"
+#include "record/runs.h"
+#include "record/tick.h"
+#include "accounts/tracing.h"
 
 static void free_all(void)
 {

@@ -30,8 +30,9 @@ FLEET_TESTS := tests/fleet/prometheus.py
 programs = $(patsubst %.c,$(BUILD)/%,$(filter %.c,$1))
 
 UNIT_PROGRAMS := $(call programs,$(UNIT_TESTS))
-SPLIT_PROGRAMS := $(filter $(BUILD)/tests/unit/split%,$(UNIT_PROGRAMS))
-SPLIT_OBJECTS := $(patsubst %.c,$(BUILD)/tests/%.o,$(wildcard kmod/split*.c))
+ATTRIBUTION_PROGRAMS := $(filter $(BUILD)/tests/unit/attribution%,$(UNIT_PROGRAMS))
+ATTRIBUTION_SOURCES := $(wildcard kmod/attribute/*.c)
+ATTRIBUTION_OBJECTS := $(ATTRIBUTION_SOURCES:%.c=$(BUILD)/tests/%.o)
 SELFTEST_PROGRAMS := $(call programs,$(SELFTESTS))
 SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,\
 			       $(filter-out %.bpf.c,$(wildcard tests/selftests/lib/*.c)))
@@ -53,11 +54,11 @@ $(BUILD)/tests/%.o: tests/%.c | $(HARNESS)
 	@mkdir -p $(@D)
 	$(TEST_CC) -c -o $@ $<
 
-$(SPLIT_OBJECTS): $(BUILD)/tests/%.o: %.c
+$(ATTRIBUTION_OBJECTS): $(BUILD)/tests/%.o: %.c
 	@mkdir -p $(@D)
 	$(TEST_CC) -c -o $@ $<
 
-$(SPLIT_PROGRAMS): %: %.o $(SPLIT_OBJECTS)
+$(ATTRIBUTION_PROGRAMS): %: %.o $(ATTRIBUTION_OBJECTS)
 	$(TEST_CC) -o $@ $^ -lm
 
 # The library and the command less main(). Optimising them under the sanitizers
@@ -74,7 +75,7 @@ $(SANITIZED_OBJECTS): $(BUILD)/tests/%.o: %.c user/build.mk
 $(SANITIZED): $(SANITIZED_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 
-$(filter-out $(SPLIT_PROGRAMS),$(UNIT_PROGRAMS)): %: %.o $(SANITIZED)
+$(filter-out $(ATTRIBUTION_PROGRAMS),$(UNIT_PROGRAMS)): %: %.o $(SANITIZED)
 	$(TEST_CC) -o $@ $(filter %.o,$^) $(SANITIZED) $(COMMAND_LIBS)
 
 $(SELFTEST_PROGRAMS): %: %.o $(SELFTEST_OBJECTS) $(BUILD)/libetop.a

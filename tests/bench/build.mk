@@ -1,16 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-# Another copy of kmod can be measured, given a BUILD of its own.
-SPLIT_DIR ?= kmod
-
 BENCH := $(BUILD)/bench/accuracy
 BENCH_LIBS := -ljson-c -lz -lm
 BENCH_SOURCES := $(wildcard tests/bench/*.c)
-BENCH_RULES := $(addprefix kmod/,idle.c runs.c tick.c)
+BENCH_RULES := $(addprefix kmod/record/,idle.c runs.c tick.c)
 BENCH_OBJECTS := $(BENCH_SOURCES:tests/%.c=$(BUILD)/%.o) \
-	$(BENCH_RULES:%.c=$(BUILD)/bench/%.o) \
-	$(patsubst $(SPLIT_DIR)/%.c,$(BUILD)/bench/%.o,\
-		   $(wildcard $(SPLIT_DIR)/split*.c))
+	$(patsubst %.c,$(BUILD)/bench/%.o,$(BENCH_RULES) $(ATTRIBUTION_SOURCES))
 
 # kernel.h stands in for all of these, so they are empty.
 BENCH_INCLUDE := $(BUILD)/bench/include
@@ -18,7 +13,7 @@ BENCH_HEADERS := $(patsubst %,$(BENCH_INCLUDE)/%.h,asm/msr asm/tsc \
 	$(addprefix linux/,compiler cpumask hrtimer list math64 moduleparam \
 		percpu rtmutex slab smp spinlock time64 timekeeping))
 TEST_CPPFLAGS += -idirafter $(BENCH_INCLUDE)
-BENCH_CC = $(CC) -iquote $(SPLIT_DIR) -iquote bpf -Iinclude/uapi \
+BENCH_CC = $(CC) -iquote kmod -iquote bpf -Iinclude/uapi \
 	   -idirafter $(BENCH_INCLUDE) $(CFLAGS) $(WARNINGS) -MMD -MP
 
 $(BENCH_HEADERS):
@@ -28,11 +23,11 @@ $(BENCH_HEADERS):
 lint-tidy $(foreach dir,bench tests/bench,$(BUILD)/$(dir)/module.o \
 	$(BUILD)/$(dir)/kernel.o): | $(BENCH_HEADERS)
 
-$(BUILD)/bench/kmod/%.o: $(SPLIT_DIR)/%.c | $(BENCH_HEADERS)
+$(BUILD)/bench/kmod/record/%.o: kmod/record/%.c | $(BENCH_HEADERS)
 	@mkdir -p $(@D)
 	$(BENCH_CC) -include tests/bench/kernel.h -c -o $@ $<
 
-$(BUILD)/tests/bench/kmod/%.o: $(SPLIT_DIR)/%.c | $(BENCH_HEADERS)
+$(BUILD)/tests/bench/kmod/record/%.o: kmod/record/%.c | $(BENCH_HEADERS)
 	@mkdir -p $(@D)
 	$(TEST_CC) -include tests/bench/kernel.h -c -o $@ $<
 
@@ -40,22 +35,22 @@ $(BUILD)/bench/%.o: tests/bench/%.c
 	@mkdir -p $(@D)
 	$(BENCH_CC) -c -o $@ $<
 
-$(BUILD)/bench/%.o: $(SPLIT_DIR)/%.c
+$(BUILD)/bench/kmod/attribute/%.o: kmod/attribute/%.c
 	@mkdir -p $(@D)
 	$(BENCH_CC) -c -o $@ $<
 
 $(BENCH): $(BENCH_OBJECTS)
 	$(BENCH_CC) -o $@ $^ $(BENCH_LIBS)
 
--include $(wildcard $(BUILD)/bench/*.d $(BUILD)/bench/kmod/*.d \
-		    $(BUILD)/tests/bench/kmod/*.d)
+-include $(wildcard $(BUILD)/bench/*.d $(BUILD)/bench/kmod/*/*.d \
+		    $(BUILD)/tests/bench/kmod/*/*.d)
 
 # The unit tests run the same code under the sanitizers.
 $(BUILD)/tests/bench/%: private SANITIZE := \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 BENCH_TESTS := $(addprefix $(BUILD)/tests/unit/,bench bench_model)
 $(BENCH_TESTS): private COMMAND_LIBS += $(BENCH_LIBS)
-$(BENCH_TESTS): $(SPLIT_OBJECTS) \
+$(BENCH_TESTS): $(ATTRIBUTION_OBJECTS) \
 	$(BENCH_RULES:%.c=$(BUILD)/tests/bench/%.o) \
 	$(filter-out %/main.o,$(BENCH_SOURCES:%.c=$(BUILD)/%.o))
 $(BUILD)/tests/unit/formulas: private COMMAND_LIBS += -lm
@@ -63,7 +58,7 @@ $(BUILD)/tests/unit/formulas: $(BUILD)/tests/bench/formulas.o
 
 COST_LOAD := $(BUILD)/bench/cost/load
 COST_PLUGINS := $(BUILD)/bench/cost/irqs_off.so $(BUILD)/bench/cost/census.so
-COST_SPLIT := $(BUILD)/bench/cost/count-split
+COST_ATTRIBUTION := $(BUILD)/bench/cost/count-attribution
 COST_KERNELS := $(or $(KERNEL),6.1 6.12)
 COST := tests/bench/cost/run --build=$(BUILD) $(COST_KERNELS:%=--kernel=%)
 
@@ -80,7 +75,7 @@ $(COST_PLUGINS): $(BUILD)/bench/cost/%.so: tests/bench/cost/plugin/%.c \
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) -shared -fPIC -o $@ $(filter %.c,$^)
 
-$(COST_SPLIT): tests/bench/cost/split/main.c \
+$(COST_ATTRIBUTION): tests/bench/cost/attribution/main.c \
 		$(filter-out %/main.o,$(BENCH_OBJECTS))
 	@mkdir -p $(@D)
 	$(BENCH_CC) -o $@ $(filter-out %.h,$^) $(BENCH_LIBS)
@@ -102,7 +97,7 @@ cost-programs:
 	@packaging/dependencies build guest cost
 	+@$(QUIET_MAKE) $(COST_KERNELS:%=module-%) $(COST_KERNELS:%=sim-%) \
 		$(COST_KERNELS:%=bare-%) user fetch-busybox $(COST_LOAD) \
-		$(COST_PLUGINS) $(COST_SPLIT)
+		$(COST_PLUGINS) $(COST_ATTRIBUTION)
 
 bench:
 	$(if $(ARGS),$(error ARGS goes with bench-accuracy or bench-cost))

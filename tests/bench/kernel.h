@@ -11,7 +11,7 @@
 #include <time.h>
 
 #include "base.h"
-#include "split_lane.h"
+#include "attribute/lane.h"
 
 #define NSEC_PER_USEC 1000ULL
 #define NSEC_PER_MSEC 1000000ULL
@@ -72,8 +72,8 @@ struct task_struct {
 #define task_cpu(task) ((task)->cpu)
 #define current ((struct task_struct *)NULL)
 
-/* In place of kmod/accounts.h. */
-#define _ETOP_ACCOUNTS_H
+/* In place of kmod/accounts/tasks.h. */
+#define _ETOP_TASKS_H
 #define etop_payer_of(task) ((struct etop_payer *)&(task)->payer)
 
 enum hrtimer_restart {

@@ -8,12 +8,12 @@
 
 #include "kernel.h"
 
-#include "external.h"
-#include "idle.h"
+#include "sources/external.h"
+#include "record/idle.h"
 #include "method.h"
-#include "pause_plan.h"
+#include "attribute/pause_plan.h"
 #include "policy_verdict.h"
-#include "switch.h"
+#include "record/switch.h"
 
 #define ERRORS COUNT_OF(((struct etop_bill *)NULL)->error)
 

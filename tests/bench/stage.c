@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "pause_plan.h"
+#include "attribute/pause_plan.h"
 #include "stage.h"
 
 /* Idleness after the work, for the counters to show all of it. */

@@ -9,7 +9,7 @@
 
 #include "../bench/output.h"
 #include "../bench/updates.h"
-#include "pause_plan.h"
+#include "attribute/pause_plan.h"
 
 #define SEED 100
 #define UPDATES 10000

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "split.h"
+#include "attribute/attribution.h"
 
 #define MS ETOP_MS
 #define SECOND ETOP_SECOND

@@ -127,8 +127,8 @@ def test_every_part_has_the_same_version():
 
 def test_dkms_has_every_source_and_leaves_out_old_kernels():
     [source] = ROOT.glob("usr/src/*")
-    for name in re.findall(r"(\w+)\.o\b", (source / "Kbuild").read_text()):
-        assert name == "etop" or (source / f"kmod/{name}.c").exists(), name
+    for path in TOP.glob("kmod/**/*.[ch]"):
+        assert (source / path.relative_to(TOP)).exists(), path
     [pattern] = re.findall("KERNEL='(.*)'", (source / "dkms.conf").read_text())
     assert [bool(re.search(pattern, release)) for release in
             ("5.15.0", "6.0.9", "6.1.0", "6.12.4", "7.0.1", "10.0")] == [

@@ -137,24 +137,25 @@ def script(machine: Machine, trials: list[Trial]) -> str:
 
 
 @cache
-def count_split(trial: Trial, build: Path) -> Result:
+def count_attribution(trial: Trial, build: Path) -> Result:
     """The instructions of the module's own files, for a millisecond."""
     functions: dict[str, float] = defaultdict(float)
     with NamedTemporaryFile("r") as counts:
         milliseconds = int(subprocess.check_output(
             ["valgrind", "--tool=cachegrind", "--cache-sim=no",
              "--log-file=/dev/null", f"--cachegrind-out-file={counts.name}",
-             build / "bench/cost/count-split", trial.load, str(trial.number)]))
-        function, in_split = "", False
+             build / "bench/cost/count-attribution", trial.load,
+             str(trial.number)]))
+        function, is_ours = "", False
         for line in counts:
             if line.startswith("fl="):
-                in_split = Path(line[3:]).match("kmod/split*")
+                is_ours = Path(line[3:]).match("kmod/attribute/*")
             elif line.startswith("fn="):
                 function = line[3:].strip()
-            elif in_split and line[0].isdigit():
+            elif is_ours and line[0].isdigit():
                 functions[function] += int(line.split()[1]) / milliseconds
     if not functions:
-        sys.exit("cost: valgrind finds no split: build with -g in CFLAGS")
+        sys.exit("cost: valgrind finds no symbols: build with -g in CFLAGS")
     return counted(dict(functions))
 
 
@@ -196,7 +197,7 @@ def boot(trials: list[Trial], build: Path, kernel: str, verbose: bool,
          symbols: Symbols) -> dict[Trial, Result]:
     machine = trials[0].machine
     if machine == HOST:
-        return {trial: count_split(trial, build) for trial in trials}
+        return {trial: count_attribution(trial, build) for trial in trials}
     results: dict[Trial, Result] = {}
     if kernel in MACHINES[machine.name].cannot_boot:
         return results

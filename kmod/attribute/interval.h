@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_INTERVAL_H
+#define _ETOP_INTERVAL_H
+
+#include "model.h"
+
+#define ETOP_WINDOW_SHARES 4096
+#define ETOP_SLOTS 64
+
+/* Long against a counter's lateness and lag, and short against a time slice. */
+#define ETOP_WINDOW_NS (3600 * ETOP_US)
+
+/* The first shares of a window, which are billed to nobody. */
+enum {
+	ETOP_SHARE_UNPAID, /* runs without a payer, and those that do not fit */
+	ETOP_SHARE_INTERRUPTS,
+	ETOP_FIRST_SHARE
+};
+
+/* Sums of traits are kept this much smaller, so that they fit. */
+#define ETOP_TRAIT_SHIFT 4
+
+/* A share, as one class sees it. */
+struct etop_part {
+	s64 work;
+	s32 scale, verdict; /* of work to time, when it last ran */
+	s32 weight;
+	s32 error, blame; /* in the same unit, while it is being billed */
+	struct etop_regressor time;
+	s64 hint,
+		evidence; /* that the weight has changed, and how much they tell */
+};
+
+/* All that one payer ran in a window, in one cgroup. */
+struct etop_share {
+	struct etop_payer *payer;
+	u64 cgroup;
+	s64 time;
+	s64 alone; /* the part of it in which no other CPU had a task */
+	s64 clocked; /* the part of it whose speed is known */
+	s64 at_base; /* how long that part would take at the base speed */
+	s64 tail; /* the energy expected of the package staying awake after it */
+	struct etop_part parts[ETOP_BILLED_CLASSES];
+	u32 absences; /* windows since it last ran */
+	struct etop_core *core; /* where that was */
+	s64 core_work; /* done there since the core was last compared */
+};
+
+/* When runs first start and last end in a part of the stretch being gathered. */
+struct etop_slot {
+	s64 start, end;
+	u32 share; /* of that last one */
+};
+
+/* What ran since the last bills. */
+struct etop_window {
+	struct etop_lane *lanes; /* those on offer that still have something */
+	s64 start;
+	s64 end; /* how far runs have been gathered */
+	s64 finished; /* when the last round of billing was */
+	s64 first_run; /* when the earliest began */
+	u64 nr_runs;
+
+	s64 time, alone; /* of all runs of tasks */
+	s64 work[ETOP_BILLED_CLASSES];
+	s64 awake[ETOP_AWAKE_STAGES]; /* the time in each, or an earlier one */
+	s64 tail; /* the sum of the shares' */
+	struct etop_core *cores; /* those with a part in the window */
+
+	/* What the weights expect: in all, by each trait, and as it ends. */
+	s64 energy[ETOP_BILLED_CLASSES];
+	s64 traits[ETOP_BILLED_CLASSES][ETOP_TRAITS];
+	s64 first_power, last_power;
+
+	/* The latest run, in this window or before. Its share pays the tail. */
+	s64 ran_until;
+	s64 rested; /* since then, as the window began */
+	u32 last_share;
+
+	u64 lost_runs;
+	struct etop_slot slots[ETOP_SLOTS];
+	struct etop_payer nobody[ETOP_FIRST_SHARE];
+
+	/* A share stays for as long as the filter remembers its runs. */
+	u32 nr_shares;
+	struct etop_share shares[ETOP_WINDOW_SHARES];
+};
+
+#define for_each_share(share, window)                                    \
+	for (const struct etop_share *end_ =                             \
+		     ((share) = (window)->shares) + (window)->nr_shares; \
+	     (share) < end_; (share)++)
+
+static inline bool etop_window_has_tail(const struct etop_window *window)
+{
+	return window->ran_until &&
+	       window->start < window->ran_until + ETOP_TAIL_NS;
+}
+
+static inline bool etop_window_ends_idle(const struct etop_window *window)
+{
+	return window->ran_until < window->end;
+}
+
+static inline bool etop_window_began_idle(const struct etop_window *window)
+{
+	return window->rested > 0;
+}
+
+/* The ratio of work to time, over all that ran. */
+static inline s64 etop_window_scale(const struct etop_window *window,
+				    unsigned int class)
+{
+	return etop_ratio(
+		window->work[class],
+		window->time + window->shares[ETOP_SHARE_INTERRUPTS].time + 1,
+		ETOP_MAX_SCALE);
+}
+
+void etop_window_init(struct etop_split *split);
+s64 etop_window_next_change(const struct etop_window *window, s64 limit);
+void etop_window_gather(struct etop_split *split, s64 until);
+void etop_window_next(struct etop_window *window);
+u64 etop_window_drop(struct etop_split *split, s64 until);
+s64 etop_window_finish(struct etop_window *window, s64 now);
+
+#endif /* _ETOP_INTERVAL_H */

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The generic netlink family: who may ask, what they may send, and the frame of
+ * every reply. <linux/etop.h> describes the protocol.
+ */
+#include <linux/cred.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/random.h>
+#include <net/sock.h>
+
+#include "control/round.h"
+#include "netlink.h"
+#include "record/package.h"
+#include "control/pause.h"
+#include "report.h"
+
+/* Many kernels clear what they allocate, so most replies get a small buffer. */
+#define SMALL_REPLY SKB_WITH_OVERHEAD(2048)
+#define LARGE_REPLY SKB_WITH_OVERHEAD(ETOP_REPLY_MAX / 2)
+
+static int gid = -1;
+module_param(gid, int, 0444);
+MODULE_PARM_DESC(gid,
+		 "A group whose members may read energy (default -1: none)");
+
+static struct genl_family family;
+static u64 instance __ro_after_init;
+
+static bool in_reader_group(const struct cred *cred)
+{
+	kgid_t readers = make_kgid(&init_user_ns, gid);
+	int i;
+
+	if (!gid_valid(readers))
+		return false;
+	for (i = 0; i < cred->group_info->ngroups; i++)
+		if (gid_eq(cred->group_info->gid[i], readers))
+			return true;
+	return gid_eq(cred->egid, readers);
+}
+
+/*
+ * As with capabilities, both the sender and the socket's opener must belong.
+ * Otherwise a privileged program could be handed a socket to write to.
+ */
+static bool may_read(const struct sk_buff *request)
+{
+	const struct file *socket = NETLINK_CB(request).sk->sk_socket->file;
+
+	if (socket && in_reader_group(socket->f_cred) &&
+	    in_reader_group(current_cred()))
+		return true;
+	return netlink_capable(request, CAP_PERFMON) ||
+	       netlink_capable(request, CAP_SYS_ADMIN);
+}
+
+static int check_request(const struct sk_buff *request, struct genl_info *info)
+{
+	const struct nlattr *expected = info->attrs[ETOP_A_INSTANCE];
+
+	if (!may_read(request)) {
+		GENL_SET_ERR_MSG(
+			info,
+			"reading energy needs CAP_PERFMON, or the group in etop's gid parameter");
+		return -EPERM;
+	}
+	if (info->genlhdr->cmd >= ETOP_CMD_CREATE_PROBE &&
+	    info->genlhdr->cmd <= ETOP_CMD_ADD_SAMPLE &&
+	    !netlink_capable(request, CAP_SYS_ADMIN)) {
+		GENL_SET_ERR_MSG(info, "providing energy needs CAP_SYS_ADMIN");
+		return -EACCES;
+	}
+	if (info->genlhdr->cmd == ETOP_CMD_CALIBRATE &&
+	    !netlink_capable(request, CAP_SYS_ADMIN)) {
+		GENL_SET_ERR_MSG(info, "pausing CPUs needs CAP_SYS_ADMIN");
+		return -EACCES;
+	}
+	if (expected && nla_get_u64(expected) != instance) {
+		GENL_SET_ERR_MSG(
+			info, "etop was reloaded, and counts from zero again");
+		return -ESTALE;
+	}
+	return 0;
+}
+
+static int (*const reports[])(struct sk_buff *, struct genl_info *) = {
+	[ETOP_CMD_GET_INFO] = etop_report_info,
+	[ETOP_CMD_GET_TOTALS] = etop_report_totals,
+	[ETOP_CMD_GET_PROCESS] = etop_report_process,
+	[ETOP_CMD_GET_THREAD] = etop_report_thread,
+	[ETOP_CMD_DUMP_PROCESSES] = etop_report_processes,
+	[ETOP_CMD_DUMP_THREADS] = etop_report_threads,
+	[ETOP_CMD_DUMP_EXITS] = etop_report_exits,
+	[ETOP_CMD_DUMP_SAMPLES] = etop_report_samples,
+	[ETOP_CMD_DUMP_CORES] = etop_report_cores,
+	[ETOP_CMD_GET_CGROUP] = etop_report_cgroup,
+	[ETOP_CMD_DUMP_CGROUPS] = etop_report_cgroups,
+	[ETOP_CMD_DUMP_REMOVALS] = etop_report_removals,
+	[ETOP_CMD_DUMP_PROBES] = etop_report_probes,
+	[ETOP_CMD_DUMP_DEVICES] = etop_report_devices,
+	[ETOP_CMD_CREATE_PROBE] = etop_serve_create,
+	[ETOP_CMD_DELETE_PROBE] = etop_serve_delete,
+	[ETOP_CMD_SET_PROBE] = etop_serve_set,
+	[ETOP_CMD_ADD_SAMPLE] = etop_serve_add,
+	[ETOP_CMD_CALIBRATE] = etop_serve_calibrate,
+	[ETOP_CMD_DUMP_PROGRAMS] = etop_report_programs,
+};
+
+static int fill_reply(struct sk_buff *reply, struct genl_info *info)
+{
+	u8 cmd = info->genlhdr->cmd;
+	void *header = genlmsg_put_reply(reply, info, &family, 0, cmd);
+	int err;
+
+	etop_billing_catch_up();
+	if (!header || etop_put_u64(reply, ETOP_A_INSTANCE, instance) ||
+	    etop_put_u64(reply, ETOP_A_NOW_NS, etop_now()) ||
+	    etop_put_u64(reply, ETOP_A_BILLED_NS, etop_billed_until) ||
+	    etop_put_u64(reply, ETOP_A_METERED_NS, etop_metered_until))
+		return -EMSGSIZE;
+
+	err = reports[array_index_nospec(cmd, ARRAY_SIZE(reports))](reply,
+								    info);
+	genlmsg_end(reply, header);
+	return err;
+}
+
+static int reply_within(struct genl_info *info, unsigned int size)
+{
+	struct sk_buff *reply = alloc_skb(size, GFP_KERNEL);
+	int err;
+
+	if (!reply)
+		return -ENOMEM;
+
+	rt_mutex_lock(&etop_mutex);
+	err = fill_reply(reply, info);
+	rt_mutex_unlock(&etop_mutex);
+	if (err) {
+		nlmsg_free(reply);
+		return err;
+	}
+	return genlmsg_reply(reply, info);
+}
+
+static bool has_long_pages(u8 cmd)
+{
+	return cmd == ETOP_CMD_DUMP_CGROUPS || cmd == ETOP_CMD_DUMP_REMOVALS ||
+	       cmd == ETOP_CMD_DUMP_PROGRAMS ||
+	       (cmd >= ETOP_CMD_DUMP_PROCESSES && cmd <= ETOP_CMD_DUMP_SAMPLES);
+}
+
+static int serve(struct sk_buff *request, struct genl_info *info)
+{
+	int err = check_request(request, info);
+
+	if (err)
+		return err;
+	err = has_long_pages(info->genlhdr->cmd) ?
+		      -EMSGSIZE :
+		      reply_within(info, SMALL_REPLY);
+	return err == -EMSGSIZE ? reply_within(info, LARGE_REPLY) : err;
+}
+
+static const struct nla_policy plain_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy thread_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_PID] = NLA_POLICY_MIN(NLA_U32, 1),
+};
+
+static const struct nla_policy process_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_PID] = NLA_POLICY_MIN(NLA_U32, 1),
+	[ETOP_A_PIDFD] = { .type = NLA_U32 },
+	[ETOP_A_DESCENDANTS] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy cgroup_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_PATH] = { .type = NLA_NUL_STRING,
+			  .len = ETOP_CGROUP_PATH_MAX - 1 },
+};
+
+static const struct nla_policy dump_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_CURSOR] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy samples_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_INDEX] = { .type = NLA_U32 },
+	[ETOP_A_CURSOR] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy create_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_NAME] = { .type = NLA_NUL_STRING, .len = ETOP_NAME_SIZE - 1 },
+	[ETOP_A_DEVICES] = { .type = NLA_NUL_STRING,
+			     .len = ETOP_NAME_SIZE - 1 },
+	[ETOP_A_MODELLED] = { .type = NLA_FLAG },
+	[ETOP_A_INTERVAL_MS] = { .type = NLA_U32 },
+	[ETOP_A_IDLE_UW] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy delete_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_NUMBER] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy set_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_NUMBER] = { .type = NLA_U32 },
+	[ETOP_A_ACTIVE] = NLA_POLICY_MAX(NLA_U32, 1),
+	[ETOP_A_STORED_UJ] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy add_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_NUMBER] = { .type = NLA_U32 },
+	[ETOP_A_ENERGY_UJ] = { .type = NLA_U64 },
+	[ETOP_A_SHARES] = { .type = NLA_BINARY,
+			    .len = ETOP_SHARES_PER_SAMPLE *
+				   sizeof(struct etop_pid_share) },
+};
+
+static const struct nla_policy calibrate_policy[] = {
+	[ETOP_A_INSTANCE] = { .type = NLA_U64 },
+	[ETOP_A_CALIBRATION_NS] = { .type = NLA_U64 },
+};
+
+#define OP(command, rules)                                          \
+	{                                                           \
+		.cmd = (command), .doit = serve, .policy = (rules), \
+		.maxattr = ARRAY_SIZE(rules) - 1,                   \
+	}
+
+static const struct genl_ops ops[] = {
+	OP(ETOP_CMD_GET_INFO, plain_policy),
+	OP(ETOP_CMD_GET_TOTALS, plain_policy),
+	OP(ETOP_CMD_GET_PROCESS, process_policy),
+	OP(ETOP_CMD_GET_THREAD, thread_policy),
+	OP(ETOP_CMD_DUMP_PROCESSES, dump_policy),
+	OP(ETOP_CMD_DUMP_THREADS, dump_policy),
+	OP(ETOP_CMD_DUMP_EXITS, dump_policy),
+	OP(ETOP_CMD_DUMP_SAMPLES, samples_policy),
+	OP(ETOP_CMD_DUMP_CORES, dump_policy),
+	OP(ETOP_CMD_GET_CGROUP, cgroup_policy),
+	OP(ETOP_CMD_DUMP_CGROUPS, dump_policy),
+	OP(ETOP_CMD_DUMP_REMOVALS, dump_policy),
+	OP(ETOP_CMD_DUMP_PROBES, dump_policy),
+	OP(ETOP_CMD_DUMP_DEVICES, dump_policy),
+	OP(ETOP_CMD_CREATE_PROBE, create_policy),
+	OP(ETOP_CMD_DELETE_PROBE, delete_policy),
+	OP(ETOP_CMD_SET_PROBE, set_policy),
+	OP(ETOP_CMD_ADD_SAMPLE, add_policy),
+	OP(ETOP_CMD_CALIBRATE, calibrate_policy),
+	OP(ETOP_CMD_DUMP_PROGRAMS, dump_policy),
+};
+
+static struct genl_family family __ro_after_init = {
+	.name = ETOP_GENL_NAME,
+	.version = ETOP_GENL_VERSION,
+	.module = THIS_MODULE,
+	.netnsok = true,
+	.parallel_ops = true, /* billing must not hold up other families */
+	.ops = ops,
+	.n_ops = ARRAY_SIZE(ops),
+};
+
+int __init etop_netlink_init(void)
+{
+	if (gid < -1) {
+		pr_err("gid=%d is not a group: give its number, or -1 for none\n",
+		       gid);
+		return -EINVAL;
+	}
+	instance = get_random_u64();
+	return genl_register_family(&family);
+}
+
+/* This waits for the requests being served, and no reader leaves any state. */
+void etop_netlink_exit(void)
+{
+	genl_unregister_family(&family);
+}

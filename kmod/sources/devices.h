@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _ETOP_DEVICES_H
+#define _ETOP_DEVICES_H
+
+#include <linux/etop.h>
+
+#include "attribute/attribution.h"
+
+/* The account of one device, or of several that are only measured together. */
+struct etop_device {
+	char names[ETOP_NAME_SIZE];
+	enum etop_class class;
+	bool modelled; /* in any part */
+	u64 uj;
+
+	/* The latest entry. */
+	u32 probe;
+	bool derived; /* other probes were subtracted */
+	u64 time;
+	u64 power_uw;
+};
+
+/* Energy that is in no other account. */
+struct etop_entry {
+	u64 uj;
+	u64 start, end;
+	bool modelled;
+	const struct etop_pid_share *shares;
+	unsigned int nr_shares;
+};
+
+/* All of this is under etop_mutex. */
+
+/* What has entered the books other than through a split. */
+extern struct etop_ledger etop_device_ledgers[ETOP_CLASSES];
+
+/* Masks of enum etop_class. */
+extern unsigned int etop_measured_classes, etop_billed_classes;
+extern bool etop_modelled;
+
+struct etop_device *etop_device_at(u64 index);
+struct etop_device *etop_device_open(const char *names);
+bool etop_devices_have_room(const char *names);
+void etop_devices_free(void);
+
+void etop_device_note(struct etop_device *device,
+		      const struct etop_entry *entry, u64 least_span);
+void etop_device_bill(const struct etop_device *device,
+		      const struct etop_entry *entry, u64 idle_uj);
+
+#endif /* _ETOP_DEVICES_H */

@@ -1,0 +1,458 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Probes: sources of energy, each for some devices. However they overlap, each
+ * joule is booked once.
+ *
+ * A probe books its samples less what the probes inside it have booked, and
+ * carries any shortfall, so sources of different rates yield nothing negative.
+ * Of probes that overlap in any other way, one books and its rivals stand by.
+ * They keep what came since it last did, in case it never does again.
+ */
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "control/round.h"
+#include "external.h"
+#include "names.h"
+#include "probes.h"
+
+#define STALE_INTERVALS 3
+#define MIN_STALE_NS NSEC_PER_SEC
+
+/* Some days, which keeps the product with any power within 64 bits. */
+#define MAX_IDLE_NS BIT_ULL(50)
+
+static struct etop_probe *slots[ETOP_PROBE_SLOTS];
+static LIST_HEAD(probes);
+static unsigned int nr_provided;
+static u32 last_number;
+
+#define for_each_probe(probe) list_for_each_entry(probe, &probes, node)
+
+/* The probe with the least number from @number on. */
+struct etop_probe *etop_probe_from(u64 number)
+{
+	struct etop_probe *probe, *found = NULL;
+
+	lockdep_assert_held(&etop_mutex);
+
+	for_each_probe(probe)
+		if (probe->number >= number &&
+		    (!found || probe->number < found->number))
+			found = probe;
+	return found;
+}
+
+static bool is_live(const struct etop_probe *probe)
+{
+	return probe->state == ETOP_PROBE_ACTIVE ||
+	       probe->state == ETOP_PROBE_STANDBY;
+}
+
+static void find_rest(struct etop_probe *probe)
+{
+	const struct etop_probe *inner;
+	const char *name;
+	size_t length = 0;
+	bool taken;
+
+	probe->derived = false;
+	probe->modelled = probe->setup.rank == ETOP_RANK_MODELLED;
+	for_each_name(name, probe->setup.devices) {
+		taken = false;
+		for_each_probe(inner) {
+			if (inner->state != ETOP_PROBE_ACTIVE ||
+			    !test_bit(probe->slot, inner->outers))
+				continue;
+			probe->derived = true;
+			probe->modelled |= inner->setup.rank ==
+					   ETOP_RANK_MODELLED;
+			taken |= etop_names_cover(inner->setup.devices, name);
+		}
+		if (!taken)
+			length += scnprintf(probe->rest + length,
+					    sizeof(probe->rest) - length,
+					    "%s%.*s", length ? "," : "",
+					    (int)etop_name_length(name), name);
+	}
+	probe->rest[length] = '\0';
+	probe->class = length ? etop_names_class(probe->rest) : ETOP_CLASSES;
+}
+
+/* Decides which probes book, after any change to them. */
+static void elect(void)
+{
+	DECLARE_BITMAP(booking, ETOP_PROBE_SLOTS) = {};
+	struct etop_probe *probe;
+
+	for_each_probe(probe) {
+		probe->device = NULL;
+		if (!is_live(probe))
+			continue;
+		if (bitmap_intersects(booking, probe->rivals,
+				      ETOP_PROBE_SLOTS)) {
+			probe->state = ETOP_PROBE_STANDBY;
+		} else {
+			probe->state = ETOP_PROBE_ACTIVE;
+			__set_bit(probe->slot, booking);
+		}
+	}
+	for_each_probe(probe)
+		find_rest(probe);
+}
+
+/* A split bills its counter whole, and a model must not add to a measurement. */
+static bool can_subtract(const struct etop_probe_setup *outer,
+			 const struct etop_probe_setup *inner)
+{
+	return outer->rank != ETOP_RANK_SPLIT &&
+	       (outer->rank != ETOP_RANK_MODELLED ||
+		inner->rank == ETOP_RANK_MODELLED) &&
+	       etop_names_contain(outer->devices, inner->devices) &&
+	       !etop_names_contain(inner->devices, outer->devices);
+}
+
+static void relate(struct etop_probe *one, struct etop_probe *other)
+{
+	bool inside = can_subtract(&other->setup, &one->setup);
+	bool around = can_subtract(&one->setup, &other->setup);
+	bool rivals =
+		!inside && !around &&
+		etop_names_overlap(one->setup.devices, other->setup.devices);
+
+	__assign_bit(other->slot, one->outers, inside);
+	__assign_bit(one->slot, other->outers, around);
+	__assign_bit(other->slot, one->rivals, rivals);
+	__assign_bit(one->slot, other->rivals, rivals);
+}
+
+/* It starts inactive. */
+struct etop_probe *etop_probe_create(const struct etop_probe_setup *setup)
+{
+	struct list_head *after = &probes;
+	struct etop_probe *probe, *other;
+
+	lockdep_assert_held(&etop_mutex);
+
+	if (setup->provider && (nr_provided == ETOP_PROVIDED_PROBES ||
+				last_number >= INT_MAX / 2 ||
+				!etop_devices_have_room(setup->devices)))
+		return ERR_PTR(-ENOSPC);
+	probe = kzalloc(sizeof(*probe), ETOP_BILLING_GFP);
+	if (!probe)
+		return ERR_PTR(-ENOMEM);
+
+	probe->setup = *setup;
+	probe->number = ++last_number;
+	probe->state = ETOP_PROBE_INACTIVE;
+	if (get_pid(setup->provider))
+		nr_provided++;
+	while (slots[probe->slot])
+		probe->slot++;
+	slots[probe->slot] = probe;
+
+	for_each_probe(other) {
+		relate(probe, other);
+		if (other->setup.rank <= setup->rank)
+			after = &other->node;
+	}
+	list_add(&probe->node, after);
+	return probe;
+}
+
+static void destroy(struct etop_probe *probe)
+{
+	struct etop_probe *other;
+
+	list_del(&probe->node);
+	slots[probe->slot] = NULL;
+	for_each_probe(other) {
+		__clear_bit(probe->slot, other->outers);
+		__clear_bit(probe->slot, other->rivals);
+	}
+	if (probe->setup.provider)
+		nr_provided--;
+	put_pid(probe->setup.provider);
+	kfree(probe);
+}
+
+void etop_probe_delete(struct etop_probe *probe)
+{
+	lockdep_assert_held(&etop_mutex);
+
+	destroy(probe);
+	elect();
+}
+
+void etop_probes_free(void)
+{
+	while (!list_empty(&probes))
+		destroy(list_first_entry(&probes, struct etop_probe, node));
+}
+
+void etop_probe_set_active(struct etop_probe *probe, bool active)
+{
+	bool was_active = probe->state != ETOP_PROBE_INACTIVE;
+
+	lockdep_assert_held(&etop_mutex);
+
+	if (active == was_active)
+		return;
+	probe->state = active ? ETOP_PROBE_ACTIVE : ETOP_PROBE_INACTIVE;
+	if (active) {
+		probe->sampled_at = etop_now();
+		probe->balance_since = probe->sampled_at;
+		probe->balance = 0;
+	}
+	elect();
+}
+
+static void cover(struct etop_probe *probe, u64 until)
+{
+	probe->balance = 0;
+	probe->balance_since = until;
+}
+
+static void tell_others(const struct etop_probe *probe,
+			const struct etop_entry *entry)
+{
+	struct etop_probe *other;
+	unsigned int slot;
+
+	for_each_set_bit(slot, probe->outers, ETOP_PROBE_SLOTS)
+		slots[slot]->balance -= entry->uj;
+	for_each_set_bit(slot, probe->rivals, ETOP_PROBE_SLOTS)
+		cover(slots[slot], entry->end);
+
+	/* What is stale inside it is in this entry, and must not catch up. */
+	if (probe->setup.provider)
+		for_each_probe(other)
+			if (other->state == ETOP_PROBE_STALE &&
+			    test_bit(probe->slot, other->outers))
+				cover(other, entry->end);
+}
+
+static bool books_class(const struct etop_probe *probe, unsigned int class)
+{
+	return probe->state == ETOP_PROBE_ACTIVE && probe->class == class;
+}
+
+/* DRAM is billed in the CPU's windows, so it needs a source of those. */
+static bool feeds_split(const struct etop_probe *probe)
+{
+	const struct etop_probe *other;
+
+	if (!etop_external || !(books_class(probe, ETOP_CLASS_CPU) ||
+				books_class(probe, ETOP_CLASS_DRAM)))
+		return false;
+	for_each_probe(other)
+		if (books_class(other, ETOP_CLASS_CPU))
+			return true;
+	return false;
+}
+
+/*
+ * Sources on one beat report in some order. A window that closed between two of
+ * them would do so for ever, with the second a whole beat behind. So one whose
+ * next report is nearer than its last is waited for, but only once.
+ */
+static bool is_awaited(const struct etop_probe *probe, u64 now)
+{
+	return !probe->reports ||
+	       (probe->reports == 1 &&
+		now > probe->sampled_at + probe->setup.interval / 2);
+}
+
+/* The external package's window can close once all its sources have reported. */
+static void publish_if_complete(u64 now)
+{
+	u64 floor_uw[ETOP_BILLED_CLASSES] = {};
+	struct etop_probe *probe;
+
+	for_each_probe(probe) {
+		if (!feeds_split(probe))
+			continue;
+		if (is_awaited(probe, now))
+			return;
+		/* A model's floor is known, even if it is nothing. */
+		floor_uw[probe->class] += probe->setup.idle_uw ?:
+								 probe->modelled;
+	}
+	for_each_probe(probe)
+		probe->reports = 0;
+	etop_external_publish(floor_uw);
+}
+
+static u64 idle_in(const struct etop_probe *probe, u64 span)
+{
+	return mul_u64_u64_div_u64(probe->setup.idle_uw, min(span, MAX_IDLE_NS),
+				   NSEC_PER_SEC);
+}
+
+/* Samples may come in bunches, so what one leaves over is kept for the next. */
+static u64 take_idle(struct etop_probe *probe, const struct etop_entry *entry)
+{
+	u64 due = probe->idle_due + idle_in(probe, entry->end - entry->start);
+	u64 idle = min(due, entry->uj);
+
+	probe->idle_due =
+		min(due - idle, idle_in(probe, probe->setup.interval));
+	return idle;
+}
+
+static void book(struct etop_probe *probe, struct etop_entry *entry)
+{
+	struct etop_device *device = probe->device;
+	bool feeds = feeds_split(probe);
+
+	entry->uj = max_t(s64, probe->balance, 0);
+	probe->balance -= entry->uj;
+	probe->balance_since = entry->end;
+	tell_others(probe, entry);
+
+	device->probe = probe->number;
+	device->derived = probe->derived;
+	etop_device_note(device, entry, probe->setup.interval / 2);
+
+	probe->reports++;
+	if (feeds && !entry->nr_shares)
+		etop_external_add(device->class, entry->uj);
+	else if (probe->setup.rank != ETOP_RANK_SPLIT)
+		etop_device_bill(device, entry, take_idle(probe, entry));
+}
+
+/*
+ * Samples may run ahead of the highest power by one interval, and no more. One
+ * that is refused uses up its time, or a source that repeats a wild value would
+ * in the end have waited long enough for it.
+ */
+bool etop_probe_allows(struct etop_probe *probe, u64 uj, u64 now)
+{
+	u64 from = max(probe->allowed_from, probe->sampled_at);
+	u64 until = now + probe->setup.interval;
+	u64 us = uj / ETOP_POWER_MAX_W;
+
+	if (us > (until - min(from, until)) / NSEC_PER_USEC) {
+		probe->allowed_from = max(from, now);
+		return false;
+	}
+	probe->allowed_from = from + us * NSEC_PER_USEC;
+	return true;
+}
+
+/* @uj were drawn between the last sample and @now. @probe is not inactive. */
+void etop_probe_add(struct etop_probe *probe, u64 uj, u64 now,
+		    const struct etop_pid_share *shares, unsigned int nr_shares)
+{
+	u64 end = max(now, probe->sampled_at);
+	struct etop_entry entry = {
+		.start = min(probe->balance_since, end),
+		.end = end,
+		.shares = shares,
+		.nr_shares = nr_shares,
+	};
+
+	lockdep_assert_held(&etop_mutex);
+
+	probe->uj += uj;
+	if (entry.start > probe->sampled_at)
+		uj = mul_u64_u64_div_u64(uj, end - entry.start,
+					 end - probe->sampled_at);
+	probe->balance += uj;
+	probe->sampled_at = end;
+
+	if (probe->state == ETOP_PROBE_STALE) {
+		probe->state = ETOP_PROBE_ACTIVE;
+		elect();
+	}
+	if (probe->state != ETOP_PROBE_ACTIVE)
+		return;
+
+	/* With no rest, it differs from its parts only by error. */
+	if (!probe->rest[0])
+		cover(probe, end);
+	else if (!probe->device)
+		probe->device = etop_device_open(probe->rest);
+	entry.modelled = probe->modelled;
+	if (probe->device)
+		book(probe, &entry);
+}
+
+static bool has_ended(struct pid *provider)
+{
+	struct task_struct *task;
+	bool ended;
+
+	rcu_read_lock();
+	task = pid_task(provider, PIDTYPE_TGID);
+	ended = !task || !atomic_read(&task->signal->live);
+	rcu_read_unlock();
+	return ended;
+}
+
+/* Begins a round: notices the providers that have ended or fallen silent. */
+void etop_probes_check(u64 now)
+{
+	struct etop_probe *probe, *next;
+	u64 patience;
+
+	if (!nr_provided && !etop_external)
+		return;
+	list_for_each_entry_safe(probe, next, &probes, node) {
+		if (!probe->setup.provider)
+			continue;
+		patience = max_t(u64, STALE_INTERVALS * probe->setup.interval,
+				 MIN_STALE_NS);
+		if (has_ended(probe->setup.provider)) {
+			etop_probe_delete(probe);
+		} else if (is_live(probe) &&
+			   now > probe->sampled_at + patience) {
+			probe->state = ETOP_PROBE_STALE;
+			elect();
+		}
+	}
+	if (etop_external)
+		publish_if_complete(now);
+}
+
+static struct etop_probe *create_own(const struct etop_package *package,
+				     unsigned int class)
+{
+	struct etop_probe_setup setup = {
+		.name = "msr",
+		.rank = class < ETOP_BILLED_CLASSES ? ETOP_RANK_SPLIT :
+						      ETOP_RANK_COUNTER,
+	};
+	struct etop_probe *probe;
+
+	snprintf(setup.devices, sizeof(setup.devices),
+		 package->place.die < 0 ? "%s-%d" : "%s-%d-die-%d",
+		 etop_class_names[class], package->place.socket,
+		 package->place.die);
+	probe = etop_probe_create(&setup);
+	if (IS_ERR(probe))
+		return NULL;
+	etop_probe_set_active(probe, true);
+	probe->sampled_at = 0;
+	probe->balance_since = 0;
+	return probe;
+}
+
+/* The module's own counters are probes too. Brings them up to the books. */
+void etop_probes_count(struct etop_package *package)
+{
+	unsigned long classes = etop_package_classes(package), class;
+	struct etop_probe *probe;
+	u64 uj;
+
+	for_each_set_bit(class, &classes, ETOP_CLASSES) {
+		probe = package->probes[class] ?: create_own(package, class);
+		package->probes[class] = probe;
+		uj = class < ETOP_BILLED_CLASSES ?
+			     package->split.ledgers[class].total_uj :
+			     package->billed.uj[ETOP_COUNTER_GPU];
+		if (probe && (uj > probe->uj || !probe->sampled_at))
+			etop_probe_add(probe, uj - probe->uj,
+				       package->billed.time, NULL, 0);
+	}
+}
