@@ -5,11 +5,12 @@ etop-y := kmod/main.o \
 	$(addprefix kmod/attribute/,attribution.o cores.o divide.o filter.o \
 		idle_power.o interval.o levels.o model.o silicon.o updates.o) \
 	$(addprefix kmod/arch/,counters.o signals.o) \
-	$(addprefix kmod/base/,lock.o pool.o standby.o) \
+	$(addprefix kmod/base/,lock.o pool.o standby.o worker.o) \
 	$(addprefix kmod/accounts/,accounts.o cgroups.o programs.o tasks.o \
 		tracing.o) \
 	$(addprefix kmod/record/,cost.o hooks.o idle.o package.o runs.o tick.o) \
-	$(addprefix kmod/sources/,devices.o external.o names.o probes.o) \
+	$(addprefix kmod/sources/,builtin.o devices.o external.o names.o \
+		probes.o source.o) \
 	$(addprefix kmod/control/,hotplug.o pause.o pause_cpus.o round.o) \
 	$(addprefix kmod/netlink/,cgroups.o machine.o netlink.o probes.o \
 		report.o tasks.o)

@@ -2,31 +2,35 @@
 /*
  * etop: tells which process spent the joules.
  *
- *   tick.c  -> package.c: samples -.
- *                                   +-> billing.c -> split.c -> books.c
- *   hooks.c -> runs.c: who ran ----'                              |
- *           -> accounts.c: who exists                         netlink.c
- *   providers -> probes.c -> devices.c ---------> books.c
- *   pause.c -> pause_cpus.c: idleness, where a package has none to show
+ * Each directory includes only from those before it in this list:
+ *
+ *   attribute/	pure C: divides a package's energy among the tasks that ran
+ *   arch/	the CPU's counters, signals and clock
+ *   base/	the mutex, the worker, and small containers
+ *   accounts/	tasks, programs and cgroups, and what they have been charged
+ *   record/	the hooks and the tick, which log runs and samples
+ *   sources/	counters and providers, which feed attribution
+ *   control/	the round of accounting, hotplug and pauses
+ *   netlink/	requests and replies
  *
  * This file only starts and stops the parts.
  */
 #include <linux/module.h>
 
-#include "control/round.h"
 #include "accounts/accounts.h"
 #include "accounts/cgroups.h"
-#include "sources/external.h"
-#include "record/hooks.h"
-#include "control/hotplug.h"
-#include "netlink/netlink.h"
-#include "record/package.h"
-#include "control/pause.h"
-#include "sources/probes.h"
 #include "accounts/programs.h"
+#include "accounts/tracing.h"
+#include "base/worker.h"
+#include "control/hotplug.h"
+#include "control/pause.h"
+#include "control/round.h"
+#include "netlink/netlink.h"
+#include "record/hooks.h"
 #include "record/runs.h"
 #include "record/tick.h"
-#include "accounts/tracing.h"
+#include "sources/probes.h"
+#include "sources/source.h"
 
 static void free_all(void)
 {
@@ -37,7 +41,7 @@ static void free_all(void)
 	etop_probes_free();
 	etop_devices_free();
 	etop_runs_free();
-	etop_packages_free();
+	etop_sources_free();
 }
 
 static int __init etop_init(void)
@@ -47,10 +51,10 @@ static int __init etop_init(void)
 	etop_tracing_init();
 	etop_runs_init();
 	etop_programs_init();
-	err = etop_external_init();
+	err = etop_sources_init();
 	if (err)
 		return err;
-	err = etop_tick_init();
+	err = etop_tick_init(etop_source_ops->useful_hz);
 	if (err)
 		return err;
 
@@ -65,12 +69,12 @@ static int __init etop_init(void)
 	if (err)
 		goto err_hooks;
 
-	err = etop_billing_init();
+	err = etop_worker_init(etop_round_for_worker);
 	if (err)
 		goto err_hooks;
 	err = etop_hotplug_init();
 	if (err)
-		goto err_billing;
+		goto err_worker;
 	err = etop_pause_init();
 	if (err)
 		goto err_hotplug;
@@ -83,8 +87,8 @@ err_pause:
 	etop_pause_exit();
 err_hotplug:
 	etop_hotplug_exit();
-err_billing:
-	etop_billing_exit();
+err_worker:
+	etop_worker_exit();
 err_hooks:
 	etop_hooks_exit();
 err_free:
@@ -97,7 +101,7 @@ static void __exit etop_exit(void)
 	etop_netlink_exit();
 	etop_pause_exit();
 	etop_hotplug_exit();
-	etop_billing_exit();
+	etop_worker_exit();
 	etop_hooks_exit();
 	free_all();
 }

@@ -6,12 +6,12 @@
 #include <linux/pid.h>
 #include <linux/slab.h>
 
-#include "control/round.h"
+#include "arch/clock.h"
+#include "base/lock.h"
+#include "base/ring.h"
 #include "accounts.h"
 #include "cgroups.h"
-#include "arch/clock.h"
 #include "programs.h"
-#include "base/ring.h"
 #include "tracing.h"
 
 /* Longer than a stalled counter can hold up a child's last bills. */
@@ -356,7 +356,7 @@ void etop_books_note_exits(void)
 }
 
 /* Closes the accounts that no log, no window and no other account points to. */
-void etop_books_close_paid(void)
+void etop_books_close_paid(const struct etop_silicon *silicon)
 {
 	struct etop_thread *thread, *threads = dead_threads;
 	struct etop_process *process, *next;
@@ -373,7 +373,7 @@ void etop_books_close_paid(void)
 			continue;
 		}
 		/* No later bill will say that its last runs were lost. */
-		etop_add_losses(&etop_shared_silicon, &thread->payer,
+		etop_add_losses(silicon, &thread->payer,
 				thread->process->usage.error);
 		atomic_dec(&thread->process->nr_threads);
 		etop_thread_free(thread);

@@ -17,7 +17,7 @@ int etop_books_sum_family(struct etop_process *process, struct etop_usage *sum);
 
 void etop_books_collect(void);
 void etop_books_note_exits(void);
-void etop_books_close_paid(void);
+void etop_books_close_paid(const struct etop_silicon *silicon);
 void etop_books_free(void);
 
 struct etop_process *etop_books_find_exited(const struct pid *pid, pid_t nr);

@@ -10,8 +10,8 @@
 #include <linux/kfifo.h>
 #include <linux/nsproxy.h>
 
-#include "control/round.h"
-#include "cgroup_watch.h"
+#include "base/lock.h"
+#include "base/worker.h"
 #include "cgroups.h"
 
 #define MAX_CHANGES 1024
@@ -65,7 +65,7 @@ void etop_cgroups_changed(struct cgroup *cgroup)
 	else
 		changes_lost = true;
 	if (kfifo_len(&changes) >= MAX_CHANGES / 2)
-		etop_billing_hurry();
+		etop_worker_hurry();
 	raw_spin_unlock_irqrestore(&changes_lock, flags);
 }
 

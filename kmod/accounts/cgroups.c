@@ -3,10 +3,10 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
-#include "control/round.h"
-#include "cgroups.h"
-#include "record/package.h"
+#include "arch/clock.h"
+#include "base/lock.h"
 #include "base/ring.h"
+#include "cgroups.h"
 
 /* Marks the accounts that a survey has yet to find in the kernel's tree. */
 #define UNSEEN XA_MARK_0
@@ -171,7 +171,7 @@ static void close_account(struct etop_cgroup *account)
 }
 
 /* Ends a round: passes charges up the tree, and closes what is paid up. */
-void etop_cgroups_post(void)
+void etop_cgroups_post(u64 billed_until)
 {
 	struct etop_cgroup *account, *next, *above;
 
@@ -186,7 +186,7 @@ void etop_cgroups_post(void)
 	surveyed = false;
 
 	list_for_each_entry_safe(account, next, &ending, ending_node) {
-		if (account->end_time > etop_billed_until)
+		if (account->end_time > billed_until)
 			break;
 		close_account(account);
 		cond_resched();

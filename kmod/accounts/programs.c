@@ -14,7 +14,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "control/round.h"
+#include "base/lock.h"
 #include "programs.h"
 
 /* A table with more names than this keeps only the most expensive. */

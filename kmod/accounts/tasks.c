@@ -12,11 +12,11 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "tasks.h"
-#include "control/round.h"
-#include "cgroups.h"
-#include "record/package.h"
+#include "arch/clock.h"
 #include "base/pool.h"
+#include "base/worker.h"
+#include "cgroups.h"
+#include "tasks.h"
 
 /*
  * Guards changes to both tables, taking from the pools, and the variables
@@ -135,6 +135,7 @@ void etop_accounts_task_born(struct task_struct *task,
 			     struct task_struct *creator)
 {
 	unsigned long flags;
+	unsigned int left;
 
 	raw_spin_lock_irqsave(&accounts_lock, flags);
 	if (!open_accounts(task, creator))
@@ -142,8 +143,12 @@ void etop_accounts_task_born(struct task_struct *task,
 	raw_spin_unlock_irqrestore(&accounts_lock, flags);
 
 	/* Each process takes a thread too, so this pool runs low first. */
-	if (etop_pool_count(&thread_pool) < pool_size() / 2)
-		etop_billing_hurry();
+	left = etop_pool_count(&thread_pool);
+	if (left >= pool_size() / 2)
+		return;
+	etop_worker_hurry();
+	if (left < pool_size() / 4)
+		etop_worker_alarm();
 }
 
 void etop_accounts_task_named(struct task_struct *task, const char *name)
@@ -224,12 +229,6 @@ u64 etop_accounts_late_tasks(void)
 	count = late_tasks;
 	raw_spin_unlock_irq(&accounts_lock);
 	return count;
-}
-
-/* Safe in any context. */
-bool etop_accounts_are_scarce(void)
-{
-	return etop_pool_count(&thread_pool) < pool_size() / 4;
 }
 
 static void fill_pools(unsigned int more_threads, unsigned int more_processes)

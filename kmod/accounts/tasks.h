@@ -147,7 +147,6 @@ struct etop_process *etop_process_of(const struct pid *pid);
 int etop_accounts_init(void);
 void etop_accounts_collect(struct etop_events *events);
 u64 etop_accounts_late_tasks(void);
-bool etop_accounts_are_scarce(void);
 void etop_accounts_replenish(void);
 void etop_accounts_adopt(void);
 void etop_thread_free(struct etop_thread *thread);

@@ -57,15 +57,15 @@ static void offer_run(struct etop_run *run, unsigned int cpu)
 	etop_run_restate(run, ETOP_CLASS_DRAM, offer.dram_work_ns);
 }
 
-void __etop_trace_runs(struct etop_cpu *cpu, u32 first)
+void __etop_trace_runs(struct etop_lane *lane, unsigned int cpu, u32 first)
 {
 	struct etop_run *run;
 	u32 index;
 
-	for (index = first; index != cpu->lane.end; index++) {
-		run = etop_run_at(&cpu->lane, index);
+	for (index = first; index != lane->end; index++) {
+		run = etop_run_at(lane, index);
 		if (run->payer)
-			offer_run(run, cpu->id);
+			offer_run(run, cpu);
 	}
 }
 

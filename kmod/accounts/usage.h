@@ -4,7 +4,7 @@
 
 #include <linux/etop.h>
 
-#include "attribute/attribution.h"
+#include "attribute/charge.h"
 
 /* Unlike for_each_class(), this has those that no split bills too. */
 #define for_each_booked_class(class) \

@@ -151,6 +151,11 @@ unsigned int etop_counters_probe(struct etop_register regs[ETOP_COUNTERS])
 	return found & PKG ? found : 0;
 }
 
+u64 etop_core_key(unsigned int cpu)
+{
+	return (u64)topology_logical_die_id(cpu) << 32 | topology_core_id(cpu);
+}
+
 struct etop_place etop_counters_place(unsigned int cpu)
 {
 	struct etop_place place = { topology_physical_package_id(cpu), -1 };

@@ -46,6 +46,9 @@ static __always_inline int etop_read_low_half(u32 msr, u32 *low)
 const char *etop_counters_init(void);
 struct etop_place etop_counters_place(unsigned int cpu);
 
+/* The same for the SMT siblings of one core, among the CPUs of a package. */
+u64 etop_core_key(unsigned int cpu);
+
 /* These two read the package of the CPU that calls them. */
 unsigned int etop_counters_probe(struct etop_register regs[ETOP_COUNTERS]);
 

@@ -22,8 +22,9 @@
 #ifndef _ETOP_ATTRIBUTION_H
 #define _ETOP_ATTRIBUTION_H
 
-#include "updates.h"
+#include "charge.h"
 #include "interval.h"
+#include "updates.h"
 
 struct etop_split_setup {
 	struct etop_silicon *silicon; /* one for all packages */
@@ -33,17 +34,6 @@ struct etop_split_setup {
 	bool filtered; /* the CPU adds noise to its counters */
 	u64 floor_uw[ETOP_BILLED_CLASSES]; /* 0 to learn it */
 	u32 core_shift; /* cores count in 2^-@core_shift J; 0 if they do not */
-};
-
-/* One class. What is in @total_uj and not in the next two was charged. */
-struct etop_ledger {
-	u64 total_uj;
-	u64 idle_uj;
-	u64 unattributed_uj;
-	u64 read_uj; /* the last sample, which the open window has yet to book */
-	s64 carry; /* nanojoules above the floor that nobody has paid, or a debt */
-	s64 still; /* how long it has not moved, while the CPU's counter has */
-	bool stalled; /* for too long, so that it is out of step with the window */
 };
 
 enum etop_floor_source {
@@ -101,21 +91,6 @@ struct etop_split {
 	struct etop_window window;
 };
 
-/* The signed errors of the trials, and then a sum of standard deviations. */
-#define ETOP_ERRORS (ETOP_TRIALS + 1)
-
-/* What one payer owes for one window. */
-struct etop_bill {
-	u64 cgroup;
-	u64 start, end; /* of the window */
-	u64 time, clocked, at_base; /* as in struct etop_share */
-	u64 uj[ETOP_BILLED_CLASSES];
-	s64 error[ETOP_ERRORS]; /* to be summed, for etop_uncertainty_uj() */
-};
-
-/* Provided by the split's user. */
-void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill);
-
 void etop_split_init(struct etop_split *split,
 		     const struct etop_split_setup *setup);
 void etop_split_offer(struct etop_split *split, struct etop_lane *lane);
@@ -130,9 +105,6 @@ unsigned int etop_split_floor_uw(const struct etop_split *split,
 				 u64 uw[ETOP_BILLED_CLASSES]);
 unsigned int etop_split_awake_uw(const struct etop_split *split,
 				 u64 uw[ETOP_BILLED_CLASSES]);
-void etop_add_losses(const struct etop_silicon *silicon,
-		     struct etop_payer *payer, s64 error[ETOP_ERRORS]);
-u64 etop_uncertainty_uj(const s64 error[ETOP_ERRORS], u64 uj);
 
 static inline bool etop_split_knows_floor(const struct etop_split *split)
 {

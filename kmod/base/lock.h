@@ -12,6 +12,9 @@
  */
 extern struct rt_mutex etop_mutex;
 
+/* Billing must not wait long for memory, and can try again in the next round. */
+#define ETOP_BILLING_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
+
 void etop_lock_for_worker(void);
 int etop_make_ordinary(struct task_struct *task);
 

@@ -13,9 +13,7 @@
 #include <linux/kthread.h>
 #include <uapi/linux/sched/types.h>
 
-#include "accounts/tasks.h"
-#include "control/round.h"
-#include "record/runs.h"
+#include "lock.h"
 #include "standby.h"
 
 /* Less than any gap between two ticks, and more than a wake-up takes. */
@@ -33,6 +31,7 @@ struct standby {
 };
 
 static struct standby low, high;
+static const struct task_struct *worker __ro_after_init;
 static void (*do_round)(void) __ro_after_init;
 
 /* Guards @watch. Ticks only try it, in their interrupts. */
@@ -50,7 +49,7 @@ static struct {
 static const struct task_struct *awaited(void)
 {
 	const struct task_struct *biller = READ_ONCE(low.called) ? low.thread :
-								   etop_worker;
+								   worker;
 	unsigned long owner =
 		(unsigned long)READ_ONCE(etop_mutex.rtmutex.owner);
 
@@ -75,20 +74,19 @@ static bool is_starved(const struct task_struct *task, u64 now)
 }
 
 /* Returns the standby to call, or NULL if it is not yet worth preempting. */
-static struct standby *escalate(u64 now)
+static struct standby *escalate(u64 now, bool alarmed)
 {
 	if (!READ_ONCE(low.called)) {
 		watch.low_called_at = now;
 		return &low;
 	}
-	if (etop_runs_are_scarce() || etop_accounts_are_scarce() ||
-	    now >= watch.low_called_at + PATIENCE_NS)
+	if (alarmed || now >= watch.low_called_at + PATIENCE_NS)
 		return &high;
 	return NULL;
 }
 
 /* Called by each tick while a round is urgent, with no lock held. */
-void etop_standby_watch(u64 now, u64 last_round)
+void etop_standby_watch(u64 now, u64 last_round, bool alarmed)
 {
 	struct standby *standby;
 
@@ -99,7 +97,7 @@ void etop_standby_watch(u64 now, u64 last_round)
 
 	/* What was seen before the last round says nothing of this one. */
 	if (watch.time > last_round && is_starved(awaited(), now)) {
-		standby = escalate(now);
+		standby = escalate(now, alarmed);
 		if (standby) {
 			WRITE_ONCE(standby->called, true);
 			wake_up_process(standby->thread);
@@ -154,10 +152,12 @@ static void stop(struct standby *standby)
 	kthread_stop(standby->thread);
 }
 
-int __init etop_standby_init(void (*round)(void))
+int __init etop_standby_init(const struct task_struct *usual,
+			     void (*round)(void))
 {
 	int err;
 
+	worker = usual;
 	do_round = round;
 	err = start(&low, "ketopd_rt1", 1);
 	if (err)

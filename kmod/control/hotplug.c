@@ -7,11 +7,11 @@
 #include <linux/sched/isolation.h>
 #include <linux/suspend.h>
 
-#include "round.h"
-#include "hotplug.h"
-#include "record/package.h"
+#include "base/lock.h"
 #include "record/runs.h"
 #include "record/tick.h"
+#include "sources/source.h"
+#include "hotplug.h"
 
 static enum cpuhp_state hotplug_state __ro_after_init;
 
@@ -32,8 +32,7 @@ static void find_core(struct etop_cpu *cpu)
 {
 	unsigned int id;
 
-	cpu->die_id = topology_logical_die_id(cpu->id);
-	cpu->core_id = topology_core_id(cpu->id);
+	cpu->core_key = etop_core_key(cpu->id);
 	cpu->type = etop_signals_core_type();
 	cpu->core.efficient = cpu->type == ETOP_HYBRID_EFFICIENCY;
 	cpu->lane.core = &cpu->core;
@@ -43,8 +42,7 @@ static void find_core(struct etop_cpu *cpu)
 	for_each_cpu(id, &cpu->package->members) {
 		struct etop_cpu *other = per_cpu_ptr(&etop_cpus, id);
 
-		if (other->die_id != cpu->die_id ||
-		    other->core_id != cpu->core_id)
+		if (other->core_key != cpu->core_key)
 			continue;
 		cpu->lane.core = other->lane.core;
 		cpu->lane.sibling = &other->lane;
@@ -71,7 +69,7 @@ static void become_member(struct etop_cpu *cpu, struct etop_package *package)
 
 static int join_package(struct etop_cpu *cpu)
 {
-	struct etop_package *package = etop_package_of_this_cpu();
+	struct etop_package *package = etop_source_for_this_cpu();
 	int err;
 
 	if (IS_ERR(package))

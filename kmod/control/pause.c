@@ -9,13 +9,13 @@
 #include <linux/moduleparam.h>
 #include <linux/netlink.h>
 
-#include "round.h"
-#include "sources/external.h"
-#include "record/package.h"
+#include "attribute/pause_plan.h"
+#include "base/lock.h"
+#include "record/tick.h"
+#include "sources/source.h"
 #include "pause.h"
 #include "pause_cpus.h"
-#include "attribute/pause_plan.h"
-#include "record/tick.h"
+#include "round.h"
 
 static bool pause_unasked = true;
 module_param_named(pause, pause_unasked, bool, 0444);
@@ -46,21 +46,21 @@ static unsigned int count_stoppable(const struct etop_package *package)
 	return count;
 }
 
-const char *etop_pause_obstacle(const struct etop_package *package)
+const char *etop_pause_obstacle(const struct etop_source *source)
 {
 	lockdep_assert_held(&etop_mutex);
 
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		return "nothing is paused on a PREEMPT_RT kernel; let the machine rest, or load etop with floor_cpu_mw";
-	if (etop_external)
-		return "a provider's samples are too far apart to show a pause; give the provider the idle power";
-	if (!count_stoppable(package))
+	if (etop_source_ops->pause_obstacle)
+		return etop_source_ops->pause_obstacle;
+	if (!count_stoppable(&source->package))
 		return "isolated CPUs are never paused; let them rest, or load etop with floor_cpu_mw";
 	if (hrtimer_resolution > NSEC_PER_USEC)
 		return "the kernel's timers are too coarse to end a pause in time; let the machine rest, or load etop with floor_cpu_mw";
 	if (etop_tick_ns > ETOP_PAUSE_MAX_PERIOD_NS)
 		return "the module samples too seldom to see a pause; load etop with hz=1000";
-	if (!etop_counter_shows_pauses(&package->split))
+	if (!etop_counter_shows_pauses(&source->split))
 		return "the energy counter moves too seldom to show a pause; let the machine rest, or load etop with floor_cpu_mw";
 	return NULL;
 }
@@ -68,16 +68,17 @@ const char *etop_pause_obstacle(const struct etop_package *package)
 /* Returns how many CPUs will pause. */
 static unsigned int enlist(bool even_if_known)
 {
-	struct etop_package *package;
+	struct etop_source *source;
 	unsigned int count = 0;
 
 	rt_mutex_lock(&etop_mutex);
-	etop_billing_now();
-	for_each_package(package) {
+	etop_round_now();
+	for_each_source(source) {
+		const struct etop_package *package = &source->package;
 		unsigned int cpus = count_stoppable(package), rank = 0, id;
 
-		if (etop_pause_obstacle(package) ||
-		    (!even_if_known && etop_split_knows_floor(&package->split)))
+		if (etop_pause_obstacle(source) ||
+		    (!even_if_known && etop_split_knows_floor(&source->split)))
 			continue;
 		for_each_cpu(id, &package->housekeeping)
 			if (rank < cpus && etop_pausers_may_stop(id))
@@ -182,13 +183,13 @@ static int conduct(void *unused)
 /* A calibration goes ahead if it can work on any package. */
 static const char *machine_obstacle(void)
 {
-	struct etop_package *package;
+	struct etop_source *source;
 	const char *obstacle = NULL;
 
-	for_each_package(package) {
-		if (cpumask_empty(&package->online))
+	for_each_source(source) {
+		if (cpumask_empty(&source->package.online))
 			continue;
-		obstacle = etop_pause_obstacle(package);
+		obstacle = etop_pause_obstacle(source);
 		if (!obstacle)
 			break;
 	}

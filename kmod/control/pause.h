@@ -4,13 +4,13 @@
 
 #include <net/genetlink.h>
 
-struct etop_package;
+struct etop_source;
 
 int etop_pause_init(void);
 void etop_pause_exit(void);
 
-/* Under etop_mutex. Why no pause can measure @package, or else NULL. */
-const char *etop_pause_obstacle(const struct etop_package *package);
+/* Under etop_mutex. Why no pause can measure @source, or else NULL. */
+const char *etop_pause_obstacle(const struct etop_source *source);
 
 /* Answers ETOP_CMD_CALIBRATE, as the calls in report.h answer theirs. */
 int etop_serve_calibrate(struct sk_buff *skb, struct genl_info *info);

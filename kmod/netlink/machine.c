@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The replies about the machine: info, totals, samples and cores. */
-#include "control/round.h"
 #include "accounts/accounts.h"
 #include "accounts/cgroups.h"
-#include "record/cost.h"
-#include "sources/external.h"
-#include "record/package.h"
+#include "base/worker.h"
 #include "control/pause.h"
-#include "report.h"
+#include "record/cost.h"
 #include "record/runs.h"
-#include "base/standby.h"
 #include "record/tick.h"
+#include "sources/source.h"
+#include "report.h"
 
 #define PJ_PER_UJ 1000000
 
@@ -26,9 +24,10 @@ static int put_place(struct sk_buff *skb, const struct etop_package *package,
 }
 
 /* The energy is that of the last sample billed, so that it fits the totals. */
-static int put_domain(struct sk_buff *skb, struct etop_package *package,
+static int put_domain(struct sk_buff *skb, struct etop_source *source,
 		      unsigned int type)
 {
+	struct etop_package *package = &source->package;
 	const struct etop_register *reg = &package->regs[type];
 	struct nlattr *nest = nla_nest_start(skb, ETOP_A_DOMAIN);
 	u32 raw;
@@ -41,8 +40,8 @@ static int put_domain(struct sk_buff *skb, struct etop_package *package,
 	    put_place(skb, package, ETOP_A_DOMAIN_PACKAGE, ETOP_A_DOMAIN_SOCKET,
 		      ETOP_A_DOMAIN_DIE) ||
 	    etop_put_u64(skb, ETOP_A_DOMAIN_ENERGY_UJ,
-			 package->billed.uj[type]) ||
-	    etop_put_u64(skb, ETOP_A_DOMAIN_TIME_NS, package->billed.time) ||
+			 source->billed.uj[type]) ||
+	    etop_put_u64(skb, ETOP_A_DOMAIN_TIME_NS, source->billed.time) ||
 	    nla_put_u32(skb, ETOP_A_DOMAIN_MSR, reg->msr) ||
 	    nla_put_u32(skb, ETOP_A_DOMAIN_RAW, raw) ||
 	    etop_put_u64(skb, ETOP_A_DOMAIN_UNIT_PJ,
@@ -54,12 +53,12 @@ static int put_domain(struct sk_buff *skb, struct etop_package *package,
 
 static int put_domains(struct sk_buff *skb)
 {
-	struct etop_package *package;
+	struct etop_source *source;
 	unsigned int type;
 
-	for_each_package(package) {
-		for_each_counter(type, package->counters) {
-			if (put_domain(skb, package, type))
+	for_each_source(source) {
+		for_each_counter(type, source->package.counters) {
+			if (put_domain(skb, source, type))
 				return -EMSGSIZE;
 		}
 	}
@@ -79,21 +78,20 @@ static unsigned int estimated_floor_uw(const struct etop_split *split, u64 *uw)
 
 /* Puts the powers that @get knows, if there are any. */
 static int put_powers(struct sk_buff *skb, int type,
-		      const struct etop_package *package,
+		      const struct etop_source *source,
 		      unsigned int (*get)(const struct etop_split *, u64 *))
 {
 	u64 uw[ETOP_BILLED_CLASSES];
-	unsigned int classes = get(&package->split, uw) &
-			       (etop_external ? etop_billed_classes :
-						etop_package_classes(package));
+	unsigned int classes = get(&source->split, uw) & source->classes;
 
 	return classes ? etop_put_energy(skb, type, uw, classes) : 0;
 }
 
-static int put_package(struct sk_buff *skb, const struct etop_package *package)
+static int put_package(struct sk_buff *skb, const struct etop_source *source)
 {
 	struct nlattr *nest = nla_nest_start(skb, ETOP_A_PACKAGE);
-	const struct etop_split *split = &package->split;
+	const struct etop_package *package = &source->package;
+	const struct etop_split *split = &source->split;
 
 	if (!nest ||
 	    put_place(skb, package, ETOP_A_PACKAGE_INDEX, ETOP_A_PACKAGE_SOCKET,
@@ -105,13 +103,13 @@ static int put_package(struct sk_buff *skb, const struct etop_package *package)
 	    (split->cadence.observed &&
 	     etop_put_u64(skb, ETOP_A_PACKAGE_UPDATE_NS,
 			  split->cadence.period)) ||
-	    put_powers(skb, ETOP_A_PACKAGE_FLOOR_UW, package,
+	    put_powers(skb, ETOP_A_PACKAGE_FLOOR_UW, source,
 		       etop_split_floor_uw) ||
-	    put_powers(skb, ETOP_A_PACKAGE_FLOOR_ESTIMATE_UW, package,
+	    put_powers(skb, ETOP_A_PACKAGE_FLOOR_ESTIMATE_UW, source,
 		       estimated_floor_uw) ||
-	    (!etop_pause_obstacle(package) &&
+	    (!etop_pause_obstacle(source) &&
 	     nla_put_flag(skb, ETOP_A_PACKAGE_PAUSABLE)) ||
-	    put_powers(skb, ETOP_A_PACKAGE_AWAKE_UW, package,
+	    put_powers(skb, ETOP_A_PACKAGE_AWAKE_UW, source,
 		       etop_split_awake_uw) ||
 	    nla_put_u32(skb, ETOP_A_PACKAGE_SIGNALS, package->signals))
 		return -EMSGSIZE;
@@ -119,8 +117,9 @@ static int put_package(struct sk_buff *skb, const struct etop_package *package)
 	return 0;
 }
 
-static void add_health(u64 *counts, struct etop_package *package)
+static void add_health(u64 *counts, struct etop_source *source)
 {
+	struct etop_package *package = &source->package;
 	unsigned int id;
 
 	raw_spin_lock_irq(&package->lock);
@@ -130,8 +129,8 @@ static void add_health(u64 *counts, struct etop_package *package)
 	counts[ETOP_A_HEALTH_JUMPS] += package->health.jumps;
 	raw_spin_unlock_irq(&package->lock);
 
-	counts[ETOP_A_HEALTH_STALLS] += package->split.stalls;
-	counts[ETOP_A_HEALTH_LOST_RUNS] += package->split.window.lost_runs;
+	counts[ETOP_A_HEALTH_STALLS] += source->split.stalls;
+	counts[ETOP_A_HEALTH_LOST_RUNS] += source->split.window.lost_runs;
 	for_each_cpu(id, &package->members) {
 		/* A count that is a moment old is not worth the CPU's lock. */
 		u64 lost = data_race(per_cpu(etop_cpus, id).lost_runs);
@@ -144,14 +143,14 @@ static int put_health(struct sk_buff *skb)
 {
 	struct nlattr *nest = nla_nest_start(skb, ETOP_A_HEALTH);
 	u64 counts[ETOP_A_HEALTH_MAX + 1] = {};
-	struct etop_package *package;
+	struct etop_source *source;
 	int type;
 
 	if (!nest)
 		return -EMSGSIZE;
 
-	for_each_package(package)
-		add_health(counts, package);
+	for_each_source(source)
+		add_health(counts, source);
 	counts[ETOP_A_HEALTH_LATE_TASKS] = etop_accounts_late_tasks();
 	counts[ETOP_A_HEALTH_LOST_CGROUPS] = etop_lost_cgroups;
 
@@ -167,14 +166,13 @@ static int put_cost(struct sk_buff *skb)
 	struct nlattr *nest = nla_nest_start(skb, ETOP_A_COST);
 	struct etop_cost cost;
 
-	etop_billing_cost(&cost);
+	etop_sum_cost(&cost);
 	if (!nest ||
 	    etop_put_u64(skb, ETOP_A_COST_LOADED_NS,
 			 etop_now() - etop_worker->start_time) ||
 	    etop_put_u64(skb, ETOP_A_COST_SWITCH_NS, cost.switch_ns) ||
 	    etop_put_u64(skb, ETOP_A_COST_TICK_NS, cost.tick_ns) ||
-	    etop_put_u64(skb, ETOP_A_COST_BILLING_NS,
-			 cost.billing_ns + etop_standby_runtime()) ||
+	    etop_put_u64(skb, ETOP_A_COST_BILLING_NS, cost.billing_ns) ||
 	    etop_put_u64(skb, ETOP_A_COST_READ_NS, cost.read_ns) ||
 	    etop_put_u64(skb, ETOP_A_COST_SWITCHES, cost.nr_switches) ||
 	    etop_put_u64(skb, ETOP_A_COST_READS, cost.nr_reads))
@@ -186,7 +184,7 @@ static int put_cost(struct sk_buff *skb)
 int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 {
 	u64 left = etop_calibration_left_ns();
-	struct etop_package *package;
+	struct etop_source *source;
 
 	if (nla_put_u32(skb, ETOP_A_HZ, etop_hz) ||
 	    (left && etop_put_u64(skb, ETOP_A_CALIBRATION_NS, left)) ||
@@ -194,8 +192,8 @@ int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 	    (etop_modelled && nla_put_flag(skb, ETOP_A_MODELLED)) ||
 	    put_health(skb) || put_cost(skb))
 		return -EMSGSIZE;
-	for_each_package(package)
-		if (put_package(skb, package))
+	for_each_source(source)
+		if (put_package(skb, source))
 			return -EMSGSIZE;
 	return put_domains(skb);
 }
@@ -217,7 +215,7 @@ static void add_ledger(struct totals *sum, const struct etop_ledger *ledgers,
 int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
 {
 	unsigned int class, classes = etop_measured_classes;
-	struct etop_package *package;
+	struct etop_source *source;
 	struct totals sum = {};
 	u64 live[ETOP_CLASSES];
 
@@ -225,9 +223,9 @@ int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
 		live[class] = etop_all_tasks.uj[class] - etop_exited_uj[class];
 		add_ledger(&sum, etop_device_ledgers, class);
 	}
-	for_each_package(package)
+	for_each_source(source)
 		for_each_class(class)
-			add_ledger(&sum, package->split.ledgers, class);
+			add_ledger(&sum, source->split.ledgers, class);
 
 	if (etop_put_energy(skb, ETOP_A_TOTAL, sum.total, classes) ||
 	    etop_put_energy(skb, ETOP_A_LIVE, live, classes) ||

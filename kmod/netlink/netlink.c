@@ -9,10 +9,11 @@
 #include <linux/random.h>
 #include <net/sock.h>
 
-#include "control/round.h"
-#include "netlink.h"
-#include "record/package.h"
+#include "base/lock.h"
 #include "control/pause.h"
+#include "control/round.h"
+#include "record/package.h"
+#include "netlink.h"
 #include "report.h"
 
 /* Many kernels clear what they allocate, so most replies get a small buffer. */
@@ -113,7 +114,7 @@ static int fill_reply(struct sk_buff *reply, struct genl_info *info)
 	void *header = genlmsg_put_reply(reply, info, &family, 0, cmd);
 	int err;
 
-	etop_billing_catch_up();
+	etop_round_catch_up();
 	if (!header || etop_put_u64(reply, ETOP_A_INSTANCE, instance) ||
 	    etop_put_u64(reply, ETOP_A_NOW_NS, etop_now()) ||
 	    etop_put_u64(reply, ETOP_A_BILLED_NS, etop_billed_until) ||

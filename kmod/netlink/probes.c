@@ -3,9 +3,9 @@
 #include <linux/ctype.h>
 
 #include "control/round.h"
-#include "sources/external.h"
 #include "sources/names.h"
 #include "sources/probes.h"
+#include "sources/source.h"
 #include "report.h"
 
 #define DEFAULT_INTERVAL_MS 1000
@@ -133,8 +133,8 @@ int etop_serve_add(struct sk_buff *skb, struct genl_info *info)
 	etop_probe_add(probe, uj, now, shares ? nla_data(shares) : NULL,
 		       size / sizeof(struct etop_pid_share));
 	/* A window must close at the time of its sample. */
-	if (etop_external)
-		etop_billing_now();
+	if (etop_source_ops->exact)
+		etop_round_now();
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What replies have in common: energy by class, and the pages of a dump. */
-#include "report.h"
 #include "arch/signals.h"
+#include "report.h"
 
 /*
  * nla_put() takes several times as long over a number, and a row has some 20.

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the module itself costs, on the hardware that it runs on. */
-#include <linux/sched.h>
-
-#include "control/round.h"
+#include "base/lock.h"
+#include "base/worker.h"
 #include "cost.h"
 #include "package.h"
 #include "runs.h"
 
-void etop_billing_cost(struct etop_cost *cost)
+void etop_sum_cost(struct etop_cost *cost)
 {
 	struct etop_package *package;
 	unsigned int id;
@@ -15,8 +14,7 @@ void etop_billing_cost(struct etop_cost *cost)
 	lockdep_assert_held(&etop_mutex);
 
 	*cost = (struct etop_cost){
-		/* A single word, which may be a scheduler's tick old. */
-		.billing_ns = data_race(etop_worker->se.sum_exec_runtime),
+		.billing_ns = etop_worker_runtime(),
 	};
 	for_each_possible_cpu(id) {
 		const struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, id);

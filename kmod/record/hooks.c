@@ -12,10 +12,10 @@
 #include <trace/events/power.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
-#include <asm/trace/irq_vectors.h>
 
-#include "accounts/tasks.h"
 #include "accounts/cgroups.h"
+#include "accounts/tasks.h"
+#include "arch/vectors.h"
 #include "hooks.h"
 #include "idle.h"
 #include "switch.h"
@@ -179,6 +179,12 @@ struct hook {
 	struct tracepoint *tracepoint;
 };
 
+#define VECTOR_HOOKS(name)                            \
+	{ #name "_exit", on_vector_exit, true },      \
+	{                                             \
+#name "_entry", on_vector_entry, true \
+	}
+
 /* An account may be opened only once the hooks that close it are in place. */
 static struct hook hooks[] = {
 	{ "sched_switch", on_switch },
@@ -193,14 +199,7 @@ static struct hook hooks[] = {
 	{ "irq_handler_entry", on_irq_entry, true },
 	{ "softirq_exit", on_softirq_exit, true },
 	{ "softirq_entry", on_softirq_entry, true },
-	{ "local_timer_exit", on_vector_exit, true },
-	{ "local_timer_entry", on_vector_entry, true },
-	{ "call_function_exit", on_vector_exit, true },
-	{ "call_function_entry", on_vector_entry, true },
-	{ "call_function_single_exit", on_vector_exit, true },
-	{ "call_function_single_entry", on_vector_entry, true },
-	{ "irq_work_exit", on_vector_exit, true },
-	{ "irq_work_entry", on_vector_entry, true },
+	ETOP_VECTORS(VECTOR_HOOKS),
 	/* Last: a task born from now until the adoption finds no parent. */
 	{ "task_rename", on_rename },
 	{ "task_newtask", on_new_task },
@@ -256,8 +255,8 @@ int __init etop_hooks_init(void)
 	check_trace_callback_type_irq_handler_exit(on_irq_exit);
 	check_trace_callback_type_softirq_entry(on_softirq_entry);
 	check_trace_callback_type_softirq_exit(on_softirq_exit);
-	check_trace_callback_type_local_timer_entry(on_vector_entry);
-	check_trace_callback_type_local_timer_exit(on_vector_exit);
+	etop_check_vector_hook(on_vector_entry);
+	etop_check_vector_hook(on_vector_exit);
 
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
 		err = attach(&hooks[i]);

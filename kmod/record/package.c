@@ -4,13 +4,10 @@
  * is skipped or overwritten costs detail but never energy.
  */
 #include <linux/smp.h>
-#include <linux/vmalloc.h>
 
-#include "control/round.h"
-#include "sources/devices.h"
-#include "sources/external.h"
-#include "package.h"
+#include "base/lock.h"
 #include "base/ring.h"
+#include "package.h"
 #include "runs.h"
 #include "tick.h"
 
@@ -31,75 +28,6 @@
 #define ISOLATED_MIN_AGE_NS (250 * NSEC_PER_MSEC)
 
 LIST_HEAD(etop_packages);
-
-static int find_counters(struct etop_package *package)
-{
-	struct etop_package *other;
-
-	package->counters = etop_counters_probe(package->regs);
-	if (!package->counters)
-		return -ENODEV;
-	/* There is one platform, however many packages show its counter. */
-	for_each_package(other)
-		package->counters &=
-			~(other->counters & BIT(ETOP_COUNTER_PSYS));
-
-	package->signals = etop_signals_probe(&package->throttle);
-	package->filtered = etop_signals_filtered();
-	etop_measured_classes |= etop_package_classes(package);
-	etop_billed_classes |= etop_package_classes(package) & ETOP_BILLED_MASK;
-	return 0;
-}
-
-static struct etop_package *create(struct etop_place place, unsigned int index)
-{
-	struct etop_package *package;
-
-	package = vzalloc_node(sizeof(*package), numa_node_id());
-	if (!package)
-		return ERR_PTR(-ENOMEM);
-	if (!etop_external && find_counters(package)) {
-		vfree(package);
-		return ERR_PTR(-ENODEV);
-	}
-
-	package->index = index;
-	package->place = place;
-	package->paused = true;
-	raw_spin_lock_init(&package->lock);
-	etop_billing_set_up(package);
-	list_add_tail(&package->node, &etop_packages);
-	return package;
-}
-
-/* Creates it if need be. The caller is bound to its CPU.  */
-struct etop_package *etop_package_of_this_cpu(void)
-{
-	struct etop_place place = { 0, -1 };
-	struct etop_package *package;
-	unsigned int count = 0;
-
-	lockdep_assert_held(&etop_mutex);
-
-	if (!etop_external)
-		place = etop_counters_place(smp_processor_id());
-	for_each_package(package) {
-		if (package->place.socket == place.socket &&
-		    package->place.die == place.die)
-			return package;
-		count++;
-	}
-	return count < ETOP_MAX_PACKAGES ? create(place, count) :
-					   ERR_PTR(-E2BIG);
-}
-
-void etop_packages_free(void)
-{
-	struct etop_package *package, *next;
-
-	list_for_each_entry_safe(package, next, &etop_packages, node)
-		vfree(package);
-}
 
 /* Returns the part of a large or first @step that counts. */
 static noinline u32 judge_step(struct etop_package *package, unsigned int type,

@@ -7,10 +7,9 @@
 #include <linux/spinlock.h>
 
 #include "arch/clock.h"
-#include "cost.h"
 #include "arch/counters.h"
 #include "arch/signals.h"
-#include "attribute/attribution.h"
+#include "base/stopwatch.h"
 
 /* Replies that list every package must fit in one message. */
 #define ETOP_MAX_PACKAGES 32
@@ -88,11 +87,6 @@ struct etop_package {
 	struct cpumask members; /* online or not */
 	struct cpumask online;
 	struct cpumask housekeeping; /* online and not isolated */
-	u64 next_sample; /* the first not yet billed */
-	struct etop_sample billed; /* the last one that was */
-	u64 cpu_uj;
-	struct etop_probe *probes[ETOP_CLASSES];
-	struct etop_split split;
 };
 
 /* Under etop_mutex. */
@@ -100,18 +94,6 @@ extern struct list_head etop_packages;
 
 #define for_each_package(package) \
 	list_for_each_entry(package, &etop_packages, node)
-
-/* The mask of enum etop_class that the package measures. */
-static inline unsigned int etop_package_classes(const struct etop_package *p)
-{
-	return (p->counters ? BIT(ETOP_CLASS_CPU) : 0) |
-	       (p->counters & BIT(ETOP_COUNTER_DRAM) ? BIT(ETOP_CLASS_DRAM) :
-						       0) |
-	       (p->counters & BIT(ETOP_COUNTER_GPU) ? BIT(ETOP_CLASS_GPU) : 0);
-}
-
-struct etop_package *etop_package_of_this_cpu(void);
-void etop_packages_free(void);
 
 void etop_package_read(struct etop_package *package);
 void etop_package_poll(struct etop_package *package, u64 max_age);

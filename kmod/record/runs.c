@@ -6,7 +6,8 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "control/round.h"
+#include "base/lock.h"
+#include "base/worker.h"
 #include "runs.h"
 
 /* The last entries of a full log are for saying that something ran. */
@@ -14,19 +15,6 @@
 
 DEFINE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 u64 etop_busy_ns;
-
-/* A log is three quarters full. A hint, which needs no lock. */
-static bool scarce;
-
-bool etop_runs_are_scarce(void)
-{
-	return READ_ONCE(scarce);
-}
-
-void etop_runs_clear_scarcity(void)
-{
-	WRITE_ONCE(scarce, false);
-}
 
 static u32 runs_used(const struct etop_cpu *cpu)
 {
@@ -76,9 +64,9 @@ void etop_runs_log(struct etop_cpu *cpu, u64 now)
 
 	used = runs_used(cpu);
 	if (unlikely(used >= ETOP_LANE_RUNS / 2)) {
-		etop_billing_hurry();
-		if (used >= ETOP_LANE_RUNS * 3 / 4 && !READ_ONCE(scarce))
-			WRITE_ONCE(scarce, true);
+		etop_worker_hurry();
+		if (used >= ETOP_LANE_RUNS * 3 / 4)
+			etop_worker_alarm();
 	}
 	if (unlikely(!payer || used >= ETOP_LANE_RUNS - RESERVED_RUNS)) {
 		log_unpaid(cpu, now, used);
@@ -150,7 +138,7 @@ void etop_runs_read_signals(struct etop_cpu *cpu, u64 now)
 	/* Pairs with the release in etop_runs_release(). */
 	used = cpu->reading_head - smp_load_acquire(&cpu->released_reading);
 	if (unlikely(used >= ETOP_LANE_READINGS * 3 / 4))
-		etop_billing_hurry();
+		etop_worker_hurry();
 	if (used == ETOP_LANE_READINGS || READ_ONCE(cpu->package->paused))
 		return;
 

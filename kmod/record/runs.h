@@ -8,9 +8,9 @@
 #include <linux/spinlock.h>
 
 #include "accounts/tasks.h"
-#include "cost.h"
-#include "package.h"
 #include "attribute/coalesce.h"
+#include "base/stopwatch.h"
+#include "package.h"
 
 struct etop_cpu {
 	/*
@@ -38,7 +38,7 @@ struct etop_cpu {
 	struct etop_package *package;
 	bool isolated; /* it must get no timer and no interrupt from us */
 	int type; /* enum etop_hybrid_type, or -1 */
-	int die_id, core_id;
+	u64 core_key;
 	unsigned int id;
 
 	/* Used by this CPU alone, with interrupts off. */
@@ -84,8 +84,6 @@ void etop_runs_cut(const struct task_struct *task);
 void etop_runs_read_signals(struct etop_cpu *cpu, u64 now);
 void etop_runs_seal(struct etop_cpu *cpu);
 void etop_runs_release(struct etop_cpu *cpu);
-bool etop_runs_are_scarce(void);
-void etop_runs_clear_scarcity(void);
 
 /* The interrupt that @cpu is serving is our own, and so is not logged. */
 static inline void etop_runs_disown_interrupt(struct etop_cpu *cpu)

@@ -2,7 +2,7 @@
 #ifndef _ETOP_SWITCH_H
 #define _ETOP_SWITCH_H
 
-#include "control/round.h"
+#include "base/worker.h"
 #include "runs.h"
 #include "tick.h"
 

@@ -14,17 +14,10 @@
 #include <linux/moduleparam.h>
 #include <linux/smp.h>
 
-#include "control/round.h"
-#include "sources/external.h"
+#include "base/worker.h"
 #include "package.h"
 #include "runs.h"
 #include "tick.h"
-
-/* The counters move about once a millisecond, so more would show nothing. */
-#define MAX_HZ 1000
-
-/* Without counters, the tick only tells the worker when it is needed. */
-#define MAX_EXTERNAL_HZ 100U
 
 /*
  * At the full rate, so many gaps are shorter by this much, and then as many are
@@ -42,7 +35,7 @@
 
 #define TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
 
-unsigned int etop_hz = MAX_HZ;
+unsigned int etop_hz = ETOP_MAX_HZ;
 module_param_named(hz, etop_hz, uint, 0444);
 MODULE_PARM_DESC(
 	hz,
@@ -202,7 +195,7 @@ void etop_tick_idle(struct etop_cpu *cpu)
 	 * Leave it to the next tick if setting timers would cost more than that,
 	 * or if the worker is needed, which only a tick can wake.
 	 */
-	if (cycle >= ETOP_QUICK_CYCLE_NS && !etop_billing_is_hurried() &&
+	if (cycle >= ETOP_QUICK_CYCLE_NS && !etop_worker_is_hurried() &&
 	    !etop_tick_is_slow())
 		rest(cpu);
 }
@@ -295,8 +288,8 @@ static __always_inline u64 read_in_turn(struct etop_package *package)
 static void call_worker(u64 now, u64 last_reading)
 {
 	if (likely(now < last_reading + SPARSE_NS + etop_tick_ns) ||
-	    etop_billing_is_hurried())
-		etop_billing_tick(now);
+	    etop_worker_is_hurried())
+		etop_worker_tick(now);
 }
 
 static u64 read_signals(struct etop_cpu *cpu, u64 now)
@@ -373,7 +366,7 @@ static noinline u64 tick_idle(struct etop_cpu *cpu)
 	raw_spin_unlock(&package->lock);
 
 	/* After the hold-off, a round would disturb the rest that it is to show. */
-	if (in_turn || etop_billing_is_hurried())
+	if (in_turn || etop_worker_is_hurried())
 		call_worker(now, last);
 	return next;
 }
@@ -430,20 +423,19 @@ void etop_tick_leave(struct etop_cpu *cpu)
 	raw_spin_unlock_irq(&package->lock);
 }
 
-int __init etop_tick_init(void)
+int __init etop_tick_init(unsigned int useful_hz)
 {
 	unsigned int id;
 	u64 swing;
 
-	if (etop_hz < 1 || etop_hz > MAX_HZ) {
+	if (etop_hz < 1 || etop_hz > ETOP_MAX_HZ) {
 		pr_err("hz=%u is out of range: give 1 to %u\n", etop_hz,
-		       MAX_HZ);
+		       ETOP_MAX_HZ);
 		return -EINVAL;
 	}
-	if (etop_external)
-		etop_hz = min(etop_hz, MAX_EXTERNAL_HZ);
+	etop_hz = min(etop_hz, useful_hz);
 	etop_tick_ns = NSEC_PER_SEC / etop_hz;
-	swing = etop_hz == MAX_HZ ? SWING_NS : 0;
+	swing = etop_hz == ETOP_MAX_HZ ? SWING_NS : 0;
 	gaps_ns[0] = etop_tick_ns - swing;
 	gaps_ns[1] = etop_tick_ns + swing;
 

@@ -6,8 +6,8 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "control/round.h"
 #include "accounts/accounts.h"
+#include "base/lock.h"
 #include "devices.h"
 #include "names.h"
 

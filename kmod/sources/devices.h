@@ -4,7 +4,7 @@
 
 #include <linux/etop.h>
 
-#include "attribute/attribution.h"
+#include "attribute/charge.h"
 
 /* The account of one device, or of several that are only measured together. */
 struct etop_device {

@@ -3,63 +3,115 @@
  * A machine without usable counters. All its CPUs form one package, whose split
  * takes what providers report of the CPU and DRAM for a counter.
  */
-#include <linux/moduleparam.h>
+#include "probes.h"
+#include "source.h"
 
-#include "arch/counters.h"
-#include "devices.h"
-#include "external.h"
-
-static bool external;
-module_param(external, bool, 0444);
-MODULE_PARM_DESC(
-	external,
-	"Load even without energy counters, to be fed by providers (default 0)");
-
-bool etop_external __ro_after_init;
+/* Without counters, the tick only tells the worker when it is needed. */
+#define USEFUL_HZ 100
 
 /* Running totals, under etop_mutex. The split sees only the second. */
 static u64 reported_uj[ETOP_BILLED_CLASSES];
 static u64 published_uj[ETOP_BILLED_CLASSES];
+
+/* As the providers gave it. With 0, it is left to be learned. */
 static u64 floors_uw[ETOP_BILLED_CLASSES];
 
-/* Looks for counters, and decides whether to go on without. */
-int __init etop_external_init(void)
+static struct etop_place place(unsigned int cpu)
 {
-	const char *lack = etop_counters_init();
+	return (struct etop_place){ 0, -1 };
+}
 
-	if (!lack)
-		return 0;
-	if (!external) {
-		pr_err("no energy counters: %s\n", lack);
-		return -ENODEV;
-	}
-	pr_info("no energy counters, so waiting for a provider: %s\n", lack);
-	etop_external = true;
+static int set_up(struct etop_source *source, struct etop_split_setup *setup)
+{
+	setup->has_dram = true;
 	return 0;
 }
 
-void etop_external_add(unsigned int class, u64 uj)
+static bool books_class(const struct etop_probe *probe, unsigned int class)
 {
-	reported_uj[class] += uj;
-	etop_billed_classes |= BIT(class);
+	return probe->state == ETOP_PROBE_ACTIVE && probe->class == class;
 }
 
-/* Closes a window in this round. A floor of 0 is left to be learned. */
-void etop_external_publish(const u64 floor_uw[ETOP_BILLED_CLASSES])
+/* DRAM is billed in the CPU's windows, so it needs a source of those. */
+static bool feeds_split(const struct etop_probe *probe)
 {
+	const struct etop_probe *other;
+
+	if (!(books_class(probe, ETOP_CLASS_CPU) ||
+	      books_class(probe, ETOP_CLASS_DRAM)))
+		return false;
+	for_each_probe(other)
+		if (books_class(other, ETOP_CLASS_CPU))
+			return true;
+	return false;
+}
+
+/*
+ * Sources on one beat report in some order. A window that closed between two of
+ * them would do so for ever, with the second a whole beat behind. So one whose
+ * next report is nearer than its last is waited for, but only once.
+ */
+static bool is_awaited(const struct etop_probe *probe, u64 now)
+{
+	return !probe->reports ||
+	       (probe->reports == 1 &&
+		now > probe->sampled_at + probe->setup.interval / 2);
+}
+
+/* A window can close once all the package's sources have reported. */
+static void publish_if_complete(u64 now)
+{
+	u64 floor_uw[ETOP_BILLED_CLASSES] = {};
+	struct etop_probe *probe;
+
+	for_each_probe(probe) {
+		if (!feeds_split(probe))
+			continue;
+		if (is_awaited(probe, now))
+			return;
+		/* A model's floor is known, even if it is nothing. */
+		floor_uw[probe->class] += probe->setup.idle_uw ?:
+								 probe->modelled;
+	}
+	for_each_probe(probe)
+		probe->reports = 0;
 	if (!memcmp(published_uj, reported_uj, sizeof(published_uj)))
 		return;
 	memcpy(published_uj, reported_uj, sizeof(published_uj));
 	memcpy(floors_uw, floor_uw, sizeof(floors_uw));
 }
 
-void etop_external_sample(struct etop_split *split, u64 now)
+static void feed(struct etop_source *source, u64 end, u64 now)
 {
+	struct etop_split *split = &source->split;
 	unsigned int class;
 
+	publish_if_complete(now);
+	source->classes = etop_billed_classes;
 	for_each_class(class)
 		etop_floor_fix(&split->floors[class],
 			       split->setup.floor_uw[class] ?:
 							      floors_uw[class]);
 	etop_split_sample(split, now, published_uj, false);
 }
+
+static bool take(struct etop_probe *probe, const struct etop_entry *entry)
+{
+	probe->reports++;
+	if (entry->nr_shares || !feeds_split(probe))
+		return false;
+	reported_uj[probe->class] += entry->uj;
+	etop_billed_classes |= BIT(probe->class);
+	return true;
+}
+
+const struct etop_source_ops etop_external_ops = {
+	.exact = true,
+	.useful_hz = USEFUL_HZ,
+	.pause_obstacle =
+		"a provider's samples are too far apart to show a pause; give the provider the idle power",
+	.place = place,
+	.set_up = set_up,
+	.feed = feed,
+	.take = take,
+};

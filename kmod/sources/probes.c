@@ -11,10 +11,10 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "control/round.h"
-#include "external.h"
+#include "base/lock.h"
 #include "names.h"
 #include "probes.h"
+#include "source.h"
 
 #define STALE_INTERVALS 3
 #define MIN_STALE_NS NSEC_PER_SEC
@@ -23,11 +23,9 @@
 #define MAX_IDLE_NS BIT_ULL(50)
 
 static struct etop_probe *slots[ETOP_PROBE_SLOTS];
-static LIST_HEAD(probes);
+LIST_HEAD(etop_probes);
 static unsigned int nr_provided;
 static u32 last_number;
-
-#define for_each_probe(probe) list_for_each_entry(probe, &probes, node)
 
 /* The probe with the least number from @number on. */
 struct etop_probe *etop_probe_from(u64 number)
@@ -129,7 +127,7 @@ static void relate(struct etop_probe *one, struct etop_probe *other)
 /* It starts inactive. */
 struct etop_probe *etop_probe_create(const struct etop_probe_setup *setup)
 {
-	struct list_head *after = &probes;
+	struct list_head *after = &etop_probes;
 	struct etop_probe *probe, *other;
 
 	lockdep_assert_held(&etop_mutex);
@@ -186,8 +184,9 @@ void etop_probe_delete(struct etop_probe *probe)
 
 void etop_probes_free(void)
 {
-	while (!list_empty(&probes))
-		destroy(list_first_entry(&probes, struct etop_probe, node));
+	while (!list_empty(&etop_probes))
+		destroy(list_first_entry(&etop_probes, struct etop_probe,
+					 node));
 }
 
 void etop_probe_set_active(struct etop_probe *probe, bool active)
@@ -232,57 +231,6 @@ static void tell_others(const struct etop_probe *probe,
 				cover(other, entry->end);
 }
 
-static bool books_class(const struct etop_probe *probe, unsigned int class)
-{
-	return probe->state == ETOP_PROBE_ACTIVE && probe->class == class;
-}
-
-/* DRAM is billed in the CPU's windows, so it needs a source of those. */
-static bool feeds_split(const struct etop_probe *probe)
-{
-	const struct etop_probe *other;
-
-	if (!etop_external || !(books_class(probe, ETOP_CLASS_CPU) ||
-				books_class(probe, ETOP_CLASS_DRAM)))
-		return false;
-	for_each_probe(other)
-		if (books_class(other, ETOP_CLASS_CPU))
-			return true;
-	return false;
-}
-
-/*
- * Sources on one beat report in some order. A window that closed between two of
- * them would do so for ever, with the second a whole beat behind. So one whose
- * next report is nearer than its last is waited for, but only once.
- */
-static bool is_awaited(const struct etop_probe *probe, u64 now)
-{
-	return !probe->reports ||
-	       (probe->reports == 1 &&
-		now > probe->sampled_at + probe->setup.interval / 2);
-}
-
-/* The external package's window can close once all its sources have reported. */
-static void publish_if_complete(u64 now)
-{
-	u64 floor_uw[ETOP_BILLED_CLASSES] = {};
-	struct etop_probe *probe;
-
-	for_each_probe(probe) {
-		if (!feeds_split(probe))
-			continue;
-		if (is_awaited(probe, now))
-			return;
-		/* A model's floor is known, even if it is nothing. */
-		floor_uw[probe->class] += probe->setup.idle_uw ?:
-								 probe->modelled;
-	}
-	for_each_probe(probe)
-		probe->reports = 0;
-	etop_external_publish(floor_uw);
-}
-
 static u64 idle_in(const struct etop_probe *probe, u64 span)
 {
 	return mul_u64_u64_div_u64(probe->setup.idle_uw, min(span, MAX_IDLE_NS),
@@ -303,7 +251,6 @@ static u64 take_idle(struct etop_probe *probe, const struct etop_entry *entry)
 static void book(struct etop_probe *probe, struct etop_entry *entry)
 {
 	struct etop_device *device = probe->device;
-	bool feeds = feeds_split(probe);
 
 	entry->uj = max_t(s64, probe->balance, 0);
 	probe->balance -= entry->uj;
@@ -314,10 +261,7 @@ static void book(struct etop_probe *probe, struct etop_entry *entry)
 	device->derived = probe->derived;
 	etop_device_note(device, entry, probe->setup.interval / 2);
 
-	probe->reports++;
-	if (feeds && !entry->nr_shares)
-		etop_external_add(device->class, entry->uj);
-	else if (probe->setup.rank != ETOP_RANK_SPLIT)
+	if (!etop_source_ops->take(probe, entry))
 		etop_device_bill(device, entry, take_idle(probe, entry));
 }
 
@@ -396,9 +340,9 @@ void etop_probes_check(u64 now)
 	struct etop_probe *probe, *next;
 	u64 patience;
 
-	if (!nr_provided && !etop_external)
+	if (!nr_provided)
 		return;
-	list_for_each_entry_safe(probe, next, &probes, node) {
+	list_for_each_entry_safe(probe, next, &etop_probes, node) {
 		if (!probe->setup.provider)
 			continue;
 		patience = max_t(u64, STALE_INTERVALS * probe->setup.interval,
@@ -410,49 +354,5 @@ void etop_probes_check(u64 now)
 			probe->state = ETOP_PROBE_STALE;
 			elect();
 		}
-	}
-	if (etop_external)
-		publish_if_complete(now);
-}
-
-static struct etop_probe *create_own(const struct etop_package *package,
-				     unsigned int class)
-{
-	struct etop_probe_setup setup = {
-		.name = "msr",
-		.rank = class < ETOP_BILLED_CLASSES ? ETOP_RANK_SPLIT :
-						      ETOP_RANK_COUNTER,
-	};
-	struct etop_probe *probe;
-
-	snprintf(setup.devices, sizeof(setup.devices),
-		 package->place.die < 0 ? "%s-%d" : "%s-%d-die-%d",
-		 etop_class_names[class], package->place.socket,
-		 package->place.die);
-	probe = etop_probe_create(&setup);
-	if (IS_ERR(probe))
-		return NULL;
-	etop_probe_set_active(probe, true);
-	probe->sampled_at = 0;
-	probe->balance_since = 0;
-	return probe;
-}
-
-/* The module's own counters are probes too. Brings them up to the books. */
-void etop_probes_count(struct etop_package *package)
-{
-	unsigned long classes = etop_package_classes(package), class;
-	struct etop_probe *probe;
-	u64 uj;
-
-	for_each_set_bit(class, &classes, ETOP_CLASSES) {
-		probe = package->probes[class] ?: create_own(package, class);
-		package->probes[class] = probe;
-		uj = class < ETOP_BILLED_CLASSES ?
-			     package->split.ledgers[class].total_uj :
-			     package->billed.uj[ETOP_COUNTER_GPU];
-		if (probe && (uj > probe->uj || !probe->sampled_at))
-			etop_probe_add(probe, uj - probe->uj,
-				       package->billed.time, NULL, 0);
 	}
 }

@@ -57,6 +57,10 @@ struct etop_probe {
 };
 
 /* All of this is under etop_mutex. */
+extern struct list_head etop_probes;
+
+#define for_each_probe(probe) list_for_each_entry(probe, &etop_probes, node)
+
 struct etop_probe *etop_probe_create(const struct etop_probe_setup *setup);
 void etop_probe_delete(struct etop_probe *probe);
 void etop_probe_set_active(struct etop_probe *probe, bool active);
@@ -67,7 +71,6 @@ void etop_probe_add(struct etop_probe *probe, u64 uj, u64 now,
 struct etop_probe *etop_probe_from(u64 number);
 
 void etop_probes_check(u64 now);
-void etop_probes_count(struct etop_package *package);
 void etop_probes_free(void);
 
 #endif /* _ETOP_PROBES_H */

@@ -8,12 +8,12 @@
 
 #include "kernel.h"
 
-#include "sources/external.h"
 #include "record/idle.h"
 #include "method.h"
 #include "attribute/pause_plan.h"
 #include "policy_verdict.h"
 #include "record/switch.h"
+#include "sources/source.h"
 
 #define ERRORS COUNT_OF(((struct etop_bill *)NULL)->error)
 
@@ -30,7 +30,7 @@ struct module {
 	const struct topology *topology;
 	struct etop_silicon learned;
 	struct policy_verdict usual;
-	struct etop_package packages[MAX_PACKAGES];
+	struct etop_source sources[MAX_PACKAGES];
 	struct etop_cpu *cpus;
 	struct cycles cycles[MAX_CPUS];
 	struct policy_reader readers[MAX_CPUS];
@@ -59,22 +59,30 @@ static void leave(void)
 	m->meter.due = earlier(m->poll_at, timer ? timer->expires : NEVER);
 }
 
+static struct etop_source *source_of(struct etop_package *package)
+{
+	return container_of(package, struct etop_source, package);
+}
+
 /* What the module's files expect of the rest of it. */
 
-bool etop_external;
 struct task_struct *etop_worker;
 
-void etop_billing_hurry(void)
+void etop_worker_hurry(void)
 {
 	m->hurry = true;
 }
 
-bool etop_billing_is_hurried(void)
+void etop_worker_alarm(void)
+{
+}
+
+bool etop_worker_is_hurried(void)
 {
 	return m->hurry;
 }
 
-void etop_billing_tick(u64 now)
+void etop_worker_tick(u64 now)
 {
 	if (m->hurry || now > m->last_round + ETOP_BUSY_INTERVAL_NS)
 		m->worker_woken = true;
@@ -85,7 +93,8 @@ void etop_package_read(struct etop_package *package)
 	const struct silicon *silicon = m->meter.told.silicon;
 	int id = (int)package->index;
 
-	if (package->nr_samples - package->next_sample == ETOP_SAMPLES_KEPT)
+	if (package->nr_samples - source_of(package)->next_sample ==
+	    ETOP_SAMPLES_KEPT)
 		errx(2, "the tick left a package's samples to overflow");
 	package->read_at = etop_now();
 	package->samples[package->nr_samples++ % ETOP_SAMPLES_KEPT] =
@@ -169,7 +178,7 @@ static void restate_runs(struct etop_lane *lane, u32 first)
 
 static void bill_package(struct etop_package *package)
 {
-	struct etop_split *split = &package->split;
+	struct etop_split *split = &source_of(package)->split;
 	unsigned int id;
 
 	for_each_cpu(id, &package->members) {
@@ -183,10 +192,10 @@ static void bill_package(struct etop_package *package)
 			restate_runs(&cpu->lane, first_new);
 		etop_split_offer(split, &cpu->lane);
 	}
-	for (; package->next_sample != package->nr_samples;
-	     package->next_sample++) {
+	for (; source_of(package)->next_sample != package->nr_samples;
+	     source_of(package)->next_sample++) {
 		const struct etop_sample *sample =
-			&package->samples[package->next_sample %
+			&package->samples[source_of(package)->next_sample %
 					  ETOP_SAMPLES_KEPT];
 		const u64 uj[ETOP_BILLED_CLASSES] = {
 			[ETOP_CLASS_CPU] = sample->uj[ETOP_COUNTER_PACKAGE],
@@ -206,7 +215,7 @@ static void bill_package(struct etop_package *package)
 static void bill(bool poll)
 {
 	for (int id = 0; id < m->topology->packages; id++) {
-		struct etop_package *package = &m->packages[id];
+		struct etop_package *package = &m->sources[id].package;
 
 		if (poll && !package->ticking &&
 		    etop_now() >= package->read_at + etop_tick_ns)
@@ -221,7 +230,7 @@ static void bill(bool poll)
 static s64 poll_interval(void)
 {
 	for (int id = 0; id < m->topology->packages; id++)
-		if (etop_split_wants_readings(&m->packages[id].split))
+		if (etop_split_wants_readings(&m->sources[id].split))
 			return ETOP_SLOW_TICK_NS;
 	return ETOP_REST_INTERVAL_NS;
 }
@@ -301,7 +310,7 @@ static void interrupted(struct meter *meter, int64_t now, int id, bool begins)
 static bool wants_pauses(struct meter *meter, int id)
 {
 	const struct etop_split *split =
-		&((struct module *)meter)->packages[id].split;
+		&((struct module *)meter)->sources[id].split;
 
 	return !etop_split_knows_floor(split) &&
 	       etop_counter_shows_pauses(split);
@@ -319,7 +328,7 @@ static void mark(struct meter *meter, int64_t now)
 
 static void start_package(int id)
 {
-	struct etop_package *package = &m->packages[id];
+	struct etop_package *package = &m->sources[id].package;
 	struct etop_split_setup setup = {
 		.silicon = &m->learned,
 		.learn = m->meter.method->learns,
@@ -333,8 +342,8 @@ static void start_package(int id)
 		package->signals |= ETOP_SIGNAL_CORE_ENERGY;
 		setup.core_shift = CORE_SHIFT;
 	}
-	etop_split_init(&package->split, &setup);
-	etop_split_restart(&package->split, kernel->now);
+	etop_split_init(&source_of(package)->split, &setup);
+	etop_split_restart(&source_of(package)->split, kernel->now);
 	etop_package_read(package);
 }
 
@@ -343,7 +352,7 @@ static void start_cpu(int id)
 	int sibling = sibling_of(m->topology, id);
 	struct etop_cpu *cpu = &m->cpus[id];
 
-	cpu->package = &m->packages[package_of(m->topology, id)];
+	cpu->package = &m->sources[package_of(m->topology, id)].package;
 	cpumask_set_cpu(id, &cpu->package->members);
 	cpu->core.efficient = is_efficient(m->topology, id);
 	cpu->lane.core = &m->cpus[core_of(m->topology, id)].core;
@@ -367,7 +376,7 @@ static void start(struct meter *meter)
 
 	etop_silicon_init(&m->learned);
 	etop_runs_init();
-	etop_tick_init();
+	etop_tick_init(ETOP_MAX_HZ);
 	for (int id = 0; id < topology->packages; id++)
 		start_package(id);
 	for (int id = 0; id < nr_cpus(topology); id++)
@@ -398,7 +407,7 @@ static void finish(struct meter *meter, int64_t now)
 	}
 	answer->floor = 0;
 	for (int id = 0; id < m->topology->packages; id++) {
-		bool seen = etop_split_floor_uw(&m->packages[id].split, uw) &
+		bool seen = etop_split_floor_uw(&m->sources[id].split, uw) &
 			    BIT(ETOP_CLASS_CPU);
 
 		answer->floor += seen ? (double)uw[ETOP_CLASS_CPU] * 1e-6 : NAN;
