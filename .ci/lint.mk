@@ -11,7 +11,7 @@ PYTHON_SOURCES = $(sort $(call sources,*.py) $(call scripts,python3))
 TYPED_SOURCES = $(filter-out $(foreach dir,unit selftests fleet,\
 				       tests/$(dir)/%),$(PYTHON_SOURCES))
 
-LINTERS := lint-format lint-sparse lint-python lint-shell lint-tidy
+LINTERS := lint-format lint-layers lint-sparse lint-python lint-shell lint-tidy
 
 .PHONY: format lint lint-kernel $(LINTERS)
 format:
@@ -24,6 +24,9 @@ lint:
 
 lint-format:
 	clang-format-14 --dry-run --Werror $(C_SOURCES)
+
+lint-layers:
+	.ci/lint-layers
 
 # Too slow for every change, and it needs the kernel's source.
 lint-kernel:
