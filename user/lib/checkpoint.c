@@ -121,13 +121,6 @@ static int add_devices(struct etop *etop, struct parts *parts)
 	return got;
 }
 
-static const char *type_name(int type)
-{
-	if (type == ETOP_CORE_PERFORMANCE)
-		return "performance";
-	return type == ETOP_CORE_EFFICIENCY ? "efficiency" : "all";
-}
-
 static int add_to_type(struct parts *parts, const struct etop_core *core)
 {
 	struct part more =
@@ -147,7 +140,7 @@ static int add_to_type(struct parts *parts, const struct etop_core *core)
 	}
 	more.core_type = core->type;
 	more.cores = 1;
-	return add_part(parts, more, type_name(core->type));
+	return add_part(parts, more, core_type_name(core->type) ?: "all");
 }
 
 int libetop_add_cores(struct etop *etop, struct parts *parts)

@@ -3,7 +3,7 @@
 #ifndef LIBETOP_CHECKPOINT_H
 #define LIBETOP_CHECKPOINT_H
 
-#include "../absent.h"
+#include "../derived.h"
 #include "internal.h"
 
 /* The first four stand for a run of ETOP_CLASSES each. */

@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../absent.h"
-#include "../confidence.h"
+#include "../derived.h"
 #include "internal.h"
 
 enum field_type {
@@ -273,7 +272,7 @@ static void finish_core(struct row *row)
 static void finish_task(struct row *row)
 {
 	row->task.confidence =
-		confidence_of(row->task.energy.uj, row->task.uncertainty_uj);
+		confidence_grade(row->task.energy.uj, row->task.uncertainty_uj);
 	FINISH_STRING(row->task.comm);
 }
 
@@ -286,8 +285,8 @@ static void finish_program(struct row *row)
 
 static void finish_cgroup(struct row *row)
 {
-	row->cgroup.confidence = confidence_of(row->cgroup.energy.uj,
-					       row->cgroup.uncertainty_uj);
+	row->cgroup.confidence = confidence_grade(row->cgroup.energy.uj,
+						  row->cgroup.uncertainty_uj);
 	FINISH_STRING(row->cgroup.path);
 }
 

@@ -2,7 +2,7 @@
 /* The calls that have one answer. */
 #include <string.h>
 
-#include "../absent.h"
+#include "../derived.h"
 #include "internal.h"
 
 /* Asks, and decodes the top level of the reply. */
@@ -21,8 +21,7 @@ static void add_package(struct health *health,
 	health->stale |= package->stale;
 	if (package->stale || !package->cpus)
 		return;
-	health->idle_power_unknown |= package->floor_uw[ETOP_CLASS_CPU] ==
-				      ETOP_ABSENT;
+	health->idle_power_unknown |= lacks_idle_power(package);
 	health->info.floor_estimated |=
 		package->floor_estimate_uw[ETOP_CLASS_CPU] != ETOP_ABSENT;
 	if (or_zero(package->update_ns) > health->update_ns)

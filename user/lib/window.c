@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../confidence.h"
+#include "../derived.h"
 #include "checkpoint.h"
 
 /*
@@ -307,8 +307,8 @@ static struct etop_result result_of(const struct etop *etop,
 	result.runtime_ns = sums[SUM_RUNTIME];
 	result.energy = libetop_energy(&sums[SUM_ENERGY]);
 	if (window->scope.command)
-		result.confidence =
-			confidence_of(result.energy.uj, sums[SUM_UNCERTAINTY]);
+		result.confidence = confidence_grade(result.energy.uj,
+						     sums[SUM_UNCERTAINTY]);
 	/* An old error that is larger hides a new one of another kind. */
 	if (result.confidence > to->confidence)
 		result.confidence = to->confidence;

@@ -2,9 +2,7 @@
 #ifndef ETOP_IDLE_POWER_H
 #define ETOP_IDLE_POWER_H
 
-#include <stdbool.h>
-
-#include <etop.h>
+#include "../../derived.h"
 
 /* Whether the module has measured it for every package that has a CPU online. */
 static inline bool idle_power_is_known(struct etop *etop)
@@ -13,8 +11,7 @@ static inline bool idle_power_is_known(struct etop *etop)
 	struct etop_package package;
 
 	while (etop_next_package(etop, &cursor, &package, sizeof(package)) > 0)
-		if (package.cpus &&
-		    package.floor_uw[ETOP_CLASS_CPU] == ETOP_ABSENT)
+		if (lacks_idle_power(&package))
 			return false;
 	return true;
 }

@@ -117,10 +117,10 @@ static bool is_rewritten(const struct binary *binary, int fd)
 static int compare_binaries(const void *left, const void *right)
 {
 	const struct binary *a = left, *b = right;
-	int order = ORDER(a->inode, b->inode);
+	int order = COMPARE(a->inode, b->inode);
 
 	if (!order)
-		order = ORDER(a->device, b->device);
+		order = COMPARE(a->device, b->device);
 	return order ? order : strcmp(a->path, b->path);
 }
 

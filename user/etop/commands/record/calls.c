@@ -14,7 +14,7 @@ static int compare_frames(const void *left, const void *right)
 	int order = strcmp(a->name, b->name);
 
 	if (!order)
-		order = ORDER(a->kind, b->kind);
+		order = COMPARE(a->kind, b->kind);
 	return order ? order : strcmp(a->object, b->object);
 }
 
@@ -44,8 +44,8 @@ static int compare_calls(const void *left, const void *right)
 	const struct node *a = left, *b = right;
 
 	if (a->parent != b->parent)
-		return ORDER((uintptr_t)a->parent, (uintptr_t)b->parent);
-	return ORDER((uintptr_t)a->frame, (uintptr_t)b->frame);
+		return COMPARE((uintptr_t)a->parent, (uintptr_t)b->parent);
+	return COMPARE((uintptr_t)a->frame, (uintptr_t)b->frame);
 }
 
 struct node *profile_call(struct profile *profile, struct node *caller,

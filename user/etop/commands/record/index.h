@@ -9,8 +9,6 @@
 
 #include "base/util.h"
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static inline void *index_find(void *const *index, const void *key,
 			       comparison_fn_t compare)
 {

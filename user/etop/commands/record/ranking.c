@@ -109,10 +109,10 @@ static int costliest_first(const void *left, const void *right)
 {
 	const struct frame *a = *(const struct frame *const *)left;
 	const struct frame *b = *(const struct frame *const *)right;
-	int order = ORDER(b->self.uj, a->self.uj);
+	int order = COMPARE(b->self.uj, a->self.uj);
 
 	if (!order)
-		order = ORDER(b->total.uj, a->total.uj);
+		order = COMPARE(b->total.uj, a->total.uj);
 	return order ? order : strcmp(a->name, b->name);
 }
 

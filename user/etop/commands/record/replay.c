@@ -147,8 +147,8 @@ static int compare_events(const void *left, const void *right)
 {
 	const struct event *a = left, *b = right;
 
-	return a->time_ns != b->time_ns ? ORDER(a->time_ns, b->time_ns) :
-					  ORDER(a->arrival, b->arrival);
+	return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) :
+					  COMPARE(a->arrival, b->arrival);
 }
 
 bool replay_until(struct replay *replay, uint64_t time_ns)

@@ -11,7 +11,7 @@ static int compare_spaces(const void *left, const void *right)
 {
 	const struct space *a = left, *b = right;
 
-	return ORDER(a->pid, b->pid);
+	return COMPARE(a->pid, b->pid);
 }
 
 static struct space *find(struct spaces *spaces, pid_t pid)

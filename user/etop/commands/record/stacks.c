@@ -22,7 +22,7 @@ static int compare_keys(const void *left, const void *right)
 {
 	const uint64_t *a = left, *b = right;
 
-	return ORDER(*a, *b);
+	return COMPARE(*a, *b);
 }
 
 static struct frame *gap(struct stacks *stacks, const char *name)

@@ -91,12 +91,12 @@ static void read_module(struct symbols *symbols, Dwfl_Module *module)
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
-	int order = ORDER(a->start, b->start);
+	int order = COMPARE(a->start, b->start);
 
 	if (!order)
-		order = ORDER(strspn(b->name, "_"), strspn(a->name, "_"));
+		order = COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
 	if (!order)
-		order = ORDER(strlen(b->name), strlen(a->name));
+		order = COMPARE(strlen(b->name), strlen(a->name));
 	return order ? order : strcmp(b->name, a->name);
 }
 
