@@ -175,45 +175,20 @@ GETTER(joules)
 	return joules(table, row, MEASURE_UJ);
 }
 
-GETTER(cpu_watts)
-{
-	return watts(table, row, MEASURE_CPU_UJ);
-}
+#define CLASS_GETTERS(class, measure)               \
+	GETTER(class##_watts)                       \
+	{                                           \
+		return watts(table, row, measure);  \
+	}                                           \
+	GETTER(class##_joules)                      \
+	{                                           \
+		return joules(table, row, measure); \
+	}
 
-GETTER(dram_watts)
-{
-	return watts(table, row, MEASURE_DRAM_UJ);
-}
-
-GETTER(cpu_joules)
-{
-	return joules(table, row, MEASURE_CPU_UJ);
-}
-
-GETTER(dram_joules)
-{
-	return joules(table, row, MEASURE_DRAM_UJ);
-}
-
-GETTER(gpu_watts)
-{
-	return watts(table, row, MEASURE_GPU_UJ);
-}
-
-GETTER(other_watts)
-{
-	return watts(table, row, MEASURE_OTHER_UJ);
-}
-
-GETTER(gpu_joules)
-{
-	return joules(table, row, MEASURE_GPU_UJ);
-}
-
-GETTER(other_joules)
-{
-	return joules(table, row, MEASURE_OTHER_UJ);
-}
+CLASS_GETTERS(cpu, MEASURE_CPU_UJ)
+CLASS_GETTERS(dram, MEASURE_DRAM_UJ)
+CLASS_GETTERS(gpu, MEASURE_GPU_UJ)
+CLASS_GETTERS(other, MEASURE_OTHER_UJ)
 
 GETTER(children_joules)
 {
@@ -270,35 +245,19 @@ GETTER(name)
 	return (struct value){ ETOP_ABSENT, NAN, row->name };
 }
 
-GETTER(unit)
-{
-	return text(row->service ? row->service->workload.unit : NULL);
-}
+#define WORKLOAD_GETTER(field)                                            \
+	GETTER(field)                                                     \
+	{                                                                 \
+		return text(row->service ? row->service->workload.field : \
+					   NULL);                         \
+	}
 
-GETTER(runtime)
-{
-	return text(row->service ? row->service->workload.runtime : NULL);
-}
-
-GETTER(container_id)
-{
-	return text(row->service ? row->service->workload.container_id : NULL);
-}
-
-GETTER(pod_uid)
-{
-	return text(row->service ? row->service->workload.pod_uid : NULL);
-}
-
-GETTER(vm)
-{
-	return text(row->service ? row->service->workload.vm : NULL);
-}
-
-GETTER(slurm_job)
-{
-	return text(row->service ? row->service->workload.slurm_job : NULL);
-}
+WORKLOAD_GETTER(unit)
+WORKLOAD_GETTER(runtime)
+WORKLOAD_GETTER(container_id)
+WORKLOAD_GETTER(pod_uid)
+WORKLOAD_GETTER(vm)
+WORKLOAD_GETTER(slurm_job)
 
 GETTER(path)
 {

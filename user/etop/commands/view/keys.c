@@ -39,11 +39,6 @@ static void invert(struct screen *screen, int unused __attribute__((unused)))
 	screen_sort_by(screen, table_sort_column(&screen->table));
 }
 
-static void open_menu(struct screen *screen, int mode)
-{
-	menu_open(screen, mode);
-}
-
 /* The key is the flag's own. */
 static void toggle(struct screen *screen, int key)
 {
@@ -132,26 +127,26 @@ static const struct key {
 	  "this help",
 	  "Help" },
 	{ { KEY_F(2), 'S', 'C' },
-	  open_menu,
+	  menu_open,
 	  MODE_COLUMNS,
 	  "F2 S C",
 	  "choose columns",
 	  "Columns" },
 	{ { KEY_F(3), '/' },
-	  open_menu,
+	  menu_open,
 	  MODE_SEARCH,
 	  "F3 /",
 	  "search; digits find a PID",
 	  "Search" },
 	{ { KEY_F(4), '\\' },
-	  open_menu,
+	  menu_open,
 	  MODE_FILTER,
 	  "F4 \\",
 	  "filter",
 	  "Filter" },
 	{ { KEY_F(5), 't' }, toggle_view, VIEW_TREE, "F5 t", "tree", "Tree" },
 	{ { KEY_F(6), '>', '<', '.' },
-	  open_menu,
+	  menu_open,
 	  MODE_SORT,
 	  "F6 > .",
 	  "choose the sort column",
@@ -179,7 +174,7 @@ static const struct key {
 	  NULL },
 	{ { 'H' }, toggle_view, VIEW_THREADS, "H", "threads", NULL },
 	{ { 'K' }, toggle, 'K', "K", "hide kernel threads", NULL },
-	{ { 'u' }, open_menu, MODE_USER, "u", "one user's processes", NULL },
+	{ { 'u' }, menu_open, MODE_USER, "u", "one user's processes", NULL },
 	{ { 'W' },
 	  sort,
 	  COLUMN_WATTS,
@@ -209,7 +204,7 @@ static const struct key {
 	{ { KEY_RIGHT }, shift, SHIFT_STEP, NULL, NULL, NULL },
 	{ { 'Z' }, toggle, 'Z', "Z", "pause", NULL },
 	{ { 'r' }, act_once, 'r', "r", "reset totals to zero", NULL },
-	{ { 'd' }, open_menu, MODE_DELAY, "d", "type the interval", NULL },
+	{ { 'd' }, menu_open, MODE_DELAY, "d", "type the interval", NULL },
 	{ { 'B' }, toggle, 'B', "B", "charge tasks for idle power", NULL },
 	{ { ESCAPE_KEY },
 	  act_once,

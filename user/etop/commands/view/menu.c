@@ -115,7 +115,7 @@ static void offer_users(struct screen *screen)
 	table_free(&users);
 }
 
-void menu_open(struct screen *screen, enum mode mode)
+void menu_open(struct screen *screen, int mode)
 {
 	enum view_id view = screen->options->view;
 

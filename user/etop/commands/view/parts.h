@@ -24,7 +24,7 @@ void draw_scope(struct screen *screen, struct box box);
 bool scope_press(struct screen *screen, int code);
 
 /* menu.c: lists to choose from, lines to type in, and keys to click. */
-void menu_open(struct screen *screen, enum mode mode);
+void menu_open(struct screen *screen, int mode);
 void menu_press(struct screen *screen, int code);
 void draw_menu(struct screen *screen, struct box box);
 void draw_menu_bar(struct screen *screen, struct pen *pen);

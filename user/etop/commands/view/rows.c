@@ -296,7 +296,8 @@ static void group_tree(struct table *table)
 	free(index);
 }
 
-static void group_by(struct table *table, bool user)
+/* By the program's name, or by the user's. */
+static void group_by_name(struct table *table)
 {
 	add_tasks(table, ROW_TASK, &table->snapshot->processes);
 	add_tasks(table, ROW_ENDED, &table->snapshot->ended);
@@ -306,23 +307,13 @@ static void group_by(struct table *table, bool user)
 		row->processes = row->kind == ROW_TASK;
 		row->ended = or_zero(row->ended);
 		row->kind = ROW_GROUP;
-		if (user)
+		if (table->view == VIEW_USERS)
 			row->name = user_name(row->uid) ?: "";
 		else
 			row->uid = ANY_USER;
 		row->key = key_of(row->name, row->uid);
 	}
 	merge_rows(table, 0);
-}
-
-static void group_programs(struct table *table)
-{
-	group_by(table, false);
-}
-
-static void group_users(struct table *table)
-{
-	group_by(table, true);
 }
 
 /* Cgroups */
@@ -466,8 +457,8 @@ void table_group(struct table *table)
 		[VIEW_PROCESSES] = group_processes,
 		[VIEW_THREADS] = group_threads,
 		[VIEW_TREE] = group_tree,
-		[VIEW_PROGRAMS] = group_programs,
-		[VIEW_USERS] = group_users,
+		[VIEW_PROGRAMS] = group_by_name,
+		[VIEW_USERS] = group_by_name,
 		[VIEW_SERVICES] = group_services,
 		[VIEW_CGROUPS] = group_cgroups,
 		[VIEW_CORES] = group_cores,
