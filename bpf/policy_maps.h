@@ -3,7 +3,7 @@
 #ifndef ETOP_POLICY_MAPS_H
 #define ETOP_POLICY_MAPS_H
 
-#include "policy_verdict.h"
+#include "policy_scale.h"
 
 /* Goes up with any change to the structs below. */
 #define POLICY_VERSION 2

@@ -11,7 +11,7 @@
 #include "record/idle.h"
 #include "method.h"
 #include "attribute/pause_plan.h"
-#include "policy_verdict.h"
+#include "policy_scale.h"
 #include "record/switch.h"
 #include "sources/source.h"
 

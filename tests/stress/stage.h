@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "../selftests/lib/books.h"
+#include "../selftests/lib/accounts.h"
 #include "../selftests/lib/dice.h"
 #include "../selftests/lib/fail.h"
 #include "../selftests/lib/machine.h"

@@ -9,7 +9,7 @@
 #include <curses.h>
 #include <kselftest_harness.h>
 
-#include "ledger.h"
+#include "snapshots.h"
 #include "base/util.h"
 #include "commands/view/screen.h"
 

@@ -8,7 +8,7 @@
 #include "commands/export/charges.h"
 #include "commands/export/metrics.h"
 #include "folder.h"
-#include "ledger.h"
+#include "snapshots.h"
 
 #define POD "11111111-2222-3333-4444-555555555555"
 #define POD_CGROUP "/kubepods/pod" POD "/" CONTAINER

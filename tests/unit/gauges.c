@@ -3,7 +3,7 @@
 #define _GNU_SOURCE
 #include <kselftest_harness.h>
 
-#include "ledger.h"
+#include "snapshots.h"
 #include "commands/view/summary.h"
 #include "base/util.h"
 

@@ -3,7 +3,7 @@
 #define _GNU_SOURCE
 #include <kselftest_harness.h>
 
-#include "ledger.h"
+#include "snapshots.h"
 #include "commands/view/summary.h"
 
 static const struct use *use_of(pid_t pid)

@@ -3,7 +3,7 @@
 #define _GNU_SOURCE
 #include <kselftest_harness.h>
 
-#include "ledger.h"
+#include "snapshots.h"
 #include "base/util.h"
 
 static struct options options;

@@ -6,7 +6,7 @@
 #include <kselftest_harness.h>
 
 #include "base/jsonl.h"
-#include "ledger.h"
+#include "snapshots.h"
 #include "commands/view/batch.h"
 #include "commands/view/cells.h"
 #include "commands/view/columns.h"

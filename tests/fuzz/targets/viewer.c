@@ -2,7 +2,7 @@
 /* The viewer: on any replies, and under any keys, clicks and window sizes. */
 #include <curses.h>
 
-#include "../../unit/ledger.h"
+#include "../../unit/snapshots.h"
 #include "../fuzz.h"
 #include "snapshot/sampler.h"
 #include "commands/view/batch.h"

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "books.h"
+#include "accounts.h"
 #include "cgroups.h"
 #include "fail.h"
 #include "machine.h"

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "books.h"
+#include "accounts.h"
 #include "fail.h"
 #include "machine.h"
 #include "work.h"

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "books.h"
+#include "accounts.h"
 #include "dice.h"
 #include "fail.h"
 #include "policy_rig.h"

@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_SCENES_H
 #define SELFTESTS_SCENES_H
 
-#include "books.h"
+#include "accounts.h"
 
 /*
  * Loads etop beside a steady task of 4 to 12 W on every CPU, and runs

@@ -12,7 +12,7 @@
 
 #include <kselftest_harness.h>
 
-#include "books.h"
+#include "accounts.h"
 #include "cgroups.h"
 #include "fail.h"
 #include "machine.h"

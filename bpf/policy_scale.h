@@ -3,8 +3,8 @@
  * The policy's reasoning: when to read the counters, and what they say of a
  * thread. It calls nothing, so the accuracy benchmark runs the same code.
  */
-#ifndef ETOP_POLICY_VERDICT_H
-#define ETOP_POLICY_VERDICT_H
+#ifndef ETOP_POLICY_SCALE_H
+#define ETOP_POLICY_SCALE_H
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Made-up snapshots, one every two seconds, on a machine that idles at 5 W. */
-#ifndef ETOP_TESTS_LEDGER_H
-#define ETOP_TESTS_LEDGER_H
+#ifndef ETOP_TESTS_SNAPSHOTS_H
+#define ETOP_TESTS_SNAPSHOTS_H
 
 #include <math.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "books.h"
+#include "accounts.h"
 #include "fail.h"
 #include "machine.h"
 #include "netlink.h"

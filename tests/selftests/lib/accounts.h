@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What etop says, asked through the handle in machine.h. */
-#ifndef SELFTESTS_BOOKS_H
-#define SELFTESTS_BOOKS_H
+#ifndef SELFTESTS_ACCOUNTS_H
+#define SELFTESTS_ACCOUNTS_H
 
 #include <stdbool.h>
 
@@ -83,4 +83,4 @@ void load_etop_level(void);
  */
 void audit_domains(void);
 
-#endif /* SELFTESTS_BOOKS_H */
+#endif /* SELFTESTS_ACCOUNTS_H */
