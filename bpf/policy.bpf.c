@@ -8,7 +8,7 @@ char LICENSE[] SEC("license") = "GPL";
 const volatile struct policy_settings settings;
 
 /* Only offers touch these, and no two of them overlap. */
-struct policy_verdict usual = { POLICY_ONE, POLICY_ONE };
+struct policy_scale usual = { POLICY_ONE, POLICY_ONE };
 struct policy_mean mean;
 
 /* The same goes for this, which spares a thread's later runs the look-up. */
@@ -17,7 +17,7 @@ struct policy_mean mean;
 static struct recent {
 	__u64 key;
 	__u64 until; /* runs that end before this are of the same round */
-	struct policy_verdict verdict;
+	struct policy_scale scale;
 	bool guessed;
 } recent[RECENT_THREADS];
 
@@ -187,7 +187,7 @@ static __always_inline const struct recent *judge(__u64 key, __u64 end)
 		factors[role] = settings.factors[role];
 	entry->key = key;
 	entry->until = now + POLICY_ROUND_END_NS;
-	entry->verdict =
+	entry->scale =
 		policy_judge_any(thread, &usual, &mean, factors, end, now);
 	entry->guessed = !thread || !thread->judged_at || thread->runs_guest;
 	return entry;
@@ -207,8 +207,9 @@ int etop_pmu_offer(struct etop_offer *volatile *arguments)
 	}
 	/* Kept across the calls, it could be spilled, and the verifier lose it. */
 	offer = arguments[0];
-	offer->cpu_work_ns = policy_work(offer->runtime_ns, entry->verdict.cpu);
+	offer->cpu_work_ns =
+		policy_weighted(offer->runtime_ns, entry->scale.cpu);
 	offer->dram_work_ns =
-		policy_work(offer->runtime_ns, entry->verdict.dram);
+		policy_weighted(offer->runtime_ns, entry->scale.dram);
 	return 0;
 }

@@ -29,12 +29,12 @@ enum policy_role {
  * Much of a core's power goes to its clock, whatever it retires. The policy uses
  * instructions per cycle, because attribution allows for frequency itself.
  */
-#define POLICY_CLOCK_WORK (POLICY_ONE * 7 / 10)
-#define POLICY_CYCLES_PER_WORK 5
+#define POLICY_CLOCK_WEIGHT (POLICY_ONE * 7 / 10)
+#define POLICY_IPC_PER_WEIGHT 5
 #define POLICY_MAX_IPC (8 * POLICY_ONE)
 
 /* With a weight of 0, nobody would pay for traffic that no miss shows. */
-#define POLICY_QUIET_WORK (POLICY_ONE / 16)
+#define POLICY_QUIET_WEIGHT (POLICY_ONE / 16)
 #define POLICY_MISS_NS 100
 #define POLICY_MAX_MISSES_PER_NS (POLICY_ONE * 3 / 10)
 
@@ -59,7 +59,7 @@ struct policy_counts {
 	__u64 events[POLICY_ROLES];
 };
 
-struct policy_verdict {
+struct policy_scale {
 	__u32 cpu;
 	__u32 dram;
 };
@@ -71,7 +71,7 @@ struct policy_thread {
 	/* Written while a run is on offer. */
 	struct policy_counts judged;
 	__u64 judged_at; /* 0 until it has scale factors */
-	struct policy_verdict verdict;
+	struct policy_scale scale;
 };
 
 /* Sums of counted time, and of its scale factors weighted by time. */
@@ -154,11 +154,11 @@ static inline __u32 policy_ratio(__u64 part, __u64 whole, __u32 most)
 }
 
 /* A class whose events are missing is left as it was. */
-static inline struct policy_verdict
-policy_verdict(const struct policy_counts *counts,
-	       const __u32 factors[POLICY_ROLES])
+static inline struct policy_scale
+policy_scale(const struct policy_counts *counts,
+	     const __u32 factors[POLICY_ROLES])
 {
-	struct policy_verdict verdict = { POLICY_ONE, POLICY_ONE };
+	struct policy_scale scale = { POLICY_ONE, POLICY_ONE };
 	__u64 events[POLICY_ROLES] = {};
 
 	for (int role = 0; role < POLICY_ROLES; role++)
@@ -167,17 +167,17 @@ policy_verdict(const struct policy_counts *counts,
 						     factors[role]);
 
 	if (factors[POLICY_CYCLES] && factors[POLICY_INSTRUCTIONS])
-		verdict.cpu = POLICY_CLOCK_WORK +
-			      policy_ratio(events[POLICY_INSTRUCTIONS],
-					   events[POLICY_CYCLES],
-					   POLICY_MAX_IPC) /
-				      POLICY_CYCLES_PER_WORK;
+		scale.cpu = POLICY_CLOCK_WEIGHT +
+			    policy_ratio(events[POLICY_INSTRUCTIONS],
+					 events[POLICY_CYCLES],
+					 POLICY_MAX_IPC) /
+				    POLICY_IPC_PER_WEIGHT;
 	if (factors[POLICY_MISSES])
-		verdict.dram = POLICY_QUIET_WORK +
-			       policy_ratio(events[POLICY_MISSES], counts->time,
-					    POLICY_MAX_MISSES_PER_NS) *
-				       POLICY_MISS_NS;
-	return verdict;
+		scale.dram = POLICY_QUIET_WEIGHT +
+			     policy_ratio(events[POLICY_MISSES], counts->time,
+					  POLICY_MAX_MISSES_PER_NS) *
+				     POLICY_MISS_NS;
+	return scale;
 }
 
 /* Moves a sixteenth of the way. */
@@ -194,8 +194,8 @@ static inline __u32 policy_follow(__u32 usual, __u32 latest)
  *
  * The thread may be running. At worst, a part of one reading counts a round late.
  */
-static inline struct policy_verdict
-policy_judge(struct policy_thread *thread, struct policy_verdict *usual,
+static inline struct policy_scale
+policy_judge(struct policy_thread *thread, struct policy_scale *usual,
 	     const __u32 factors[POLICY_ROLES], __u64 end, __u64 now)
 {
 	struct policy_counts counted, fresh;
@@ -205,21 +205,21 @@ policy_judge(struct policy_thread *thread, struct policy_verdict *usual,
 	counted = thread->counted;
 	fresh.time = counted.time - thread->judged.time;
 	if (!fresh.time || end < thread->judged_at + POLICY_ROUND_END_NS)
-		return thread->judged_at ? thread->verdict : *usual;
+		return thread->judged_at ? thread->scale : *usual;
 
 	for (int role = 0; role < POLICY_ROLES; role++)
 		fresh.events[role] =
 			counted.events[role] - thread->judged.events[role];
 	thread->judged = counted;
 	thread->judged_at = now;
-	thread->verdict = policy_verdict(&fresh, factors);
-	usual->cpu = policy_follow(usual->cpu, thread->verdict.cpu);
-	usual->dram = policy_follow(usual->dram, thread->verdict.dram);
-	return thread->verdict;
+	thread->scale = policy_scale(&fresh, factors);
+	usual->cpu = policy_follow(usual->cpu, thread->scale.cpu);
+	usual->dram = policy_follow(usual->dram, thread->scale.dram);
+	return thread->scale;
 }
 
 static inline void policy_mean_add(struct policy_mean *mean,
-				   struct policy_verdict verdict, __u64 time)
+				   struct policy_scale scale, __u64 time)
 {
 	if (time > POLICY_MEAN_NS / 2)
 		time = POLICY_MEAN_NS / 2;
@@ -229,8 +229,8 @@ static inline void policy_mean_add(struct policy_mean *mean,
 		mean->dram /= 2;
 	}
 	mean->time += time;
-	mean->cpu += time * verdict.cpu;
-	mean->dram += time * verdict.dram;
+	mean->cpu += time * scale.cpu;
+	mean->dram += time * scale.dram;
 }
 
 /*
@@ -239,31 +239,30 @@ static inline void policy_mean_add(struct policy_mean *mean,
  * @mean factors instead, and so pays by its run time. The @usual ones would not
  * do, because a thread that hardly runs moves those as much as any other.
  */
-static inline struct policy_verdict
-policy_judge_any(struct policy_thread *thread, struct policy_verdict *usual,
+static inline struct policy_scale
+policy_judge_any(struct policy_thread *thread, struct policy_scale *usual,
 		 struct policy_mean *mean, const __u32 factors[POLICY_ROLES],
 		 __u64 end, __u64 now)
 {
-	struct policy_verdict verdict = { POLICY_ONE, POLICY_ONE };
+	struct policy_scale scale = { POLICY_ONE, POLICY_ONE };
 	__u64 judged_time;
 
 	if (!thread)
 		return *usual;
 	if (!thread->runs_guest) {
 		judged_time = thread->judged.time;
-		verdict = policy_judge(thread, usual, factors, end, now);
-		policy_mean_add(mean, verdict,
-				thread->judged.time - judged_time);
+		scale = policy_judge(thread, usual, factors, end, now);
+		policy_mean_add(mean, scale, thread->judged.time - judged_time);
 	} else if (mean->time) {
-		verdict.cpu = mean->cpu / mean->time;
-		verdict.dram = mean->dram / mean->time;
+		scale.cpu = mean->cpu / mean->time;
+		scale.dram = mean->dram / mean->time;
 	}
-	return verdict;
+	return scale;
 }
 
-static inline __u64 policy_work(__u64 time, __u32 verdict)
+static inline __u64 policy_weighted(__u64 time, __u32 scale)
 {
-	return time * verdict >> POLICY_SHIFT;
+	return time * scale >> POLICY_SHIFT;
 }
 
 #endif

@@ -53,7 +53,7 @@ void powerjoular(const struct interval *interval)
 
 void metrion(const struct interval *interval)
 {
-	double idle = fmin(interval->floor_joules, interval->joules);
+	double idle = fmin(interval->idle_joules, interval->joules);
 	double work = 0, runtime = 0;
 	struct process *p;
 

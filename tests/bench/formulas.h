@@ -21,7 +21,7 @@ struct process {
 
 struct interval {
 	double joules;
-	double floor_joules; /* only METRION is calibrated */
+	double idle_joules; /* only METRION is calibrated */
 	int64_t all_ticks, busy_ticks; /* of all CPUs */
 	struct process *processes;
 	int nr_processes;

@@ -54,21 +54,21 @@ static json_object *describe_score(const struct score *score)
 	return object;
 }
 
-static json_object *describe_verdict(const struct verdict *verdict)
+static json_object *describe_check(const struct check *check)
 {
 	json_object *object = json_object_new_object();
 
-	add_text(object, "scene", verdict->scene);
-	add_text(object, "start", start_name(verdict->busy));
-	add_text(object, "measure", verdict->measure);
-	add_number(object, "value", verdict->value);
-	add_number(object, "limit", verdict->limit);
-	add_flag(object, "met", verdict->met);
+	add_text(object, "scene", check->scene);
+	add_text(object, "start", start_name(check->busy));
+	add_text(object, "measure", check->measure);
+	add_number(object, "value", check->value);
+	add_number(object, "limit", check->limit);
+	add_flag(object, "met", check->met);
 	return object;
 }
 
 void print_json(const struct score *scores, int nr_scores,
-		const struct verdicts *verdicts)
+		const struct checks *checks)
 {
 	json_object *root = json_object_new_object();
 	json_object *rows = json_object_new_array();
@@ -76,9 +76,9 @@ void print_json(const struct score *scores, int nr_scores,
 
 	for (int i = 0; i < nr_scores; i++)
 		json_object_array_add(rows, describe_score(&scores[i]));
-	for (int i = 0; i < verdicts->count; i++)
+	for (int i = 0; i < checks->count; i++)
 		json_object_array_add(targets,
-				      describe_verdict(&verdicts->list[i]));
+				      describe_check(&checks->list[i]));
 	json_object_object_add(root, "scenes", rows);
 	json_object_object_add(root, "targets", targets);
 	puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY));

@@ -202,9 +202,9 @@ static struct scene choose_scene(const struct options *options,
 		return *find_scene(word);
 	scene = scene_of_recording(word);
 	if (!isnan(options->idle_power))
-		scene.hardware.floor[PACKAGE] = options->idle_power;
+		scene.hardware.idle_power[PACKAGE] = options->idle_power;
 	if (!isnan(options->base_active))
-		scene.hardware.awake = options->base_active;
+		scene.hardware.base_active = options->base_active;
 	return scene;
 }
 
@@ -265,27 +265,27 @@ static void end_job(pid_t *jobs, const struct scene *rows)
 		     rows[row].name, start_name(rows[row].busy));
 }
 
-static void report_row(struct verdicts *verdicts, const struct score *score,
+static void report_row(struct checks *checks, const struct score *score,
 		       const struct options *options)
 {
-	int first = verdicts->count;
+	int first = checks->count;
 
-	judge_scene(verdicts, score);
+	judge_scene(checks, score);
 	if (!options->json)
 		print_score(score, options->methods,
-			    count_missed(verdicts, first));
+			    count_missed(checks, first));
 }
 
 /* Jobs end in any order, but the rows are reported in theirs. */
 static void run_rows(const struct scene *rows, struct score *scores, int count,
-		     const struct options *options, struct verdicts *verdicts)
+		     const struct options *options, struct checks *checks)
 {
 	pid_t *jobs = new_array(pid_t, count);
 	int started = 0, running = 0;
 
 	for (int reported = 0; reported < count;) {
 		if (reported < started && !jobs[reported]) {
-			report_row(verdicts, &scores[reported++], options);
+			report_row(checks, &scores[reported++], options);
 		} else if (started < count && running < options->jobs) {
 			scores[started].scene = &rows[started];
 			jobs[started] = start_job(&scores[started], options);
@@ -301,7 +301,7 @@ static void run_rows(const struct scene *rows, struct score *scores, int count,
 int main(int argc, char **argv)
 {
 	struct options options = parse_options(argc, argv);
-	struct verdicts verdicts = {};
+	struct checks checks = {};
 	struct scene *rows = NULL;
 	int count = choose_rows(&options, argv + optind, argc - optind, &rows);
 	struct score *scores = mmap(NULL, count * sizeof(*scores),
@@ -313,14 +313,14 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	if (!options.json)
 		print_heading(options.methods);
-	run_rows(rows, scores, count, &options, &verdicts);
-	judge_together(&verdicts, scores, count);
+	run_rows(rows, scores, count, &options, &checks);
+	judge_together(&checks, scores, count);
 	if (options.json)
-		print_json(scores, count, &verdicts);
+		print_json(scores, count, &checks);
 	else
-		print_verdicts(&verdicts);
+		print_checks(&checks);
 
-	free(verdicts.list);
+	free(checks.list);
 	free(rows);
 	return 0;
 }

@@ -14,7 +14,7 @@ struct estimate {
 
 struct answer {
 	struct estimate *tasks; /* zeroed */
-	double floor; /* of all packages, or NAN if it learned none */
+	double idle_power; /* of all packages, or NAN if it learned none */
 };
 
 /* All that a method is told. */

@@ -29,7 +29,7 @@ struct module {
 	struct kernel kernel;
 	const struct topology *topology;
 	struct etop_silicon learned;
-	struct policy_verdict usual;
+	struct policy_scale usual;
 	struct etop_source sources[MAX_PACKAGES];
 	struct etop_cpu *cpus;
 	struct cycles cycles[MAX_CPUS];
@@ -161,16 +161,16 @@ static void restate_runs(struct etop_lane *lane, u32 first)
 	for (u32 i = first; i != lane->end; i++) {
 		struct etop_run *run = etop_run_at(lane, i);
 		struct account *account = (struct account *)run->payer;
-		struct policy_verdict verdict;
+		struct policy_scale scale;
 
 		if (!account)
 			continue;
-		verdict = policy_judge(&account->thread, &m->usual, factors,
-				       run->end, kernel->now);
+		scale = policy_judge(&account->thread, &m->usual, factors,
+				     run->end, kernel->now);
 		etop_run_restate(run, ETOP_CLASS_CPU,
-				 policy_work(run->time, verdict.cpu));
+				 policy_weighted(run->time, scale.cpu));
 		etop_run_restate(run, ETOP_CLASS_DRAM,
-				 policy_work(run->time, verdict.dram));
+				 policy_weighted(run->time, scale.dram));
 	}
 }
 
@@ -371,7 +371,7 @@ static void start(struct meter *meter)
 	kernel->nr_cpus = nr_cpus(topology);
 	m->topology = topology;
 	m->accounts = new_array(struct account, meter->told.nr_tasks);
-	m->usual = (struct policy_verdict){ POLICY_ONE, POLICY_ONE };
+	m->usual = (struct policy_scale){ POLICY_ONE, POLICY_ONE };
 	m->poll_at = kernel->now + (s64)ETOP_SLOW_TICK_NS;
 
 	etop_silicon_init(&m->learned);
@@ -405,12 +405,13 @@ static void finish(struct meter *meter, int64_t now)
 			.uncertainty = (double)uncertainty * 1e-6,
 		};
 	}
-	answer->floor = 0;
+	answer->idle_power = 0;
 	for (int id = 0; id < m->topology->packages; id++) {
 		bool seen = etop_split_floor_uw(&m->sources[id].split, uw) &
 			    BIT(ETOP_CLASS_CPU);
 
-		answer->floor += seen ? (double)uw[ETOP_CLASS_CPU] * 1e-6 : NAN;
+		answer->idle_power += seen ? (double)uw[ETOP_CLASS_CPU] * 1e-6 :
+					     NAN;
 	}
 	etop_runs_free();
 	free(m->cpus);

@@ -9,9 +9,9 @@ void print_tasks(const struct trial *trial);
 void print_score(const struct score *score, unsigned int chosen, bool missed);
 
 /* Lists those that are missed, and counts the others. */
-void print_verdicts(const struct verdicts *verdicts);
+void print_checks(const struct checks *checks);
 
 void print_json(const struct score *scores, int nr_scores,
-		const struct verdicts *verdicts);
+		const struct checks *checks);
 
 #endif /* BENCH_OUTPUT_H */

@@ -102,8 +102,8 @@ static void divide(struct scanner *s, int id, enum domain domain, int64_t now)
 	};
 
 	if (s->meter.method->told_idle_power)
-		interval.floor_joules = read_idle_joules(told->silicon, domain,
-							 s->scanned, now);
+		interval.idle_joules = read_idle_joules(told->silicon, domain,
+							s->scanned, now);
 	for (int i = 0; i < told->nr_tasks; i++) {
 		const struct usage *usage = &pool->tasks[i];
 

@@ -74,10 +74,10 @@ struct topology {
 /* Power is that of one package. */
 struct hardware {
 	struct topology topology;
-	double floor[DOMAINS]; /* if 0, DRAM has no counter */
+	double idle_power[DOMAINS]; /* if 0, DRAM has no counter */
 	double idle_step; /* the package's rises by this, */
 	int64_t step_after; /* this long after the opening */
-	double awake; /* while any CPU is busy, and for a tail after */
+	double base_active; /* while any CPU is busy, and for a tail after */
 	double outside; /* drawn outside the cores for each watt in them */
 	double leakage; /* for each watt of the last ten seconds */
 	double droop; /* the part of a core's power that turbo loses at most */
@@ -158,12 +158,12 @@ static inline int64_t scored_from(const struct scene *scene)
 }
 
 /* Of one package. */
-static inline double floor_joules(const struct scene *scene, enum domain domain,
-				  int64_t from, int64_t until)
+static inline double idle_joules(const struct scene *scene, enum domain domain,
+				 int64_t from, int64_t until)
 {
 	const struct hardware *hardware = &scene->hardware;
 	int64_t step = later(from, opening(scene) + hardware->step_after);
-	double joules = hardware->floor[domain] * seconds(until - from);
+	double joules = hardware->idle_power[domain] * seconds(until - from);
 
 	if (domain == PACKAGE && until > step)
 		joules += hardware->idle_step * seconds(until - step);

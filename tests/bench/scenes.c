@@ -5,19 +5,20 @@
 #include "schedule.h"
 
 #define CPUS(n) .topology = { .packages = 1, .cpus = (n) }
-#define PLAIN(n) CPUS(n), .floor = { 10 }
-#define I5_POWER .floor = { 3.5 }, .awake = 4.3
+#define PLAIN(n) CPUS(n), .idle_power = { 10 }
+#define I5_POWER .idle_power = { 3.5 }, .base_active = 4.3
 #define I5(n) CPUS(n), I5_POWER
-#define EPYC_POWER .floor = { 38.5 }, .awake = 17, .lateness = PUNCTUAL
-#define LAPTOP CPUS(4), .floor = { 1.5 }, .awake = 2.5
+#define EPYC_POWER \
+	.idle_power = { 38.5 }, .base_active = 17, .lateness = PUNCTUAL
+#define LAPTOP CPUS(4), .idle_power = { 1.5 }, .base_active = 2.5
 #define SMT(n) .topology = { .packages = 1, .cpus = (n), .smt = true }
 #define CORE_COUNTERS(n)                                                   \
 	.topology = { .packages = 1, .cpus = (n), .core_counters = true }, \
-	.floor = { 10 }
+	.idle_power = { 10 }
 #define HYBRID                                                         \
 	.topology = { .packages = 1, .cpus = 8, .efficient_cpus = 4 }, \
-	.floor = { 10 }
-#define DRAM_MACHINE CPUS(4), .floor = { 10, 4 }, .pmu = TELLING_PMU
+	.idle_power = { 10 }
+#define DRAM_MACHINE CPUS(4), .idle_power = { 10, 4 }, .pmu = TELLING_PMU
 
 #define STEADY(n, low, high) .tasks = (n), .watts = { low, high }
 #define BURSTY(n, low, high, on, off) \
@@ -38,7 +39,7 @@
 	{                                                             \
 		BURSTY(1, 3, 3, 50 * US, 4950 * US), .periodic = true \
 	}
-#define HIGH_IDLE CPUS(8), .floor = { 100 }, .awake = 4
+#define HIGH_IDLE CPUS(8), .idle_power = { 100 }, .base_active = 4
 #define HIGH_IDLE_TASKS                            \
 	{ BURSTY(3, 4, 12, 100 * US, 30 * MS) },   \
 	{                                          \
@@ -46,11 +47,12 @@
 	}
 #define XEON                                                    \
 	.topology = { .packages = 2, .cpus = 48, .smt = true }, \
-	.floor = { 29.5, 23.5 }, .awake = 15.5
+	.idle_power = { 29.5, 23.5 }, .base_active = 15.5
 #define XEON_TASKS \
 	BURSTY(96, 8.1, 11.1, 20 * MS, 20 * MS), .dram_watts = { 0.5, 1.7 }
-#define SERVER(idle, base) \
-	CPUS(32), .floor = { idle }, .awake = (base), .lateness = UP_TO_100_US
+#define SERVER(idle, base)                                       \
+	CPUS(32), .idle_power = { idle }, .base_active = (base), \
+		  .lateness = UP_TO_100_US
 #define LOCKSTEP                                                \
 	{ BURSTY(1, 4, 12, 5 * MS, 5 * MS), .lockstep = true }, \
 	{                                                       \
@@ -92,7 +94,7 @@ const struct scene scenes[] = {
 	  .goal = { ADDITIVE } },
 	{ "turbo",
 	  "Base active power and turbo",
-	  { PLAIN(8), .awake = 8, .droop = 0.4 },
+	  { PLAIN(8), .base_active = 8, .droop = 0.4 },
 	  .groups = { { EIGHT } },
 	  .goal = { EASY } },
 	{ "dvfs",
@@ -102,7 +104,7 @@ const struct scene scenes[] = {
 	  .goal = { EASY } },
 	{ "smt",
 	  "SMT",
-	  { SMT(8), .floor = { 10 } },
+	  { SMT(8), .idle_power = { 10 } },
 	  .groups = { { EIGHT } },
 	  .goal = { EASY } },
 	{ "short-bursts",
@@ -150,7 +152,7 @@ const struct scene scenes[] = {
 	  .equal = true },
 	{ "equal-smt",
 	  "Equal tasks, SMT",
-	  { SMT(8), .floor = { 10 } },
+	  { SMT(8), .idle_power = { 10 } },
 	  .groups = { { STEADY(2, 8, 8) },
 		      { BURSTY(6, 8, 8, 5 * MS, 15 * MS) } },
 	  .equal = true },
@@ -181,11 +183,11 @@ const struct scene scenes[] = {
 		      { BURSTY(4, 4, 12, 5 * MS, 10 * MS) } } },
 	{ "one-cpu",
 	  "1 CPU, 4 tasks of 3 to 24 W",
-	  { CPUS(1), .floor = { 17 } },
+	  { CPUS(1), .idle_power = { 17 } },
 	  .groups = { { BURSTY(4, 3, 24, 4 * MS, 11 * MS) } } },
 	{ "turns",
 	  "1 CPU, 3 tasks in turns of 0.2 ms",
-	  { CPUS(1), .floor = { 17 } },
+	  { CPUS(1), .idle_power = { 17 } },
 	  .groups = { { BURSTY(3, 4, 20, 200 * US, 200 * US) } } },
 	{ "wake-ups",
 	  "A laptop, 300 brief wake-ups a second",
@@ -197,7 +199,7 @@ const struct scene scenes[] = {
 	  .groups = { HIGH_IDLE_TASKS } },
 	{ "first-bursts",
 	  "20 tasks, each a burst of 5 ms after a long idle time",
-	  { CPUS(4), .floor = { 4 } },
+	  { CPUS(4), .idle_power = { 4 } },
 	  .groups = { { BURSTY(20, 8, 12, 5 * MS, 15 * SECOND),
 			.periodic = true } } },
 	{ "rare-bursts",
@@ -211,8 +213,8 @@ const struct scene scenes[] = {
 	{ "sockets",
 	  "Two sockets, tasks migrating",
 	  { .topology = { .packages = 2, .cpus = 8 },
-	    .floor = { 20 },
-	    .awake = 8 },
+	    .idle_power = { 20 },
+	    .base_active = 8 },
 	  .groups = { { BURSTY(16, 4, 12, 5 * MS, 5 * MS) } },
 	  .migrate = true },
 	{ "xeon",
@@ -221,18 +223,18 @@ const struct scene scenes[] = {
 	  .groups = { { XEON_TASKS } } },
 	{ "256-cpus",
 	  "256 CPUs",
-	  { CPUS(256), .floor = { 100 } },
+	  { CPUS(256), .idle_power = { 100 } },
 	  .groups = { { BURSTY(256, 1, 3, 20 * MS, 20 * MS) } },
 	  .seconds = 10,
 	  .goal = { .share = 8 } },
 	{ "dram",
 	  "DRAM, unrelated to CPU power",
-	  { CPUS(8), .floor = { 10, 4 } },
+	  { CPUS(8), .idle_power = { 10, 4 } },
 	  .groups = { { EIGHT, .dram_watts = { 0.2, 3 } } },
 	  .scored = DRAM },
 	{ "cores-awake",
 	  "Core counters, 2 steady tasks, base active power",
-	  { CORE_COUNTERS(4), .awake = 8 },
+	  { CORE_COUNTERS(4), .base_active = 8 },
 	  .groups = { STEADY_IN_TURN } },
 	{ "cores-scaled",
 	  "Core counters, 2 steady tasks, uncore power that follows them",
@@ -240,7 +242,7 @@ const struct scene scenes[] = {
 	  .groups = { STEADY_IN_TURN } },
 	{ "cores-mixed",
 	  "Core counters, mixed tasks, base active and uncore power",
-	  { CORE_COUNTERS(8), .awake = 10, .outside = 0.25 },
+	  { CORE_COUNTERS(8), .base_active = 10, .outside = 0.25 },
 	  .groups = { { STEADY(2, 4, 12) },
 		      { BURSTY(6, 4, 12, 5 * MS, 5 * MS) } } },
 	{ "hog-late",
@@ -277,7 +279,7 @@ const struct scene scenes[] = {
 	  .goal = { .share = 2.5, .joules = 8 } },
 	{ "steady-awake",
 	  "As cores-awake, but both tasks run from the start",
-	  { CORE_COUNTERS(4), .awake = 8 },
+	  { CORE_COUNTERS(4), .base_active = 8 },
 	  .groups = { { STEADY(2, 4, 12) } } },
 	{ "steady-scaled",
 	  "As cores-scaled, but both tasks run from the start",
@@ -285,7 +287,7 @@ const struct scene scenes[] = {
 	  .groups = { { STEADY(2, 4, 12) } } },
 	{ "never-idle",
 	  "A steady task and bursts, idle power of 60 W",
-	  { CPUS(4), .floor = { 60 } },
+	  { CPUS(4), .idle_power = { 60 } },
 	  .groups = { { STEADY(1, 12, 12) },
 		      { BURSTY(3, 4, 8, 5 * MS, 15 * MS) } } },
 	{ "server",
@@ -352,8 +354,8 @@ const struct scene scenes[] = {
 	  .groups = { WAKER_5MS, { LAPTOP_TASKS } } },
 	{ "late-bursts",
 	  "0.7 ms bursts, 80 W idle, late and skipped updates",
-	  { CPUS(4), .floor = { 80 }, .awake = 4, .lateness = ICE_LAKE,
-	    .skips = true },
+	  { CPUS(4), .idle_power = { 80 }, .base_active = 4,
+	    .lateness = ICE_LAKE, .skips = true },
 	  .groups = { { BURSTY(4, 4, 12, 700 * US, 10 * MS) } },
 	  .goal = { .share = 15, .joules = 15 } },
 	{ "filtered",
@@ -372,7 +374,7 @@ const struct scene scenes[] = {
 		      { BURSTY(8, 0.5, 3.5, 20 * MS, 20 * MS) } } },
 	{ "interrupts",
 	  "Interrupts on 4 idle CPUs, beside 4 bystanders",
-	  { PLAIN(8), .awake = 4 },
+	  { PLAIN(8), .base_active = 4 },
 	  .groups = { { BURSTY(4, 4, 12, 5 * MS, 5 * MS) } },
 	  .interrupts = { .cpus = 4,
 			  .watts = 8,
@@ -380,7 +382,7 @@ const struct scene scenes[] = {
 			  .gap = 1800 * US } },
 	{ "floor-step",
 	  "Idle power steps from 12 to 48 W, 2 s before a job",
-	  { CPUS(4), .floor = { 12 }, .idle_step = 36,
+	  { CPUS(4), .idle_power = { 12 }, .idle_step = 36,
 	    .step_after = 6 * SECOND },
 	  .groups = { { BURSTY(3, 4, 12, 5 * MS, 5 * MS), .until = 5 * SECOND },
 		      { STEADY(1, 12, 12), .late = 8 * SECOND } } },
@@ -412,12 +414,13 @@ const struct scene scenes[] = {
 	  .goal = { .part_of_no_bpf = 0.5 } },
 	{ "pmu-traffic",
 	  "DRAM, 5 ms bursts",
-	  { CPUS(8), .floor = { 10, 4 }, .pmu = TELLING_PMU },
+	  { CPUS(8), .idle_power = { 10, 4 }, .pmu = TELLING_PMU },
 	  .groups = { { EIGHT, .dram_watts = { 0.2, 3 } } },
 	  .scored = DRAM },
 	{ "pmu-bursts",
 	  "5 ms bursts, DVFS and SMT",
-	  { SMT(8), .floor = { 10 }, .dvfs = PACKAGE_DVFS, .pmu = TELLING_PMU },
+	  { SMT(8), .idle_power = { 10 }, .dvfs = PACKAGE_DVFS,
+	    .pmu = TELLING_PMU },
 	  .groups = { { EIGHT } },
 	  .goal = { EASY } },
 	{ "pmu-hybrid",
@@ -465,8 +468,8 @@ struct scene scene_of_recording(const char *path)
 
 	/* The Xeon's two sockets as one. */
 	if (cpus > DESKTOP_CPUS) {
-		scene.hardware.floor[PACKAGE] = 59;
-		scene.hardware.awake = 31;
+		scene.hardware.idle_power[PACKAGE] = 59;
+		scene.hardware.base_active = 31;
 	}
 	return scene;
 }

@@ -32,7 +32,7 @@ double best_formula(const struct score *score)
 static double true_idle_joules(const struct scene *scene, enum domain domain,
 			       int64_t from, int64_t until)
 {
-	return floor_joules(scene, domain, from, until) *
+	return idle_joules(scene, domain, from, until) *
 	       scene->hardware.topology.packages;
 }
 
@@ -91,7 +91,7 @@ static void add_idle_error(struct score *score, const struct trial *trial)
 {
 	double idle = true_idle_joules(trial->scene, PACKAGE, trial->end,
 				       trial->end + SECOND);
-	double excess = trial->answers[ETOP].floor - idle;
+	double excess = trial->answers[ETOP].idle_power - idle;
 	double waker = trial->truth[ETOP][0].joules[PACKAGE] /
 		       seconds(trial->end - trial->start);
 

@@ -106,7 +106,8 @@ static struct events events_after(const struct cpu *cpu, double time)
 static double settle_cpus(struct silicon *s, struct package *package,
 			  int64_t time)
 {
-	double base = package->busy ? s->hardware->awake / package->busy : 0;
+	double base = package->busy ? s->hardware->base_active / package->busy :
+				      0;
 	double span = seconds(time), outside = 1 + s->hardware->outside;
 	double all = base * package->busy * span, dram = 0;
 
@@ -140,7 +141,8 @@ static double settle_cpus(struct silicon *s, struct package *package,
 static double base_active_until(const struct silicon *s,
 				const struct package *package, int64_t until)
 {
-	return s->hardware->awake * seconds(later(until - package->settled, 0));
+	return s->hardware->base_active *
+	       seconds(later(until - package->settled, 0));
 }
 
 /* With no task running, only a task's tail belongs to anyone. */
@@ -172,7 +174,7 @@ static void settle(struct silicon *s, struct package *package, int64_t now)
 		(s->hardware->leakage * package->heat + package->filter) * span;
 	for (int domain = 0; domain < DOMAINS; domain++)
 		package->counters[domain].joules +=
-			floor_joules(s->scene, domain, package->settled, now);
+			idle_joules(s->scene, domain, package->settled, now);
 	package->settled = now;
 }
 
@@ -310,7 +312,7 @@ static void filter(struct silicon *s, struct package *package, int64_t now)
 {
 	if (!s->hardware->filtered || now < package->filter_ends)
 		return;
-	package->filter = s->hardware->floor[PACKAGE] *
+	package->filter = s->hardware->idle_power[PACKAGE] *
 			  between(&s->dice, -FILTER_SPREAD, FILTER_SPREAD);
 	package->filter_ends = now + wait_for(&s->dice, FILTER_SPELL);
 }
@@ -319,7 +321,7 @@ static void filter(struct silicon *s, struct package *package, int64_t now)
 static void measure(struct silicon *s, struct package *package, int64_t now)
 {
 	const struct topology *topology = s->topology;
-	double core_idle = IDLE_IN_CORES * s->hardware->floor[PACKAGE] *
+	double core_idle = IDLE_IN_CORES * s->hardware->idle_power[PACKAGE] *
 			   seconds(package->updates.period) / topology->cpus;
 
 	for (int domain = 0; domain < DOMAINS; domain++)
@@ -569,7 +571,7 @@ struct events read_events(const struct silicon *s, int id, int64_t now)
 double read_idle_joules(const struct silicon *s, enum domain domain,
 			int64_t from, int64_t until)
 {
-	return floor_joules(s->scene, domain, from, until);
+	return idle_joules(s->scene, domain, from, until);
 }
 
 bool read_filtered(const struct silicon *s)

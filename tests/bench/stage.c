@@ -204,14 +204,14 @@ static void add_meter(struct stage *stage, int id)
 		.silicon = stage->silicon,
 		.loaded = LOADED,
 		.topology = stage->topology,
-		.has_dram = hardware->floor[DRAM] > 0,
+		.has_dram = hardware->idle_power[DRAM] > 0,
 		.has_pmu = hardware->pmu && method->uses_pmu,
 		.nr_tasks = trial->nr_tasks,
 		.exits = stage->schedule->exits,
 	};
 	meter->answer = &trial->answers[id];
 	meter->answer->tasks = new_array(struct estimate, trial->nr_tasks);
-	meter->answer->floor = NAN;
+	meter->answer->idle_power = NAN;
 	method->ops->start(meter);
 	stage->meters[stage->nr_meters++] = meter;
 }

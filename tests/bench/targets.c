@@ -12,7 +12,7 @@
 
 /* The scene that the next checks are about. */
 struct subject {
-	struct verdicts *verdicts;
+	struct checks *checks;
 	const char *scene;
 	bool busy;
 };
@@ -22,11 +22,9 @@ static void at_most(const struct subject *subject, const char *measure,
 {
 	if (isnan(limit))
 		return;
-	append(subject->verdicts->list, subject->verdicts->count) =
-		(struct verdict){
-			subject->scene, subject->busy, measure,
-			value,		limit,	       value <= limit
-		};
+	append(subject->checks->list, subject->checks->count) =
+		(struct check){ subject->scene, subject->busy, measure,
+				value,		limit,	       value <= limit };
 }
 
 static double percent_short(int part, int whole)
@@ -63,9 +61,9 @@ static void judge_goal(const struct subject *subject, const struct score *score)
 	}
 }
 
-void judge_scene(struct verdicts *verdicts, const struct score *score)
+void judge_scene(struct checks *checks, const struct score *score)
 {
-	const struct subject subject = { verdicts, score->scene->name,
+	const struct subject subject = { checks, score->scene->name,
 					 score->scene->busy };
 	const struct errors *etop = &score->errors[ETOP];
 	const struct errors *cpu_time = &score->errors[CPU_TIME];
@@ -136,14 +134,14 @@ static void judge_recordings(const struct subject *subject,
 			etop / count, cpu_time / count / 2);
 }
 
-void judge_together(struct verdicts *verdicts, const struct score *scores,
+void judge_together(struct checks *checks, const struct score *scores,
 		    int nr_scores)
 {
 	for (int busy = 0; busy <= 1; busy++) {
-		judge_confidence(&(struct subject){ verdicts,
-						    "the clear scenes", busy },
+		judge_confidence(&(struct subject){ checks, "the clear scenes",
+						    busy },
 				 scores, nr_scores);
-		judge_recordings(&(struct subject){ verdicts, "the recordings",
+		judge_recordings(&(struct subject){ checks, "the recordings",
 						    busy },
 				 scores, nr_scores);
 	}

@@ -5,7 +5,7 @@
 
 #include "score.h"
 
-struct verdict {
+struct check {
 	const char *scene; /* or a kind of scene */
 	bool busy;
 	const char *measure;
@@ -13,22 +13,22 @@ struct verdict {
 	bool met;
 };
 
-struct verdicts {
-	struct verdict *list;
+struct checks {
+	struct check *list;
 	int count;
 };
 
-/* Both add to @verdicts, but not for a target that needs a method left out. */
-void judge_scene(struct verdicts *verdicts, const struct score *score);
-void judge_together(struct verdicts *verdicts, const struct score *scores,
+/* Both add to @checks, but not for a target that needs a method left out. */
+void judge_scene(struct checks *checks, const struct score *score);
+void judge_together(struct checks *checks, const struct score *scores,
 		    int nr_scores);
 
-static inline int count_missed(const struct verdicts *verdicts, int first)
+static inline int count_missed(const struct checks *checks, int first)
 {
 	int missed = 0;
 
-	for (int i = first; i < verdicts->count; i++)
-		missed += !verdicts->list[i].met;
+	for (int i = first; i < checks->count; i++)
+		missed += !checks->list[i].met;
 	return missed;
 }
 

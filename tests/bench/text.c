@@ -115,19 +115,19 @@ void print_tasks(const struct trial *trial)
 		print_task(trial, task);
 }
 
-void print_verdicts(const struct verdicts *verdicts)
+void print_checks(const struct checks *checks)
 {
-	int missed = count_missed(verdicts, 0);
+	int missed = count_missed(checks, 0);
 
 	putchar('\n');
-	for (int i = 0; i < verdicts->count; i++) {
-		const struct verdict *verdict = &verdicts->list[i];
+	for (int i = 0; i < checks->count; i++) {
+		const struct check *check = &checks->list[i];
 
-		if (!verdict->met)
+		if (!check->met)
 			printf("MISSED %-*s %s %6.2f of %5.2f  %s\n",
-			       NAME_WIDTH, verdict->scene,
-			       start_name(verdict->busy), verdict->value,
-			       verdict->limit, verdict->measure);
+			       NAME_WIDTH, check->scene,
+			       start_name(check->busy), check->value,
+			       check->limit, check->measure);
 	}
-	printf("%d targets met, %d missed\n", verdicts->count - missed, missed);
+	printf("%d targets met, %d missed\n", checks->count - missed, missed);
 }

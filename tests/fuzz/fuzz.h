@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the fuzz targets share. docs/fuzzing.md describes their inputs. */
+/* What the fuzz targets share. docs/testing.md describes their inputs. */
 #ifndef FUZZ_H
 #define FUZZ_H
 

@@ -59,7 +59,7 @@ static target_fn *choose_target(void)
 		if (!strcmp(targets[i].name, name))
 			return targets[i].run;
 	errx(EXIT_USAGE,
-	     "ETOP_FUZZ_TARGET must name a target of docs/fuzzing.md");
+	     "ETOP_FUZZ_TARGET must name a target of docs/testing.md");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

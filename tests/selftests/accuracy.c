@@ -6,7 +6,9 @@
  */
 #include "lib/selftest.h"
 
-static const struct job bursts = { .busy_ms = 5, .rest_ms = 15, .bursts = 100 };
+static const struct job bursts = { .busy_ms = 5,
+				   .sleep_ms = 15,
+				   .bursts = 100 };
 
 TEST(a_task_alone)
 {
@@ -41,11 +43,11 @@ TEST(a_sleeper_gets_nothing)
 
 	start();
 	sleeper = run_job((struct job){ .busy_ms = 10, .stop = true });
-	rest_ms(100);
+	sleep_ms(100);
 	before = process(sleeper).energy.uj;
 	run_job(bursts);
 	run_job((struct job){ .busy_ms = 200 });
-	rest_ms(3000);
+	sleep_ms(3000);
 	EXPECT_EQ(before, process(sleeper).energy.uj);
 }
 
@@ -67,7 +69,7 @@ TEST(tasks_that_share_a_cpu)
 	start();
 	busy = start_job((struct job){ .busy_ms = 800 });
 	guest = run_job(
-		(struct job){ .busy_ms = 2, .rest_ms = 5, .bursts = 100 });
+		(struct job){ .busy_ms = 2, .sleep_ms = 5, .bursts = 100 });
 	reap(busy);
 	EXPECT_TRUE_JOULES(busy, 3);
 	EXPECT_TRUE_JOULES(guest, 3);
@@ -85,7 +87,7 @@ TEST(idle_power_is_learned_and_goes_to_the_idle_account)
 	EXPECT_NEAR(20 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], 1);
 	EXPECT_NEAR(6 * WATT, package(0).floor_uw[ETOP_CLASS_DRAM], 1);
 
-	rest_ms(10000);
+	sleep_ms(10000);
 	stop_and_settle();
 	dram = true_domain(0, ETOP_DOMAIN_DRAM);
 	EXPECT_NEAR(dram.uj - dram.tasks_uj,
@@ -128,7 +130,7 @@ TEST(a_counter_that_moves_every_second)
 	sim("update 1000000");
 	start_etop("");
 	/* No shorter idleness holds a whole step of such a counter. */
-	rest_ms(2000);
+	sleep_ms(2000);
 	/* Either end of the run is known only to within an update. */
 	pid = run_job((struct job){ .busy_ms = 12000 });
 	EXPECT_NEAR(SECOND, package(0).update_ns, 15);
@@ -160,7 +162,7 @@ TEST(a_build_is_charged_for_its_compilers)
 
 	start();
 	bystander = start_job((struct job){
-		.busy_ms = 1, .rest_ms = 9, .bursts = 100, .stop = true });
+		.busy_ms = 1, .sleep_ms = 9, .bursts = 100, .stop = true });
 	make = fork_child();
 	if (!make) {
 		run_short_processes(500, 3);

@@ -17,7 +17,7 @@ static struct job bursty(const char *name, int cpu, unsigned int watts,
 			     .cpu = cpu,
 			     .cpu_mw = 1000 * watts,
 			     .busy_us = busy_us,
-			     .rest_ms = 1,
+			     .sleep_ms = 1,
 			     .random_ms = random_ms,
 			     .bursts = FOREVER };
 }
@@ -48,11 +48,11 @@ static void expect_right_on_a_busy_machine(struct __test_metadata *_metadata,
 	sim("late 100");
 	for (int i = 0; i < count; i++)
 		pids[i] = start_job(jobs[i]);
-	rest_ms(100);
+	sleep_ms(100);
 	MUST(load_etop(""));
 	for (int i = 0; i < count; i++)
 		since[i].drawn_uj = true_process(pids[i]).uj;
-	rest_ms(6000);
+	sleep_ms(6000);
 	end_jobs(pids, count);
 
 	errors = errors_since(pids, since, count);
@@ -79,9 +79,9 @@ TEST(a_step_in_idle_power_is_followed_within_two_seconds)
 	start_sim("");
 	sim("floor 0 package 12000");
 	start_etop("");
-	rest_ms(5000);
+	sleep_ms(5000);
 	sim("floor 0 package 48000");
-	rest_ms(2000);
+	sleep_ms(2000);
 	pid = run_job((struct job){ .cpu_mw = 12000, .busy_ms = 500 });
 	EXPECT_TRUE_JOULES(pid, 5);
 	audit();

@@ -22,7 +22,7 @@ TEST(brief_bursts_over_a_high_idle_power_with_late_and_skipped_updates)
 					.cpu = i,
 					.cpu_mw = 1000 * watts[i],
 					.busy_us = 700,
-					.rest_ms = 1,
+					.sleep_ms = 1,
 					.random_ms = 10 + 2 * i,
 					.bursts = FOREVER };
 	start_sim("");

@@ -62,7 +62,7 @@ static bool can_calibrate(struct __test_metadata *_metadata)
 static void await_calibration(void)
 {
 	for (int i = 0; i < 10000 && info().calibration_ns == ETOP_ABSENT; i++)
-		rest_ms(1);
+		sleep_ms(1);
 }
 
 static bool has_pausers(void)
@@ -90,7 +90,7 @@ TEST(it_measures_idle_power_within_its_share_and_keeps_the_accounts)
 	MUST(load_etop("pause=0"));
 	if (!can_calibrate(_metadata))
 		return;
-	rest_ms(200);
+	sleep_ms(200);
 	before = process(spinner->pid);
 	move_to_cpu(0);
 	for (int cpu = 0; cpu < 2; cpu++)
@@ -99,10 +99,10 @@ TEST(it_measures_idle_power_within_its_share_and_keeps_the_accounts)
 	pid = START("calibrate", "10");
 	await_calibration();
 	forget_stops(spinner);
-	rest_ms(1000);
+	sleep_ms(1000);
 	for (int cpu = 0; cpu < 2; cpu++)
 		solos[cpu] = -count_of(runs[cpu]);
-	rest_ms(8900);
+	sleep_ms(8900);
 	for (int cpu = 0; cpu < 2; cpu++)
 		solos[cpu] += count_of(runs[cpu]);
 	seen = *spinner;
@@ -144,7 +144,7 @@ TEST(one_runs_at_a_time_and_ends_with_its_command)
 		MUST(kill(pid, signals[i]));
 		EXPECT_EQ(signals[i] == SIGINT ? 1 : -1, finish(pid));
 		EXPECT_EQ(ETOP_ABSENT, info().calibration_ns);
-		rest_ms(500);
+		sleep_ms(500);
 		EXPECT_FALSE(has_pausers());
 	}
 }
@@ -165,7 +165,7 @@ TEST(it_goes_on_without_a_reader)
 		MUST(execlp("etop", "etop", "calibrate", NULL));
 	}
 	await_calibration();
-	rest_ms(1000);
+	sleep_ms(1000);
 	EXPECT_NE(ETOP_ABSENT, info().calibration_ns);
 	kill_and_reap(pid);
 }
@@ -184,7 +184,7 @@ TEST(it_outlasts_hotplug_and_ends_with_the_module)
 	await_calibration();
 	for (int i = 0; i < 4; i++) {
 		set_cpu_online(1, false);
-		rest_ms(5 * i);
+		sleep_ms(5 * i);
 		set_cpu_online(1, true);
 	}
 	EXPECT_NE(ETOP_ABSENT, info().calibration_ns);
@@ -231,10 +231,10 @@ TEST(every_output_says_that_idle_power_is_an_estimate)
 	sim("floor 0 package 47000");
 	sim("awake 8000");
 	start_spinner(1, 0);
-	start_job(
-		(struct job){ .busy_ms = 7, .rest_ms = 13, .bursts = FOREVER });
+	start_job((struct job){
+		.busy_ms = 7, .sleep_ms = 13, .bursts = FOREVER });
 	MUST(load_etop("pause=0"));
-	rest_ms(1000);
+	sleep_ms(1000);
 
 	EXPECT_EQ(ETOP_ABSENT, package(0).floor_uw[ETOP_CLASS_CPU]);
 	EXPECT_NEAR(55 * WATT, package(0).floor_estimate_uw[ETOP_CLASS_CPU],

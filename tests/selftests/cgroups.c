@@ -21,13 +21,13 @@ static pid_t start_in(const char *path, struct job job)
 }
 
 static struct job bursty(const char *name, unsigned int watts,
-			 unsigned int busy_ms, unsigned int rest_ms)
+			 unsigned int busy_ms, unsigned int sleep_ms)
 {
 	return (struct job){ .name = name,
 			     .cpu_mw = watts * 1000,
 			     .dram_mw = 1000,
 			     .busy_ms = busy_ms,
-			     .rest_ms = rest_ms,
+			     .sleep_ms = sleep_ms,
 			     .bursts = 60 };
 }
 
@@ -39,7 +39,7 @@ static void move_halfway(void)
 	for (int half = 0; half < 2; half++) {
 		for (unsigned int i = 0; i < job.bursts / 2; i++) {
 			spin_ms(job.busy_ms);
-			rest_ms(job.rest_ms);
+			sleep_ms(job.sleep_ms);
 		}
 		if (!half)
 			raise(SIGSTOP);
@@ -352,7 +352,7 @@ TEST(a_container_sees_only_its_own_cgroups)
 
 TEST(wakeups_are_counted)
 {
-	struct job job = { .busy_ms = 1, .rest_ms = 1, .bursts = 100 };
+	struct job job = { .busy_ms = 1, .sleep_ms = 1, .bursts = 100 };
 	pid_t pid;
 
 	start();

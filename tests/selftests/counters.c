@@ -50,7 +50,7 @@ TEST_F_TIMEOUT(hour, at_200_watts, 4000)
 	sim("floor 0 gpu 0");
 	began = now_ns();
 	load_etop_level();
-	rest_ms((began + 3600 * SECOND - now_ns()) / MILLISECOND);
+	sleep_ms((began + 3600 * SECOND - now_ns()) / MILLISECOND);
 	audit_domains();
 	EXPECT_NEAR(720000 * JOULE, domains_uj(ETOP_DOMAIN_PACKAGE), 0.01);
 	audit();
@@ -70,7 +70,7 @@ TEST(overlapping_domains_are_not_added)
 	sim("default 0 0");
 	MUST(load_etop(""));
 	seconds = (double)now_ns();
-	rest_ms(10000);
+	sleep_ms(10000);
 	sums = totals();
 	seconds = ((double)sums.now_ns - seconds) / SECOND;
 	EXPECT_NEAR(10 * WATT, domains_uj(ETOP_DOMAIN_PSYS) / seconds, 1);
@@ -85,7 +85,7 @@ TEST(a_reset_is_left_out)
 	start();
 	before = totals().total.uj;
 	pid = start_job((struct job){ .busy_ms = 400 });
-	rest_ms(200);
+	sleep_ms(200);
 	sim("raw 0 package %u",
 	    (uint32_t)true_domain(0, ETOP_DOMAIN_PACKAGE).raw - (1U << 30));
 	reap(pid);
@@ -102,11 +102,11 @@ TEST(faulting_reads_lose_nothing)
 	start_sim("");
 	load_etop_level();
 	pid = start_job((struct job){ .busy_ms = 400 });
-	rest_ms(100);
+	sleep_ms(100);
 	sim("fault 0 package 1");
-	rest_ms(100);
+	sleep_ms(100);
 	sim("fault 0 dram 20");
-	rest_ms(100);
+	sleep_ms(100);
 	sim("fault 0 package 20");
 	reap(pid);
 	EXPECT_TRUE_JOULES(pid, 3);
@@ -123,7 +123,7 @@ TEST(a_short_stall_is_carried_over)
 	start();
 	sim("stall");
 	pid = run_job((struct job){ .busy_ms = 300 });
-	rest_ms(300);
+	sleep_ms(300);
 	sim("unstall");
 	EXPECT_TRUE_JOULES(pid, 3);
 	EXPECT_EQ(0, info().stalls);
@@ -135,12 +135,12 @@ TEST(a_process_whose_last_runs_are_lost_is_not_called_certain)
 
 	start();
 	pid = start_job((struct job){ .busy_ms = 1000 });
-	rest_ms(500);
+	sleep_ms(500);
 	sim("stall");
 	reap(pid);
-	rest_ms(4000);
+	sleep_ms(4000);
 	sim("unstall");
-	rest_ms(2000);
+	sleep_ms(2000);
 	EXPECT_EQ(ETOP_CONFIDENCE_LOW, process(pid).confidence);
 }
 
@@ -154,9 +154,9 @@ TEST(a_long_stall_is_unattributed)
 	unattributed = unattributed_cpu_uj();
 	sim("stall");
 	during = run_job((struct job){ .busy_ms = 500 });
-	rest_ms(2000);
+	sleep_ms(2000);
 	EXPECT_EQ(0, package(0).stale);
-	rest_ms(2000);
+	sleep_ms(2000);
 	EXPECT_EQ(1, package(0).stale);
 	EXPECT_EQ(1, info().stalls);
 	EXPECT_GT(info().lost_runs, 0);
@@ -182,11 +182,11 @@ TEST(no_total_falls_or_spikes)
 	start();
 	sim("noise 100");
 	pid = start_job(
-		(struct job){ .busy_ms = 1, .rest_ms = 7, .bursts = FOREVER });
+		(struct job){ .busy_ms = 1, .sleep_ms = 7, .bursts = FOREVER });
 	last = totals();
 	for (unsigned int i = 0; i < 200; i++) {
 		sim("fault 0 package %d", i % 7 == 0);
-		rest_ms(i % 5);
+		sleep_ms(i % 5);
 		sums = totals();
 		uj = process(pid).energy.uj;
 		ASSERT_GE(uj, last_uj);
@@ -211,7 +211,7 @@ TEST(a_dead_domain_is_absent_not_zero)
 	start_sim("");
 	sim("fault 0 dram 1000000");
 	sim("floor 0 gpu 0");
-	rest_ms(2);
+	sleep_ms(2);
 	sim("raw 0 gpu 0");
 	start_etop("");
 	EXPECT_EQ(3, domain_count());

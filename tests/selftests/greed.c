@@ -29,7 +29,7 @@ static long meminfo(const char *field)
 /* Sleeps first, since some memory is freed only after a grace period. */
 static long kernel_memory(void)
 {
-	rest_ms(10000);
+	sleep_ms(10000);
 	return meminfo("SUnreclaim:") + meminfo("VmallocUsed:");
 }
 
@@ -142,7 +142,7 @@ static pid_t ask_forever(atomic_uint *answers)
 
 static void await_answers(atomic_uint *answers, unsigned int count)
 {
-	for (*answers = 0; *answers < count; rest_ms(1))
+	for (*answers = 0; *answers < count; sleep_ms(1))
 		if (waitpid(-1, NULL, WNOHANG))
 			fail("a reader has ended");
 }

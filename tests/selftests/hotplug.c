@@ -24,10 +24,10 @@ TEST(a_socket_is_read_from_its_remaining_cpu)
 	start_sim("");
 	load_etop_level();
 	pid = start_job((struct job){ .cpu = 2, .busy_ms = FOREVER });
-	rest_ms(200);
+	sleep_ms(200);
 	set_cpu_online(2, false);
 	EXPECT_EQ(1, package(1).cpus);
-	rest_ms(200);
+	sleep_ms(200);
 	kill_and_reap(pid);
 	EXPECT_TRUE_JOULES(pid, tolerance());
 

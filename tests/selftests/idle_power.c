@@ -23,17 +23,17 @@ TEST(idle_power_holds_through_full_load_and_after_it)
 	sim("tail 2000");
 	start_etop("");
 	sleeper = run_job((struct job){ .busy_ms = 10, .stop = true });
-	rest_ms(100);
+	sleep_ms(100);
 	asleep_uj = process(sleeper).energy.uj;
 
 	busy = start_job((struct job){ .cpu_mw = 60000, .busy_ms = FOREVER });
 	for (int i = 0; i < 3; i++) {
-		rest_ms(2000);
+		sleep_ms(2000);
 		EXPECT_NEAR(20 * WATT, idle_uw(ETOP_CLASS_CPU), 1);
 	}
 	kill_and_reap(busy);
 	for (int i = 0; i < 3; i++) {
-		rest_ms(500);
+		sleep_ms(500);
 		EXPECT_NEAR(20 * WATT, idle_uw(ETOP_CLASS_CPU), 1);
 	}
 	EXPECT_TRUE_JOULES(busy, 3);
@@ -50,7 +50,7 @@ static pid_t load_beside_a_busy_task(const char *parameters)
 	sim("floor 0 dram 9000");
 	busy = start_job((struct job){ .busy_ms = FOREVER });
 	MUST(load_etop(parameters));
-	rest_ms(800);
+	sleep_ms(800);
 	return busy;
 }
 
@@ -59,7 +59,7 @@ TEST(a_machine_that_is_never_idle_is_uncertain_until_it_is_measured)
 	pid_t busy = load_beside_a_busy_task("");
 
 	EXPECT_IF_TIMED(process(busy).confidence != ETOP_CONFIDENCE_HIGH);
-	rest_ms(1200);
+	sleep_ms(1200);
 	settle();
 	EXPECT_NEAR(60 * WATT, idle_uw(ETOP_CLASS_CPU), 3);
 	EXPECT_NEAR(9 * WATT, idle_uw(ETOP_CLASS_DRAM), 3);
@@ -85,7 +85,7 @@ TEST(a_given_idle_power_stands_though_the_machine_idles_above_it)
 {
 	start_sim("");
 	start_etop("floor_cpu_mw=3000");
-	rest_ms(5000);
+	sleep_ms(5000);
 	EXPECT_NEAR(3 * WATT, idle_uw(ETOP_CLASS_CPU), 0.01);
 	EXPECT_NEAR(1 * WATT, idle_uw(ETOP_CLASS_DRAM), 3);
 	/* No task drew the watt that is left over. */

@@ -19,14 +19,14 @@ TEST(an_idle_cpu_hands_the_tick_to_one_that_never_switches)
 	move_to_cpu(0);
 	timers[0] = count_module_timers(0);
 	timers[1] = count_module_timers(1);
-	rest_ms(50);
+	sleep_ms(50);
 	spin_ms(5);
 	busy = start_job((struct job){ .cpu = 1, .busy_ms = FOREVER });
 	spin_ms(20);
 
 	idle_ticks = count_of(timers[0]);
 	busy_ticks = count_of(timers[1]);
-	rest_ms(100);
+	sleep_ms(100);
 	idle_ticks = count_of(timers[0]) - idle_ticks;
 	busy_ticks = count_of(timers[1]) - busy_ticks;
 	kill_and_reap(busy);
@@ -52,7 +52,7 @@ static void watch_storm(struct __test_metadata *_metadata)
 	uint64_t samples = info().samples;
 	uint64_t work_uj = true_interrupts(1).work_uj;
 
-	rest_ms(300);
+	sleep_ms(300);
 	work_uj = true_interrupts(1).work_uj - work_uj;
 	storm("off");
 	samples = info().samples - samples;
@@ -89,7 +89,7 @@ TEST(a_bystander_does_not_pay_for_them)
 
 	start_storm("hard");
 	pid = run_job((struct job){
-		.cpu = 0, .busy_ms = 5, .rest_ms = 10, .bursts = 100 });
+		.cpu = 0, .busy_ms = 5, .sleep_ms = 10, .bursts = 100 });
 	storm("off");
 	/* Those on its own CPU add 4%. All of them would add 150%. */
 	EXPECT_TRUE_JOULES(pid, 8);

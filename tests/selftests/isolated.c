@@ -19,7 +19,7 @@ TEST(spinners_rise_in_every_report)
 	pids[0] = start_job((struct job){ .cpu = 1, .busy_ms = FOREVER });
 	pids[1] = start_job((struct job){ .cpu = 2, .busy_ms = FOREVER });
 	for (int report = 0; report < 3; report++) {
-		rest_ms(1000);
+		sleep_ms(1000);
 		for (int i = 0; i < 2; i++) {
 			uint64_t uj = process(pids[i]).energy.uj;
 
@@ -48,7 +48,7 @@ TEST(an_isolated_socket_is_seldom_read)
 	start_job((struct job){ .cpu = 3, .busy_ms = FOREVER });
 	began = now_ns();
 	reads = socket_1_reads();
-	rest_ms(2500);
+	sleep_ms(2500);
 	EXPECT_GE(socket_1_reads() - reads, 1);
 	EXPECT_LE(socket_1_reads() - reads, (now_ns() - began) / SECOND + 1);
 
@@ -57,7 +57,7 @@ TEST(an_isolated_socket_is_seldom_read)
 	reads = socket_1_reads();
 	for (int i = 0; i < 50; i++) {
 		info();
-		rest_ms(20);
+		sleep_ms(20);
 	}
 	EXPECT_LE(socket_1_reads() - reads,
 		  4 * (now_ns() - began) / SECOND + 2);
@@ -89,7 +89,7 @@ static bool has_a_second_without_ipis(int cpu)
 		for (int request = 0; request < 12; request++) {
 			info();
 			spin_ms(10);
-			rest_ms(100);
+			sleep_ms(100);
 		}
 		if (ipis_of(cpu) == before)
 			return true;
@@ -109,7 +109,7 @@ TEST(an_isolated_cpu_gets_no_timer_no_worker_and_no_ipi)
 	}
 	MUST(load_etop(""));
 	run_job((struct job){
-		.cpu = 1, .busy_ms = 5, .rest_ms = 5, .bursts = 10 });
+		.cpu = 1, .busy_ms = 5, .sleep_ms = 5, .bursts = 10 });
 	start_job((struct job){ .cpu = 1, .busy_ms = FOREVER });
 	EXPECT_TRUE(has_a_second_without_ipis(1));
 

@@ -18,7 +18,7 @@ static void run_each_alone(void)
 {
 	for (int i = 0; i < 2; i++) {
 		run_job(pair[i]);
-		rest_ms(50);
+		sleep_ms(50);
 	}
 }
 
@@ -30,12 +30,12 @@ static double mean_microwatts(pid_t pid)
 }
 
 static struct job bursty(const char *name, unsigned int watts,
-			 unsigned int busy_ms, unsigned int rest_ms)
+			 unsigned int busy_ms, unsigned int sleep_ms)
 {
 	return (struct job){ .name = name,
 			     .cpu_mw = 1000 * watts,
 			     .busy_ms = busy_ms,
-			     .rest_ms = rest_ms,
+			     .sleep_ms = sleep_ms,
 			     .bursts = FOREVER };
 }
 
@@ -170,7 +170,7 @@ TEST(new_threads_inherit_from_their_process)
 		turns[i] = MUST(eventfd(i, 0));
 	for (int i = 0; i < 2; i++) {
 		pids[i] = start_threaded(i);
-		rest_ms(50);
+		sleep_ms(50);
 		charged[i] = process(pids[i]).energy.uj;
 		drawn[i] = true_process(pids[i]).uj;
 	}

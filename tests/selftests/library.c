@@ -154,7 +154,7 @@ TEST(joules_are_final_right_after_waitpid)
 
 	MUST(etop_pid_joules(etop, pid, &joules));
 	MUST(etop_pidfd_joules(etop, pidfd, &by_pidfd));
-	rest_ms(500);
+	sleep_ms(500);
 	task = process(pid);
 	EXPECT_EQ(ETOP_ENDED, task.phase);
 	EXPECT_GT(task.energy.uj, JOULE);

@@ -116,7 +116,7 @@ TEST(threads_add_up_to_their_process)
 		raise(SIGSTOP);
 	}
 	await_stop(pid);
-	rest_ms(100);
+	sleep_ms(100);
 	EXPECT_TRUE_JOULES(pid, tolerance());
 	EXPECT_EQ(4, add_threads(pid, &threads_uj));
 	EXPECT_EQ(threads_uj, process(pid).energy.uj);

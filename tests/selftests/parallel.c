@@ -79,7 +79,7 @@ TEST(base_active_power_is_learned)
 	EXPECT_EQ(ETOP_ABSENT, package(0).awake_uw[ETOP_CLASS_CPU]);
 	for (int i = 0; i < 2; i++) {
 		jobs[i].busy_ms = 3 + 2 * i;
-		jobs[i].rest_ms = 7 + 4 * i;
+		jobs[i].sleep_ms = 7 + 4 * i;
 		jobs[i].bursts = FOREVER;
 	}
 	errors_together(jobs, 3000);

@@ -25,18 +25,18 @@ static void start_busy_machine(void)
 	sim("awake 8000");
 	for (int cpu = 0; cpu < cpu_count(); cpu++)
 		spinners[cpu] = start_spinner(cpu, 0);
-	rest_ms(20);
+	sleep_ms(20);
 }
 
 static void load_and_wait(const char *parameters, unsigned int ms)
 {
 	kernel_log = open_log();
 	MUST(load_etop(parameters));
-	rest_ms(100);
+	sleep_ms(100);
 	for (int cpu = 0; cpu < cpu_count(); cpu++)
 		if (spinners[cpu])
 			forget_stops(spinners[cpu]);
-	rest_ms(ms - 100);
+	sleep_ms(ms - 100);
 }
 
 TEST(a_busy_machine_is_measured_once_within_the_limits)
@@ -81,7 +81,7 @@ TEST(a_pause_is_idleness_and_stops_the_tick)
 	load_and_wait("", 900);
 	samples = info().samples;
 	ns = now_ns();
-	rest_ms(PLAN_MS - 900);
+	sleep_ms(PLAN_MS - 900);
 	samples = info().samples - samples;
 	ns = now_ns() - ns;
 	MUST(etop_settle(etop));
@@ -152,7 +152,7 @@ static uint64_t worst_latency_until(uint64_t end)
 	uint64_t worst = 0, due, late;
 
 	while ((due = now_ns() + 7 * MILLISECOND) < end) {
-		rest_ms(7);
+		sleep_ms(7);
 		late = now_ns() - due;
 		worst = late > worst ? late : worst;
 	}
@@ -206,15 +206,15 @@ TEST(unloading_and_hotplug_may_come_in_mid_plan)
 	load_and_wait("", 1030);
 	if (last) {
 		set_cpu_online(last, false);
-		rest_ms(30);
+		sleep_ms(30);
 		set_cpu_online(last, true);
 	}
 	unload_etop();
 	EXPECT_EQ(kernel_pauses(), pause_lines(kernel_log));
 
-	rest_ms(10);
+	sleep_ms(10);
 	forget_stops(spinners[0]);
-	rest_ms(300);
+	sleep_ms(300);
 	EXPECT_IF_TIMED(last || spinners[0]->count == 0);
 }
 

@@ -25,7 +25,7 @@ TEST(only_the_housekeeping_cpu_pauses)
 		  libetop_calibrate(etop, 10 * SECOND, &reason));
 	EXPECT_EQ(0, package(1).pausable);
 	while (info().calibration_ns != ETOP_ABSENT)
-		rest_ms(200);
+		sleep_ms(200);
 
 	EXPECT_EQ(kernel_pauses(), count_of(runs[0]) > 0);
 	EXPECT_EQ(0, count_of(runs[1]));

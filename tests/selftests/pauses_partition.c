@@ -29,7 +29,7 @@ TEST(a_cpu_that_is_isolated_after_loading_is_spared)
 	shared = count_pausers(0);
 	isolated = count_pausers(1);
 	EXPECT_EQ(0, libetop_calibrate(etop, 10 * SECOND, &reason));
-	rest_ms(1000);
+	sleep_ms(1000);
 	EXPECT_GT(count_of(shared), 0);
 	EXPECT_EQ(0, count_of(isolated));
 

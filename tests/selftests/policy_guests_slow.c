@@ -82,10 +82,10 @@ TEST(a_guest_pays_for_dram_by_its_run_time)
 	attach(FAULTS_AS_MISSES);
 	pids[0] = start_on(2, run_a_guest);
 	pids[1] = start_on(3, take_faults);
-	rest_ms(1000);
+	sleep_ms(1000);
 	for (int i = 0; i < 2; i++)
 		before[i] = process(pids[i]);
-	rest_ms(2000);
+	sleep_ms(2000);
 	for (int i = 0; i < 2; i++) {
 		struct etop_task after = process(pids[i]);
 

@@ -37,7 +37,7 @@ static int maps_after_a_while(void)
 	union bpf_attr next = {};
 	int count = 0;
 
-	rest_ms(2000);
+	sleep_ms(2000);
 	for (; !bpf(BPF_MAP_GET_NEXT_ID, &next); count++)
 		next.start_id = next.next_id;
 	return count;
@@ -137,7 +137,7 @@ TEST(a_policy_from_a_file_takes_the_place_of_the_bundled_one)
 	attach(FAULTS_AS_MISSES);
 	ASSERT_EQ(0, etop_load("--policy", built(EXAMPLE)));
 	ASSERT_EQ(0, etop_load());
-	rest_ms(2000);
+	sleep_ms(2000);
 	ASSERT_EQ(0, etop_command("doctor"));
 	EXPECT_SAID("timing, and the BPF program 'by_name'");
 

@@ -120,7 +120,7 @@ TEST(a_device_is_derived_from_sources_of_different_rates)
 	both = open_probe("fast", "cpu-0,dram-0");
 	dram = open_probe("slow", "dram-0");
 	for (int step = 1; step <= 100; step++) {
-		rest_ms(10);
+		sleep_ms(10);
 		if (step % 10 == 0)
 			add(dram, 3);
 		add(both, 1);
@@ -181,7 +181,7 @@ TEST(rivals_stand_by_and_take_over)
 	first = open_probe("first", "other-a,other-b");
 	second = open_probe("second", "other-b,other-c");
 	for (int step = 0; step < 10; step++) {
-		rest_ms(100);
+		sleep_ms(100);
 		add(second, 1);
 		add(model, 50);
 		add(first, 1);
@@ -191,14 +191,14 @@ TEST(rivals_stand_by_and_take_over)
 
 	/* The second makes up for the 3 s in which the first is waited for. */
 	for (int step = 0; step < 50; step++) {
-		rest_ms(100);
+		sleep_ms(100);
 		add(second, 1);
 	}
 	EXPECT_NEAR(60 * JOULE, device("system").uj, 0.1);
 	EXPECT_EQ(ETOP_STALE, device("other-a+other-b").state);
 
 	/* What the first catches up has been counted already. */
-	rest_ms(100);
+	sleep_ms(100);
 	add(first, 51);
 	EXPECT_NEAR(61 * JOULE, device("system").uj, 0.1);
 	EXPECT_EQ(ETOP_ACTIVE, device("other-a+other-b").state);
@@ -212,7 +212,7 @@ TEST(an_inner_probe_does_not_catch_up_what_the_outer_counted)
 	wall = open_probe("wall", "system");
 	gpu = open_probe("card", "gpu-a");
 	for (int second = 0; second < 20; second++) {
-		rest_ms(1000);
+		sleep_ms(1000);
 		add(wall, 50);
 	}
 	add(gpu, 20 * 30);
@@ -229,7 +229,7 @@ TEST(a_takeover_keeps_its_idle_power)
 	second =
 		activated(CREATE("second", .devices = "gpu", .idle_watts = 30));
 	for (int step = 0; step < 6; step++) {
-		rest_ms(1000);
+		sleep_ms(1000);
 		MUST(etop_probe_add(etop, second, 30, &mine, 1));
 	}
 	EXPECT_EQ(180 * JOULE, totals().idle.uj);
@@ -261,7 +261,7 @@ TEST(intervals_close_at_the_end_of_a_beat_however_they_began)
 		CREATE("memory", .devices = "dram", .interval_ms = 400));
 	add(cpu, 1);
 	for (int beat = 0; beat < 3; beat++) {
-		rest_ms(400);
+		sleep_ms(400);
 		add(dram, 1);
 		add(cpu, 1);
 		EXPECT_EQ(device("system").uj, totals_now().total.uj);
@@ -278,7 +278,7 @@ TEST(sources_without_a_common_beat_still_close_intervals)
 		probes[i] = activated(CREATE("meter", .devices = names[i],
 					     .interval_ms = 300));
 	for (uint64_t samples = 1; samples <= 15; samples++) {
-		rest_ms(100);
+		sleep_ms(100);
 		add(probes[samples % 3], 1);
 		/* Two intervals' samples may be waiting. */
 		EXPECT_LE(samples * JOULE,
@@ -336,7 +336,7 @@ TEST(shares_reach_processes_and_their_cgroups)
 	shares[0].pid = run_job((struct job){ .stop = true });
 	move_to_cgroup(shares[0].pid, "/render");
 	probe = activated(CREATE("card", .devices = "gpu-a", .idle_watts = 10));
-	rest_ms(1000);
+	sleep_ms(1000);
 	MUST(etop_probe_add(etop, probe, 60, shares, ARRAY_SIZE(shares)));
 
 	sums = totals();
@@ -363,14 +363,14 @@ TEST(a_provider_may_share_out_the_integrated_gpu)
 	probe = open_probe("drm", "gpu-0");
 	last_uj = domain(0, ETOP_DOMAIN_GPU).uj;
 	for (int step = 0; step < 10; step++, last_uj = uj) {
-		rest_ms(200);
+		sleep_ms(200);
 		uj = domain(0, ETOP_DOMAIN_GPU).uj;
 		MUST(etop_probe_add(etop, probe, etop_joules(uj - last_uj),
 				    &mine, 1));
 	}
-	rest_ms(200);
+	sleep_ms(200);
 	MUST(etop_probe_delete(etop, probe));
-	rest_ms(200);
+	sleep_ms(200);
 	EXPECT_NEAR(JOULE, process(getpid()).energy.class_uj[ETOP_CLASS_GPU],
 		    1);
 	EXPECT_NEAR(domain(0, ETOP_DOMAIN_GPU).uj,
@@ -390,7 +390,7 @@ static pid_t start_cpu_provider(unsigned int flags)
 				 .interval_ms = 100,
 				 .idle_watts = flags ? 4.5 : 0));
 	for (last_uj = true_domain(0, ETOP_DOMAIN_PACKAGE).uj;; last_uj = uj) {
-		rest_ms(100);
+		sleep_ms(100);
 		uj = true_domain(0, ETOP_DOMAIN_PACKAGE).uj;
 		add(probe, etop_joules(uj - last_uj));
 	}
@@ -405,7 +405,7 @@ TEST(a_cpu_source_is_charged_by_run_time)
 	     flags += ETOP_MODELLED) {
 		start_external();
 		provider = start_cpu_provider(flags);
-		rest_ms(1050);
+		sleep_ms(1050);
 		jobs[0] = start_job((struct job){ .busy_ms = 300 });
 		jobs[1] = start_job((struct job){ .busy_ms = 30 });
 		for (int i = 0; i < 2; i++) {
@@ -436,17 +436,17 @@ TEST(a_slow_source_is_extrapolated_until_it_is_stale)
 
 	start_external();
 	probe = open_probe("meter", "other-fan");
-	rest_ms(1000);
+	sleep_ms(1000);
 	add(probe, 10);
 	MUST(etop_probe_set_stored(etop, probe, 500));
-	rest_ms(500);
+	sleep_ms(500);
 	EXPECT_EQ(10 * JOULE, device("other-fan").uj);
 	EXPECT_EQ(500 * JOULE, device("other-fan").stored_uj);
 	EXPECT_NEAR(15 * JOULE, device_with("system", ETOP_EXTRAPOLATE).uj, 1);
 	EXPECT_TRUE(device_with("system", ETOP_EXTRAPOLATE).origin &
 		    ETOP_EXTRAPOLATED);
 
-	rest_ms(3000);
+	sleep_ms(3000);
 	EXPECT_EQ(ETOP_STALE, device("other-fan").state);
 	EXPECT_EQ(10 * JOULE, device_with("system", ETOP_EXTRAPOLATE).uj);
 	MUST(etop_probe_deactivate(etop, probe));
@@ -492,7 +492,7 @@ TEST(a_refused_sample_earns_no_room_for_the_next)
 	start_external();
 	probe = open_probe("meter", "system");
 	for (int second = 0; second < 5; second++) {
-		rest_ms(1000);
+		sleep_ms(1000);
 		EXPECT_EQ(-ERANGE, etop_probe_add(etop, probe, 3e5, NULL, 0));
 	}
 	add(probe, 50);

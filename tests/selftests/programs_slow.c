@@ -79,7 +79,7 @@ TEST(a_flood_of_names_loses_no_program_and_no_ancestry)
 
 	start();
 	viewer = start_viewer(VIEWER "-d 120 -n 2");
-	rest_ms(5000);
+	sleep_ms(5000);
 	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
 	encode = process(run_as("encode", 0, 100));
 	orphan = leave_an_orphan();

@@ -102,7 +102,7 @@ static void await(const char *name, enum etop_state state, const char *source)
 
 		if (row.state == (int)state && strstr(row.source, source))
 			return;
-		rest_ms(100);
+		sleep_ms(100);
 	}
 	fail("%s is not in state %d:\n%s", name, state, contents(said_fd));
 }
@@ -113,7 +113,7 @@ static void await_words(const char *words)
 	for (int ms = 0; !strstr(contents(said_fd), words); ms += 100) {
 		if (ms > PATIENCE_MS)
 			fail("nobody said '%s':\n%s", words, output);
-		rest_ms(100);
+		sleep_ms(100);
 	}
 }
 
@@ -138,9 +138,9 @@ static double steady_mw(const char *name)
 {
 	struct mark from;
 
-	rest_ms(2100);
+	sleep_ms(2100);
 	from = mark(name);
-	rest_ms(3000);
+	sleep_ms(3000);
 	return mw_since(name, from);
 }
 
@@ -189,7 +189,7 @@ TEST(without_counters_the_model_makes_everything_work)
 	EXPECT_NEAR(10000, steady_mw("cpu"), 5);
 	/* Its bursts are shorter than the kernel's tick. */
 	job = run_job(
-		(struct job){ .busy_ms = 1, .rest_ms = 3, .bursts = 300 });
+		(struct job){ .busy_ms = 1, .sleep_ms = 3, .bursts = 300 });
 	EXPECT_NEAR(40e-3 * (double)true_process(job).runtime_ns,
 		    process(job).energy.uj, 3);
 
@@ -225,10 +225,10 @@ TEST(powercap_stands_in_for_the_counters)
 	sim("raw 0 package %u", UINT32_MAX - 15 * 16384);
 	provider = PROVIDE("powercap");
 	await("cpu-0", ETOP_ACTIVE, "powercap:package-0");
-	rest_ms(1000);
+	sleep_ms(1000);
 	for (int i = 0; i < 3; i++)
 		from[i] = mark(names[i]);
-	rest_ms(5000);
+	sleep_ms(5000);
 	for (int i = 0; i < 3; i++)
 		EXPECT_NEAR(mw[i], mw_since(names[i], from[i]), 5);
 	EXPECT_GT(UINT32_MAX / 2, true_domain(0, ETOP_DOMAIN_PACKAGE).raw);
@@ -277,13 +277,13 @@ TEST(a_battery_counters_and_a_card_lose_and_double_nothing)
 	await(CARD, ETOP_ACTIVE, "i915");
 	EXPECT_NEAR(20000, steady_mw(CARD), 1);
 	kill_and_reap(first);
-	rest_ms(1700);
+	sleep_ms(1700);
 	kill_and_reap(hwmon);
 	await("gpu-0", ETOP_ACTIVE, "msr");
 	EXPECT_HOLDS(ETOP(0, "-bn1"), " stale\n");
 	hwmon = PROVIDE("hwmon");
 	await(CARD, ETOP_ACTIVE, "i915");
-	rest_ms(3000);
+	sleep_ms(3000);
 	EXPECT_NEAR(60000, mw_since("system", from), 1);
 
 	/* With the charger in, a battery that still discharges is not all. */
@@ -317,7 +317,7 @@ TEST(gpus_are_billed_by_engine_time)
 	desktop = use_gpu("0000:00:02.0", 100);
 	provider = PROVIDE("hwmon", "igpu");
 	await(CARD, ETOP_ACTIVE, "i915");
-	rest_ms(3000);
+	sleep_ms(3000);
 	close((int)MUST(creat("/tmp/status", 0600)));
 	write_file("/tmp/status", "suspended\n");
 	MUST(mount("/tmp/status", CARD_STATUS, NULL, MS_BIND, NULL));
@@ -354,13 +354,13 @@ static void let_card_sleep(struct __test_metadata *_metadata,
 	int holder;
 
 	await_words("measures " CARD);
-	rest_ms(7000);
+	sleep_ms(7000);
 	EXPECT_STREQ("0\n", CARD_WAKEUPS);
 
 	holder = (int)MUST(open("/dev/nvidia0", O_RDONLY | O_CLOEXEC));
 	await(CARD, ETOP_ACTIVE, source);
 	close(holder);
-	rest_ms(8000);
+	sleep_ms(8000);
 	EXPECT_STREQ("suspended\n", file_text(CARD_STATUS));
 	EXPECT_STREQ("1\n", CARD_WAKEUPS);
 }
@@ -372,7 +372,7 @@ TEST(sensors_and_fdinfo_leave_an_idle_card_asleep)
 	begin(true, "card");
 	client = use_node("/dev/dri/renderD129", CARD_ADDRESS, 0);
 	write_file(CARD_POWER "control", "auto");
-	rest_ms(3000);
+	sleep_ms(3000);
 	provider = PROVIDE("hwmon", "igpu");
 	let_card_sleep(_metadata, "i915");
 	kill_and_reap(provider);
@@ -393,7 +393,7 @@ TEST(nvml_leaves_an_idle_card_asleep)
 	MUST(mkdir("/sys/bus/pci/drivers/nvidia", 0755));
 	MUST(mkdir("/sys/bus/pci/drivers/nvidia/" CARD_ADDRESS, 0755));
 	write_file(CARD_POWER "control", "auto");
-	rest_ms(3000);
+	sleep_ms(3000);
 	provider = PROVIDE("nvml");
 	let_card_sleep(_metadata, "nvml");
 	kill_and_reap(provider);
@@ -454,7 +454,7 @@ TEST(a_battery_without_a_rate_is_measured_by_its_charge)
 			from = mark("system");
 		sprintf(charge, "%d", 3000000 - 1000 * step);
 		give_file("charge_now", charge);
-		rest_ms(2000);
+		sleep_ms(2000);
 	}
 	EXPECT_EQ(ETOP_ACTIVE, device("system").state);
 	EXPECT_NEAR(21600, mw_since("system", from), 10);

@@ -338,7 +338,7 @@ def test_quick_windows_do_not_wait_for_the_counter():
 def test_the_manual_runs_as_printed():
     names = {}
     for code in re.findall("```python\n(.*?)```",
-                           Path("docs/python.md").read_text(), re.DOTALL):
+                           Path("docs/library.md").read_text(), re.DOTALL):
         with redirect_stdout(None):
             exec(code, names)
     assert names["parse"]("a b") == ["a", "b"]

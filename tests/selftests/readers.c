@@ -44,7 +44,7 @@ TEST(a_starved_reader_does_not_hold_up_accounting)
 	start();
 	start_sleepers(sleepers);
 	reader = start_starved_reader();
-	rest_ms(20);
+	sleep_ms(20);
 	busy = start_job((struct job){ .busy_ms = FOREVER });
 
 	for (until = now_ns() + 3 * SECOND; now_ns() < until;)

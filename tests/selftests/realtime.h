@@ -60,7 +60,7 @@ static inline pid_t take_every_cpu(int priority)
 	set_priority(priority);
 	if (cpu_count() > 1) {
 		spinner = start_job((struct job){ .busy_ms = FOREVER });
-		rest_ms(5);
+		sleep_ms(5);
 	}
 	return spinner;
 }

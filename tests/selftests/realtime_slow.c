@@ -59,7 +59,7 @@ TEST(a_reader_that_is_preempted_in_mid_request_does_not_stop_accounting)
 	await_stop(reader);
 	MUST(kill(reader, SIGCONT));
 	set_priority(98);
-	rest_ms(20);
+	sleep_ms(20);
 	expect_a_charged_ring(_metadata, 98);
 	kill_and_reap(reader);
 }

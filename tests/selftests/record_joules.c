@@ -109,7 +109,7 @@ TEST(children_count_however_short_and_bystanders_do_not)
 	prepare();
 	bystander = start_job((struct job){ .name = "bystander",
 					    .busy_ms = 1,
-					    .rest_ms = 20,
+					    .sleep_ms = 20,
 					    .bursts = FOREVER });
 	shell(RECORD "sh -c 'echo $$ >first; for i in $(seq 10); do ./subject;"
 		     " done; (./subject work thread pid >last; :)'");
@@ -152,7 +152,7 @@ TEST(the_whole_machine_or_one_process_of_it)
 	recorder = popen(text, "r"); // NOLINT(cert-env33-c)
 	ASSERT_NE(NULL, fgets(text, sizeof(text), recorder));
 	ASSERT_STREQ("Recording until Ctrl-C.\n", text);
-	rest_ms(200);
+	sleep_ms(200);
 	kill_and_reap(subject);
 	kill_and_reap(bystander);
 	EXPECT_EQ(0, pclose(recorder));

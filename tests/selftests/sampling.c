@@ -78,9 +78,9 @@ TEST(ten_short_gaps_and_ten_long_ones_follow_idle_time)
 	int stray = 0;
 
 	start();
-	rest_ms(20);
+	sleep_ms(20);
 	asleep = now_ns();
-	rest_ms(30);
+	sleep_ms(30);
 	spin_ms(60);
 	ASSERT_EQ(51, times_between(asleep + 30 * MILLISECOND, now_ns(), times,
 				    51));
@@ -106,7 +106,7 @@ TEST(going_idle_after_work_costs_one_timer)
 		spin_ms(3);
 		fired = count_of(timers);
 		asleep = now_ns();
-		rest_ms(12);
+		sleep_ms(12);
 		fired = count_of(timers) - fired;
 		exact += fired == 2 &&
 			 times_between(asleep, now_ns(), times, 10) >= 2 &&
@@ -137,7 +137,7 @@ TEST(one_sample_a_second_is_enough_to_charge_tasks)
 	start_sim("");
 	start_etop("hz=1");
 	EXPECT_EQ(1, info().hz);
-	rest_ms(10000);
+	sleep_ms(10000);
 	pid = run_job((struct job){ .busy_ms = 3000 });
 	EXPECT_TRUE_JOULES(pid, 5);
 	audit();
@@ -165,7 +165,7 @@ TEST(an_idle_package_is_read_once_a_second)
 	spin_ms(100);
 	survey_idle(&cursor);
 	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads;
-	rest_ms(seconds * 1000);
+	sleep_ms(seconds * 1000);
 	reads = true_domain(0, ETOP_DOMAIN_PACKAGE).reads - reads;
 	idle = survey_idle(&cursor);
 

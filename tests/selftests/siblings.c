@@ -14,7 +14,7 @@ TEST(a_busy_sibling_makes_both_cheaper)
 		{ .name = "bursty",
 		  .cpu = 3,
 		  .busy_ms = 100,
-		  .rest_ms = 100,
+		  .sleep_ms = 100,
 		  .bursts = FOREVER },
 	};
 	pid_t pids[2];

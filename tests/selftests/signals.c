@@ -48,10 +48,10 @@ static void change_at_work(const char *conditions)
 	pid_t pid = start_job((struct job){
 		.name = "third", .cpu_mw = 20000, .busy_ms = 200 });
 
-	rest_ms(100);
+	sleep_ms(100);
 	sim("%s", conditions);
 	reap(pid);
-	rest_ms(50);
+	sleep_ms(50);
 }
 
 /* Learning the wrong weight causes an error of 29% or more. */

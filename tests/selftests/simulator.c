@@ -119,7 +119,7 @@ TEST(filtered_seconds_deviate)
 	for (int second = 0; second < 100; second++) {
 		uint32_t before = package_counts();
 
-		rest_ms(1000);
+		sleep_ms(1000);
 		squares += pow(
 			(package_counts() - before) / COUNTS_PER_JOULE - 80, 2);
 	}
@@ -185,7 +185,7 @@ TEST(interrupts_on_an_idle_cpu_are_nobodys)
 		/* Kernel threads may have run there before the storm. */
 		storm("%s 2 300 1000", contexts[i]);
 		tasks_uj = true_cpu(2).tasks_uj;
-		rest_ms(100);
+		sleep_ms(100);
 		tasks_uj = true_cpu(2).tasks_uj - tasks_uj;
 		storm("off");
 		EXPECT_AT_MOST(0.01 * JOULE, tasks_uj);
@@ -203,7 +203,7 @@ TEST(each_timer_wakes_an_idle_package)
 	sim("awake 30000");
 	sim("wakeup 200");
 	storm("hard 2 0 1000");
-	rest_ms(200);
+	sleep_ms(200);
 	woken = true_interrupts(2);
 	EXPECT_NEAR(200, woken.wakeups, 30);
 	EXPECT_NEAR(200 * 200 * 30, woken.wakeups_uj, 15);

@@ -45,10 +45,10 @@ TEST(a_task_that_is_running_at_loading)
 	start_sim("");
 	pid = start_job((struct job){ .cpu = 3, .busy_ms = FOREVER });
 	while (true_process(pid).runtime_ns < 50 * MILLISECOND)
-		rest_ms(50);
+		sleep_ms(50);
 	MUST(load_etop(""));
 	began = true_process(pid).runtime_ns;
-	rest_ms(4000);
+	sleep_ms(4000);
 	runtime = true_process(pid).runtime_ns - began;
 	task = process(pid);
 	EXPECT_GT(task.runtime_ns, runtime * 9 / 10);
@@ -102,7 +102,7 @@ TEST(each_socket_can_be_given_its_idle_power)
 {
 	start_sim("");
 	start_etop("floor_cpu_mw=0,3000");
-	rest_ms(2000);
+	sleep_ms(2000);
 	EXPECT_NEAR(4 * WATT, package(0).floor_uw[ETOP_CLASS_CPU], tolerance());
 	EXPECT_NEAR(3 * WATT, package(1).floor_uw[ETOP_CLASS_CPU], 0.01);
 

@@ -292,7 +292,7 @@ static _Noreturn void model_ten_watts(void)
 		MUST(etop_probe_add(etop, probe, 1e-8 * (double)(now - then),
 				    NULL, 0));
 		then = now;
-		rest_ms(10);
+		sleep_ms(10);
 	}
 }
 

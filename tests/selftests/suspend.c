@@ -39,7 +39,7 @@ static pid_t start_reader(void)
 			fail("the total has fallen");
 		last_uj = uj;
 		run_short_processes(1, 0);
-		rest_ms(20);
+		sleep_ms(20);
 	}
 	return pid;
 }
@@ -56,13 +56,13 @@ TEST(sleeping_adds_no_energy_and_loses_none)
 	load_etop_level();
 	reader = start_reader();
 	across = start_job((struct job){ .cpu = 1, .busy_ms = FOREVER });
-	rest_ms(500);
+	sleep_ms(500);
 	suspend_to_ram();
 	asleep = seconds_asleep() - asleep;
 	TH_LOG("slept for %.1f s", asleep);
 	EXPECT_IF_TIMED(asleep > 0.5);
 	ASSERT_LT(true_domain(0, ETOP_DOMAIN_PACKAGE).raw, 1U << 31);
-	rest_ms(500);
+	sleep_ms(500);
 	kill_and_reap(across);
 	kill_and_reap(reader);
 	after = run_job((struct job){ .cpu = 1, .busy_ms = 500 });

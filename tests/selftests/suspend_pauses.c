@@ -23,7 +23,7 @@ TEST(a_calibration_outlasts_a_suspend)
 		return;
 	/* Until the first second is over, the order waits. */
 	while (info().calibration_ns == 10 * SECOND)
-		rest_ms(5);
+		sleep_ms(5);
 
 	write_file("/sys/power/mem_sleep", "deep");
 	write_file("/sys/class/rtc/rtc0/wakealarm", "+4");
@@ -32,7 +32,7 @@ TEST(a_calibration_outlasts_a_suspend)
 	runs = count_pausers(0);
 	EXPECT_IF_TIMED(info().calibration_ns != ETOP_ABSENT);
 	while (info().calibration_ns != ETOP_ABSENT)
-		rest_ms(200);
+		sleep_ms(200);
 	EXPECT_IF_TIMED(count_of(runs) > 0);
 	EXPECT_EQ(2, package(0).cpus);
 	unload_etop();

@@ -84,7 +84,7 @@ TEST(the_accounts_add_up_whatever_a_policy_writes)
 	ASSERT_EQ(0, wild_bpf__attach(policy));
 	run_in_lockstep(jobs, pids);
 	run_short_processes(50, 1);
-	rest_ms(20);
+	sleep_ms(20);
 	alone = run_job((struct job){ .busy_ms = 100 });
 	EXPECT_NEAR(true_process(alone).runtime_ns, process(alone).runtime_ns,
 		    1);

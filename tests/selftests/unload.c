@@ -63,7 +63,7 @@ TEST(under_readers_and_forks)
 	for (unsigned int round = 1; round <= 3; round++) {
 		while (*instances < round * READERS) {
 			ASSERT_EQ(0, waitpid(-1, NULL, WNOHANG));
-			rest_ms(10);
+			sleep_ms(10);
 		}
 		unload_etop();
 		ASSERT_EQ(0, load_etop(""));

@@ -113,7 +113,7 @@ TEST(fails_when_the_totals_differ)
 	start_etop("");
 	pid = start_verify("--verify=5");
 	while (MUST(lseek(report_file, 0, SEEK_CUR)) == 0)
-		rest_ms(100);
+		sleep_ms(100);
 	sim("raw 0 package 0x70000000");
 
 	EXPECT_IF_TIMED(finish_verify(pid) == 1);
@@ -128,8 +128,8 @@ TEST(a_busy_machine_is_inconclusive)
 
 	start();
 	give_loads_different_powers();
-	other = start_job(
-		(struct job){ .busy_ms = 5, .rest_ms = 15, .bursts = FOREVER });
+	other = start_job((struct job){
+		.busy_ms = 5, .sleep_ms = 15, .bursts = FOREVER });
 	EXPECT_IF_TIMED(finish_verify(start_verify("--verify=5")) == 3);
 	EXPECT_REPORT("inconclusive: the machine is busy");
 	kill_and_reap(other);
@@ -179,7 +179,7 @@ TEST(an_interrupt_leaves_no_process)
 	signal(SIGINT, SIG_DFL);
 	pid = start_verify("--verify");
 	while (!a_load_is_running())
-		rest_ms(100);
+		sleep_ms(100);
 	MUST(kill(pid, SIGINT));
 
 	MUST(waitpid(pid, &status, 0));

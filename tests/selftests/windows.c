@@ -76,7 +76,7 @@ static int confidence_of(uint32_t flags, unsigned int busy_us,
 	for (until = now_ns() + busy_us * UINT64_C(1000); now_ns() < until;)
 		__asm__ volatile(".rept 4000; nop; .endr");
 	if (idle_ms)
-		rest_ms(idle_ms);
+		sleep_ms(idle_ms);
 	return end("graded").confidence;
 }
 
@@ -113,7 +113,7 @@ TEST(ten_milliseconds_over_an_idle_power_of_100_watts)
 	sim("floor -1 package 100000");
 	start_etop("");
 	/* Both so high an idle power and the update period must be known well. */
-	rest_ms(3000);
+	sleep_ms(3000);
 	spin_ms(1500);
 	EXPECT_NEAR(TASK_UJ(10), worst_uj(ETOP_SCOPE_THREAD, TASK_UJ(10)), 10);
 	EXPECT_NEAR(1135000, worst_uj(ETOP_SCOPE_MACHINE, 1135000), 10);
@@ -142,7 +142,7 @@ TEST(another_process_is_cut_at_the_ends_of_the_window)
 	start();
 	busy = start_job((struct job){ .busy_ms = FOREVER });
 	MUST(BEGIN("other", .pid = busy));
-	rest_ms(10);
+	sleep_ms(10);
 	result = end("other");
 	EXPECT_NEAR(TASK_UJ(result.elapsed_ns / 1e6), result.energy.uj, 10);
 	EXPECT_LT(result.elapsed_ns, 15 * MILLISECOND);
@@ -208,7 +208,7 @@ static void run_family(void)
 		if (!MUST(fork())) {
 			spin_ms(50);
 			MUST(write(done[1], "", 1));
-			rest_ms(500);
+			sleep_ms(500);
 		}
 		_exit(0);
 	}
@@ -302,7 +302,7 @@ TEST(the_frequency_is_the_mean_while_running)
 	EXPECT_NEAR(1e9, base_hz, 1);
 	sim("speed cpu 0 200");
 	spin_ms(100);
-	rest_ms(100);
+	sleep_ms(100);
 	EXPECT_NEAR(2 * base_hz, sample("speeds").frequency_hz, 2);
 	EXPECT_NEAR(1.5 * base_hz, end("speeds").frequency_hz, 2);
 }
@@ -313,7 +313,7 @@ TEST(a_window_outlasts_wraps)
 	MUST(BEGIN("long", .scope = ETOP_SCOPE_MACHINE, .devices = "cpu"));
 	sim("floor -1 package 9000000");
 	/* The counter wraps every 262 kJ. */
-	rest_ms(70000);
+	sleep_ms(70000);
 	EXPECT_NEAR(70 * 9000.0 * JOULE, end("long").energy.uj, 0.1);
 }
 

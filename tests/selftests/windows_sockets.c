@@ -19,7 +19,7 @@ TEST(a_slow_rate_does_not_blur_a_window)
 	for (int i = 0; i < 10; i++) {
 		MUST(etop_window_begin(etop, "idle", &options,
 				       sizeof(options)));
-		rest_ms(200);
+		sleep_ms(200);
 		MUST(etop_window_end(etop, "idle", &result, sizeof(result)));
 		/* Two packages draw 4 + 1 W each, which is 1 uJ in 100 ns. */
 		near += fabs((double)result.energy.uj * 100 /

@@ -34,7 +34,7 @@ static void eventually(bool (*holds)(void), const char *otherwise)
 	while (!holds()) {
 		if (now_ns() > deadline)
 			fail("%s", otherwise);
-		rest_ms(100);
+		sleep_ms(100);
 	}
 }
 

@@ -98,8 +98,8 @@ void kill_provider(void)
 		_exit(0);
 	}
 	for (int tries = 0; tries < 20 && !receipts->started; tries++)
-		rest_ms(10);
-	rest_ms(below(10));
+		sleep_ms(10);
+	sleep_ms(below(10));
 	kill_and_reap(pid);
 	if (!read_accounted(&after))
 		return;

@@ -43,7 +43,7 @@ static bool starve_worker(void)
 	return false;
 }
 
-/* Late tasks cost the audit one of its checks, so every other spell has none. */
+/* Late tasks cost the audit one of its checks, so every other phase has none. */
 static bool should_empty_pool(void)
 {
 	return stage->settled_in && stage->events[AUDITS] % 2 == 0 &&
@@ -98,13 +98,13 @@ void load_starved(const char *parameters)
 
 	if (!pid) {
 		for (int tries = 0; tries < 200 && !stage->failing; tries++)
-			rest_ms(10);
+			sleep_ms(10);
 		_exit(-insert_etop(parameters));
 	}
 	while (!MUST(waitpid(pid, &status, WNOHANG))) {
 		if (!access("/sys/module/etop/notes", F_OK))
 			starve(pid);
-		rest_ms(1);
+		sleep_ms(1);
 	}
 	if (status && status != W_EXITCODE(ENOMEM, 0))
 		fail("a load without memory ended with status %#x", status);

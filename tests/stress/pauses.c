@@ -33,7 +33,7 @@ static pid_t start_real_time_sleeper(void)
 		return pid;
 	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	for (;;)
-		rest_ms(5 + below(20));
+		sleep_ms(5 + below(20));
 }
 
 static bool is_calibrating(struct etop *own)

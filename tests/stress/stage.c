@@ -22,7 +22,7 @@ bool wait_ms(unsigned int ms)
 	uint64_t end = now_ns() + ms * MILLISECOND;
 
 	while (!stage->hushed && now_ns() < end)
-		rest_ms(ms < 50 ? ms : 50);
+		sleep_ms(ms < 50 ? ms : 50);
 	return !stage->hushed;
 }
 
@@ -54,7 +54,7 @@ bool was_served(int result, const char *call)
 		reconnections++;
 	}
 	if (result == -ENODEV && !stage->settled_in)
-		rest_ms(10);
+		sleep_ms(10);
 	else if (result &&
 		 !(starved && (result == -ENOMEM || result == -ENOBUFS)))
 		fail("%s: %s", call, etop_strerror(result));

@@ -18,14 +18,14 @@
 #include "stage.h"
 
 #define DEFAULT_SECONDS 60
-#define SHORTEST_SPELL_S 10
-#define USUAL_SPELL_S 45
+#define SHORTEST_PHASE_S 10
+#define USUAL_PHASE_S 45
 
 /* On the debug kernel, it takes minutes to fill the module's histories. */
-#define LONGEST_SPELL_S 300
+#define LONGEST_PHASE_S 300
 
-/* A slow guest gets so many more spells for what has yet to happen. */
-#define SPARE_SPELLS 3
+/* A slow guest gets so many more phases for what has yet to happen. */
+#define SPARE_PHASES 3
 
 #define LONGEST_ROUND_NS (300 * SECOND)
 
@@ -88,7 +88,7 @@ static void run_stressor(const struct stressor *stressor)
 	for (;;) {
 		stage->waiting++;
 		while (stage->hushed)
-			rest_ms(50);
+			sleep_ms(50);
 		stage->waiting--;
 
 		while (!stage->hushed) {
@@ -120,7 +120,7 @@ static void watch_ms(unsigned int ms)
 	pid_t pid;
 
 	do {
-		rest_ms(50);
+		sleep_ms(50);
 		pid = MUST(waitpid(-1, &status, WNOHANG));
 		for (size_t i = 0; i < COUNT_OF(stressors); i++)
 			if (pid == pids[i])
@@ -181,7 +181,7 @@ static void reload_under_load(void)
 }
 
 /* Begins and ends in a hush. */
-static void run_spell(unsigned int seconds)
+static void run_phase(unsigned int seconds)
 {
 	hush(false);
 	watch_ms(500);
@@ -217,21 +217,21 @@ static bool all_have_happened(void)
 	return true;
 }
 
-static void run_spells(unsigned int seconds)
+static void run_phases(unsigned int seconds)
 {
 	uint64_t start = now_ns();
-	unsigned int spare = SPARE_SPELLS, passed = 0;
+	unsigned int spare = SPARE_PHASES, passed = 0;
 
-	/* Reloads and the audit take about as long as the shortest spell. */
-	while (passed + 2 * SHORTEST_SPELL_S <= seconds ||
+	/* Reloads and the audit take about as long as the shortest phase. */
+	while (passed + 2 * SHORTEST_PHASE_S <= seconds ||
 	       (!all_have_happened() && spare--)) {
 		unsigned int half = passed < seconds ? (seconds - passed) / 2 :
 						       0;
 		unsigned int most = stage->events[AUDITS] % 8 == 3 ?
-					    LONGEST_SPELL_S :
-					    USUAL_SPELL_S;
+					    LONGEST_PHASE_S :
+					    USUAL_PHASE_S;
 
-		run_spell(MIN(MAX(half, SHORTEST_SPELL_S), most));
+		run_phase(MIN(MAX(half, SHORTEST_PHASE_S), most));
 		passed = (now_ns() - start) / SECOND;
 		printf("# %u s: the accounts add up\n", passed);
 	}
@@ -283,7 +283,7 @@ int main(int argc, char **argv)
 	MUST(setpriority(PRIO_PROCESS, 0, -10));
 
 	hush(true);
-	run_spells(seconds);
+	run_phases(seconds);
 
 	for (size_t i = 0; i < COUNT_OF(stressors); i++)
 		kill_and_reap(pids[i]);

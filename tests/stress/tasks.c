@@ -96,7 +96,7 @@ static void *run_briefly(void *unused)
 	happened(THREADS, 1);
 	MUST(prctl(PR_SET_NAME, one_in(2) ? "hot" : "cool"));
 	spin_ms(one_in(4));
-	rest_ms(below(3));
+	sleep_ms(below(3));
 	return unused;
 }
 
@@ -157,7 +157,7 @@ void reuse_pids(void)
 		if (pid < 0)
 			return;
 		happened(REUSED_PIDS, pid == last);
-		rest_ms(below(4));
+		sleep_ms(below(4));
 		expect_new_account(pid, before);
 		kill_and_reap(pid);
 		last = pid;

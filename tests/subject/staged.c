@@ -13,6 +13,7 @@
 
 #include <etop.h>
 
+#include "base/sysfs.h"
 #include "system/machine.h"
 #include "base/util.h"
 
@@ -77,7 +78,7 @@ int etop_window_begin(struct etop *etop, const char *label,
 int etop_window_end(struct etop *etop, const char *label,
 		    struct etop_result *result, size_t size)
 {
-	struct text cost = read_first_line("cost");
+	struct text cost = sysfs_read("cost");
 	char *rest;
 	double joules = strtod(cost.chars, &rest);
 	double seconds = strtod(rest, &rest), others = strtod(rest, &rest);

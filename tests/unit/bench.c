@@ -20,14 +20,14 @@ static void play(struct score *score, const struct scene *scene,
 	free_trial(&trial);
 }
 
-static bool all_met(struct verdicts *verdicts)
+static bool all_met(struct checks *checks)
 {
-	bool met = verdicts->count && !count_missed(verdicts, 0);
+	bool met = checks->count && !count_missed(checks, 0);
 
 	if (!met)
-		print_verdicts(verdicts);
+		print_checks(checks);
 	fflush(stdout);
-	free(verdicts->list);
+	free(checks->list);
 	return met;
 }
 
@@ -35,16 +35,16 @@ static bool all_met(struct verdicts *verdicts)
 static bool meets_targets(const char *name)
 {
 	struct scene scene = *find_scene(name);
-	struct verdicts verdicts = {};
+	struct checks checks = {};
 
 	for (int busy = 0; busy <= 1; busy++) {
 		struct score score = {};
 
 		scene.busy = busy;
 		play(&score, &scene, SEED, ALL_METHODS & ~LEFT_OUT);
-		judge_scene(&verdicts, &score);
+		judge_scene(&checks, &score);
 	}
-	return all_met(&verdicts);
+	return all_met(&checks);
 }
 
 TEST(hot_and_cool_tasks_are_told_apart)
@@ -120,12 +120,12 @@ TEST(learning_overrules_counts_that_mislead)
 
 TEST(confidence_is_high_where_it_is_earned)
 {
-	struct verdicts verdicts = {};
+	struct checks checks = {};
 	struct score score = {};
 
 	play(&score, find_scene("bursts"), SEED, 1U << ETOP);
-	judge_together(&verdicts, &score, 1);
-	EXPECT_TRUE(all_met(&verdicts));
+	judge_together(&checks, &score, 1);
+	EXPECT_TRUE(all_met(&checks));
 }
 
 /* One core runs alone for too short a time to show what is outside the cores. */

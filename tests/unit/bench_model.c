@@ -173,8 +173,8 @@ TEST(every_timer_wakes_an_idle_package)
 	struct statistic left = watch_idle("laptop", MS, UPDATES, false);
 	struct statistic woken = watch_idle("laptop", MS, UPDATES, true);
 
-	EXPECT_NEAR(laptop->floor[PACKAGE], mean(&left), 0.001);
-	EXPECT_NEAR(laptop->awake * (double)draw_laws(SEED).wake_up / MS,
+	EXPECT_NEAR(laptop->idle_power[PACKAGE], mean(&left), 0.001);
+	EXPECT_NEAR(laptop->base_active * (double)draw_laws(SEED).wake_up / MS,
 		    mean(&woken) - mean(&left), 0.01);
 }
 
@@ -224,7 +224,7 @@ TEST(interrupts_draw_power_for_no_task)
 	double excess = 0;
 	struct trial trial;
 
-	scene.hardware.awake = 0;
+	scene.hardware.base_active = 0;
 	trial = run_trial(&scene, SEED, 1U << CPU_TIME);
 	for (int i = 0; i < trial.nr_tasks; i++)
 		excess += trial.answers[CPU_TIME].tasks[i].joules[PACKAGE] -
@@ -259,16 +259,16 @@ static int misses(double share, double joules, int right)
 {
 	struct score score = { find_scene("1s"),
 			       .confidence = { 10, 10, right } };
-	struct verdicts verdicts = {};
+	struct checks checks = {};
 	int missed;
 
 	note(&score.errors[ETOP].share, share);
 	note(&score.errors[ETOP].joules, joules);
 	note(&score.errors[CPU_TIME].share, 20);
 	note(&score.errors[CPU_TIME].joules, 20);
-	judge_scene(&verdicts, &score);
-	missed = count_missed(&verdicts, 0);
-	free(verdicts.list);
+	judge_scene(&checks, &score);
+	missed = count_missed(&checks, 0);
+	free(checks.list);
 	return missed;
 }
 

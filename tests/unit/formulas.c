@@ -21,7 +21,7 @@ static struct process tasks[] = {
 
 static struct interval second = {
 	.joules = 40,
-	.floor_joules = 12,
+	.idle_joules = 12,
 	.all_ticks = 400,
 	.busy_ticks = 200,
 	.processes = tasks,

@@ -128,10 +128,10 @@ TEST(bad_events_are_refused)
 }
 
 /* A round of 48 ms, with the events on the PMU for so much of it. */
-static struct policy_verdict judge_round(struct policy_thread *thread,
-					 __u64 round, __u64 counted_ms)
+static struct policy_scale judge_round(struct policy_thread *thread,
+				       __u64 round, __u64 counted_ms)
 {
-	struct policy_verdict usual = { POLICY_ONE, POLICY_ONE };
+	struct policy_scale usual = { POLICY_ONE, POLICY_ONE };
 	struct policy_reader reader = { .unbroken = true };
 	__u64 ns = counted_ms * MS, end = round * 48 * MS;
 	struct policy_counts counts = { ns, { 2 * ns, 5 * ns, ns / 64 } };
@@ -146,11 +146,11 @@ TEST(a_scale_factor_is_the_same_however_long_the_events_counted)
 	struct policy_thread thread = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(counted_ms); i++) {
-		struct policy_verdict verdict =
+		struct policy_scale scale =
 			judge_round(&thread, i + 1, counted_ms[i]);
 
-		EXPECT_EQ(POLICY_ONE * 12 / 10, verdict.cpu);
-		EXPECT_EQ(POLICY_ONE * 13 / 8, verdict.dram);
+		EXPECT_EQ(POLICY_ONE * 12 / 10, scale.cpu);
+		EXPECT_EQ(POLICY_ONE * 13 / 8, scale.dram);
 	}
 }
 
@@ -160,7 +160,7 @@ static struct policy_mean mean;
 static double dram_verdict(struct policy_thread *thread, __u64 round, __u64 ns,
 			   __u64 misses)
 {
-	static struct policy_verdict usual = { POLICY_ONE, POLICY_ONE };
+	static struct policy_scale usual = { POLICY_ONE, POLICY_ONE };
 	struct policy_reader reader = { .unbroken = true };
 	struct policy_counts counts = { ns,
 					{ ns, 2 * ns, ns / 1000 * misses } };

@@ -16,11 +16,11 @@ DESKTOP_CPUS = 4
 DESKTOP_HZ = 3e9
 
 CLIENT = Machine("client")
-EIGHT = Machine("eight", rest=5)
-WATCHED = Machine("eight", rest=2, plugin="irqs_off")
-MORE_WATCHED = Machine("sixteen", rest=2, plugin="irqs_off")
-COUNTED = Machine("four", rest=5, plugin="census")
-ISOLATED = Machine("isolated", rest=2)
+EIGHT = Machine("eight", idle=5)
+WATCHED = Machine("eight", idle=2, plugin="irqs_off")
+MORE_WATCHED = Machine("sixteen", idle=2, plugin="irqs_off")
+COUNTED = Machine("four", idle=5, plugin="census")
+ISOLATED = Machine("isolated", idle=2)
 
 # For the simulator. Real CPUs have a frequency to read on each.
 APERF = "aperf=1"

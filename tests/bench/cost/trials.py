@@ -46,11 +46,11 @@ insmod "${ETOP_KO%/*}/bare/etop_bare.ko"
 @dataclass(frozen=True, order=True)
 class Machine:
     name: str  # in tests/vm/machines.py
-    # Seconds of rest before each load, for etop to see the floor and for the
+    # Idle seconds before each load, for etop to measure idle power and for the
     # kernel to finish what it put off. They take no time under -icount.
     # With 2 or more, any pauses that etop makes after loading are over too.
-    rest: int = 30
-    # In plugin/. irqs_off prints the figures itself. With census, they are
+    idle: int = 30
+    # In plugin/. irqs_off prints the values itself. With census, they are
     # the kernel's instructions in a millisecond, less the simulator's.
     plugin: str = ""
 
@@ -87,7 +87,7 @@ class Trial:
 
 @dataclass
 class Result:
-    figure: float
+    value: float
     # The same by function, if it is a count of instructions.
     functions: dict[str, float] = field(default_factory=dict)
 
@@ -129,7 +129,7 @@ def script(machine: Machine, trials: list[Trial]) -> str:
             silicon = trial.silicon
             lines.append(f"rmmod etop_sim; simulate {silicon}")
         lines += [f"number={trial.number} wrapper='{trial.setup.wrapper}'",
-                  trial.setup.before, f"sleep {machine.rest}",
+                  trial.setup.before, f"sleep {machine.idle}",
                   f"load {trial.load} $number",
                   MODULE_SYMBOLS if machine.plugin == "census" else "",
                   "echo next", trial.setup.after]
@@ -174,21 +174,21 @@ def kernel_symbols(build: Path, kernel: str) -> Symbols:
 
 def read_results(lines: Iterable[str], kernel: Symbols) -> Iterator[Result]:
     """One for each load, from what the guest and its plugin print."""
-    figure, census = nan, Census()
+    value, census = nan, Census()
     for line in lines:
         match line.split():
-            case ["figure", number]:
-                figure = float(number)
+            case ["value", number]:
+                value = float(number)
             case ["elapsed", number]:
                 census.elapsed = int(number)
             case ["block", address, count]:
                 census.blocks.append((int(address, 16), int(count)))
             case [address, "t" | "T", *name]:
                 census.symbols.append((int(address, 16), " ".join(name)))
-            case ["next"] if not isnan(figure):
+            case ["next"] if not isnan(value):
                 yield (census.result(kernel) if census.symbols else
-                       Result(figure))
-                figure, census = nan, Census()
+                       Result(value))
+                value, census = nan, Census()
             case _:
                 sys.stderr.write(line)
 
@@ -216,12 +216,12 @@ def boot(trials: list[Trial], build: Path, kernel: str, verbose: bool,
             trial = trials[len(results)]
             results[trial] = result
             if verbose:
-                print(f"{result.figure:15,.1f} {kernel} {trial} "
+                print(f"{result.value:15,.1f} {kernel} {trial} "
                       f"({time.monotonic() - last:.0f} s)", file=sys.stderr)
                 last = time.monotonic()
     if guest.returncode or len(results) != len(trials):
         sys.exit(f"cost: Linux {kernel} on {machine.name} gave "
-                 f"{len(results)} of {len(trials)} figures")
+                 f"{len(results)} of {len(trials)} values")
     return results
 
 

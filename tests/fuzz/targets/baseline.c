@@ -24,7 +24,7 @@ static void report(struct study *study)
 		series_add(&study->series[0], &run);
 	}
 	study_analyse(study);
-	study_find_doubts(study);
+	study_find_warnings(study);
 	study_write_report(stdout, study);
 	study_write_json(file, study);
 	fclose(file);

@@ -21,7 +21,7 @@ void settle(void)
 static void stop_sim(void)
 {
 	sim("stall");
-	rest_ms(1);
+	sleep_ms(1);
 	sim("stop");
 	sim("unstall");
 }
@@ -346,7 +346,7 @@ struct etop_domain domain_after(uint64_t time_ns,
 
 		if (seen.time_ns > time_ns)
 			return seen;
-		rest_ms(10);
+		sleep_ms(10);
 	}
 	fail("%s of package %d is not being read", truth->name, truth->package);
 }

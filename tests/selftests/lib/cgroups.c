@@ -33,7 +33,7 @@ void remove_cgroup(const char *path)
 	for (int tries = 0; rmdir(file_in(path, "")); tries++) {
 		if (errno != EBUSY || tries == 1000)
 			fail("cannot remove %s: %m", path);
-		rest_ms(10);
+		sleep_ms(10);
 	}
 }
 

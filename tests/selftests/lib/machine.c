@@ -108,7 +108,7 @@ static void unload_module(const char *name)
 	       errno != ENOENT) {
 		if (errno != EWOULDBLOCK || now_ns() > deadline)
 			fail("cannot unload %s: %m", name);
-		rest_ms(1);
+		sleep_ms(1);
 	}
 }
 
@@ -162,7 +162,7 @@ void start_gadgets(void)
 
 void idle_briefly(void)
 {
-	rest_ms(500);
+	sleep_ms(500);
 }
 
 void start_etop(const char *parameters)

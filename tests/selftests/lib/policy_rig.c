@@ -115,12 +115,12 @@ static void come_and_go(const struct worker workers[2])
 		take_on(&(struct job){ .name = names[i],
 				       .cpu = cpu_of(i / 2),
 				       .cpu_mw = workers[i % 2].cpu_mw });
-		for (srandom(i + 1);; rest_ms(10 + below(40)))
+		for (srandom(i + 1);; sleep_ms(10 + below(40)))
 			for (uint64_t end = now_ns() + 8 * MILLISECOND;
 			     now_ns() < end;)
 				take_a_turn(&workers[i % 2]);
 	}
-	rest_ms(1000);
+	sleep_ms(1000);
 	end_jobs(pids, 4);
 }
 
@@ -143,7 +143,7 @@ static void run_pair(const struct worker workers[2], enum pace pace,
 		fault_and_spin(1, 0);
 		sim("task 0 %u 0", workers[i].cpu_mw);
 		if (now_ns() < start)
-			rest_ms((start - now_ns()) / MILLISECOND);
+			sleep_ms((start - now_ns()) / MILLISECOND);
 		while (now_ns() < start)
 			;
 

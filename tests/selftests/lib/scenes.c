@@ -24,7 +24,7 @@ struct errors errors_after_calibration(unsigned int seconds)
 						    .cpu_mw = mw,
 						    .busy_ms = FOREVER });
 	}
-	rest_ms(100);
+	sleep_ms(100);
 	MUST(load_etop(""));
 	snprintf(text, sizeof(text), "%u", seconds);
 	if (etop_command("calibrate", text))
@@ -34,7 +34,7 @@ struct errors errors_after_calibration(unsigned int seconds)
 		since[i].charged_uj = process(pids[i]).energy.uj;
 		since[i].drawn_uj = true_process(pids[i]).uj;
 	}
-	rest_ms(2000);
+	sleep_ms(2000);
 	end_jobs(pids, count);
 	return errors_since(pids, since, count);
 }

@@ -36,7 +36,7 @@ static void sleep_ns(uint64_t ns)
 		;
 }
 
-void rest_ms(unsigned int ms)
+void sleep_ms(unsigned int ms)
 {
 	sleep_ns(ms * MILLISECOND);
 }
@@ -147,9 +147,9 @@ pid_t start_job(struct job job)
 	if (job.random_ms)
 		srandom(job.cpu_mw + job.cpu);
 	if (job.delay_ms)
-		rest_ms(job.delay_ms);
+		sleep_ms(job.delay_ms);
 	for (unsigned int i = 0; i < (job.bursts ?: 1); i++) {
-		uint64_t ns = job.rest_ms * MILLISECOND;
+		uint64_t ns = job.sleep_ms * MILLISECOND;
 
 		spin_ns(job.busy_ms * MILLISECOND + job.busy_us * 1000UL);
 		if (job.random_ms)
@@ -186,7 +186,7 @@ void run_together(const struct job *jobs, int count, unsigned int ms,
 {
 	for (int i = 0; i < count; i++)
 		pids[i] = start_job(jobs[i]);
-	rest_ms(ms);
+	sleep_ms(ms);
 	end_jobs(pids, count);
 }
 
@@ -201,7 +201,7 @@ void run_witnesses(unsigned int plain_mw, unsigned int avx_mw)
 		jobs[i] = (struct job){ .name = names[i],
 					.cpu_mw = i % 2 ? plain_mw : avx_mw,
 					.busy_ms = 5,
-					.rest_ms = 10,
+					.sleep_ms = 10,
 					.random_ms = 30 + i,
 					.bursts = FOREVER };
 	run_together(jobs, 4, 1000, pids);

@@ -11,7 +11,7 @@
 #define SECOND UINT64_C(1000000000)
 
 uint64_t now_ns(void);
-void rest_ms(unsigned int ms);
+void sleep_ms(unsigned int ms);
 
 /* Returns once this thread has been on a CPU for so much longer. */
 void spin_ms(unsigned int ms);
@@ -43,7 +43,7 @@ struct job {
 	unsigned int delay_ms; /* before the first burst */
 	unsigned int busy_ms;
 	unsigned int busy_us; /* on top of that */
-	unsigned int rest_ms; /* after each burst */
+	unsigned int sleep_ms; /* after each burst */
 	unsigned int random_ms; /* each sleep is longer by up to this */
 	unsigned int bursts; /* 0 is taken as 1 */
 	unsigned int stop; /* SIGSTOP afterwards, instead of exiting */

@@ -14,17 +14,16 @@
 /* Takes the result of open(), and closes it. */
 static struct text first_line(int fd)
 {
-	struct text text = { "" };
+	char line[TEXT_SIZE + 1] = "";
 	int error = ENODATA;
 
 	if (fd < 0)
-		return text;
-	if (read(fd, text.chars, sizeof(text.chars) - 1) < 0)
+		return (struct text){ "" };
+	if (read(fd, line, TEXT_SIZE) < 0)
 		error = errno;
 	close(fd);
-	text.chars[strcspn(text.chars, "\n")] = '\0';
 	errno = error;
-	return text;
+	return text_format("%.*s", (int)strcspn(line, "\n"), line);
 }
 
 struct text sysfs_read(const char *path_format, ...)

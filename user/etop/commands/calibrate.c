@@ -122,7 +122,7 @@ static void print_idle_power(const struct snapshot *now,
 			       idle_text(&before->packages[i]).chars);
 		puts(package->pausable ? "" : "; it cannot be paused");
 	}
-	if (snapshot_floorless_packages(now))
+	if (snapshot_unknown_idle_packages(now))
 		puts("No pause showed the idle power; real-time or isolated tasks can prevent that. Try again, or load etop with floor_cpu_mw.");
 }
 
@@ -156,7 +156,8 @@ static void print_grades(const char *when, const struct grades *grades)
 static void print_confidence(const struct snapshot *now,
 			     const struct snapshot *before)
 {
-	uint64_t all_uj = or_zero(now->books[BOOK_TASKS].use.gain[MEASURE_UJ]);
+	uint64_t all_uj =
+		or_zero(now->machine[ACCOUNT_TASKS].use.gain[MEASURE_UJ]);
 	struct grades earlier = { 0 }, later = { 0 };
 
 	for (size_t i = 0; i < now->processes.count; i++) {

@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "system/diagnosis.h"
+#include "describe.h"
 #include "snapshot/tree.h"
 #include "base/util.h"
 

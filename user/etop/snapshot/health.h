@@ -24,7 +24,4 @@ static inline uint64_t health_read(const struct health_count *count,
 	return *(const uint64_t *)((const char *)info + count->offset);
 }
 
-#include "commands/describe.h" /* transitional */
-#define FLOOR_ESTIMATE_NOTE IDLE_ESTIMATE_NOTE /* transitional */
-
 #endif

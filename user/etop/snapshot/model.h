@@ -55,14 +55,6 @@ enum machine_account {
 	MACHINE_ACCOUNTS
 };
 
-#define BOOK_TOTAL ACCOUNT_TOTAL /* transitional */
-#define BOOK_TASKS ACCOUNT_TASKS /* transitional */
-#define BOOK_IDLE ACCOUNT_IDLE /* transitional */
-#define BOOK_UNATTRIBUTED ACCOUNT_UNATTRIBUTED /* transitional */
-#define MEASURE_CPU_FLOOR_UJ MEASURE_CPU_IDLE_UJ /* transitional */
-#define MEASURE_DRAM_FLOOR_UJ MEASURE_DRAM_IDLE_UJ /* transitional */
-#define snapshot_floorless_packages /* transitional */ \
-	snapshot_unknown_idle_packages /* transitional */
 extern const char *const account_names[MACHINE_ACCOUNTS];
 
 /* The energy so far, and the power in the last interval. */
@@ -106,10 +98,7 @@ struct snapshot {
 	struct account_list ended; /* exits, by ancestor, user and name */
 	struct account_list missed; /* the lost exits, by user and name */
 	struct account_list early; /* exits that the totals do not hold yet */
-	union { /* transitional */
-		struct account machine[MACHINE_ACCOUNTS];
-		struct account books[MACHINE_ACCOUNTS]; /* transitional */
-	}; /* transitional */
+	struct account machine[MACHINE_ACCOUNTS];
 	double seconds; /* since the one before */
 	double task_seconds; /* the same, unless no counter moved */
 	double machine_seconds; /* the same, unless some counter stood still */

@@ -47,6 +47,4 @@ double tree_provided_watts(const struct device_tree *tree, int energy_class);
 /* How long the batteries last at this rate. NaN unless they power the system. */
 double tree_seconds_left(const struct device_tree *tree);
 
-#include "commands/describe.h" /* transitional */
-
 #endif

@@ -5,7 +5,6 @@
 
 #include <stdint.h>
 
-#include "base/sysfs.h"
 #include "cpu.h"
 
 enum counters {
@@ -29,8 +28,6 @@ struct machine {
 
 /* Only looks: it loads nothing. */
 struct machine machine_examine(int open_error);
-
-#define read_first_line(path) sysfs_read("%s", path)
 
 /* Through /dev/cpu. Fails with -EIO if there is no such register. */
 int read_msr(int cpu, uint32_t msr, uint64_t *value);

@@ -21,7 +21,6 @@ struct powercap {
 };
 
 #define POWERCAP_DIR "/sys/class/powercap"
-#define POWERCAP_FOLDER POWERCAP_DIR
 
 /* Finds the zones, if any, and takes their first reading. Free the zones. */
 struct powercap powercap_open(const char *dir);

@@ -15,7 +15,7 @@ int main(int argc, char **argv)
 	int cpus = argc == 3 ? (int)strtol(argv[2], NULL, 10) : 0;
 	struct scene scene = {
 		.hardware = { .topology = { .packages = 1, .cpus = cpus },
-			      .floor = { 100, 20 },
+			      .idle_power = { 100, 20 },
 			      .pmu = TELLING_PMU },
 		.groups = { { .tasks = cpus,
 			      .watts = { 1, 3 },

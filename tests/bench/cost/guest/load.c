@@ -36,7 +36,7 @@ int main(int argc, char **argv)
 {
 	for (size_t i = 0; argc == 3 && i < sizeof(loads) / sizeof(*loads); i++)
 		if (!strcmp(argv[1], loads[i].name))
-			return printf("figure %.3f\n",
+			return printf("value %.3f\n",
 				      loads[i].run(strtol(argv[2], NULL, 10))) <
 			       0;
 	errx(2, "give the name of a load, and a number");

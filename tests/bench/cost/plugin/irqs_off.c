@@ -108,7 +108,7 @@ static void take_message(const struct block *block)
 
 	/* A block can be translated more than once. */
 	if (etop_end && !message.end) {
-		printf("figure %ju\n", (uintmax_t)longest);
+		printf("value %ju\n", (uintmax_t)longest);
 		fflush(stdout);
 	}
 	etop_start = message.start;

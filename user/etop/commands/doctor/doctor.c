@@ -9,21 +9,17 @@
 
 #include <etop.h>
 
+#include "base/sysfs.h"
 #include "commands/commands.h"
 #include "commands/describe.h"
 #include "system/diagnosis.h"
+#include "doctor_flags.h"
 #include "doctor_json.h"
-#include "base/numbers.h"
 #include "snapshot/overhead.h"
 #include "system/policy/policy.h"
 #include "snapshot/tree.h"
 #include "snapshot/use.h"
 #include "base/util.h"
-
-#define VERIFY "--verify"
-#define VERIFY_S 60
-#define SHORTEST_VERIFY_S 5
-#define LONGEST_VERIFY_S 600
 
 #define CORE_FORMAT "%8s %7s %-11s %17s %s\n"
 
@@ -283,11 +279,8 @@ static enum counters counters_of(struct etop *etop)
 
 static bool leads_its_die(int cpu)
 {
-	struct text cpus = read_first_line(
-		text_format(
-			"/sys/devices/system/cpu/cpu%d/topology/die_cpus_list",
-			cpu)
-			.chars);
+	struct text cpus = sysfs_read(
+		"/sys/devices/system/cpu/cpu%d/topology/die_cpus_list", cpu);
 
 	return cpus.chars[0] && strtol(cpus.chars, NULL, 10) == cpu;
 }
@@ -315,27 +308,6 @@ static void print_registers(const struct cpu *identity)
 				       "faults" :
 				       hex_text(value).chars);
 	}
-}
-
-static int parse_verify(const char *argument, double *seconds)
-{
-	const char *value;
-
-	*seconds = VERIFY_S;
-	if (!strcmp(argument, VERIFY))
-		return 0;
-	if (strncmp(argument, VERIFY "=", strlen(VERIFY "=")) != 0)
-		return misused("doctor takes only --json or " VERIFY
-			       ", not '%s'",
-			       text_printable(argument).chars);
-
-	value = argument + strlen(VERIFY "=");
-	*seconds = number_in(value, "");
-	if (!is_between(*seconds, SHORTEST_VERIFY_S, LONGEST_VERIFY_S))
-		return misused(VERIFY " takes seconds from %d to %d, not '%s'",
-			       SHORTEST_VERIFY_S, LONGEST_VERIFY_S,
-			       text_printable(value).chars);
-	return 0;
 }
 
 static int examine(double verify_s)
@@ -394,15 +366,9 @@ static int examine_for_json(void)
 
 int doctor_main(int argc, char **argv)
 {
-	double verify_s = 0;
-	bool json = false;
+	struct doctor_request request = { 0 };
 
-	for (int i = 1; i < argc; i++)
-		if (!strcmp(argv[i], "--json"))
-			json = true;
-		else if (parse_verify(argv[i], &verify_s))
-			return EXIT_USAGE;
-	if (json && verify_s > 0)
-		return misused("give either --json or " VERIFY);
-	return json ? examine_for_json() : examine(verify_s);
+	if (flags_parse(&doctor_syntax, &request, argc, argv))
+		return EXIT_USAGE;
+	return request.json ? examine_for_json() : examine(request.verify_s);
 }

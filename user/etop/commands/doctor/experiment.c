@@ -90,7 +90,7 @@ void lab_open(struct lab *lab, struct etop *etop, bool simulated)
 		lab->loads[id] = load_choose(id, simulated);
 	place_loads(lab);
 	read_counters(lab, &lab->first);
-	lab->powercap = powercap_open(POWERCAP_FOLDER);
+	lab->powercap = powercap_open(POWERCAP_DIR);
 }
 
 void lab_close(struct lab *lab)

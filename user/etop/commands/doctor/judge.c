@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* docs/verify.md gives the reasoning. */
+/* docs/command.md gives the reasoning. */
 #include <math.h>
 #include <stddef.h>
 

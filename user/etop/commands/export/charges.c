@@ -64,7 +64,7 @@ void cgroup_own_gain(const struct account *cgroup, uint64_t gain[MEASURES])
 
 	memset(gain, 0xff, MEASURES * sizeof(*gain));
 	memcpy(gain, cgroup->cgroup.own_gain, sizeof(cgroup->cgroup.own_gain));
-	for (int m = MEASURE_CPU_FLOOR_UJ; m <= MEASURE_DRAM_FLOOR_UJ; m++)
+	for (int m = MEASURE_CPU_IDLE_UJ; m <= MEASURE_DRAM_IDLE_UJ; m++)
 		gain[m] = portion(all[m], gain[MEASURE_UJ], all[MEASURE_UJ]);
 }
 
@@ -160,14 +160,15 @@ static void add_to_node(struct charges *charges, const struct snapshot *now,
 {
 	for (int id = 0; id < NODE_ACCOUNTS; id++)
 		for (int m = 0; m < MEASURES; m++)
-			charges->node[id][m] = plus(charges->node[id][m],
-						    now->books[id].use.gain[m]);
+			charges->node[id][m] =
+				plus(charges->node[id][m],
+				     now->machine[id].use.gain[m]);
 	for (int i = 0; i < HEALTH_COUNTS; i++)
 		charges->health[i] += or_zero(
 			excess(health_read(&health_counts[i], &now->info),
 			       health_read(&health_counts[i], &before->info)));
-	if (snapshot_floorless_packages(now) ||
-	    snapshot_floorless_packages(before))
+	if (snapshot_unknown_idle_packages(now) ||
+	    snapshot_unknown_idle_packages(before))
 		charges->idle_unknown_ns += or_zero(
 			excess(now->info.loaded_ns, before->info.loaded_ns));
 	charges->lost_exits += now->lost_exits;
@@ -177,7 +178,7 @@ static void add_to_node(struct charges *charges, const struct snapshot *now,
 void charges_add(struct charges *charges, struct pods *pods,
 		 const struct snapshot *now, const struct snapshot *before)
 {
-	const uint64_t *tasks = now->books[BOOK_TASKS].use.gain;
+	const uint64_t *tasks = now->machine[ACCOUNT_TASKS].use.gain;
 
 	add_to_node(charges, now, before);
 	charge_devices(&charges->devices, &now->tree, &before->tree);
@@ -188,7 +189,7 @@ void charges_add(struct charges *charges, struct pods *pods,
 	charge_processes(charges, &now->processes, 0);
 	charge_processes(charges, &now->exits, SUBJECT_ENDED);
 
-	family_close(&charges->devices, now->books[BOOK_TOTAL].use.gain);
+	family_close(&charges->devices, now->machine[ACCOUNT_TOTAL].use.gain);
 	family_close(&charges->cgroups, tasks);
 	family_close(&charges->programs, tasks);
 	family_close(&charges->processes, tasks);

@@ -10,7 +10,7 @@
 #include "snapshot/model.h"
 #include "pods.h"
 
-#define NODE_ACCOUNTS (BOOK_UNATTRIBUTED + 1)
+#define NODE_ACCOUNTS (ACCOUNT_UNATTRIBUTED + 1)
 
 /* All count from when the exporter started, through reloads of the module. */
 struct charges {

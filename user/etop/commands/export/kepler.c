@@ -254,10 +254,10 @@ void kepler_write(FILE *file, const struct kepler *kepler,
 	struct writer watts = { file, kepler->node_name, true,
 				now->machine_seconds };
 
-	write_node(&joules, charges->node[BOOK_TOTAL],
-		   charges->node[BOOK_TASKS]);
-	write_node(&watts, now->books[BOOK_TOTAL].use.gain,
-		   now->books[BOOK_TASKS].use.gain);
+	write_node(&joules, charges->node[ACCOUNT_TOTAL],
+		   charges->node[ACCOUNT_TASKS]);
+	write_node(&watts, now->machine[ACCOUNT_TOTAL].use.gain,
+		   now->machine[ACCOUNT_TASKS].use.gain);
 	watts.seconds = now->task_seconds;
 	for (int kind = 0; kind < KEPLER_KINDS; kind++) {
 		write_kind(&joules, kind, &kepler->families[kind]);

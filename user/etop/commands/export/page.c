@@ -17,21 +17,21 @@ struct classes {
 };
 
 static const struct classes drawn = { MEASURE_CPU_UJ, ETOP_CLASSES };
-static const struct classes idle_shares = { MEASURE_CPU_FLOOR_UJ, 2 };
+static const struct classes idle_shares = { MEASURE_CPU_IDLE_UJ, 2 };
 
 static void write_node(FILE *file, const struct charges *charges)
 {
 	static const struct {
 		const char *name, *help;
 	} metrics[NODE_ACCOUNTS] = {
-		[BOOK_TOTAL] = { "etop_node_joules_total",
-				 "All that was measured: tasks, idle and unattributed" },
-		[BOOK_TASKS] = { "etop_tasks_joules_total",
-				 "What processes drew above idle power" },
-		[BOOK_IDLE] = { "etop_idle_joules_total",
-				"What the node would have drawn doing nothing" },
-		[BOOK_UNATTRIBUTED] = { "etop_unattributed_joules_total",
-					"What no task can be charged for" },
+		[ACCOUNT_TOTAL] = { "etop_node_joules_total",
+				    "All that was measured: tasks, idle and unattributed" },
+		[ACCOUNT_TASKS] = { "etop_tasks_joules_total",
+				    "What processes drew above idle power" },
+		[ACCOUNT_IDLE] = { "etop_idle_joules_total",
+				   "What the node would have drawn doing nothing" },
+		[ACCOUNT_UNATTRIBUTED] = { "etop_unattributed_joules_total",
+					   "What no task can be charged for" },
 	};
 
 	for (int id = 0; id < NODE_ACCOUNTS; id++) {
@@ -123,7 +123,7 @@ static void write_health(FILE *file, const struct charges *charges,
 		     metric_count(snapshot_stale_packages(now)));
 	metric_write(file, "etop_floorless_packages",
 		     "Packages whose idle power has not been measured", "",
-		     metric_count(snapshot_floorless_packages(now)));
+		     metric_count(snapshot_unknown_idle_packages(now)));
 	metric_write(
 		file, "etop_floorless_seconds_total",
 		"Time for which some package's idle power was not measured", "",

@@ -2,7 +2,7 @@
 /* The table of functions, and the notes on what a profile lacks. */
 #include <inttypes.h>
 
-#include "snapshot/health.h"
+#include "commands/describe.h"
 #include "index.h"
 #include "profile.h"
 #include "base/text.h"
@@ -97,7 +97,7 @@ char *profile_notes(const struct profile *profile)
 			" runs, so energy may be missing: see 'etop doctor'.\n",
 			flaws->lost_runs);
 	if (profile->floor_estimated)
-		fputs(FLOOR_ESTIMATE_NOTE "\n", stream);
+		fputs(IDLE_ESTIMATE_NOTE "\n", stream);
 	else if (profile->idle_power_unknown)
 		fputs("Idle power is not known yet, so these joules include it.\n",
 		      stream);

@@ -199,7 +199,7 @@ static int carry_out(struct bench *bench)
 	int status = take_turns(bench), failed;
 
 	study_analyse(study);
-	study_find_doubts(study);
+	study_find_warnings(study);
 	/* With nothing to show, earlier files are worth more than new ones. */
 	failed = study->series[0].count &&
 		 outfile_write_all(bench->files, EXPORTS, write_export, study);

@@ -152,7 +152,7 @@ void study_warn(struct study *study, const char *subject, const char *format,
 		...) __attribute__((format(printf, 3, 4)));
 
 /* Warns of what makes the runs unreliable. Call it after study_analyse(). */
-void study_find_doubts(struct study *study);
+void study_find_warnings(struct study *study);
 
 /* baseline.c: returns 0, or EXIT_FAILURE after saying why. */
 int study_read_baseline(struct study *study);

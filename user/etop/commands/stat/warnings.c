@@ -150,7 +150,7 @@ static void check_missing(struct study *study, const struct series *series,
 			"the module could not account for all that ran, so these joules may be too low; see 'etop doctor'");
 }
 
-void study_find_doubts(struct study *study)
+void study_find_warnings(struct study *study)
 {
 	bool several = study->plan.command_count > 1;
 
