@@ -34,9 +34,9 @@
 
 static void free_all(void)
 {
-	etop_books_free();
-	etop_programs_free();
 	etop_accounts_free();
+	etop_programs_free();
+	etop_tasks_free();
 	etop_cgroups_free();
 	etop_probes_free();
 	etop_devices_free();
@@ -58,13 +58,13 @@ static int __init etop_init(void)
 	if (err)
 		return err;
 
-	err = etop_accounts_init();
+	err = etop_tasks_init();
 	if (err)
 		goto err_free;
 	err = etop_hooks_init();
 	if (err)
 		goto err_free;
-	etop_accounts_adopt();
+	etop_tasks_adopt();
 	err = etop_cgroups_init();
 	if (err)
 		goto err_hooks;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The books of tasks: charging an account, passing it on to an heir when the
- * process ends, and remembering it for a while. All under etop_mutex.
+ * The accounts of tasks: charging an account, passing it on to the nearest living
+ * ancestor when the process ends, and remembering it for a while. All under
+ * etop_mutex.
  */
 #include <linux/pid.h>
 #include <linux/slab.h>
@@ -14,7 +15,7 @@
 #include "programs.h"
 #include "tracing.h"
 
-/* Longer than a stalled counter can hold up a child's last bills. */
+/* Longer than a stalled counter can hold up a child's last charges. */
 #define CHILDREN_PATIENCE_NS (4 * NSEC_PER_SEC)
 
 struct etop_usage etop_all_tasks;
@@ -26,14 +27,14 @@ static struct etop_process root = { .children = LIST_HEAD_INIT(root.children) };
 /* Collected from the hooks, in order, but still ETOP_TASK_ALIVE. */
 static LIST_HEAD(exits);
 
-/* Ended, but still waiting for bills. */
+/* Ended, but still waiting for charges. */
 static struct etop_thread *dead_threads;
 
 /* Waiting for those, or for children. In order, so children come first. */
 static LIST_HEAD(ending_processes);
 
 /*
- * A busy thread gets a bill for every window. They are summed on a tab, and
+ * A busy thread gets a charge for every interval. They are summed on a tab, and
  * entered in all the accounts that they concern once in a round.
  */
 struct tab {
@@ -53,7 +54,7 @@ static void add_to_exited(const struct etop_usage *usage)
 {
 	unsigned int class;
 
-	for_each_booked_class(class)
+	for_each_any_class(class)
 		etop_exited_uj[class] += usage->uj[class];
 }
 
@@ -68,9 +69,9 @@ static void enter(struct etop_thread *thread, u64 cgroup,
 		add_to_exited(usage);
 }
 
-void etop_books_charge(struct etop_thread *thread,
-		       const struct etop_stint *stint,
-		       const struct etop_usage *usage)
+void etop_accounts_charge(struct etop_thread *thread,
+			  const struct etop_stint *stint,
+			  const struct etop_usage *usage)
 {
 	enter(thread, stint->cgroup, usage);
 	etop_trace_charge(thread, stint, usage);
@@ -89,28 +90,30 @@ static void settle_tabs(void)
 	}
 }
 
-static __always_inline void add_bill(struct etop_usage *usage,
-				     const struct etop_bill *bill)
+static __always_inline void
+add_charge(struct etop_usage *usage, const struct etop_interval_charge *charge)
 {
 	unsigned int i;
 
-	usage->runtime += bill->time;
-	usage->clocked += bill->clocked;
-	usage->at_base += bill->at_base;
+	usage->runtime += charge->time;
+	usage->clocked += charge->clocked;
+	usage->at_base += charge->at_base;
 	for_each_class(i)
-		usage->uj[i] += bill->uj[i];
+		usage->uj[i] += charge->uj[i];
 	etop_for_few(i, ETOP_ERRORS)
-		usage->error[i] += bill->error[i];
+		usage->error[i] += charge->error[i];
 }
 
 /* Apart, so that the common case needs no stack frame. */
 static noinline void charge_slowly(struct etop_thread *thread,
-				   const struct etop_bill *bill, bool has_tab)
+				   const struct etop_interval_charge *charge,
+				   bool has_tab)
 {
-	struct etop_stint stint = { bill->cgroup, bill->start, bill->end };
+	struct etop_stint stint = { charge->cgroup, charge->start,
+				    charge->end };
 	struct etop_usage usage = {};
 
-	add_bill(&usage, bill);
+	add_charge(&usage, charge);
 	etop_trace_charge(thread, &stint, &usage);
 	if (has_tab) {
 		etop_usage_add(&tabs[thread->tab].usage, &usage);
@@ -119,20 +122,21 @@ static noinline void charge_slowly(struct etop_thread *thread,
 	if (nr_tabs == ARRAY_SIZE(tabs))
 		settle_tabs();
 	thread->tab = nr_tabs;
-	tabs[nr_tabs++] = (struct tab){ thread, bill->cgroup, usage };
+	tabs[nr_tabs++] = (struct tab){ thread, charge->cgroup, usage };
 }
 
-void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
+void etop_charge_payer(struct etop_payer *payer,
+		       const struct etop_interval_charge *charge)
 {
 	struct etop_thread *thread = etop_thread_paying(payer);
 	struct tab *tab = &tabs[thread->tab];
 
-	if (unlikely(tab->thread != thread || tab->cgroup != bill->cgroup))
-		charge_slowly(thread, bill, false);
+	if (unlikely(tab->thread != thread || tab->cgroup != charge->cgroup))
+		charge_slowly(thread, charge, false);
 	else if (trace_etop_charge_enabled())
-		charge_slowly(thread, bill, true);
+		charge_slowly(thread, charge, true);
 	else
-		add_bill(&tab->usage, bill);
+		add_charge(&tab->usage, charge);
 }
 
 /* NULL if there is no memory for it. */
@@ -140,7 +144,7 @@ static struct etop_family *family_of(struct etop_process *process)
 {
 	if (!process->family)
 		process->family =
-			kzalloc(sizeof(*process->family), ETOP_BILLING_GFP);
+			kzalloc(sizeof(*process->family), ETOP_LOCKED_GFP);
 	return process->family;
 }
 
@@ -207,7 +211,8 @@ static void add_family(struct etop_usage *sum, struct etop_process *top)
  * pass to another, so the sum would fall when it exits. Noting theirs at that
  * moment takes a walk, which is made only for a process that was asked about.
  */
-int etop_books_sum_family(struct etop_process *process, struct etop_usage *sum)
+int etop_accounts_sum_family(struct etop_process *process,
+			     struct etop_usage *sum)
 {
 	lockdep_assert_held(&etop_mutex);
 
@@ -215,7 +220,7 @@ int etop_books_sum_family(struct etop_process *process, struct etop_usage *sum)
 		if (!family_of(process))
 			return -ENOMEM;
 		process->family->orphans =
-			kzalloc(sizeof(struct etop_usage), ETOP_BILLING_GFP);
+			kzalloc(sizeof(struct etop_usage), ETOP_LOCKED_GFP);
 		if (!orphans_of(process))
 			return -ENOMEM;
 	}
@@ -257,28 +262,28 @@ static void note_orphans(struct etop_process *process)
 static void close_process(struct etop_process *process)
 {
 	struct etop_process **slot = &history[nr_exits % ETOP_EXITS_KEPT];
-	struct etop_process *heir = parent_of(process);
+	struct etop_process *ancestor = parent_of(process);
 
-	if ((heir != &root && !family_of(heir)) ||
+	if ((ancestor != &root && !family_of(ancestor)) ||
 	    etop_programs_add(process, nr_exits))
 		return;
-	if (heir != &root) {
-		etop_usage_add(&heir->family->inherited, &process->usage);
+	if (ancestor != &root) {
+		etop_usage_add(&ancestor->family->inherited, &process->usage);
 		if (process->family)
-			etop_usage_add(&heir->family->inherited,
+			etop_usage_add(&ancestor->family->inherited,
 				       &process->family->inherited);
 	}
 	if (slot == history)
 		shorten_pointers();
 
 	note_orphans(process);
-	list_splice_init(&process->children, &heir->children);
+	list_splice_init(&process->children, &ancestor->children);
 	list_del(&process->sibling);
 	list_del(&process->exit_node);
 
 	nearest(process, ETOP_TASK_ALIVE);
 	process->phase = ETOP_TASK_ENDED;
-	process->heir_id = heir->id;
+	process->ancestor_id = ancestor->id;
 	process->exit_seq = nr_exits++;
 	if (*slot)
 		etop_process_free(*slot);
@@ -322,12 +327,12 @@ static void keep_dead(struct etop_thread *thread)
 }
 
 /* Takes the births and ends that the hooks have seen. */
-void etop_books_collect(void)
+void etop_accounts_collect(void)
 {
 	struct etop_events events = ETOP_EVENTS_INIT(events);
 	struct etop_process *process, *next;
 
-	etop_accounts_collect(&events);
+	etop_tasks_collect(&events);
 	list_for_each_entry_safe(process, next, &events.births, sibling) {
 		if (!process->above[ETOP_TASK_ALIVE])
 			process->above[ETOP_TASK_ALIVE] = &root;
@@ -341,8 +346,8 @@ void etop_books_collect(void)
 	}
 }
 
-/* Orphans are passed on as they stand, so the last bills should be recent. */
-void etop_books_note_exits(void)
+/* Orphans are passed on as they stand, so the last charges should be recent. */
+void etop_accounts_note_exits(void)
 {
 	struct etop_process *process, *next;
 
@@ -355,8 +360,8 @@ void etop_books_note_exits(void)
 	}
 }
 
-/* Closes the accounts that no log, no window and no other account points to. */
-void etop_books_close_paid(const struct etop_silicon *silicon)
+/* Closes the accounts that no log, no interval and no other account points to. */
+void etop_accounts_close_paid(const struct etop_silicon *silicon)
 {
 	struct etop_thread *thread, *threads = dead_threads;
 	struct etop_process *process, *next;
@@ -372,7 +377,7 @@ void etop_books_close_paid(const struct etop_silicon *silicon)
 			keep_dead(thread);
 			continue;
 		}
-		/* No later bill will say that its last runs were lost. */
+		/* No later charge will say that its last runs were lost. */
 		etop_add_losses(silicon, &thread->payer,
 				thread->process->usage.error);
 		atomic_dec(&thread->process->nr_threads);
@@ -401,7 +406,7 @@ static bool is_named(const struct etop_process *process, const struct pid *pid,
  * Finds the exited process that had @pid or, without one, the last that had the
  * number @nr in the caller's namespace.
  */
-struct etop_process *etop_books_find_exited(const struct pid *pid, pid_t nr)
+struct etop_process *etop_accounts_find_exited(const struct pid *pid, pid_t nr)
 {
 	struct etop_process *process, *found = NULL;
 	u64 seq, oldest = 0;
@@ -427,7 +432,7 @@ struct etop_process *etop_books_find_exited(const struct pid *pid, pid_t nr)
 }
 
 /* The first exit kept at or after *@seq, which is set as by etop_ring_seek(). */
-struct etop_process *etop_books_exit_at(u64 *seq)
+struct etop_process *etop_accounts_exit_at(u64 *seq)
 {
 	lockdep_assert_held(&etop_mutex);
 
@@ -437,12 +442,12 @@ struct etop_process *etop_books_exit_at(u64 *seq)
 }
 
 /* The hooks, the worker and the readers are gone. */
-void etop_books_free(void)
+void etop_accounts_free(void)
 {
 	struct etop_process *process, *next_process;
 	unsigned int i;
 
-	etop_books_collect();
+	etop_accounts_collect();
 	list_splice_init(&exits, &ending_processes);
 	while (dead_threads)
 		etop_thread_free(take_dead(&dead_threads));

@@ -6,21 +6,22 @@
 
 /* All of this is under etop_mutex. */
 
-/* What has been billed to tasks, and the part of it that ended processes have. */
+/* What has been charged to tasks, and the part of it that ended processes have. */
 extern struct etop_usage etop_all_tasks;
 extern u64 etop_exited_uj[ETOP_CLASSES];
 
-void etop_books_charge(struct etop_thread *thread,
-		       const struct etop_stint *stint,
-		       const struct etop_usage *usage);
-int etop_books_sum_family(struct etop_process *process, struct etop_usage *sum);
+void etop_accounts_charge(struct etop_thread *thread,
+			  const struct etop_stint *stint,
+			  const struct etop_usage *usage);
+int etop_accounts_sum_family(struct etop_process *process,
+			     struct etop_usage *sum);
 
-void etop_books_collect(void);
-void etop_books_note_exits(void);
-void etop_books_close_paid(const struct etop_silicon *silicon);
-void etop_books_free(void);
+void etop_accounts_collect(void);
+void etop_accounts_note_exits(void);
+void etop_accounts_close_paid(const struct etop_silicon *silicon);
+void etop_accounts_free(void);
 
-struct etop_process *etop_books_find_exited(const struct pid *pid, pid_t nr);
-struct etop_process *etop_books_exit_at(u64 *seq);
+struct etop_process *etop_accounts_find_exited(const struct pid *pid, pid_t nr);
+struct etop_process *etop_accounts_exit_at(u64 *seq);
 
 #endif /* _ETOP_ACCOUNTS_H */

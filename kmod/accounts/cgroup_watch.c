@@ -3,7 +3,7 @@
  * Keeps the accounts of cgroups in line with the kernel's tree (v2).
  *
  * A hook can only note that a cgroup was made or removed, and keep it from
- * being freed. Billing then brings its account into line with it. If there were
+ * being freed. Accounting then brings its account into line with it. If there were
  * too many to note, it does so for the whole tree, as when the module loads.
  */
 #include <linux/cgroup.h>
@@ -18,7 +18,7 @@
 
 /*
  * Guards the next two. Taken with interrupts off: by the hooks, inside the
- * cgroup core's locks, and by billing. Each change holds a reference.
+ * cgroup core's locks, and by accounting. Each change holds a reference.
  */
 static DEFINE_RAW_SPINLOCK(changes_lock);
 static DEFINE_KFIFO(changes, struct cgroup *, MAX_CHANGES);

@@ -24,7 +24,7 @@ void etop_cgroups_drop_changes(void);
 extern u64 etop_lost_cgroups;
 void etop_cgroups_collect(void);
 
-#else /* Every task is in the root, and so "/" holds all that is billed. */
+#else /* Every task is in the root, and so "/" holds all that is charged. */
 
 static inline u64 etop_cgroup_root_id(void)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The books of cgroups: a tree of our own, which outlasts the kernel's. */
+/* The accounts of cgroups: a tree of our own, which outlasts the kernel's. */
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
@@ -70,7 +70,7 @@ struct etop_cgroup *etop_cgroup_open(u64 id, u64 parent_id, const char *path)
 	size_t size = strlen(path) + 1;
 	struct etop_cgroup *account;
 
-	account = kzalloc(struct_size(account, path, size), ETOP_BILLING_GFP);
+	account = kzalloc(struct_size(account, path, size), ETOP_LOCKED_GFP);
 	if (!account)
 		return NULL;
 	account->id = id;
@@ -80,7 +80,7 @@ struct etop_cgroup *etop_cgroup_open(u64 id, u64 parent_id, const char *path)
 	INIT_LIST_HEAD(&account->ending_node);
 	memcpy(account->path, path, size);
 
-	if (xa_insert(&accounts, account->id, account, ETOP_BILLING_GFP)) {
+	if (xa_insert(&accounts, account->id, account, ETOP_LOCKED_GFP)) {
 		kfree(account);
 		return NULL;
 	}
@@ -171,7 +171,7 @@ static void close_account(struct etop_cgroup *account)
 }
 
 /* Ends a round: passes charges up the tree, and closes what is paid up. */
-void etop_cgroups_post(u64 billed_until)
+void etop_cgroups_post(u64 accounted_until)
 {
 	struct etop_cgroup *account, *next, *above;
 
@@ -186,14 +186,14 @@ void etop_cgroups_post(u64 billed_until)
 	surveyed = false;
 
 	list_for_each_entry_safe(account, next, &ending, ending_node) {
-		if (account->end_time > billed_until)
+		if (account->end_time > accounted_until)
 			break;
 		close_account(account);
 		cond_resched();
 	}
 }
 
-/* The hooks are in place, and the first round of billing does the survey. */
+/* The hooks are in place, and the first round of accounting does the survey. */
 int __init etop_cgroups_init(void)
 {
 	rt_mutex_lock(&etop_mutex);

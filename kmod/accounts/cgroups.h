@@ -37,7 +37,7 @@ void etop_cgroup_seen(u64 id);
 void etop_cgroups_end_survey(void);
 
 void etop_cgroups_charge(u64 id, const struct etop_usage *usage);
-void etop_cgroups_post(u64 billed_until);
+void etop_cgroups_post(u64 accounted_until);
 
 struct etop_cgroup *etop_cgroup_find(u64 id);
 struct etop_cgroup *etop_cgroup_from(u64 id);

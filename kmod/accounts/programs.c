@@ -192,7 +192,7 @@ static struct etop_program_total *total_for(const struct etop_process *process,
 	if (total)
 		return total;
 
-	total = kzalloc(sizeof(*total), ETOP_BILLING_GFP);
+	total = kzalloc(sizeof(*total), ETOP_LOCKED_GFP);
 	if (!total)
 		return NULL;
 	INIT_LIST_HEAD(&total->node);

@@ -2,7 +2,7 @@
 /*
  * Opening the accounts of tasks, and finding them again. An account belongs to
  * a task, never to a PID number. When the task ends, its account leaves the
- * tables here and is handed to the books, which close and free it.
+ * tables here and is handed to accounts.c, which closes and frees it.
  */
 #include <linux/cred.h>
 #include <linux/hashtable.h>
@@ -23,7 +23,7 @@
  * below. Taken with interrupts off, under a runqueue lock too. The tables are
  * read under RCU.
  */
-static DEFINE_RAW_SPINLOCK(accounts_lock);
+static DEFINE_RAW_SPINLOCK(tasks_lock);
 DEFINE_HASHTABLE(etop_threads, ETOP_THREAD_HASH_BITS);
 static DEFINE_HASHTABLE(processes, 13);
 static struct etop_pool thread_pool;
@@ -112,7 +112,7 @@ static bool open_accounts(struct task_struct *task, struct task_struct *creator)
 {
 	struct etop_process *process;
 
-	lockdep_assert_held(&accounts_lock);
+	lockdep_assert_held(&tasks_lock);
 
 	/*
 	 * An exiting task may be past the hooks that would close its accounts.
@@ -131,16 +131,15 @@ static bool open_accounts(struct task_struct *task, struct task_struct *creator)
 	return true;
 }
 
-void etop_accounts_task_born(struct task_struct *task,
-			     struct task_struct *creator)
+void etop_task_born(struct task_struct *task, struct task_struct *creator)
 {
 	unsigned long flags;
 	unsigned int left;
 
-	raw_spin_lock_irqsave(&accounts_lock, flags);
+	raw_spin_lock_irqsave(&tasks_lock, flags);
 	if (!open_accounts(task, creator))
 		late_tasks++;
-	raw_spin_unlock_irqrestore(&accounts_lock, flags);
+	raw_spin_unlock_irqrestore(&tasks_lock, flags);
 
 	/* Each process takes a thread too, so this pool runs low first. */
 	left = etop_pool_count(&thread_pool);
@@ -151,7 +150,7 @@ void etop_accounts_task_born(struct task_struct *task,
 		etop_worker_alarm();
 }
 
-void etop_accounts_task_named(struct task_struct *task, const char *name)
+void etop_task_named(struct task_struct *task, const char *name)
 {
 	struct etop_thread *thread;
 
@@ -163,25 +162,25 @@ void etop_accounts_task_named(struct task_struct *task, const char *name)
 }
 
 /* The lock orders this against the opening of @task's account. */
-void etop_accounts_task_moved(struct task_struct *task)
+void etop_task_moved(struct task_struct *task)
 {
 	struct etop_thread *thread;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&accounts_lock, flags);
+	raw_spin_lock_irqsave(&tasks_lock, flags);
 	thread = etop_thread_of(task);
 	if (thread)
 		WRITE_ONCE(thread->payer.cgroup, etop_cgroup_id_of(task));
-	raw_spin_unlock_irqrestore(&accounts_lock, flags);
+	raw_spin_unlock_irqrestore(&tasks_lock, flags);
 }
 
 /* Several threads may each think that they are the last. The first counts. */
-void etop_accounts_process_exited(struct task_struct *last_thread)
+void etop_process_exited(struct task_struct *last_thread)
 {
 	struct etop_process *process;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&accounts_lock, flags);
+	raw_spin_lock_irqsave(&tasks_lock, flags);
 	process = etop_process_of(task_tgid(last_thread));
 	if (process) {
 		strscpy(process->comm, last_thread->group_leader->comm,
@@ -191,15 +190,15 @@ void etop_accounts_process_exited(struct task_struct *last_thread)
 		hash_del_rcu(&process->hash_node);
 		list_add_tail(&process->exit_node, &pending.exits);
 	}
-	raw_spin_unlock_irqrestore(&accounts_lock, flags);
+	raw_spin_unlock_irqrestore(&tasks_lock, flags);
 }
 
 /* Called with interrupts off, after the task's last run has been logged. */
-void etop_accounts_thread_died(const struct task_struct *task)
+void etop_thread_died(const struct task_struct *task)
 {
 	struct etop_thread *thread;
 
-	raw_spin_lock(&accounts_lock);
+	raw_spin_lock(&tasks_lock);
 	thread = etop_thread_of(task);
 	if (thread) {
 		thread->process->end_time = etop_now();
@@ -207,27 +206,27 @@ void etop_accounts_thread_died(const struct task_struct *task)
 		WRITE_ONCE(thread->next_dead, pending.deaths);
 		pending.deaths = thread;
 	}
-	raw_spin_unlock(&accounts_lock);
+	raw_spin_unlock(&tasks_lock);
 }
 
 /* Moves all that has happened since the last call to the empty @events. */
-void etop_accounts_collect(struct etop_events *events)
+void etop_tasks_collect(struct etop_events *events)
 {
-	raw_spin_lock_irq(&accounts_lock);
+	raw_spin_lock_irq(&tasks_lock);
 	list_splice_tail_init(&pending.births, &events->births);
 	list_splice_tail_init(&pending.exits, &events->exits);
 	events->deaths = pending.deaths;
 	pending.deaths = NULL;
-	raw_spin_unlock_irq(&accounts_lock);
+	raw_spin_unlock_irq(&tasks_lock);
 }
 
-u64 etop_accounts_late_tasks(void)
+u64 etop_tasks_late(void)
 {
 	u64 count;
 
-	raw_spin_lock_irq(&accounts_lock);
+	raw_spin_lock_irq(&tasks_lock);
 	count = late_tasks;
-	raw_spin_unlock_irq(&accounts_lock);
+	raw_spin_unlock_irq(&tasks_lock);
 	return count;
 }
 
@@ -241,7 +240,7 @@ static void fill_pools(unsigned int more_threads, unsigned int more_processes)
  * Opens accounts for the tasks that predate the hooks, or were born while the
  * pools were empty. Parents come before their children in the task list.
  */
-void etop_accounts_adopt(void)
+void etop_tasks_adopt(void)
 {
 	unsigned int more_threads = 0, more_processes = 0;
 	struct task_struct *leader, *task;
@@ -258,25 +257,25 @@ void etop_accounts_adopt(void)
 
 	rcu_read_lock();
 	for_each_process_thread(leader, task) {
-		raw_spin_lock_irq(&accounts_lock);
+		raw_spin_lock_irq(&tasks_lock);
 		open_accounts(task, rcu_dereference(leader->real_parent));
-		raw_spin_unlock_irq(&accounts_lock);
+		raw_spin_unlock_irq(&tasks_lock);
 	}
 	rcu_read_unlock();
 }
 
 /* The worker calls this without etop_mutex, since it may wait for memory. */
-void etop_accounts_replenish(void)
+void etop_tasks_replenish(void)
 {
 	bool missing;
 
-	raw_spin_lock_irq(&accounts_lock);
+	raw_spin_lock_irq(&tasks_lock);
 	missing = tasks_missing;
 	tasks_missing = false;
-	raw_spin_unlock_irq(&accounts_lock);
+	raw_spin_unlock_irq(&tasks_lock);
 
 	if (missing)
-		etop_accounts_adopt();
+		etop_tasks_adopt();
 	fill_pools(0, 0);
 }
 
@@ -292,7 +291,7 @@ void etop_thread_free(struct etop_thread *thread)
 	call_rcu(&thread->rcu, free_thread);
 }
 
-/* Processes are looked up only under accounts_lock or etop_mutex. */
+/* Processes are looked up only under tasks_lock or etop_mutex. */
 void etop_process_free(struct etop_process *process)
 {
 	put_pid(process->pid);
@@ -303,7 +302,7 @@ void etop_process_free(struct etop_process *process)
 	kmem_cache_free(process_pool.cache, process);
 }
 
-int __init etop_accounts_init(void)
+int __init etop_tasks_init(void)
 {
 	program_secret = get_random_u32();
 	thread_pool.cache = KMEM_CACHE(etop_thread, 0);
@@ -316,8 +315,8 @@ int __init etop_accounts_init(void)
 	return 0;
 }
 
-/* The hooks are gone, and the books have collected all that had ended. */
-void etop_accounts_free(void)
+/* The hooks are gone, and accounts.c has collected all that had ended. */
+void etop_tasks_free(void)
 {
 	struct etop_process *process;
 	struct etop_thread *thread;

@@ -29,7 +29,7 @@ struct etop_thread {
 
 	/* Under etop_mutex. */
 	u64 id : 64 - ETOP_TAB_BITS;
-	u64 tab : ETOP_TAB_BITS; /* where in books.c it may have one */
+	u64 tab : ETOP_TAB_BITS; /* where in accounts.c it may have one */
 	union {
 		struct etop_usage usage;
 		struct rcu_head rcu;
@@ -39,7 +39,7 @@ struct etop_thread {
 /* What only some processes need. Under etop_mutex. */
 struct etop_family {
 	struct etop_usage inherited; /* from descendants that have ended */
-	struct etop_usage *orphans; /* see etop_books_sum_family() */
+	struct etop_usage *orphans; /* see etop_accounts_sum_family() */
 };
 
 struct etop_process {
@@ -68,7 +68,7 @@ struct etop_process {
 	union {
 		struct list_head sibling;
 		struct { /* in ETOP_TASK_ENDED */
-			u64 heir_id;
+			u64 ancestor_id;
 			u64 exit_seq;
 		};
 	};
@@ -134,23 +134,22 @@ etop_inherited(const struct etop_process *process)
 }
 
 /* For the hooks. */
-void etop_accounts_task_born(struct task_struct *task,
-			     struct task_struct *creator);
-void etop_accounts_task_named(struct task_struct *task, const char *name);
-void etop_accounts_task_moved(struct task_struct *task);
-void etop_accounts_process_exited(struct task_struct *last_thread);
-void etop_accounts_thread_died(const struct task_struct *task);
+void etop_task_born(struct task_struct *task, struct task_struct *creator);
+void etop_task_named(struct task_struct *task, const char *name);
+void etop_task_moved(struct task_struct *task);
+void etop_process_exited(struct task_struct *last_thread);
+void etop_thread_died(const struct task_struct *task);
 
 /* Under RCU and etop_mutex, which keeps the result from being freed. */
 struct etop_process *etop_process_of(const struct pid *pid);
 
-int etop_accounts_init(void);
-void etop_accounts_collect(struct etop_events *events);
-u64 etop_accounts_late_tasks(void);
-void etop_accounts_replenish(void);
-void etop_accounts_adopt(void);
+int etop_tasks_init(void);
+void etop_tasks_collect(struct etop_events *events);
+u64 etop_tasks_late(void);
+void etop_tasks_replenish(void);
+void etop_tasks_adopt(void);
 void etop_thread_free(struct etop_thread *thread);
 void etop_process_free(struct etop_process *process);
-void etop_accounts_free(void);
+void etop_tasks_free(void);
 
 #endif /* _ETOP_TASKS_H */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Fires the tracepoints, under etop_mutex. They get copies, so a program can
- * keep no pointer to an account, and write nothing but its verdict.
+ * keep no pointer to an account, and write nothing but its scale factor.
  */
 #include "tracing.h"
 

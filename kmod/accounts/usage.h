@@ -6,11 +6,11 @@
 
 #include "attribute/charge.h"
 
-/* Unlike for_each_class(), this has those that no split bills too. */
-#define for_each_booked_class(class) \
+/* Unlike for_each_class(), this also has the classes that only providers measure. */
+#define for_each_any_class(class) \
 	for ((class) = 0; (class) < ETOP_CLASSES; (class)++)
 
-/* What a thread, process or cgroup has been billed. Under etop_mutex. */
+/* What a thread, process or cgroup has been charged. Under etop_mutex. */
 struct etop_usage {
 	u64 runtime;
 	u64 clocked, at_base; /* as in struct etop_share */
@@ -19,7 +19,7 @@ struct etop_usage {
 	s64 error[ETOP_ERRORS];
 };
 
-/* Where and when the energy of one bill was drawn. */
+/* Where and when the energy of one charge was drawn. */
 struct etop_stint {
 	u64 cgroup;
 	u64 start, end;
@@ -40,7 +40,7 @@ static inline void etop_usage_add(struct etop_usage *sum,
 	sum->clocked += more->clocked;
 	sum->at_base += more->at_base;
 	sum->wakeups += more->wakeups;
-	for_each_booked_class(i)
+	for_each_any_class(i)
 		sum->uj[i] += more->uj[i];
 	etop_for_few(i, ETOP_ERRORS)
 		sum->error[i] += more->error[i];

@@ -6,30 +6,31 @@
 #include "lane.h"
 
 /* One class. What is in @total_uj and not in the next two was charged. */
-struct etop_ledger {
+struct etop_class_account {
 	u64 total_uj;
 	u64 idle_uj;
 	u64 unattributed_uj;
-	u64 read_uj; /* the last sample, which the open window has yet to book */
-	s64 carry; /* nanojoules above the floor that nobody has paid, or a debt */
+	u64 read_uj; /* the last sample, which the open interval has yet to account for */
+	s64 carry; /* nanojoules above idle power that nobody has paid, or a debt */
 	s64 still; /* how long it has not moved, while the CPU's counter has */
-	bool stalled; /* for too long, so that it is out of step with the window */
+	bool stalled; /* for too long, so that it is out of step with the interval */
 };
 
 /* The signed errors of the trials, and then a sum of standard deviations. */
 #define ETOP_ERRORS (ETOP_TRIALS + 1)
 
-/* What one payer owes for one window. */
-struct etop_bill {
+/* What one payer owes for one interval. */
+struct etop_interval_charge {
 	u64 cgroup;
-	u64 start, end; /* of the window */
+	u64 start, end; /* of the interval */
 	u64 time, clocked, at_base; /* as in struct etop_share */
-	u64 uj[ETOP_BILLED_CLASSES];
+	u64 uj[ETOP_ATTRIB_CLASSES];
 	s64 error[ETOP_ERRORS]; /* to be summed, for etop_uncertainty_uj() */
 };
 
-/* Provided by the split's user. */
-void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill);
+/* Provided by attribution's user. */
+void etop_charge_payer(struct etop_payer *payer,
+		       const struct etop_interval_charge *charge);
 
 struct etop_silicon;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * When detail is not worth recording: which runs share an entry, and which are
- * too brief for a reading after them. Both decide what the split gets to see.
+ * too brief for a reading after them. Both decide what attribution gets to see.
  */
 #ifndef _ETOP_COALESCE_H
 #define _ETOP_COALESCE_H
@@ -20,7 +20,7 @@
 #define ETOP_MOST_EVEN 16
 #define ETOP_TRUSTED_NS (2 * ETOP_MS)
 
-/* The split looks past an entry that is still going at all that follow it. */
+/* Attribution looks past an entry that is still going at all that follow it. */
 #define ETOP_MOST_OVERTAKEN 32
 
 /* An idle CPU's interrupts within this time share an entry. */

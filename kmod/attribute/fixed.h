@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The split's arithmetic, and all that it needs from its surroundings.
+ * Attribution's arithmetic, and all that it needs from its surroundings.
  *
- * Time is in nanoseconds. Energy is booked in microjoules and reasoned about in
+ * Time is in nanoseconds. Energy is accounted for in microjoules and reasoned about in
  * nanojoules. Power is in watts with ETOP_WATT_SHIFT binary places, and ratios
  * have ETOP_RATIO_SHIFT.
  */
@@ -57,7 +57,7 @@ typedef int64_t s64;
 #define ETOP_LN_2 ETOP_PERCENT(69)
 
 /*
- * With these limits, the predicted energy of a window fits in 63 bits even for
+ * With these limits, the predicted energy of an interval fits in 63 bits even for
  * 8192 CPUs: 2^34 ns each, scaled by 2^5, at 2^10 W.
  */
 #define ETOP_MAX_SPAN (1LL << 34)

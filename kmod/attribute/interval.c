@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The open window: runs are cut off the lanes at its end, turned into work and
- * summed by payer.
+ * The open interval: runs are cut off the lanes at its end, weighted, and summed by
+ * payer.
  *
- * It grows a stretch at a time. Within one, a 64-bit mask for each CPU says
- * when it was busy, which tells when siblings overlapped and the package slept.
+ * It grows a stretch at a time. Within one, a 64-bit mask for each CPU says when it
+ * was busy, which tells when siblings overlapped and the package slept.
  */
 #include "attribution.h"
 
@@ -25,12 +25,12 @@ struct stretch {
 	u64 crowded; /* those in which several had */
 };
 
-void etop_split_offer(struct etop_split *split, struct etop_lane *lane)
+void etop_attrib_offer(struct etop_attribution *attrib, struct etop_lane *lane)
 {
 	if (lane->next == lane->end && lane->next_reading == lane->end_reading)
 		return;
-	lane->link = split->window.lanes;
-	split->window.lanes = lane;
+	lane->link = attrib->interval.lanes;
+	attrib->interval.lanes = lane;
 }
 
 /* Merged runs overlap, so a later one may be used up before an earlier one. */
@@ -90,41 +90,41 @@ static bool is_share_of(const struct etop_share *share,
 	return share->payer == run->payer && share->cgroup == run->cgroup;
 }
 
-static etop_noinline struct etop_share *find_share(struct etop_window *window,
-						   const struct etop_run *run)
+static etop_noinline struct etop_share *
+find_share(struct etop_interval *interval, const struct etop_run *run)
 {
 	struct etop_payer *payer = run->payer;
-	u32 slot = payer->shares ? ETOP_FIRST_SHARE : window->nr_shares;
+	u32 slot = payer->shares ? ETOP_FIRST_SHARE : interval->nr_shares;
 
 	/* A task that has been on another package may still have one here. */
-	while (slot < window->nr_shares &&
-	       !is_share_of(&window->shares[slot], run))
+	while (slot < interval->nr_shares &&
+	       !is_share_of(&interval->shares[slot], run))
 		slot++;
-	if (slot == ETOP_WINDOW_SHARES)
-		return &window->shares[ETOP_SHARE_UNPAID];
-	if (slot == window->nr_shares) {
-		window->shares[window->nr_shares++] =
+	if (slot == ETOP_INTERVAL_SHARES)
+		return &interval->shares[ETOP_SHARE_UNPAID];
+	if (slot == interval->nr_shares) {
+		interval->shares[interval->nr_shares++] =
 			(struct etop_share){ .payer = payer,
 					     .cgroup = run->cgroup };
 		payer->shares++;
 	}
 	payer->slot = slot;
-	return &window->shares[slot];
+	return &interval->shares[slot];
 }
 
-static etop_inline struct etop_share *share_of(struct etop_window *window,
+static etop_inline struct etop_share *share_of(struct etop_interval *interval,
 					       const struct etop_run *run)
 {
 	struct etop_payer *payer = run->payer;
 
 	if (!payer)
-		return &window->shares[etop_run_is_interrupts(run) ?
-					       ETOP_SHARE_INTERRUPTS :
-					       ETOP_SHARE_UNPAID];
-	if (payer->slot < window->nr_shares &&
-	    is_share_of(&window->shares[payer->slot], run))
-		return &window->shares[payer->slot];
-	return find_share(window, run);
+		return &interval->shares[etop_run_is_interrupts(run) ?
+						 ETOP_SHARE_INTERRUPTS :
+						 ETOP_SHARE_UNPAID];
+	if (payer->slot < interval->nr_shares &&
+	    is_share_of(&interval->shares[payer->slot], run))
+		return &interval->shares[payer->slot];
+	return find_share(interval, run);
 }
 
 /*
@@ -185,28 +185,28 @@ static void skip_used_runs(struct etop_lane *lane)
 }
 
 /* Returns the work that @time is, with the first @count of @traits. */
-static etop_inline s64 add_work(struct etop_split *split,
+static etop_inline s64 add_work(struct etop_attribution *attrib,
 				struct etop_share *share, unsigned int class,
 				const struct etop_run *run, s64 time,
 				s64 *traits, unsigned int count)
 {
-	struct etop_window *window = &split->window;
+	struct etop_interval *interval = &attrib->interval;
 	s64 work, energy;
 	unsigned int trait;
 
-	traits[ETOP_TRAIT_VERDICT] = run->verdict[class];
-	share->parts[class].verdict = run->verdict[class];
+	traits[ETOP_TRAIT_FACTOR] = run->factor[class];
+	share->parts[class].factor = run->factor[class];
 	share->parts[class].scale = etop_laws_scale(
-		&split->setup.silicon->laws[class], traits, count);
+		&attrib->setup.silicon->laws[class], traits, count);
 	work = etop_scale(time, share->parts[class].scale);
 	energy = etop_energy(share->parts[class].weight, work);
 
 	share->parts[class].work += work;
-	window->work[class] += work;
-	window->energy[class] += energy;
+	interval->work[class] += work;
+	interval->energy[class] += energy;
 	etop_for_few(trait, count)
 		if (traits[trait])
-			window->traits[class][trait] +=
+			interval->traits[class][trait] +=
 				etop_mul(energy, traits[trait],
 					 ETOP_RATIO_SHIFT + ETOP_TRAIT_SHIFT);
 	return work;
@@ -224,12 +224,13 @@ static void leave_core(struct etop_share *share)
 	share->core_work = 0;
 }
 
-static void add_to_core(struct etop_window *window, struct etop_share *share,
-			struct etop_core *core, s64 time, s64 work)
+static void add_to_core(struct etop_interval *interval,
+			struct etop_share *share, struct etop_core *core,
+			s64 time, s64 work)
 {
 	if (!core->time) {
-		core->link = window->cores;
-		window->cores = core;
+		core->link = interval->cores;
+		interval->cores = core;
 	}
 	core->time += etop_max(time, 1);
 	core->energy += etop_energy(share->parts[ETOP_CLASS_CPU].weight, work);
@@ -240,11 +241,12 @@ static void add_to_core(struct etop_window *window, struct etop_share *share,
 }
 
 /* Notes that a task was busy in the slots of @mask, from @start to @end. */
-static void note_busy(struct etop_window *window, const struct stretch *stretch,
-		      u64 mask, s64 start, s64 end, u32 share)
+static void note_busy(struct etop_interval *interval,
+		      const struct stretch *stretch, u64 mask, s64 start,
+		      s64 end, u32 share)
 {
-	struct etop_slot *first = &window->slots[__builtin_ctzll(mask)];
-	struct etop_slot *last = &window->slots[63 - __builtin_clzll(mask)];
+	struct etop_slot *first = &interval->slots[__builtin_ctzll(mask)];
+	struct etop_slot *last = &interval->slots[63 - __builtin_clzll(mask)];
 
 	if (first->start < stretch->start || start < first->start)
 		first->start = etop_max(start, stretch->start);
@@ -273,19 +275,19 @@ static etop_inline s64 mean_power(const struct etop_part *part, s64 time,
 				etop_power(etop_energy(power, time), length);
 }
 
-static etop_inline void gather_run(struct etop_split *split,
+static etop_inline void gather_run(struct etop_attribution *attrib,
 				   struct etop_lane *lane, struct etop_run *run,
 				   struct stretch *stretch)
 {
-	struct etop_window *window = &split->window;
-	struct etop_share *share = share_of(window, run);
+	struct etop_interval *interval = &attrib->interval;
+	struct etop_share *share = share_of(interval, run);
 	u64 mask = mask_of(stretch, run);
 	s64 start = run->start, time = cut(run, stretch->end), work, alone;
 	u32 speed = take_readings(lane, start, run->start);
 	s64 traits[ETOP_TRAITS] = {
 		[ETOP_TRAIT_SPEED] =
 			speed ? etop_log2(speed * (ETOP_ONE / ETOP_SPEED_ONE)) :
-				split->setup.silicon->laws[ETOP_CLASS_CPU]
+				attrib->setup.silicon->laws[ETOP_CLASS_CPU]
 					.usual[ETOP_TRAIT_SPEED],
 		[ETOP_TRAIT_EFFICIENT] = lane->core->efficient ? ETOP_ONE : 0,
 	};
@@ -294,93 +296,95 @@ static etop_inline void gather_run(struct etop_split *split,
 		traits[ETOP_TRAIT_SIBLING] =
 			part_in(ETOP_ONE, mask, lane->sibling->busy);
 	if (run->payer && run->payer != share->payer) {
-		window->lost_runs += run->start == run->end;
+		interval->lost_runs += run->start == run->end;
 		etop_payer_loses(run->payer, time);
 	}
 	if (!share->time)
-		weigh_share(split->setup.silicon, share);
+		weigh_share(attrib->setup.silicon, share);
 	share->time += time;
 	if (speed) {
 		share->clocked += time;
 		share->at_base += time * speed / ETOP_SPEED_ONE;
 	}
-	if (split->setup.has_dram)
-		add_work(split, share, ETOP_CLASS_DRAM, run, time, traits, 1);
-	work = add_work(split, share, ETOP_CLASS_CPU, run, time, traits,
+	if (attrib->setup.has_dram)
+		add_work(attrib, share, ETOP_CLASS_DRAM, run, time, traits, 1);
+	work = add_work(attrib, share, ETOP_CLASS_CPU, run, time, traits,
 			ETOP_TRAITS);
 	if (etop_run_is_interrupts(run))
 		return;
 
-	add_to_core(window, share, lane->core, time, work);
-	note_busy(window, stretch, mask, start, run->start,
-		  share - window->shares);
+	add_to_core(interval, share, lane->core, time, work);
+	note_busy(interval, stretch, mask, start, run->start,
+		  share - interval->shares);
 	alone = part_in(time, mask, ~stretch->crowded);
 	share->alone += alone;
-	window->alone += alone;
-	window->time += time;
-	if (!window->nr_runs++ || start < window->first_run)
-		window->first_run = start;
+	interval->alone += alone;
+	interval->time += time;
+	if (!interval->nr_runs++ || start < interval->first_run)
+		interval->first_run = start;
 	if (run->start == stretch->end)
-		window->last_power += mean_power(&share->parts[ETOP_CLASS_CPU],
-						 time, run->start - start);
+		interval->last_power +=
+			mean_power(&share->parts[ETOP_CLASS_CPU], time,
+				   run->start - start);
 }
 
 /* The package was idle from @from to @to, and the latest run pays for its tail. */
-static void add_sleep(struct etop_split *split, s64 from, s64 to)
+static void add_sleep(struct etop_attribution *attrib, s64 from, s64 to)
 {
-	const struct etop_laws *laws = etop_laws_of(split, ETOP_CLASS_CPU);
-	struct etop_window *window = &split->window;
+	const struct etop_laws *laws = etop_laws_of(attrib, ETOP_CLASS_CPU);
+	struct etop_interval *interval = &attrib->interval;
 	s64 tail = 0, before = 0, time;
 	unsigned int stage;
 
 	for_each_stage(stage) {
-		time = etop_clamp(window->ran_until + stage * ETOP_MS - from, 0,
-				  window->ran_until ? to - from : 0);
-		window->awake[stage] -= to - from - time;
+		time = etop_clamp(interval->ran_until + stage * ETOP_MS - from,
+				  0, interval->ran_until ? to - from : 0);
+		interval->active[stage] -= to - from - time;
 		/* Before its power is known, it is still known whose it is. */
-		tail += etop_energy(etop_awake_power(laws, stage) +
+		tail += etop_energy(etop_active_power(laws, stage) +
 					    ETOP_WATT / 1024,
 				    time - before);
 		before = time;
 	}
-	window->shares[window->last_share].tail += tail;
-	window->tail += tail;
+	interval->shares[interval->last_share].tail += tail;
+	interval->tail += tail;
 }
 
-static void find_sleeps(struct etop_split *split, const struct stretch *stretch)
+static void find_sleeps(struct etop_attribution *attrib,
+			const struct stretch *stretch)
 {
-	struct etop_window *window = &split->window;
+	struct etop_interval *interval = &attrib->interval;
 	u64 starts = stretch->busy & ~(stretch->busy << 1);
 	u64 ends = stretch->busy & ~(stretch->busy >> 1);
 	s64 from = stretch->start;
 	unsigned int stage;
 
 	for_each_stage(stage)
-		window->awake[stage] += stretch->end - stretch->start;
+		interval->active[stage] += stretch->end - stretch->start;
 	for (; starts; starts &= starts - 1, ends &= ends - 1) {
-		s64 start = window->slots[__builtin_ctzll(starts)].start;
+		s64 start = interval->slots[__builtin_ctzll(starts)].start;
 		const struct etop_slot *last =
-			&window->slots[__builtin_ctzll(ends)];
+			&interval->slots[__builtin_ctzll(ends)];
 
 		if (start > from)
-			add_sleep(split, from, start);
-		from = window->ran_until = last->end;
-		window->last_share = last->share;
+			add_sleep(attrib, from, start);
+		from = interval->ran_until = last->end;
+		interval->last_share = last->share;
 	}
 	if (stretch->end > from)
-		add_sleep(split, from, stretch->end);
+		add_sleep(attrib, from, stretch->end);
 }
 
 /* Takes the rest of the readings, and lets go of the lanes that are used up. */
-static void finish_lanes(struct etop_split *split, s64 until)
+static void finish_lanes(struct etop_attribution *attrib, s64 until)
 {
-	struct etop_lane **link = &split->window.lanes, *lane;
+	struct etop_lane **link = &attrib->interval.lanes, *lane;
 
 	while ((lane = *link)) {
 		skip_used_runs(lane);
 		take_readings(lane, until, until);
-		if (split->setup.core_shift)
-			etop_core_read(split, lane->core, &lane->reading);
+		if (attrib->setup.core_shift)
+			etop_core_read(attrib, lane->core, &lane->reading);
 		lane->busy = 0;
 		if (lane->next == lane->end &&
 		    lane->next_reading == lane->end_reading)
@@ -390,122 +394,125 @@ static void finish_lanes(struct etop_split *split, s64 until)
 	}
 }
 
-static void gather_stretch(struct etop_split *split, s64 until)
+static void gather_stretch(struct etop_attribution *attrib, s64 until)
 {
-	struct etop_window *window = &split->window;
+	struct etop_interval *interval = &attrib->interval;
 	struct stretch stretch = {
-		.start = window->end,
+		.start = interval->end,
 		.end = until,
-		.slots_per_ns = ((s64)ETOP_SLOTS << 32) / (until - window->end),
+		.slots_per_ns =
+			((s64)ETOP_SLOTS << 32) / (until - interval->end),
 	};
 	struct etop_lane *lane;
 	struct etop_run *run;
 	u32 index;
 
-	window->end = until;
-	window->last_power = 0;
-	for (lane = window->lanes; lane; lane = lane->link)
+	interval->end = until;
+	interval->last_power = 0;
+	for (lane = interval->lanes; lane; lane = lane->link)
 		if (lane->sibling || ~stretch.crowded)
 			mark_busy(lane, &stretch);
-	for (lane = window->lanes; lane; lane = lane->link)
+	for (lane = interval->lanes; lane; lane = lane->link)
 		for (index = lane->next; (run = next_run(lane, &index, until));)
-			gather_run(split, lane, run, &stretch);
-	find_sleeps(split, &stretch);
-	finish_lanes(split, until);
+			gather_run(attrib, lane, run, &stretch);
+	find_sleeps(attrib, &stretch);
+	finish_lanes(attrib, until);
 }
 
-/* A round of billing cuts the open runs, and briefly takes a CPU for itself. */
-static etop_inline bool is_by_billing(const struct etop_window *window,
-				      const struct etop_lane *lane, s64 time)
+/* A round of accounting cuts the open runs, and briefly takes a CPU for itself. */
+static etop_inline bool is_by_round(const struct etop_interval *interval,
+				    const struct etop_lane *lane, s64 time)
 {
-	return etop_abs(time - window->finished) < ROUND_NS ||
+	return etop_abs(time - interval->finished) < ROUND_NS ||
 	       etop_abs(time - lane->sealed_at) < ROUND_NS;
 }
 
-/* When a run next starts or ends after the window's end, or else @limit. */
-s64 etop_window_next_change(const struct etop_window *window, s64 limit)
+/* When a run next starts or ends after the interval's end, or else @limit. */
+s64 etop_interval_next_change(const struct etop_interval *interval, s64 limit)
 {
 	const struct etop_lane *lane;
 	const struct etop_run *run;
 	u32 index;
 
-	/* A change that is due within the shortest window is as good as any. */
-	for (lane = window->lanes; lane && limit > window->end + ETOP_WINDOW_NS;
+	/* A change that is due within the shortest interval is as good as any. */
+	for (lane = interval->lanes;
+	     lane && limit > interval->end + ETOP_INTERVAL_NS;
 	     lane = lane->link) {
 		for (index = lane->next;
 		     (run = next_run(lane, &index, limit));) {
 			if (etop_run_is_interrupts(run))
 				continue;
-			if (run->start > window->end &&
-			    !is_by_billing(window, lane, run->start))
+			if (run->start > interval->end &&
+			    !is_by_round(interval, lane, run->start))
 				limit = run->start;
 			else if (run->end < limit &&
-				 !is_by_billing(window, lane, run->end))
+				 !is_by_round(interval, lane, run->end))
 				limit = run->end;
 		}
 	}
 	return limit;
 }
 
-/* The window must not grow beyond ETOP_MAX_SPAN. */
-void etop_window_gather(struct etop_split *split, s64 until)
+/* The interval must not grow beyond ETOP_MAX_SPAN. */
+void etop_interval_gather(struct etop_attribution *attrib, s64 until)
 {
-	struct etop_window *window = &split->window;
+	struct etop_interval *interval = &attrib->interval;
 
 	/* A stretch is short, for its slots to be fine, unless nothing changes. */
-	while (until - window->end > 2 * ETOP_WINDOW_NS)
-		gather_stretch(split,
-			       etop_max(etop_window_next_change(window, until),
-					window->end + ETOP_WINDOW_NS));
-	if (until > window->end)
-		gather_stretch(split, until);
+	while (until - interval->end > 2 * ETOP_INTERVAL_NS)
+		gather_stretch(
+			attrib,
+			etop_max(etop_interval_next_change(interval, until),
+				 interval->end + ETOP_INTERVAL_NS));
+	if (until > interval->end)
+		gather_stretch(attrib, until);
 }
 
-static bool is_needed(const struct etop_window *window,
+static bool is_needed(const struct etop_interval *interval,
 		      struct etop_share *share)
 {
 	const struct etop_regressor *work = &share->parts[ETOP_CLASS_CPU].time;
 
 	share->absences = share->time ? 0 : share->absences + 1;
-	if (share == &window->shares[window->last_share] &&
-	    etop_window_has_tail(window))
+	if (share == &interval->shares[interval->last_share] &&
+	    etop_interval_has_tail(interval))
 		return true;
 	return !share->payer->ended && share->absences <= MAX_ABSENCES &&
-	       window->nr_shares < ETOP_WINDOW_SHARES / 2 &&
+	       interval->nr_shares < ETOP_INTERVAL_SHARES / 2 &&
 	       (share->time ||
-		etop_abs(work->level) + etop_abs(work->news) > FORGOTTEN);
+		etop_abs(work->level) + etop_abs(work->innovation) > FORGOTTEN);
 }
 
-static void remove_share(struct etop_window *window, u32 slot)
+static void remove_share(struct etop_interval *interval, u32 slot)
 {
-	u32 last = --window->nr_shares;
+	u32 last = --interval->nr_shares;
 
-	leave_core(&window->shares[slot]);
-	window->shares[slot].payer->shares--;
-	if (window->last_share == slot)
-		window->last_share = ETOP_SHARE_UNPAID;
+	leave_core(&interval->shares[slot]);
+	interval->shares[slot].payer->shares--;
+	if (interval->last_share == slot)
+		interval->last_share = ETOP_SHARE_UNPAID;
 	if (slot == last)
 		return;
-	window->shares[slot] = window->shares[last];
-	if (window->shares[slot].payer->slot == last)
-		window->shares[slot].payer->slot = slot;
-	if (window->last_share == last)
-		window->last_share = slot;
+	interval->shares[slot] = interval->shares[last];
+	if (interval->shares[slot].payer->slot == last)
+		interval->shares[slot].payer->slot = slot;
+	if (interval->last_share == last)
+		interval->last_share = slot;
 }
 
-/* Opens the next window. */
-void etop_window_next(struct etop_window *window)
+/* Opens the next interval. */
+void etop_interval_next(struct etop_interval *interval)
 {
-	unsigned int slot = window->nr_shares, class, i;
+	unsigned int slot = interval->nr_shares, class, i;
 	struct etop_core *core;
 
-	window->start = window->end;
-	window->rested = window->start - window->ran_until;
+	interval->start = interval->end;
+	interval->idle_for = interval->start - interval->ran_until;
 	while (slot--) {
-		struct etop_share *share = &window->shares[slot];
+		struct etop_share *share = &interval->shares[slot];
 
-		if (slot >= ETOP_FIRST_SHARE && !is_needed(window, share)) {
-			remove_share(window, slot);
+		if (slot >= ETOP_FIRST_SHARE && !is_needed(interval, share)) {
+			remove_share(interval, slot);
 			continue;
 		}
 		share->time = 0;
@@ -517,56 +524,55 @@ void etop_window_next(struct etop_window *window)
 			share->parts[class].work = 0;
 	}
 
-	for (core = window->cores; core; core = core->link) {
+	for (core = interval->cores; core; core = core->link) {
 		core->time = 0;
 		core->energy = 0;
 	}
-	window->cores = NULL;
-	window->nr_runs = 0;
-	window->time = 0;
-	window->alone = 0;
-	window->tail = 0;
-	window->first_power = window->last_power;
+	interval->cores = NULL;
+	interval->nr_runs = 0;
+	interval->time = 0;
+	interval->alone = 0;
+	interval->tail = 0;
+	interval->first_power = interval->last_power;
 	for_each_stage(i)
-		window->awake[i] = 0;
+		interval->active[i] = 0;
 	for_each_class(class) {
-		window->work[class] = 0;
-		window->energy[class] = 0;
+		interval->work[class] = 0;
+		interval->energy[class] = 0;
 		for_each_trait(i)
-			window->traits[class][i] = 0;
+			interval->traits[class][i] = 0;
 	}
 }
 
-void etop_window_init(struct etop_split *split)
+void etop_interval_init(struct etop_attribution *attrib)
 {
-	struct etop_window *window = &split->window;
+	struct etop_interval *interval = &attrib->interval;
 	unsigned int slot, class;
 
 	for (slot = 0; slot < ETOP_FIRST_SHARE; slot++) {
-		window->shares[slot].payer = &window->nobody[slot];
+		interval->shares[slot].payer = &interval->nobody[slot];
 		for_each_class(class)
-			window->nobody[slot].weights[class] =
-				ETOP_STRANGERS_WEIGHT;
+			interval->nobody[slot].weights[class] = ETOP_NEW_WEIGHT;
 	}
-	window->nr_shares = ETOP_FIRST_SHARE;
+	interval->nr_shares = ETOP_FIRST_SHARE;
 }
 
 /*
- * Forgets all that ran before @until, and opens the next window there. Returns
+ * Forgets all that ran before @until, and opens the next interval there. Returns
  * the number of runs forgotten.
  */
-u64 etop_window_drop(struct etop_split *split, s64 until)
+u64 etop_interval_drop(struct etop_attribution *attrib, s64 until)
 {
-	struct etop_window *window = &split->window;
-	u64 dropped = window->nr_runs;
+	struct etop_interval *interval = &attrib->interval;
+	u64 dropped = interval->nr_runs;
 	struct etop_share *share;
 	struct etop_lane *lane;
 	struct etop_run *run;
 	u32 index;
 
-	for_each_share(share, window)
+	for_each_share(share, interval)
 		etop_payer_loses(share->payer, share->time);
-	for (lane = window->lanes; lane; lane = lane->link) {
+	for (lane = interval->lanes; lane; lane = lane->link) {
 		for (index = lane->next;
 		     (run = next_run(lane, &index, until));) {
 			s64 time = cut(run, until);
@@ -576,33 +582,33 @@ u64 etop_window_drop(struct etop_split *split, s64 until)
 				etop_payer_loses(run->payer, time);
 		}
 	}
-	finish_lanes(split, until);
+	finish_lanes(attrib, until);
 
-	window->end = etop_max(window->end, until);
-	window->ran_until = 0;
-	etop_window_next(window);
+	interval->end = etop_max(interval->end, until);
+	interval->ran_until = 0;
+	etop_interval_next(interval);
 	return dropped;
 }
 
-/* Hands the lanes back. Returns the time before which no run waits for a bill. */
-s64 etop_window_finish(struct etop_window *window, s64 now)
+/* Hands the lanes back. Returns the time before which no run waits for a charge. */
+s64 etop_interval_finish(struct etop_interval *interval, s64 now)
 {
 	const struct etop_lane *lane;
 	const struct etop_run *run;
-	s64 billed = now;
+	s64 accounted = now;
 	u32 index;
 
-	for (lane = window->lanes; lane; lane = lane->link)
+	for (lane = interval->lanes; lane; lane = lane->link)
 		for (index = lane->next;
-		     (run = next_run(lane, &index, billed));)
+		     (run = next_run(lane, &index, accounted));)
 			if (!etop_run_is_interrupts(run))
-				billed = run->start;
-	window->lanes = NULL;
-	window->finished = now;
+				accounted = run->start;
+	interval->lanes = NULL;
+	interval->finished = now;
 
-	if (window->nr_runs)
-		billed = etop_min(billed, window->first_run);
-	if (etop_window_has_tail(window))
-		billed = etop_min(billed, window->start - ETOP_TAIL_NS);
-	return billed;
+	if (interval->nr_runs)
+		accounted = etop_min(accounted, interval->first_run);
+	if (etop_interval_has_tail(interval))
+		accounted = etop_min(accounted, interval->start - ETOP_TAIL_NS);
+	return accounted;
 }

@@ -4,13 +4,13 @@
 
 #include "model.h"
 
-#define ETOP_WINDOW_SHARES 4096
+#define ETOP_INTERVAL_SHARES 4096
 #define ETOP_SLOTS 64
 
 /* Long against a counter's lateness and lag, and short against a time slice. */
-#define ETOP_WINDOW_NS (3600 * ETOP_US)
+#define ETOP_INTERVAL_NS (3600 * ETOP_US)
 
-/* The first shares of a window, which are billed to nobody. */
+/* The first shares of an interval, which are charged to nobody. */
 enum {
 	ETOP_SHARE_UNPAID, /* runs without a payer, and those that do not fit */
 	ETOP_SHARE_INTERRUPTS,
@@ -23,15 +23,15 @@ enum {
 /* A share, as one class sees it. */
 struct etop_part {
 	s64 work;
-	s32 scale, verdict; /* of work to time, when it last ran */
+	s32 scale, factor; /* of work to time, when it last ran */
 	s32 weight;
-	s32 error, blame; /* in the same unit, while it is being billed */
+	s32 error, blame; /* in the same unit, while it is being charged */
 	struct etop_regressor time;
 	s64 hint,
 		evidence; /* that the weight has changed, and how much they tell */
 };
 
-/* All that one payer ran in a window, in one cgroup. */
+/* All that one payer ran in an interval, in one cgroup. */
 struct etop_share {
 	struct etop_payer *payer;
 	u64 cgroup;
@@ -39,9 +39,9 @@ struct etop_share {
 	s64 alone; /* the part of it in which no other CPU had a task */
 	s64 clocked; /* the part of it whose speed is known */
 	s64 at_base; /* how long that part would take at the base speed */
-	s64 tail; /* the energy expected of the package staying awake after it */
-	struct etop_part parts[ETOP_BILLED_CLASSES];
-	u32 absences; /* windows since it last ran */
+	s64 tail; /* the energy expected of the package staying active after it */
+	struct etop_part parts[ETOP_ATTRIB_CLASSES];
+	u32 absences; /* intervals since it last ran */
 	struct etop_core *core; /* where that was */
 	s64 core_work; /* done there since the core was last compared */
 };
@@ -52,29 +52,30 @@ struct etop_slot {
 	u32 share; /* of that last one */
 };
 
-/* What ran since the last bills. */
-struct etop_window {
+/* What ran since the last charges. */
+struct etop_interval {
 	struct etop_lane *lanes; /* those on offer that still have something */
 	s64 start;
 	s64 end; /* how far runs have been gathered */
-	s64 finished; /* when the last round of billing was */
+	s64 finished; /* when the last round of accounting was */
 	s64 first_run; /* when the earliest began */
 	u64 nr_runs;
 
 	s64 time, alone; /* of all runs of tasks */
-	s64 work[ETOP_BILLED_CLASSES];
-	s64 awake[ETOP_AWAKE_STAGES]; /* the time in each, or an earlier one */
+	s64 work[ETOP_ATTRIB_CLASSES];
+	s64 active
+		[ETOP_ACTIVE_STAGES]; /* the time in each, or an earlier one */
 	s64 tail; /* the sum of the shares' */
-	struct etop_core *cores; /* those with a part in the window */
+	struct etop_core *cores; /* those with a part in the interval */
 
 	/* What the weights expect: in all, by each trait, and as it ends. */
-	s64 energy[ETOP_BILLED_CLASSES];
-	s64 traits[ETOP_BILLED_CLASSES][ETOP_TRAITS];
+	s64 energy[ETOP_ATTRIB_CLASSES];
+	s64 traits[ETOP_ATTRIB_CLASSES][ETOP_TRAITS];
 	s64 first_power, last_power;
 
-	/* The latest run, in this window or before. Its share pays the tail. */
+	/* The latest run, in this interval or before. Its share pays the tail. */
 	s64 ran_until;
-	s64 rested; /* since then, as the window began */
+	s64 idle_for; /* since then, as the interval began */
 	u32 last_share;
 
 	u64 lost_runs;
@@ -83,45 +84,47 @@ struct etop_window {
 
 	/* A share stays for as long as the filter remembers its runs. */
 	u32 nr_shares;
-	struct etop_share shares[ETOP_WINDOW_SHARES];
+	struct etop_share shares[ETOP_INTERVAL_SHARES];
 };
 
-#define for_each_share(share, window)                                    \
-	for (const struct etop_share *end_ =                             \
-		     ((share) = (window)->shares) + (window)->nr_shares; \
+#define for_each_share(share, interval)                                      \
+	for (const struct etop_share *end_ =                                 \
+		     ((share) = (interval)->shares) + (interval)->nr_shares; \
 	     (share) < end_; (share)++)
 
-static inline bool etop_window_has_tail(const struct etop_window *window)
+static inline bool etop_interval_has_tail(const struct etop_interval *interval)
 {
-	return window->ran_until &&
-	       window->start < window->ran_until + ETOP_TAIL_NS;
+	return interval->ran_until &&
+	       interval->start < interval->ran_until + ETOP_TAIL_NS;
 }
 
-static inline bool etop_window_ends_idle(const struct etop_window *window)
+static inline bool etop_interval_ends_idle(const struct etop_interval *interval)
 {
-	return window->ran_until < window->end;
+	return interval->ran_until < interval->end;
 }
 
-static inline bool etop_window_began_idle(const struct etop_window *window)
+static inline bool
+etop_interval_began_idle(const struct etop_interval *interval)
 {
-	return window->rested > 0;
+	return interval->idle_for > 0;
 }
 
-/* The ratio of work to time, over all that ran. */
-static inline s64 etop_window_scale(const struct etop_window *window,
-				    unsigned int class)
+/* The ratio of weighted time to run time, over all that ran. */
+static inline s64 etop_interval_scale(const struct etop_interval *interval,
+				      unsigned int class)
 {
-	return etop_ratio(
-		window->work[class],
-		window->time + window->shares[ETOP_SHARE_INTERRUPTS].time + 1,
-		ETOP_MAX_SCALE);
+	return etop_ratio(interval->work[class],
+			  interval->time +
+				  interval->shares[ETOP_SHARE_INTERRUPTS].time +
+				  1,
+			  ETOP_MAX_SCALE);
 }
 
-void etop_window_init(struct etop_split *split);
-s64 etop_window_next_change(const struct etop_window *window, s64 limit);
-void etop_window_gather(struct etop_split *split, s64 until);
-void etop_window_next(struct etop_window *window);
-u64 etop_window_drop(struct etop_split *split, s64 until);
-s64 etop_window_finish(struct etop_window *window, s64 now);
+void etop_interval_init(struct etop_attribution *attrib);
+s64 etop_interval_next_change(const struct etop_interval *interval, s64 limit);
+void etop_interval_gather(struct etop_attribution *attrib, s64 until);
+void etop_interval_next(struct etop_interval *interval);
+u64 etop_interval_drop(struct etop_attribution *attrib, s64 until);
+s64 etop_interval_finish(struct etop_interval *interval, s64 now);
 
 #endif /* _ETOP_INTERVAL_H */

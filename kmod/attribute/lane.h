@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the split is told about tasks and CPUs. Everything starts zeroed. */
+/* What attribution is told about tasks and CPUs. Everything starts zeroed. */
 #ifndef _ETOP_LANE_H
 #define _ETOP_LANE_H
 
@@ -14,12 +14,12 @@ enum etop_class {
 	ETOP_CLASSES
 };
 
-/* The classes that tasks are billed for. */
-#define ETOP_BILLED_CLASSES (ETOP_CLASS_DRAM + 1)
-#define ETOP_BILLED_MASK ((1U << ETOP_BILLED_CLASSES) - 1)
+/* The classes that tasks are charged for. */
+#define ETOP_ATTRIB_CLASSES (ETOP_CLASS_DRAM + 1)
+#define ETOP_ATTRIB_MASK ((1U << ETOP_ATTRIB_CLASSES) - 1)
 
 #define for_each_class(class) \
-	for ((class) = 0; (class) < ETOP_BILLED_CLASSES; (class)++)
+	for ((class) = 0; (class) < ETOP_ATTRIB_CLASSES; (class)++)
 
 #define ETOP_LANE_RUNS 2048
 #define ETOP_LANE_READINGS 256
@@ -27,8 +27,8 @@ enum etop_class {
 /* The speed of a CPU at its base frequency. */
 #define ETOP_SPEED_ONE 1024
 
-/* Any less, and the work of short runs would round to nothing. */
-#define ETOP_MIN_VERDICT (ETOP_ONE / 1024)
+/* Any less, and the weighted time of short runs would round to nothing. */
+#define ETOP_MIN_FACTOR (ETOP_ONE / 1024)
 
 /*
  * A deviation flatters: two tasks that only ever run together both get a small one,
@@ -44,7 +44,7 @@ enum etop_class {
 	((etop_abs((errors)[0]) + etop_abs((errors)[1])) / 2)
 
 /* Programs draw 0.5 to 3.5 W on one EPYC core: most within a third of the mean. */
-#define ETOP_STRANGER (ETOP_ONE / 3)
+#define ETOP_PRIOR_DEVIATION (ETOP_ONE / 3)
 
 /* Something learned. Powers are in watts, with ETOP_WATT_SHIFT places. */
 struct etop_estimate {
@@ -56,27 +56,27 @@ struct etop_estimate {
 /* What the weights share. */
 enum etop_anchor {
 	ETOP_ANCHOR_TYPICAL,
-	ETOP_ANCHOR_AWAKE,
+	ETOP_ANCHOR_ACTIVE,
 	ETOP_ANCHORS
 };
 
 #define for_each_anchor(anchor) etop_for_few(anchor, ETOP_ANCHORS)
 
 /*
- * A task's power is its own part, and so much of each anchor. A stranger's is the
+ * A task's power is its own part, and so much of each anchor. A new task's is the
  * typical one. For a task that has only run alone it is what the meter showed, less
- * the power of being awake, whatever that later turns out to be.
+ * base active power, whatever that later turns out to be.
  */
 struct etop_weight {
 	struct etop_estimate own;
 	s32 ties[ETOP_ANCHORS];
 };
 
-#define ETOP_STRANGERS_WEIGHT                                  \
-	((struct etop_weight){ .own.deviation = ETOP_STRANGER, \
+#define ETOP_NEW_WEIGHT                                               \
+	((struct etop_weight){ .own.deviation = ETOP_PRIOR_DEVIATION, \
 			       .ties[ETOP_ANCHOR_TYPICAL] = ETOP_ONE })
 
-/* The split's part of a thread's account. */
+/* Attribution's part of a thread's account. */
 struct etop_payer {
 	/* Written by whoever logs its runs. */
 	u32 last_run; /* where in a lane it may have one to extend */
@@ -87,22 +87,22 @@ struct etop_payer {
 	u16 pace; /* the part of the time that it has been running lately */
 	u8 even; /* how well it has kept to that */
 
-	/* Under the lock of the split's user, which sets the first. */
+	/* Under the lock of attribution's user, which sets the first. */
 	u8 ended : 1; /* it will not run again */
 	u8 counted : 1; /* among the tasks of its program */
 
-	u32 lost_us; /* run time that was not billed; the split resets it */
+	u32 lost_us; /* run time that was not charged; attribution resets it */
 
 	u32 gathered; /* of the runs logged */
-	u16 shares; /* held in windows */
-	u16 slot; /* where in a window it may have one */
+	u16 shares; /* held in intervals */
+	u16 slot; /* where in an interval it may have one */
 	u32 learned_as; /* the program that @weights belong to */
 	u32 unshared; /* time run since the program last heard of them */
 
-	struct etop_weight weights[ETOP_BILLED_CLASSES];
+	struct etop_weight weights[ETOP_ATTRIB_CLASSES];
 };
 
-/* @time that @payer ran will not be billed. A race may leave some of it out. */
+/* @time that @payer ran will not be charged. A race may leave some of it out. */
 static inline void etop_payer_loses(struct etop_payer *payer, s64 time)
 {
 	etop_write_once(
@@ -111,7 +111,7 @@ static inline void etop_payer_loses(struct etop_payer *payer, s64 time)
 			 1LL << 31));
 }
 
-/* Whether a lane or window still points to a payer that will not run again. */
+/* Whether a lane or interval still points to a payer that will not run again. */
 static inline bool etop_payer_owes(const struct etop_payer *payer)
 {
 	return payer->gathered != payer->logged || payer->shares;
@@ -119,12 +119,13 @@ static inline bool etop_payer_owes(const struct etop_payer *payer)
 
 /* @time on a CPU, taken to be spread evenly from @start to @end. */
 struct etop_run {
-	struct etop_payer *payer; /* NULL if nobody can be billed */
-	u64 cgroup; /* only handed on to the bill */
+	struct etop_payer *payer; /* NULL if nobody can be charged */
+	u64 cgroup; /* only handed on to the charge */
 	s64 start;
 	s64 end;
 	s64 time;
-	s32 verdict[ETOP_BILLED_CLASSES]; /* log2 of work over time */
+	s32 factor
+		[ETOP_ATTRIB_CLASSES]; /* log2 of weighted time over run time */
 
 	/* For whoever logs it. */
 	s64 young_until; /* then its pace is checked */
@@ -146,8 +147,8 @@ static inline void etop_run_restate(struct etop_run *run, unsigned int class,
 {
 	s64 work = work_ns < 1ULL << 62 ? (s64)work_ns : 1LL << 62;
 
-	run->verdict[class] = etop_log2(etop_max(
-		etop_ratio(work, run->time, ETOP_MAX_SCALE), ETOP_MIN_VERDICT));
+	run->factor[class] = etop_log2(etop_max(
+		etop_ratio(work, run->time, ETOP_MAX_SCALE), ETOP_MIN_FACTOR));
 }
 
 /* What only a CPU itself can read. */
@@ -160,7 +161,7 @@ struct etop_reading {
 struct etop_core {
 	bool efficient; /* the small kind in a hybrid CPU; set by the user */
 
-	u64 inferred_uj; /* its part of the bills for the CPU class */
+	u64 inferred_uj; /* its part of the charges for the CPU class */
 	u64 counts; /* its own counter, widened to 64 bits */
 
 	s64 read_at; /* 0 without a baseline */
@@ -172,7 +173,7 @@ struct etop_core {
 	s64 departed; /* expected of tasks that have since ended or moved */
 	s64 variance, errors[ETOP_TRIALS]; /* of @expected */
 
-	/* Its runs in the open window. */
+	/* Its runs in the open interval. */
 	s64 time, energy;
 	struct etop_core *link;
 };
@@ -193,7 +194,7 @@ struct etop_lane {
 	u32 end_reading;
 	s64 sealed_at; /* when those two were set, which cut the open run */
 
-	/* The split moves these. */
+	/* Attribution moves these. */
 	u32 next; /* the first run not wholly gathered */
 	u32 next_reading;
 	struct etop_reading reading; /* the last one taken off the ring */

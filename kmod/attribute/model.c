@@ -1,29 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Learning who draws what, from how power changes as tasks come and go. Each window
+ * Learning who draws what, from how power changes as tasks come and go. Each interval
  * is one equation, with a term for each task and a few for the package.
- * docs/learning.md writes it out.
+ * docs/accounting.md writes it out.
  */
 #include "fit.h"
 
-/* How much less sure an estimate gets for each unit of news. */
+/* How much less sure an estimate gets for each unit of innovation. */
 #define DRIFT (ETOP_ONE / 8192)
 
-/* A weight that is known this well can do with longer windows. */
+/* A weight that is known this well can do with longer intervals. */
 #define SETTLED (ETOP_ONE / 20)
 
-/* Less news is not worth its cost. In a crowd, it takes this for each task. */
-#define LEAST_NEWS (ETOP_ONE / 8192)
+/* A smaller innovation is not worth its cost. In a crowd, it takes this for each task. */
+#define LEAST_INNOVATION (ETOP_ONE / 8192)
 #define CROWD 256
 
-/* The jitter of a brief sleep's ends says nothing of the power of being awake. */
-#define LEAST_AWAKE_NEWS (ETOP_ONE / 20)
+/* The jitter of a brief sleep's ends says nothing of base active power. */
+#define LEAST_ACTIVE_INNOVATION (ETOP_ONE / 20)
 
 /* Interrupts are logged in bulk, so a small change in them may not be real. */
-#define LEAST_INTERRUPT_NEWS (ETOP_ONE / 8)
+#define LEAST_INTERRUPT_INNOVATION (ETOP_ONE / 8)
 
-/* A task has changed if its news, over so many windows, is this many variances off. */
-#define CHANGE_WINDOWS 32
+/*
+ * A task has changed if its innovation, over so many intervals, is this many
+ * variances off.
+ */
+#define CHANGE_INTERVALS 32
 #define CHANGE_VARIANCES 10
 
 /* At the cap a weight is not tested, so each second makes it this much less sure. */
@@ -32,294 +35,306 @@
 
 #define ANCHOR_TERMS ((2U << ETOP_TERM_TYPICAL) - 1)
 
-static s64 awake_energy(const struct etop_laws *laws,
-			const struct etop_window *window)
+static s64 active_energy(const struct etop_laws *laws,
+			 const struct etop_interval *interval)
 {
 	unsigned int stage;
 	s64 energy = 0;
 
 	for_each_stage(stage)
 		energy += etop_energy(laws->terms[stage].value,
-				      window->awake[stage]);
+				      interval->active[stage]);
 	return energy;
 }
 
-/* What the CPU should have drawn in the open window, of @span. */
-s64 etop_model_expects(const struct etop_split *split, s64 span)
+/* What the CPU should have drawn in the open interval, of @span. */
+s64 etop_model_expects(const struct etop_attribution *attrib, s64 span)
 {
-	return split->window.energy[ETOP_CLASS_CPU] +
-	       awake_energy(etop_laws_of(split, ETOP_CLASS_CPU),
-			    &split->window) +
-	       etop_energy(etop_model_level(&split->models[ETOP_CLASS_CPU]),
+	return attrib->interval.energy[ETOP_CLASS_CPU] +
+	       active_energy(etop_laws_of(attrib, ETOP_CLASS_CPU),
+			     &attrib->interval) +
+	       etop_energy(etop_model_level(&attrib->models[ETOP_CLASS_CPU]),
 			   span);
 }
 
-/* What is drawn at the ends of the open window, on average. */
-s64 etop_model_edge_power(const struct etop_split *split, unsigned int class)
+/* What is drawn at the ends of the open interval, on average. */
+s64 etop_model_edge_power(const struct etop_attribution *attrib,
+			  unsigned int class)
 {
-	const struct etop_window *window = &split->window;
-	s64 busy = !etop_window_began_idle(window) +
-		   !etop_window_ends_idle(window);
-	s64 tasks = window->first_power + window->last_power;
+	const struct etop_interval *interval = &attrib->interval;
+	s64 busy = !etop_interval_began_idle(interval) +
+		   !etop_interval_ends_idle(interval);
+	s64 tasks = interval->first_power + interval->last_power;
 
 	if (class != ETOP_CLASS_CPU)
 		tasks = etop_scale(
-			tasks, etop_ratio(window->energy[class],
-					  window->energy[ETOP_CLASS_CPU] + 1,
+			tasks, etop_ratio(interval->energy[class],
+					  interval->energy[ETOP_CLASS_CPU] + 1,
 					  ETOP_MAX_SCALE));
 	return etop_max(
-		etop_model_level(&split->models[class]) +
-			(tasks + busy * etop_laws_of(split, class)
-						 ->anchors[ETOP_ANCHOR_AWAKE]) /
+		etop_model_level(&attrib->models[class]) +
+			(tasks +
+			 busy * etop_laws_of(attrib, class)
+					 ->anchors[ETOP_ANCHOR_ACTIVE]) /
 				2,
 		0);
 }
 
-static etop_inline bool has_news(const struct etop_study *study,
-				 const struct etop_share *share)
+static etop_inline bool has_innovation(const struct etop_fit *fit,
+				       const struct etop_share *share)
 {
-	s64 news = etop_abs(share->parts[study->class].time.news);
+	s64 innovation = etop_abs(share->parts[fit->class].time.innovation);
 
-	return news > study->least_news &&
-	       (news > LEAST_INTERRUPT_NEWS ||
-		share != &study->split->window.shares[ETOP_SHARE_INTERRUPTS]);
+	return innovation > fit->least_innovation &&
+	       (innovation > LEAST_INTERRUPT_INNOVATION ||
+		share != &fit->attrib->interval.shares[ETOP_SHARE_INTERRUPTS]);
 }
 
 static struct etop_regressor scaled(const struct etop_regressor *sum, s64 ratio)
 {
 	return (struct etop_regressor){
-		.news = etop_limited(etop_scale(sum->news, ratio)),
+		.innovation = etop_limited(etop_scale(sum->innovation, ratio)),
 		.level = etop_limited(etop_scale(sum->level, ratio)),
 	};
 }
 
 /*
  * Adds the tasks to the equation, and returns the energy expected of them. Only a
- * task's coming and going is news of its own: a change of speed is everyone's. That
- * also tests a policy, by whether its verdicts tell one task from another.
+ * task's coming and going is an innovation of its own: a change of speed is
+ * everyone's. That also tests a policy, by whether its scale factors tell one task
+ * from another.
  */
-static s64 add_tasks(struct etop_study *study)
+static s64 add_tasks(struct etop_fit *fit)
 {
 	struct etop_regressor tied[ETOP_ANCHORS] = {}, judged = {};
-	struct etop_regressor *regressors = study->model->regressors;
-	const struct etop_laws *laws = study->laws;
+	struct etop_regressor *regressors = fit->model->regressors;
+	const struct etop_laws *laws = fit->laws;
 	struct etop_share *share;
 	unsigned int anchor;
 	s64 energy = 0;
 
-	for_each_share(share, &study->split->window) {
+	for_each_share(share, &fit->attrib->interval) {
 		const struct etop_weight *weight =
-			&share->payer->weights[study->class];
-		struct etop_part *part = &share->parts[study->class];
+			&share->payer->weights[fit->class];
+		struct etop_part *part = &share->parts[fit->class];
 		struct etop_regressor work = {};
 
-		if (!(share->time | part->time.news | part->time.level))
+		if (!(share->time | part->time.innovation | part->time.level))
 			continue;
 		part->weight = etop_weight(laws, weight);
 		energy += etop_energy(part->weight, part->work);
-		etop_find_news(&study->lesson, &part->time, share->time);
+		etop_find_innovation(&fit->obs, &part->time, share->time);
 		add_scaled(&work, &part->time, part->scale);
-		if (has_news(study, share))
-			etop_add_term(&study->lesson.others, &weight->own,
+		if (has_innovation(fit, share))
+			etop_add_term(&fit->obs.others, &weight->own,
 				      etop_weight_error(laws, weight,
 							part->weight),
-				      work.news);
+				      work.innovation);
 
 		for_each_anchor(anchor)
 			add_scaled(&tied[anchor], &work, weight->ties[anchor]);
-		add_scaled(
-			&judged, &work,
-			etop_energy(part->weight,
-				    part->verdict -
-					    laws->usual[ETOP_TRAIT_VERDICT]));
+		add_scaled(&judged, &work,
+			   etop_energy(part->weight,
+				       part->factor -
+					       laws->usual[ETOP_TRAIT_FACTOR]));
 	}
-	study->tied = scaled(&tied[ETOP_ANCHOR_AWAKE], ETOP_ONE);
+	fit->tied = scaled(&tied[ETOP_ANCHOR_ACTIVE], ETOP_ONE);
 	regressors[ETOP_TERM_TYPICAL] =
 		scaled(&tied[ETOP_ANCHOR_TYPICAL], ETOP_ONE);
 
-	regressors[ETOP_TERM_EXPONENTS + ETOP_TRAIT_VERDICT] =
+	regressors[ETOP_TERM_EXPONENTS + ETOP_TRAIT_FACTOR] =
 		scaled(&judged, ETOP_LN_2);
 	return energy;
 }
 
-/* The mean of a trait in the open window, by the energy expected. */
-static s64 mean_trait(const struct etop_study *study, unsigned int trait)
+/* The mean of a trait in the open interval, by the energy expected. */
+static s64 mean_trait(const struct etop_fit *fit, unsigned int trait)
 {
-	const struct etop_window *window = &study->split->window;
+	const struct etop_interval *interval = &fit->attrib->interval;
 
-	return etop_ratio(window->traits[study->class][trait],
-			  (window->energy[study->class] >> ETOP_TRAIT_SHIFT) +
+	return etop_ratio(interval->traits[fit->class][trait],
+			  (interval->energy[fit->class] >> ETOP_TRAIT_SHIFT) +
 				  1,
 			  16 * ETOP_ONE);
 }
 
 /* Follows what is usual. Returns how the energy expected rises with an exponent. */
-static s64 exponent_input(struct etop_study *study, unsigned int trait)
+static s64 exponent_input(struct etop_fit *fit, unsigned int trait)
 {
-	const struct etop_window *window = &study->split->window;
-	s64 *usual = &study->laws->usual[trait], mean;
+	const struct etop_interval *interval = &fit->attrib->interval;
+	s64 *usual = &fit->laws->usual[trait], mean;
 
-	if (!window->time || !(window->traits[study->class][trait] | *usual))
+	if (!interval->time || !(interval->traits[fit->class][trait] | *usual))
 		return 0;
-	mean = mean_trait(study, trait);
-	etop_follow(usual, mean, window->time, *usual ? USUAL_NS : 0);
+	mean = mean_trait(fit, trait);
+	etop_follow(usual, mean, interval->time, *usual ? USUAL_NS : 0);
 
-	return etop_scale(etop_scale(window->energy[study->class], ETOP_LN_2),
+	return etop_scale(etop_scale(interval->energy[fit->class], ETOP_LN_2),
 			  mean - *usual);
 }
 
-static etop_inline void add_term(struct etop_study *study, unsigned int term)
+static etop_inline void add_term(struct etop_fit *fit, unsigned int term)
 {
-	s64 news = study->model->regressors[term].news;
+	s64 innovation = fit->model->regressors[term].innovation;
 
-	if (etop_abs(news) <=
-	    (term < ETOP_AWAKE_STAGES ? LEAST_AWAKE_NEWS : LEAST_NEWS))
+	if (etop_abs(innovation) <= (term < ETOP_ACTIVE_STAGES ?
+					     LEAST_ACTIVE_INNOVATION :
+					     LEAST_INNOVATION))
 		return;
-	if (term < ETOP_AWAKE_STAGES)
-		news += study->tied.news;
+	if (term < ETOP_ACTIVE_STAGES)
+		innovation += fit->tied.innovation;
 	/* At the cap, the speed follows the load and so shows no law. */
 	if (term > ETOP_TERM_EXPONENTS &&
-	    study->split->capped > ETOP_PERCENT(75))
+	    fit->attrib->capped > ETOP_PERCENT(75))
 		return;
-	etop_add_term(ANCHOR_TERMS & 1U << term ? &study->lesson.anchors :
-						  &study->lesson.others,
-		      &study->laws->terms[term],
-		      etop_term_error(study->laws, term), news);
-	study->terms |= 1U << term;
+	etop_add_term(ANCHOR_TERMS & 1U << term ? &fit->obs.anchors :
+						  &fit->obs.others,
+		      &fit->laws->terms[term], etop_term_error(fit->laws, term),
+		      innovation);
+	fit->terms |= 1U << term;
 }
 
-static etop_inline void add_input(struct etop_study *study, unsigned int term,
+static etop_inline void add_input(struct etop_fit *fit, unsigned int term,
 				  s64 input)
 {
-	struct etop_regressor *regressor = &study->model->regressors[term];
+	struct etop_regressor *regressor = &fit->model->regressors[term];
 
 	if (input ||
-	    etop_abs(regressor->news) + etop_abs(regressor->level) > LEAST_NEWS)
-		etop_find_news(&study->lesson, regressor, input);
+	    etop_abs(regressor->innovation) + etop_abs(regressor->level) >
+		    LEAST_INNOVATION)
+		etop_find_innovation(&fit->obs, regressor, input);
 	else
 		*regressor = (struct etop_regressor){};
-	add_term(study, term);
+	add_term(fit, term);
 }
 
-static void add_terms(struct etop_study *study)
+static void add_terms(struct etop_fit *fit)
 {
-	const struct etop_split *split = study->split;
-	const struct etop_window *window = &split->window;
-	const struct etop_regressor *awake =
-		&study->model->regressors[ETOP_TERM_AWAKE];
+	const struct etop_attribution *attrib = fit->attrib;
+	const struct etop_interval *interval = &attrib->interval;
+	const struct etop_regressor *active =
+		&fit->model->regressors[ETOP_TERM_ACTIVE];
 	unsigned int i;
 
 	for_each_stage(i)
-		add_input(study, ETOP_TERM_AWAKE + i, window->awake[i]);
+		add_input(fit, ETOP_TERM_ACTIVE + i, interval->active[i]);
 	/* Only what all stages have in common goes with their sum. */
-	study->exposures[ETOP_ANCHOR_AWAKE] =
-		etop_clamp(awake[ETOP_AWAKE_STAGES - 1].news,
-			   etop_min(awake->news, 0), etop_max(awake->news, 0)) +
-		study->tied.news;
-	add_term(study, ETOP_TERM_TYPICAL);
-	study->exposures[ETOP_ANCHOR_TYPICAL] =
-		study->model->regressors[ETOP_TERM_TYPICAL].news;
-	add_term(study, ETOP_TERM_EXPONENTS + ETOP_TRAIT_VERDICT);
-	exponent_input(study, ETOP_TRAIT_VERDICT);
-	if (study->class != ETOP_CLASS_CPU || split->setup.exact)
+	fit->exposures[ETOP_ANCHOR_ACTIVE] =
+		etop_clamp(active[ETOP_ACTIVE_STAGES - 1].innovation,
+			   etop_min(active->innovation, 0),
+			   etop_max(active->innovation, 0)) +
+		fit->tied.innovation;
+	add_term(fit, ETOP_TERM_TYPICAL);
+	fit->exposures[ETOP_ANCHOR_TYPICAL] =
+		fit->model->regressors[ETOP_TERM_TYPICAL].innovation;
+	add_term(fit, ETOP_TERM_EXPONENTS + ETOP_TRAIT_FACTOR);
+	exponent_input(fit, ETOP_TRAIT_FACTOR);
+	if (fit->class != ETOP_CLASS_CPU || attrib->setup.exact)
 		return;
 
 	for (i = ETOP_TRAIT_SPEED; i < ETOP_TRAITS; i++)
-		add_input(study, ETOP_TERM_EXPONENTS + i,
-			  exponent_input(study, i));
+		add_input(fit, ETOP_TERM_EXPONENTS + i, exponent_input(fit, i));
 
-	/* These move the ends of windows, by less than a slow counter shows. */
-	if (etop_cadence_is_slow(&split->cadence))
+	/* These move the ends of intervals, by less than a slow counter shows. */
+	if (etop_updates_is_slow(&attrib->updates))
 		return;
-	add_input(study, ETOP_TERM_LAG,
-		  etop_energy(window->first_power - window->last_power,
+	add_input(fit, ETOP_TERM_LAG,
+		  etop_energy(interval->first_power - interval->last_power,
 			      ETOP_MS));
-	add_input(study, ETOP_TERM_DOZE,
-		  etop_energy(split->floors[ETOP_CLASS_CPU].power, ETOP_MS) *
-			  (etop_window_began_idle(window) -
-			   etop_window_ends_idle(window)));
+	add_input(fit, ETOP_TERM_DOZE,
+		  etop_energy(attrib->idle_power[ETOP_CLASS_CPU].power,
+			      ETOP_MS) *
+			  (etop_interval_began_idle(interval) -
+			   etop_interval_ends_idle(interval)));
 }
 
 /* At the power cap the total stays as it is, and the clock shows the changes. */
-static s64 to_usual_speed(const struct etop_study *study)
+static s64 to_usual_speed(const struct etop_fit *fit)
 {
-	const struct etop_laws *laws = study->laws;
+	const struct etop_laws *laws = fit->laws;
 	s64 log;
 
-	if (study->class != ETOP_CLASS_CPU || !study->split->throttled ||
-	    !study->split->window.time)
+	if (fit->class != ETOP_CLASS_CPU || !fit->attrib->throttled ||
+	    !fit->attrib->interval.time)
 		return ETOP_ONE;
 	log = etop_energy(
 		laws->terms[ETOP_TERM_EXPONENTS + ETOP_TRAIT_SPEED].value,
 		laws->usual[ETOP_TRAIT_SPEED] -
-			mean_trait(study, ETOP_TRAIT_SPEED));
+			mean_trait(fit, ETOP_TRAIT_SPEED));
 	return etop_exp2(etop_clamp(log, -ETOP_ONE, ETOP_ONE));
 }
 
-/* Of the window's @energy, the model expects so much for @tasks and being @awake. */
-static void weigh(struct etop_study *study, s64 energy, s64 tasks, s64 awake)
+/*
+ * Of the interval's @energy, the model expects so much for @tasks and for being
+ * @active.
+ */
+static void weigh(struct etop_fit *fit, s64 energy, s64 tasks, s64 active)
 {
-	const struct etop_split *split = study->split;
-	const struct etop_window *window = &split->window;
-	struct etop_filter *filter = &study->model->filter;
-	struct etop_lesson *lesson = &study->lesson;
-	s64 floor = split->floors[study->class].power;
-	s64 idle = etop_energy(floor, lesson->span);
-	s64 busy = etop_clamp(etop_mul(tasks + awake, lesson->per_ns, 32), 0,
-			      ETOP_MAX_NEWS);
+	const struct etop_attribution *attrib = fit->attrib;
+	const struct etop_interval *interval = &attrib->interval;
+	struct etop_filter *filter = &fit->model->filter;
+	struct etop_observation *obs = &fit->obs;
+	s64 idle = attrib->idle_power[fit->class].power;
+	s64 idle_nj = etop_energy(idle, obs->span);
+	s64 busy = etop_clamp(etop_mul(tasks + active, obs->per_ns, 32), 0,
+			      ETOP_MAX_INNOVATION);
 	struct etop_setting setting = {
 		.power = (etop_max(filter->residual.level,
-				   floor << ETOP_WATTS_TO_RATIO) +
+				   idle << ETOP_WATTS_TO_RATIO) +
 			  busy) >>
 			 ETOP_WATTS_TO_RATIO,
-		.edge_doubt = split->edge.doubt,
+		.edge_deviation = attrib->edge.deviation,
 		.tasks = etop_energy(
-			typical_power(study->laws),
-			etop_limited(etop_mul(tasks, lesson->per_ns, 32))),
-		.began_idle = etop_window_began_idle(window),
-		.ends_idle = etop_window_ends_idle(window),
+			typical_power(fit->laws),
+			etop_limited(etop_mul(tasks, obs->per_ns, 32))),
+		.began_idle = etop_interval_began_idle(interval),
+		.ends_idle = etop_interval_ends_idle(interval),
 	};
 
-	/* The tasks and being awake, for as long as the window may be out of place. */
+	/*
+	 * The tasks and base active power, for as long as the interval may be out of
+	 * place.
+	 */
 	if (setting.began_idle != setting.ends_idle)
-		setting.misplaced =
-			etop_scale(etop_energy(typical_power(study->laws),
-					       2 * split->edge.blur),
-				   ETOP_ONE + etop_ratio(window->time,
-							 window->awake[0] + 1,
-							 256 * ETOP_ONE));
-	if (!split->setup.exact)
+		setting.misplaced = etop_scale(
+			etop_energy(typical_power(fit->laws),
+				    2 * attrib->edge.blur),
+			ETOP_ONE + etop_ratio(interval->time,
+					      interval->active[0] + 1,
+					      256 * ETOP_ONE));
+	if (!attrib->setup.exact)
 		setting.edge_power =
-			window->end > window->ran_until + ETOP_TAIL_NS ?
-				floor :
+			interval->end > interval->ran_until + ETOP_TAIL_NS ?
+				idle :
 				setting.power;
-	etop_find_news(lesson, &filter->residual,
-		       idle + etop_scale(energy - idle - tasks - awake,
-					 to_usual_speed(study)));
-	etop_lesson_weigh(lesson, filter, &setting,
-			  &split->setup.silicon->random);
+	etop_find_innovation(
+		obs, &filter->residual,
+		idle_nj + etop_scale(energy - idle_nj - tasks - active,
+				     to_usual_speed(fit)));
+	etop_observation_weigh(obs, filter, &setting,
+			       &attrib->setup.silicon->random);
 }
 
 /* Teaches those of the mask of @terms, which are part of @group. */
-static void teach_terms(struct etop_study *study,
-			const struct etop_terms *group, u32 terms)
+static void teach_terms(struct etop_fit *fit, const struct etop_terms *group,
+			u32 terms)
 {
 	for (; terms; terms &= terms - 1) {
 		unsigned int term = __builtin_ctz(terms);
 		struct etop_regressor regressor =
-			term < ETOP_AWAKE_STAGES ?
-				stage_regressor(study, term) :
-				study->model->regressors[term];
+			term < ETOP_ACTIVE_STAGES ?
+				stage_regressor(fit, term) :
+				fit->model->regressors[term];
 		s64 step;
 
-		step = etop_teach_term(group, &study->laws->terms[term],
-				       etop_term_error(study->laws, term),
-				       regressor.news, DRIFT);
-		change(study, term, &regressor, etop_times(step, group->score));
+		step = etop_teach_term(group, &fit->laws->terms[term],
+				       etop_term_error(fit->laws, term),
+				       regressor.innovation, DRIFT);
+		change(fit, term, &regressor, etop_times(step, group->score));
 	}
 }
 
-/* A task may change what it does. The news then keeps siding with its own. */
+/* A task may change what it does. The innovation then keeps siding with its own. */
 static etop_inline void watch_for_change(const struct etop_terms *terms,
 					 struct etop_part *part,
 					 struct etop_estimate *weight,
@@ -329,58 +344,57 @@ static etop_inline void watch_for_change(const struct etop_terms *terms,
 			      64 * ETOP_ONE);
 
 	part->hint +=
-		etop_times(tell, terms->score) - part->hint / CHANGE_WINDOWS;
+		etop_times(tell, terms->score) - part->hint / CHANGE_INTERVALS;
 	part->evidence +=
-		etop_times(tell, tell) - part->evidence / CHANGE_WINDOWS;
+		etop_times(tell, tell) - part->evidence / CHANGE_INTERVALS;
 	if (etop_scale(part->hint, part->hint) <=
 	    part->evidence * CHANGE_VARIANCES)
 		return;
 	weight->deviation =
 		etop_max(weight->deviation,
 			 etop_ratio(etop_abs(part->hint), part->evidence + 1,
-				    ETOP_STRANGER));
+				    ETOP_PRIOR_DEVIATION));
 	part->hint = 0;
 }
 
-static void teach_tasks(struct etop_study *study)
+static void teach_tasks(struct etop_fit *fit)
 {
-	const struct etop_terms *others = &study->lesson.others;
-	const struct etop_laws *laws = study->laws;
-	struct etop_model *model = study->model;
+	const struct etop_terms *others = &fit->obs.others;
+	const struct etop_laws *laws = fit->laws;
+	struct etop_model *model = fit->model;
 	s64 exposures[ETOP_ANCHORS];
 	struct etop_share *share;
 	unsigned int i;
 
 	for_each_anchor(i)
-		exposures[i] = etop_times(
-			etop_score(others, study->exposures[i]), others->taken);
+		exposures[i] = etop_times(etop_score(others, fit->exposures[i]),
+					  others->taken);
 
-	for_each_share(share, &study->split->window) {
-		struct etop_weight *weight =
-			&share->payer->weights[study->class];
-		struct etop_part *part = &share->parts[study->class];
+	for_each_share(share, &fit->attrib->interval) {
+		struct etop_weight *weight = &share->payer->weights[fit->class];
+		struct etop_part *part = &share->parts[fit->class];
 		s64 before = etop_weight(laws, weight), step,
 		    tie = weight->ties[ETOP_ANCHOR_TYPICAL];
 
 		part->weight = before;
-		etop_absorb_news(&study->lesson, &part->time);
-		if (etop_split_is_capped(study->split) &&
+		etop_absorb_innovation(&fit->obs, &part->time);
+		if (etop_attrib_is_capped(fit->attrib) &&
 		    weight->own.deviation < AGED)
 			weight->own.deviation +=
 				etop_mul(share->time, AGEING, 30);
-		if (!has_news(study, share))
+		if (!has_innovation(fit, share))
 			continue;
 		if (weight->own.deviation > SETTLED &&
-		    etop_abs(part->time.news) > SETTLED)
+		    etop_abs(part->time.innovation) > SETTLED)
 			model->settled = 0;
-		watch_for_change(
-			others, part, &weight->own,
-			etop_energy((before + etop_typical(laws)) / 2,
-				    etop_scale(part->time.news, part->scale)));
-		step = etop_teach_term(others, &weight->own,
-				       etop_weight_error(laws, weight, before),
-				       etop_scale(part->time.news, part->scale),
-				       DRIFT);
+		watch_for_change(others, part, &weight->own,
+				 etop_energy((before + etop_typical(laws)) / 2,
+					     etop_scale(part->time.innovation,
+							part->scale)));
+		step = etop_teach_term(
+			others, &weight->own,
+			etop_weight_error(laws, weight, before),
+			etop_scale(part->time.innovation, part->scale), DRIFT);
 
 		/* Had an anchor been higher, so much less would have been left to it. */
 		for_each_anchor(i)
@@ -389,7 +403,7 @@ static void teach_tasks(struct etop_study *study)
 					etop_energy(step, exposures[i]),
 				-ETOP_ONE,
 				i == ETOP_ANCHOR_TYPICAL ? ETOP_ONE : 0);
-		etop_reweigh(study->split, study->class, share,
+		etop_reweigh(fit->attrib, fit->class, share,
 			     before + etop_times(step, others->score));
 		add_scaled(&model->regressors[ETOP_TERM_TYPICAL], &part->time,
 			   etop_times(weight->ties[ETOP_ANCHOR_TYPICAL] - tie,
@@ -397,52 +411,53 @@ static void teach_tasks(struct etop_study *study)
 	}
 }
 
-static void teach(struct etop_study *study)
+static void teach(struct etop_fit *fit)
 {
-	struct etop_lesson *lesson = &study->lesson;
+	struct etop_observation *obs = &fit->obs;
 	unsigned int term;
 
 	for (term = 0; term < ETOP_TERMS; term++)
-		if (study->model->regressors[term].news)
-			etop_absorb_news(lesson,
-					 &study->model->regressors[term]);
-	etop_absorb_news(lesson, &study->tied);
+		if (fit->model->regressors[term].innovation)
+			etop_absorb_innovation(obs,
+					       &fit->model->regressors[term]);
+	etop_absorb_innovation(obs, &fit->tied);
 
-	teach_terms(study, &lesson->anchors, study->terms & ANCHOR_TERMS);
-	etop_lesson_go_on(lesson, &study->model->filter);
-	teach_tasks(study);
-	teach_terms(study, &lesson->others, study->terms & ~ANCHOR_TERMS);
+	teach_terms(fit, &obs->anchors, fit->terms & ANCHOR_TERMS);
+	etop_observation_go_on(obs, &fit->model->filter);
+	teach_tasks(fit);
+	teach_terms(fit, &obs->others, fit->terms & ~ANCHOR_TERMS);
 }
 
-/* The open window drew @energy in @span. Leaves its shares with their new weights. */
-void etop_model_learn(struct etop_split *split, unsigned int class, s64 energy,
-		      s64 span)
+/* The open interval drew @energy in @span. Leaves its shares with their new weights. */
+void etop_model_learn(struct etop_attribution *attrib, unsigned int class,
+		      s64 energy, s64 span)
 {
-	const struct etop_window *window = &split->window;
-	struct etop_model *model = &split->models[class];
-	struct etop_study study = {
-		.split = split,
+	const struct etop_interval *interval = &attrib->interval;
+	struct etop_model *model = &attrib->models[class];
+	struct etop_fit fit = {
+		.attrib = attrib,
 		.model = model,
-		.laws = etop_laws_of(split, class),
+		.laws = etop_laws_of(attrib, class),
 		.class = class,
-		.least_news = etop_min(window->nr_shares, CROWD) * LEAST_NEWS,
+		.least_innovation =
+			etop_min(interval->nr_shares, CROWD) * LEAST_INNOVATION,
 	};
-	bool census = !(model->lessons++ % CENSUS_WINDOWS) ||
-		      span > 2 * CENSUS_WINDOWS * ETOP_WINDOW_NS;
+	bool census = !(model->observations++ % CENSUS_INTERVALS) ||
+		      span > 2 * CENSUS_INTERVALS * ETOP_INTERVAL_NS;
 	s64 tasks;
 
-	if (window->time && (census || study.laws->guessed_from < USUAL_NS))
-		etop_find_scales(&study, energy, span);
-	etop_lesson_begin(&study.lesson, &model->filter, span);
-	tasks = add_tasks(&study);
-	add_terms(&study);
-	weigh(&study, energy, tasks, awake_energy(study.laws, window));
-	if (!split->setup.learn)
+	if (interval->time && (census || fit.laws->guessed_from < USUAL_NS))
+		etop_find_scales(&fit, energy, span);
+	etop_observation_begin(&fit.obs, &model->filter, span);
+	tasks = add_tasks(&fit);
+	add_terms(&fit);
+	weigh(&fit, energy, tasks, active_energy(fit.laws, interval));
+	if (!attrib->setup.learn)
 		return;
 
 	model->settled++;
-	teach(&study);
-	etop_weigh_interrupts(&study);
+	teach(&fit);
+	etop_weigh_interrupts(&fit);
 	if (census)
-		etop_take_census(&study);
+		etop_take_census(&fit);
 }

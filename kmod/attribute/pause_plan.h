@@ -3,7 +3,7 @@
  * Which CPUs a forced pause stops, and when. It calls nothing, so the accuracy
  * benchmark follows the same plans.
  *
- * Only a package that is wholly idle shows its floor. Only a pause of some of its
+ * Only a package that is wholly idle shows its idle power. Only a pause of some of its
  * CPUs tells a task that never sleeps from the others, and from the power that
  * the package draws for being active at all.
  */
@@ -12,7 +12,7 @@
 
 #include "attribution.h"
 
-/* A package has this long after loading to show its floor by itself. */
+/* A package has this long after loading to show its idle power by itself. */
 #define ETOP_PAUSE_GRACE_NS ETOP_SECOND
 
 /* The second half of a joint pause is past the package's tail. */
@@ -32,10 +32,11 @@
 /* The second half of a joint pause must hold two updates, and a reading. */
 #define ETOP_PAUSE_MAX_PERIOD_NS (2200 * ETOP_US)
 
-static inline bool etop_counter_shows_pauses(const struct etop_split *split)
+static inline bool
+etop_counter_shows_pauses(const struct etop_attribution *attrib)
 {
-	return !split->stale &&
-	       split->cadence.period <= ETOP_PAUSE_MAX_PERIOD_NS;
+	return !attrib->stale &&
+	       attrib->updates.period <= ETOP_PAUSE_MAX_PERIOD_NS;
 }
 
 struct etop_pause {
@@ -77,7 +78,7 @@ static inline struct etop_pause etop_first_pause(unsigned int rank,
 
 /*
  * The same for a calibration of @duration, on a package of @cpus. Up to half of
- * what it may take goes to the floor, and then the CPUs take turns.
+ * what it may take goes to idle power, and then the CPUs take turns.
  */
 static inline struct etop_pause etop_calibration_pause(unsigned int rank,
 						       unsigned int cpus,

@@ -20,8 +20,8 @@
 static const struct {
 	s32 start, error, low, high;
 } priors[ETOP_TERMS] = {
-	/* These go by the floor and by the first tasks. */
-	[0 ... ETOP_AWAKE_STAGES - 1] = { 0, 0, 0, ETOP_MAX_WEIGHT },
+	/* These go by idle power and by the first tasks. */
+	[0 ... ETOP_ACTIVE_STAGES - 1] = { 0, 0, 0, ETOP_MAX_WEIGHT },
 	[ETOP_TERM_TYPICAL] = { ETOP_WATT, 0, ETOP_WATT / 1024,
 				ETOP_MAX_WEIGHT },
 	[ETOP_TERM_GAIN] = { 0, CENTI(50), 0, CENTI(200) },
@@ -29,7 +29,7 @@ static const struct {
 	[ETOP_TERM_LAG] = { 0, CENTI(20), CENTI(-25), CENTI(100) },
 	[ETOP_TERM_DOZE] = { 0, CENTI(20), CENTI(-25), CENTI(100) },
 	/* On an i5, power rises with IPC up to 2.3 and then falls. */
-	[EXPONENT(VERDICT)] = { 0, CENTI(100), 0, CENTI(100) },
+	[EXPONENT(FACTOR)] = { 0, CENTI(100), 0, CENTI(100) },
 	/* On an EPYC, 1.4 to 2 for computing and 0.6 for memory-bound code. */
 	[EXPONENT(SPEED)] = { CENTI(170), CENTI(33), CENTI(50), CENTI(350) },
 	/* There, each of two siblings draws 0.61 to 0.93 of what it would alone. */
@@ -63,26 +63,26 @@ void etop_silicon_init(struct etop_silicon *silicon)
 		struct etop_laws *laws = &silicon->laws[class];
 
 		for (term = 0; term < ETOP_TERMS; term++) {
-			laws->terms[term].deviation = ETOP_STRANGER;
-			laws->scales[term] =
-				priors[term].error * (ETOP_ONE / ETOP_STRANGER);
+			laws->terms[term].deviation = ETOP_PRIOR_DEVIATION;
+			laws->scales[term] = priors[term].error *
+					     (ETOP_ONE / ETOP_PRIOR_DEVIATION);
 			etop_laws_change(laws, term, priors[term].start);
 			etop_blur(silicon, &laws->terms[term],
 				  priors[term].error);
 		}
 		laws->usual_scale = ETOP_ONE;
-		laws->spread = etop_times(ETOP_STRANGER, ETOP_STRANGER);
+		laws->spread =
+			etop_times(ETOP_PRIOR_DEVIATION, ETOP_PRIOR_DEVIATION);
 	}
 	/* On a Xeon, DRAM's power has been seen to go by cache misses. */
-	dram->terms[EXPONENT(VERDICT)].value = ETOP_WATT;
-	dram->scales[EXPONENT(VERDICT)] /= 4;
+	dram->terms[EXPONENT(FACTOR)].value = ETOP_WATT;
+	dram->scales[EXPONENT(FACTOR)] /= 4;
 }
 
 /* Where nothing is learned, a policy has the last word. */
-void etop_silicon_trust_verdicts(struct etop_silicon *silicon)
+void etop_silicon_trust_factors(struct etop_silicon *silicon)
 {
-	silicon->laws[ETOP_CLASS_CPU].terms[EXPONENT(VERDICT)].value =
-		ETOP_WATT;
+	silicon->laws[ETOP_CLASS_CPU].terms[EXPONENT(FACTOR)].value = ETOP_WATT;
 }
 
 /*
@@ -98,7 +98,7 @@ void etop_laws_change(struct etop_laws *laws, unsigned int term, s64 step)
 	       *value;
 	*value += step;
 	if (term < ETOP_TERM_TYPICAL)
-		laws->anchors[ETOP_ANCHOR_AWAKE] += step;
+		laws->anchors[ETOP_ANCHOR_ACTIVE] += step;
 	else if (term == ETOP_TERM_TYPICAL)
 		laws->anchors[ETOP_ANCHOR_TYPICAL] = laws->scales[term] =
 			*value;
@@ -143,19 +143,18 @@ void etop_program_inherit(struct etop_silicon *silicon,
 		struct etop_weight *weight = &payer->weights[class];
 		s64 error;
 
-		*weight = ETOP_STRANGERS_WEIGHT;
+		*weight = ETOP_NEW_WEIGHT;
 		if (program->key == payer->learned_as) {
 			*weight = program->weights[class];
-			weight->own.deviation =
-				etop_max(weight->own.deviation,
-					 ETOP_STRANGER / (program->tasks + 1));
+			weight->own.deviation = etop_max(
+				weight->own.deviation,
+				ETOP_PRIOR_DEVIATION / (program->tasks + 1));
 		}
 		/* A few programs are far from typical, which confidence must cover. */
 		error = etop_weight_error(laws, weight,
 					  etop_weight(laws, weight));
 		etop_blur(silicon, &weight->own,
-			  error + etop_times(error, etop_strangeness(weight)) /
-					  2);
+			  error + etop_times(error, etop_novelty(weight)) / 2);
 	}
 	payer->unshared = 0;
 	payer->counted = false;
@@ -179,7 +178,8 @@ static void blend(const struct etop_laws *laws, struct etop_weight *mean,
 	     etop_times(apart, apart) +
 		     etop_times(task->own.deviation, task->own.deviation),
 	     part);
-	mean->own.deviation = etop_min(etop_sqrt(variance), ETOP_STRANGER);
+	mean->own.deviation =
+		etop_min(etop_sqrt(variance), ETOP_PRIOR_DEVIATION);
 	move(&mean->own.value, task->own.value, part);
 	for_each_trial(i)
 		move(&mean->own.errors[i], task->own.errors[i], part);

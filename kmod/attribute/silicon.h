@@ -8,7 +8,7 @@
 
 /* The circumstances of a run that change what any task draws. */
 enum etop_trait {
-	ETOP_TRAIT_VERDICT, /* log2 of a policy's verdict; DRAM has no other */
+	ETOP_TRAIT_FACTOR, /* log2 of a policy's scale factor; DRAM has no other */
 	ETOP_TRAIT_SPEED, /* log2 of the frequency over the base one */
 	ETOP_TRAIT_SIBLING, /* the part of the time with a busy SMT sibling */
 	ETOP_TRAIT_EFFICIENT, /* 1 on an E core */
@@ -21,15 +21,15 @@ enum etop_trait {
  * A package draws extra power while it is busy, and sheds that in steps in the
  * first 3 ms after it falls idle: on an i7, power falls within that time.
  */
-#define ETOP_AWAKE_STAGES 4
-#define ETOP_TAIL_NS ((ETOP_AWAKE_STAGES - 1) * ETOP_MS)
+#define ETOP_ACTIVE_STAGES 4
+#define ETOP_TAIL_NS ((ETOP_ACTIVE_STAGES - 1) * ETOP_MS)
 
-#define for_each_stage(stage) etop_for_few(stage, ETOP_AWAKE_STAGES)
+#define for_each_stage(stage) etop_for_few(stage, ETOP_ACTIVE_STAGES)
 
 /* The terms of the model that belong to no task. */
 enum etop_term {
-	ETOP_TERM_AWAKE, /* one for each stage: what is shed at its end */
-	ETOP_TERM_TYPICAL = ETOP_TERM_AWAKE + ETOP_AWAKE_STAGES,
+	ETOP_TERM_ACTIVE, /* one for each stage: what is shed at its end */
+	ETOP_TERM_TYPICAL = ETOP_TERM_ACTIVE + ETOP_ACTIVE_STAGES,
 	ETOP_TERM_GAIN, /* log2 of the package's power over that of its cores */
 	ETOP_TERM_LAG, /* of the counter behind the work, in milliseconds */
 	ETOP_TERM_DOZE, /* how much more it lags on an idle package */
@@ -43,7 +43,10 @@ struct etop_laws {
 	s32 scales[ETOP_TERMS]; /* what their deviations are parts of */
 	s64 anchors[ETOP_ANCHORS];
 
-	/* Work is time * 2^(@offset + the sum of each trait * its exponent). */
+	/*
+	 * Work, the weighted run time, is time * 2^(@offset + the sum of each trait *
+	 * its exponent).
+	 */
 	s64 offset;
 	s64 usual[ETOP_TRAITS];
 	s64 usual_scale; /* of work to time */
@@ -57,12 +60,12 @@ struct etop_program {
 	u32 key;
 	u32 used; /* the value of @uses when it last was */
 	u32 tasks; /* that it has heard of, up to enough */
-	struct etop_weight weights[ETOP_BILLED_CLASSES];
+	struct etop_weight weights[ETOP_ATTRIB_CLASSES];
 };
 
 /* What is learned on one package and holds on all. */
 struct etop_silicon {
-	struct etop_laws laws[ETOP_BILLED_CLASSES];
+	struct etop_laws laws[ETOP_ATTRIB_CLASSES];
 	u32 random, blurs;
 	u32 uses;
 	struct etop_program programs[ETOP_PROGRAMS];
@@ -79,20 +82,20 @@ static inline s64 etop_term_error(const struct etop_laws *laws,
 	return etop_times(laws->scales[term], laws->terms[term].deviation);
 }
 
-/* What the package draws in @stage for being awake. */
-static inline s64 etop_awake_power(const struct etop_laws *laws,
-				   unsigned int stage)
+/* What the package draws in @stage for being active. */
+static inline s64 etop_active_power(const struct etop_laws *laws,
+				    unsigned int stage)
 {
 	s64 power = 0;
 
-	for (; stage < ETOP_AWAKE_STAGES; stage++)
-		power += laws->terms[ETOP_TERM_AWAKE + stage].value;
+	for (; stage < ETOP_ACTIVE_STAGES; stage++)
+		power += laws->terms[ETOP_TERM_ACTIVE + stage].value;
 	return etop_min(power, ETOP_MAX_WEIGHT);
 }
 
-static inline s64 etop_strangeness(const struct etop_weight *weight)
+static inline s64 etop_novelty(const struct etop_weight *weight)
 {
-	return weight->own.deviation * (ETOP_ONE / ETOP_STRANGER);
+	return weight->own.deviation * (ETOP_ONE / ETOP_PRIOR_DEVIATION);
 }
 
 static inline s64 etop_anchored(const struct etop_laws *laws,
@@ -130,7 +133,10 @@ static inline s64 etop_weight_error(const struct etop_laws *laws,
 	       (ETOP_RATIO_SHIFT + 1);
 }
 
-/* The ratio of work to time, where only the first @count traits are not 0. */
+/*
+ * The ratio of weighted time to run time, where only the first @count traits are not
+ * 0.
+ */
 static etop_inline s64 etop_laws_scale(const struct etop_laws *laws,
 				       const s64 *traits, unsigned int count)
 {
@@ -145,7 +151,7 @@ static etop_inline s64 etop_laws_scale(const struct etop_laws *laws,
 }
 
 void etop_silicon_init(struct etop_silicon *silicon);
-void etop_silicon_trust_verdicts(struct etop_silicon *silicon);
+void etop_silicon_trust_factors(struct etop_silicon *silicon);
 void etop_blur(struct etop_silicon *silicon, struct etop_estimate *estimate,
 	       s64 error);
 void etop_laws_change(struct etop_laws *laws, unsigned int term, s64 step);

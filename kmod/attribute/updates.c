@@ -34,142 +34,141 @@
 #define TESTED_UPDATES 48
 #define TEST_NS (20 * ETOP_MS)
 
-static void guess_period(struct etop_cadence *cadence, s64 period)
+static void guess_period(struct etop_updates *updates, s64 period)
 {
-	cadence->period = etop_min(period, MAX_PERIOD);
-	cadence->updates = GUESSED_UPDATES;
-	if (!etop_cadence_is_slow(cadence)) {
+	updates->period = etop_min(period, MAX_PERIOD);
+	updates->counted = GUESSED_UPDATES;
+	if (!etop_updates_is_slow(updates)) {
 		/* A late counter refutes every guess, so most are the usual one. */
-		cadence->period = cadence->guesses++ % 16 == 1 ?
+		updates->period = updates->guesses++ % 16 == 1 ?
 					  MANUALS_PERIOD :
 					  USUAL_PERIOD;
-		cadence->updates = KNOWN_UPDATES;
+		updates->counted = KNOWN_UPDATES;
 	}
-	cadence->watched = cadence->updates * cadence->period;
+	updates->watched = updates->counted * updates->period;
 }
 
-void etop_cadence_init(struct etop_cadence *cadence)
+void etop_updates_init(struct etop_updates *updates)
 {
-	guess_period(cadence, USUAL_PERIOD);
-	cadence->scatter = FIRST_SCATTER;
+	guess_period(updates, USUAL_PERIOD);
+	updates->scatter = FIRST_SCATTER;
 }
 
 /* The last update came at any time in the @gap before @now, or in a period. */
-static void place(struct etop_cadence *cadence, s64 now, s64 gap)
+static void place(struct etop_updates *updates, s64 now, s64 gap)
 {
-	cadence->oldest = etop_min(gap, cadence->period);
-	cadence->grid = now - cadence->oldest / 2;
-	cadence->guessed = true;
+	updates->oldest = etop_min(gap, updates->period);
+	updates->grid = now - updates->oldest / 2;
+	updates->guessed = true;
 }
 
 /* The reading at @now is a baseline, of unknown phase. */
-void etop_cadence_restart(struct etop_cadence *cadence, s64 now)
+void etop_updates_restart(struct etop_updates *updates, s64 now)
 {
-	cadence->read = now;
-	cadence->moved = now;
-	cadence->gap = cadence->period;
-	cadence->pin = 0;
-	place(cadence, now, cadence->period);
+	updates->read = now;
+	updates->moved = now;
+	updates->gap = updates->period;
+	updates->pin = 0;
+	place(updates, now, updates->period);
 }
 
 /* How far the error of the period may have added up since the last pin. */
-static s64 drift(const struct etop_cadence *cadence, s64 now)
+static s64 drift(const struct etop_updates *updates, s64 now)
 {
 	/* The tick pins a slow counter's update to a millisecond. */
-	s64 parts = PIN_PARTS + cadence->period / (8 * ETOP_MS);
+	s64 parts = PIN_PARTS + updates->period / (8 * ETOP_MS);
 
-	if (!cadence->pin)
-		return cadence->period;
-	return (now - cadence->pin) /
-	       (parts * (cadence->updates + 2 * GUESSED_UPDATES));
+	if (!updates->pin)
+		return updates->period;
+	return (now - updates->pin) /
+	       (parts * (updates->counted + 2 * GUESSED_UPDATES));
 }
 
 /* How far an update may be from the grid. With a lock, it is a pin's width at most. */
-static s64 blur(const struct etop_cadence *cadence, s64 now)
+static s64 blur(const struct etop_updates *updates, s64 now)
 {
-	return cadence->scatter * 3 / 2 + cadence->period / 12 +
-	       drift(cadence, now);
+	return updates->scatter * 3 / 2 + updates->period / 12 +
+	       drift(updates, now);
 }
 
-static bool is_locked(const struct etop_cadence *cadence, s64 now)
+static bool is_locked(const struct etop_updates *updates, s64 now)
 {
-	return blur(cadence, now) <= cadence->period / PIN_PARTS;
+	return blur(updates, now) <= updates->period / PIN_PARTS;
 }
 
-bool etop_cadence_is_punctual(const struct etop_cadence *cadence)
+bool etop_updates_is_punctual(const struct etop_updates *updates)
 {
-	return cadence->scatter < cadence->period / PUNCTUAL_PARTS;
+	return updates->scatter < updates->period / PUNCTUAL_PARTS;
 }
 
-static s64 periods_in(const struct etop_cadence *cadence, s64 time)
+static s64 periods_in(const struct etop_updates *updates, s64 time)
 {
-	return (time + (time < 0 ? -1 : 1) * cadence->period / 2) /
-	       cadence->period;
+	return (time + (time < 0 ? -1 : 1) * updates->period / 2) /
+	       updates->period;
 }
 
 /* Without a lock, the same update turns out to have come at @time. */
-static void replace(struct etop_cadence *cadence, s64 time)
+static void replace(struct etop_updates *updates, s64 time)
 {
 	/* Whole periods since the last edge were right, wherever that lay. */
-	if (!cadence->guessed)
-		cadence->shifted += time - cadence->grid;
-	cadence->grid = time;
+	if (!updates->guessed)
+		updates->shifted += time - updates->grid;
+	updates->grid = time;
 }
 
 /* With a lock, it turns out to have come at about @time. */
-static void adjust(struct etop_cadence *cadence, s64 time)
+static void adjust(struct etop_updates *updates, s64 time)
 {
-	s64 unsure = drift(cadence, time), miss = time - cadence->grid;
-	s64 miscount = periods_in(cadence, miss) * cadence->period;
+	s64 unsure = drift(updates, time), miss = time - updates->grid;
+	s64 miscount = periods_in(updates, miss) * updates->period;
 
 	/* The later the counter, the less one pin says. */
 	miss = etop_scale(miss - miscount,
-			  etop_ratio(unsure + cadence->scatter / 3 + 1,
-				     unsure + cadence->scatter + 1, ETOP_ONE));
-	cadence->grid += miscount + miss;
+			  etop_ratio(unsure + updates->scatter / 3 + 1,
+				     unsure + updates->scatter + 1, ETOP_ONE));
+	updates->grid += miscount + miss;
 
 	/* That may be an error of the period, so make up for it, but gently. */
-	miss -= cadence->slack / 10;
-	cadence->slack += miss;
-	cadence->shifted += miss;
+	miss -= updates->slack / 10;
+	updates->slack += miss;
+	updates->shifted += miss;
 }
 
-static void learn_period(struct etop_cadence *cadence, s64 time)
+static void learn_period(struct etop_updates *updates, s64 time)
 {
-	s64 unsure = drift(cadence, time), since = time - cadence->pin;
-	s64 updates = periods_in(cadence, since);
+	s64 unsure = drift(updates, time), since = time - updates->pin;
+	s64 count = periods_in(updates, since);
 
-	if (unsure >= cadence->period / 2)
+	if (unsure >= updates->period / 2)
 		return;
-	if (unsure < cadence->period / PIN_PARTS)
-		cadence->scatter +=
-			(etop_abs(since - updates * cadence->period) -
-			 cadence->scatter) /
-			8;
-	cadence->watched += since;
-	cadence->updates += updates;
-	cadence->period = etop_clamp(cadence->watched / cadence->updates,
+	if (unsure < updates->period / PIN_PARTS)
+		updates->scatter += (etop_abs(since - count * updates->period) -
+				     updates->scatter) /
+				    8;
+	updates->watched += since;
+	updates->counted += count;
+	updates->period = etop_clamp(updates->watched / updates->counted,
 				     MIN_PERIOD, MAX_PERIOD);
-	if (cadence->updates > MAX_UPDATES) {
-		cadence->updates = MAX_UPDATES / 2;
-		cadence->watched = cadence->updates * cadence->period;
+	if (updates->counted > MAX_UPDATES) {
+		updates->counted = MAX_UPDATES / 2;
+		updates->watched = updates->counted * updates->period;
 	}
 	/* Pins that scatter so widely would confirm any period. */
-	if (cadence->scatter > cadence->period / 6) {
-		guess_period(cadence, cadence->period);
-		cadence->scatter = cadence->period / 7;
+	if (updates->scatter > updates->period / 6) {
+		guess_period(updates, updates->period);
+		updates->scatter = updates->period / 7;
 	}
 }
 
 /* The last update came at about @time. */
-static etop_noinline void pin(struct etop_cadence *cadence, s64 time)
+static etop_noinline void pin(struct etop_updates *updates, s64 time)
 {
-	if (is_locked(cadence, cadence->moved))
-		adjust(cadence, time);
-	else if (etop_cadence_is_punctual(cadence))
-		replace(cadence, time);
-	learn_period(cadence, time);
-	cadence->pin = time;
+	if (is_locked(updates, updates->moved))
+		adjust(updates, time);
+	else if (etop_updates_is_punctual(updates))
+		replace(updates, time);
+	learn_period(updates, time);
+	updates->pin = time;
 }
 
 /* Whether the tick's gaps are narrow enough to pin each update. */
@@ -179,18 +178,18 @@ static bool is_sparse(s64 period)
 }
 
 /* What prompt readings make of the period, or 0 while they have no objection. */
-static etop_noinline s64 mean_period(struct etop_cadence *cadence)
+static etop_noinline s64 mean_period(struct etop_updates *updates)
 {
-	s64 period = cadence->tested / cadence->passed;
+	s64 period = updates->tested / updates->passed;
 
-	if (cadence->passed < TESTED_UPDATES && !is_sparse(period))
+	if (updates->passed < TESTED_UPDATES && !is_sparse(period))
 		return 0;
-	cadence->observed = true;
-	cadence->tested = 0;
-	cadence->passed = 0;
+	updates->observed = true;
+	updates->tested = 0;
+	updates->passed = 0;
 	/* Skipped and late updates make it seem up to a quarter longer. */
-	if (period > cadence->period * 7 / 4 ||
-	    period < cadence->period * 4 / 7)
+	if (period > updates->period * 7 / 4 ||
+	    period < updates->period * 4 / 7)
 		return period;
 	return 0;
 }
@@ -199,135 +198,141 @@ static etop_noinline s64 mean_period(struct etop_cadence *cadence)
  * Notices a counter of another kind, such as one that updates every 8 ms. It stood
  * @still since it last moved, and then moved within @gap.
  */
-static void test_period(struct etop_cadence *cadence, s64 still, s64 gap)
+static void test_period(struct etop_updates *updates, s64 still, s64 gap)
 {
-	s64 period = cadence->period, gaps = gap + cadence->gap, guess;
+	s64 period = updates->period, gaps = gap + updates->gap, guess;
 
 	/* Bursts may keep step with sparse updates, which would bias any mean. */
 	if (is_sparse(period)) {
-		cadence->tested = 0;
+		updates->tested = 0;
 		if (still <= period + period / 16 &&
 		    still + gaps >= period - period / 16)
 			return;
 		guess = period;
 	} else {
-		/* A long gap holds an update whatever the period, unless that is long too. */
+		/*
+		 * A long gap holds an update whatever the period, unless that is long
+		 * too.
+		 */
 		if (gap > period + period / PIN_PARTS) {
 			if (still <= 3 * period)
 				return;
 			gap = etop_min(gap, still);
 		}
-		cadence->tested += gap;
-		if (++cadence->passed == 1 || cadence->tested <= TEST_NS)
+		updates->tested += gap;
+		if (++updates->passed == 1 || updates->tested <= TEST_NS)
 			return;
-		guess = mean_period(cadence);
+		guess = mean_period(updates);
 		if (!guess)
 			return;
 	}
 	if (is_sparse(guess))
 		guess = still + etop_min(gaps / 2, still / 8 + ETOP_MS);
-	guess_period(cadence, guess);
-	cadence->scatter = FIRST_SCATTER;
-	cadence->pin = 0;
+	guess_period(updates, guess);
+	updates->scatter = FIRST_SCATTER;
+	updates->pin = 0;
 }
 
-void etop_cadence_still(struct etop_cadence *cadence, s64 now)
+void etop_updates_still(struct etop_updates *updates, s64 now)
 {
-	s64 gap = now - cadence->read;
+	s64 gap = now - updates->read;
 
-	if (cadence->read == cadence->moved &&
-	    etop_abs(cadence->period - gap) < cadence->period / PIN_PARTS)
-		pin(cadence, cadence->read - (cadence->period - gap) / 2);
-	cadence->tested += etop_min(gap, MAX_PERIOD);
-	cadence->read = now;
+	if (updates->read == updates->moved &&
+	    etop_abs(updates->period - gap) < updates->period / PIN_PARTS)
+		pin(updates, updates->read - (updates->period - gap) / 2);
+	updates->tested += etop_min(gap, MAX_PERIOD);
+	updates->read = now;
 }
 
 /* Moves the grid on to the last update before @now. */
-static void count(struct etop_cadence *cadence, s64 now, s64 gap)
+static void advance(struct etop_updates *updates, s64 now, s64 gap)
 {
-	s64 period = cadence->period, age = now - cadence->grid;
+	s64 period = updates->period, age = now - updates->grid;
 
 	if (gap < period / PIN_PARTS) {
 		/* So narrow a gap places the update, but whole periods measure better. */
-		cadence->oldest = gap;
-		cadence->grid +=
-			period * etop_max(periods_in(cadence, age - gap / 2),
-					  !is_locked(cadence, now));
-		replace(cadence, now - gap / 2);
-	} else if (!is_locked(cadence, now)) {
+		updates->oldest = gap;
+		updates->grid +=
+			period * etop_max(periods_in(updates, age - gap / 2),
+					  !is_locked(updates, now));
+		replace(updates, now - gap / 2);
+	} else if (!is_locked(updates, now)) {
 		/* A late counter can fit two updates into a short gap. */
-		if (gap >= period || !etop_cadence_is_punctual(cadence)) {
-			place(cadence, now, gap);
+		if (gap >= period || !etop_updates_is_punctual(updates)) {
+			place(updates, now, gap);
 			return;
 		}
-		cadence->oldest =
-			etop_min(gap, etop_max(cadence->oldest + now -
-						       cadence->moved - period,
+		updates->oldest =
+			etop_min(gap, etop_max(updates->oldest + now -
+						       updates->moved - period,
 					       period / PIN_PARTS));
-		cadence->grid += period;
-		replace(cadence, now - cadence->oldest / 2);
-	} else if (gap < period && cadence->gap < period &&
+		updates->grid += period;
+		replace(updates, now - updates->oldest / 2);
+	} else if (gap < period && updates->gap < period &&
 		   age < period * 5 / 2) {
 		/* One update, unless the long gap before was miscounted. */
-		cadence->grid += age > period / 4 ? period : 0;
+		updates->grid += age > period / 4 ? period : 0;
 	} else if (age > period / 2) {
 		/* The update that is nearest to a short gap is the one that it held. */
 		age += etop_max(period - gap, 0) / 2;
-		cadence->grid += etop_max(age - age % period, period);
+		updates->grid += etop_max(age - age % period, period);
 	}
 }
 
-void etop_cadence_moved(struct etop_cadence *cadence, s64 now)
+void etop_updates_moved(struct etop_updates *updates, s64 now)
 {
-	s64 gap = now - cadence->read;
+	s64 gap = now - updates->read;
 
-	test_period(cadence, cadence->read - cadence->moved, gap);
-	count(cadence, now, gap);
-	cadence->read = now;
-	cadence->moved = now;
-	cadence->gap = gap;
-	cadence->moves += cadence->moves < ETOP_FIRST_MOVES;
-	if (gap < cadence->period / PIN_PARTS)
-		pin(cadence, now - gap / 2);
+	test_period(updates, updates->read - updates->moved, gap);
+	advance(updates, now, gap);
+	updates->read = now;
+	updates->moved = now;
+	updates->gap = gap;
+	updates->moves += updates->moves < ETOP_FIRST_MOVES;
+	if (gap < updates->period / PIN_PARTS)
+		pin(updates, now - gap / 2);
 }
 
 /* Of the last reading that differed. */
-struct etop_edge etop_cadence_edge(const struct etop_cadence *cadence)
+struct etop_edge etop_updates_edge(const struct etop_updates *updates)
 {
-	s64 period = cadence->period, age = cadence->moved - cadence->grid;
-	struct etop_edge edge = { .read = cadence->moved,
-				  .time = cadence->grid };
-	s64 width = blur(cadence, edge.read), odds;
+	s64 period = updates->period, age = updates->moved - updates->grid;
+	struct etop_edge edge = { .read = updates->moved,
+				  .time = updates->grid };
+	s64 width = blur(updates, edge.read), odds;
 
 	if (width > period / PIN_PARTS) {
-		edge.guessed = cadence->guessed;
-		edge.blur = cadence->oldest * 2 / 7; /* of an even spread */
+		edge.guessed = updates->guessed;
+		edge.blur = updates->oldest * 2 / 7; /* of an even spread */
 		if (edge.guessed)
-			edge.doubt = edge.blur;
-	} else if (cadence->gap + 2 * cadence->scatter >=
+			edge.deviation = edge.blur;
+	} else if (updates->gap + 2 * updates->scatter >=
 		   period + period / 16) {
-		/* Near an update that may be early or late, take the mean of both counts. */
+		/*
+		 * Near an update that may be early or late, take the mean of both
+		 * counts.
+		 */
 		odds = etop_ratio(etop_max(width - etop_min(age, period - age),
 					   0),
 				  2 * width, ETOP_ONE);
 		edge.time +=
 			etop_scale(age < period / 2 ? -period : period, odds);
-		edge.doubt = etop_scale(
+		edge.deviation = etop_scale(
 			period, etop_sqrt(etop_times(odds, ETOP_ONE - odds)));
 	}
-	edge.metered = edge.time - cadence->shifted;
+	edge.metered = edge.time - updates->shifted;
 	edge.time = etop_clamp(edge.time, edge.read - period, edge.read);
 	return edge;
 }
 
 /* The energy read has shown that @edge, the last one, lies so much @later. */
-void etop_cadence_correct(struct etop_cadence *cadence, struct etop_edge *edge,
+void etop_updates_correct(struct etop_updates *updates, struct etop_edge *edge,
 			  s64 later)
 {
 	if (edge->guessed)
-		cadence->shifted -= later;
+		updates->shifted -= later;
 	edge->metered += later;
 	edge->ahead = later;
-	edge->doubt = 0;
+	edge->deviation = 0;
 	edge->guessed = false;
 }

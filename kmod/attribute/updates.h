@@ -8,7 +8,7 @@
 #define ETOP_FIRST_MOVES 3
 
 /* When a counter updates. */
-struct etop_cadence {
+struct etop_updates {
 	s64 period;
 	bool observed; /* or else @period is a guess */
 	u32 guesses;
@@ -26,7 +26,7 @@ struct etop_cadence {
 	/* The last update whose time the readings showed, and how such scatter. */
 	s64 pin;
 	s64 scatter;
-	s64 watched, updates; /* between pins; the period is their ratio */
+	s64 watched, counted; /* between pins; the period is their ratio */
 
 	/* Prompt readings: the time that they cover, and how many differed. */
 	s64 tested, passed;
@@ -37,24 +37,24 @@ struct etop_edge {
 	s64 read;
 	s64 time;
 	s64 metered; /* the same, but for taking differences */
-	s64 doubt; /* its deviation */
+	s64 deviation; /* its deviation */
 	s64 blur; /* that of @time, which whole periods do not lessen */
 	s64 ahead; /* how much later than @time it has turned out to be */
 	bool guessed; /* counting on from it does not put that right */
 };
 
-static inline bool etop_cadence_is_slow(const struct etop_cadence *cadence)
+static inline bool etop_updates_is_slow(const struct etop_updates *updates)
 {
-	return cadence->period > 3 * ETOP_MS / 2;
+	return updates->period > 3 * ETOP_MS / 2;
 }
 
-void etop_cadence_init(struct etop_cadence *cadence);
-void etop_cadence_restart(struct etop_cadence *cadence, s64 now);
-void etop_cadence_still(struct etop_cadence *cadence, s64 now);
-void etop_cadence_moved(struct etop_cadence *cadence, s64 now);
-struct etop_edge etop_cadence_edge(const struct etop_cadence *cadence);
-void etop_cadence_correct(struct etop_cadence *cadence, struct etop_edge *edge,
+void etop_updates_init(struct etop_updates *updates);
+void etop_updates_restart(struct etop_updates *updates, s64 now);
+void etop_updates_still(struct etop_updates *updates, s64 now);
+void etop_updates_moved(struct etop_updates *updates, s64 now);
+struct etop_edge etop_updates_edge(const struct etop_updates *updates);
+void etop_updates_correct(struct etop_updates *updates, struct etop_edge *edge,
 			  s64 later);
-bool etop_cadence_is_punctual(const struct etop_cadence *cadence);
+bool etop_updates_is_punctual(const struct etop_updates *updates);
 
 #endif /* _ETOP_UPDATES_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The lock of the books, and how no reader can keep the worker from it. */
+/* The lock of the accounts, and how no reader can keep the worker from it. */
 #include <linux/sched.h>
 #include <uapi/linux/sched/types.h>
 
@@ -21,7 +21,7 @@ int etop_make_ordinary(struct task_struct *task)
 /*
  * A reader may lose its CPU while it holds the lock, and stay off it for seconds
  * under SCHED_IDLE or a cgroup's limit. A real-time waiter lends it the priority
- * to finish, and goes ahead of other readers. Billing itself needs none.
+ * to finish, and goes ahead of other readers. Accounting itself needs none.
  */
 void etop_lock_for_worker(void)
 {

@@ -43,19 +43,19 @@ static struct {
 } watch;
 
 /*
- * The task that billing waits for. NULL if the lock has been passed to a waiter that
+ * The task that accounting waits for. NULL if the lock has been passed to a waiter that
  * has yet to take it. Interrupts are off, which holds off RCU.
  */
 static const struct task_struct *awaited(void)
 {
-	const struct task_struct *biller = READ_ONCE(low.called) ? low.thread :
+	const struct task_struct *thread = READ_ONCE(low.called) ? low.thread :
 								   worker;
 	unsigned long owner =
 		(unsigned long)READ_ONCE(etop_mutex.rtmutex.owner);
 
 	/* The lowest bit says whether the lock has waiters. */
-	return owner && !task_is_running(biller) ? (void *)(owner & ~1UL) :
-						   biller;
+	return owner && !task_is_running(thread) ? (void *)(owner & ~1UL) :
+						   thread;
 }
 
 static u64 runtime_of(const struct task_struct *task)

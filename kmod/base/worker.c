@@ -48,7 +48,7 @@ void etop_worker_tick(u64 now)
 	u64 last = READ_ONCE(last_round);
 	bool urgent = READ_ONCE(hurried);
 
-	if (likely(!urgent && now <= last + ETOP_BUSY_INTERVAL_NS))
+	if (likely(!urgent && now <= last + ETOP_BUSY_PERIOD_NS))
 		return;
 	/* Waking it while it waits for the mutex would only make more runs. */
 	if (READ_ONCE(asleep))

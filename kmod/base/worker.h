@@ -5,8 +5,8 @@
 #include <linux/time64.h>
 
 /* The time between the worker's rounds, with a tick and without. */
-#define ETOP_BUSY_INTERVAL_NS (125 * NSEC_PER_MSEC)
-#define ETOP_REST_INTERVAL_NS NSEC_PER_SEC
+#define ETOP_BUSY_PERIOD_NS (125 * NSEC_PER_MSEC)
+#define ETOP_IDLE_PERIOD_NS NSEC_PER_SEC
 
 extern struct task_struct *etop_worker;
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * When CPUs are paused: once after loading, in packages that have not shown their
- * floor, and in a calibration. pause_plan.h says which and for how long, and
- * pause_cpus.c does it. The split sees a pause as it sees any idleness.
+ * idle power, and in a calibration. pause_plan.h says which and for how long, and
+ * pause_cpus.c does it. Attribution sees a pause as it sees any idleness.
  */
 #include <linux/etop.h>
 #include <linux/kthread.h>
@@ -51,17 +51,17 @@ const char *etop_pause_obstacle(const struct etop_source *source)
 	lockdep_assert_held(&etop_mutex);
 
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
-		return "nothing is paused on a PREEMPT_RT kernel; let the machine rest, or load etop with floor_cpu_mw";
+		return "nothing is paused on a PREEMPT_RT kernel; let the machine idle, or load etop with floor_cpu_mw";
 	if (etop_source_ops->pause_obstacle)
 		return etop_source_ops->pause_obstacle;
 	if (!count_stoppable(&source->package))
-		return "isolated CPUs are never paused; let them rest, or load etop with floor_cpu_mw";
+		return "isolated CPUs are never paused; let them idle, or load etop with floor_cpu_mw";
 	if (hrtimer_resolution > NSEC_PER_USEC)
-		return "the kernel's timers are too coarse to end a pause in time; let the machine rest, or load etop with floor_cpu_mw";
+		return "the kernel's timers are too coarse to end a pause in time; let the machine idle, or load etop with floor_cpu_mw";
 	if (etop_tick_ns > ETOP_PAUSE_MAX_PERIOD_NS)
 		return "the module samples too seldom to see a pause; load etop with hz=1000";
-	if (!etop_counter_shows_pauses(&source->split))
-		return "the energy counter moves too seldom to show a pause; let the machine rest, or load etop with floor_cpu_mw";
+	if (!etop_counter_shows_pauses(&source->attrib))
+		return "the energy counter moves too seldom to show a pause; let the machine idle, or load etop with floor_cpu_mw";
 	return NULL;
 }
 
@@ -78,7 +78,8 @@ static unsigned int enlist(bool even_if_known)
 		unsigned int cpus = count_stoppable(package), rank = 0, id;
 
 		if (etop_pause_obstacle(source) ||
-		    (!even_if_known && etop_split_knows_floor(&source->split)))
+		    (!even_if_known &&
+		     etop_attrib_knows_idle_power(&source->attrib)))
 			continue;
 		for_each_cpu(id, &package->housekeeping)
 			if (rank < cpus && etop_pausers_may_stop(id))
@@ -98,7 +99,7 @@ static void see_through(s64 end, bool (*is_off)(void))
 	etop_pausers_stop();
 }
 
-static void measure_floors(void)
+static void measure_idle_power(void)
 {
 	ktime_t wake_at = ktime_get_ns() + ETOP_PAUSE_GRACE_NS;
 	unsigned int count;
@@ -114,7 +115,7 @@ static void measure_floors(void)
 	count = enlist(false);
 	if (!count)
 		return;
-	pr_info("pausing %u CPU%s for under 100 ms to measure the idle floor; pause=0 forbids this\n",
+	pr_info("pausing %u CPU%s for under 100 ms to measure the idle power; pause=0 forbids this\n",
 		count, count == 1 ? "" : "s");
 	see_through(etop_pausers_start(0), kthread_should_stop);
 }
@@ -163,7 +164,7 @@ static int conduct(void *unused)
 	s64 duration;
 
 	if (pause_unasked)
-		measure_floors();
+		measure_idle_power();
 	for (;;) {
 		set_current_state(TASK_IDLE);
 		if (kthread_should_stop())
@@ -219,7 +220,7 @@ int etop_serve_calibrate(struct sk_buff *skb, struct genl_info *info)
 	u64 duration = attr ? nla_get_u64(attr) : 0;
 	const char *obstacle = machine_obstacle();
 
-	/* Less would leave no room for the three pauses that a floor takes. */
+	/* Less would leave no room for the three pauses that measure idle power. */
 	if (duration < (u64)ETOP_CALIBRATION_MIN_S * NSEC_PER_SEC ||
 	    duration > (u64)ETOP_CALIBRATION_MAX_S * NSEC_PER_SEC) {
 		GENL_SET_ERR_MSG(info, "give a duration within the limits");

@@ -4,10 +4,10 @@
 
 #include <linux/types.h>
 
-/* Under etop_mutex. Whatever ran before this time has been billed in full. */
-extern u64 etop_billed_until;
+/* Under etop_mutex. Whatever ran before this time has been charged in full. */
+extern u64 etop_accounted_until;
 
-/* Under etop_mutex. The books hold what was drawn until about this time. */
+/* Under etop_mutex. The accounts hold what was drawn until about this time. */
 extern u64 etop_metered_until;
 
 u64 etop_round_for_worker(u64 now, bool stands_in);

@@ -38,7 +38,7 @@ static int put_cgroup(struct sk_buff *skb, const struct etop_cgroup *top,
 {
 	const char *path = path_from(top, account);
 	bool ended = account->phase == ETOP_TASK_ENDED;
-	unsigned int classes = etop_billed_classes;
+	unsigned int classes = etop_charged_classes;
 	struct nlattr *nest;
 
 	if (!path)

@@ -23,7 +23,7 @@ static int put_place(struct sk_buff *skb, const struct etop_package *package,
 	return 0;
 }
 
-/* The energy is that of the last sample billed, so that it fits the totals. */
+/* The energy is that of the last sample attributed, so that it fits the totals. */
 static int put_domain(struct sk_buff *skb, struct etop_source *source,
 		      unsigned int type)
 {
@@ -40,8 +40,8 @@ static int put_domain(struct sk_buff *skb, struct etop_source *source,
 	    put_place(skb, package, ETOP_A_DOMAIN_PACKAGE, ETOP_A_DOMAIN_SOCKET,
 		      ETOP_A_DOMAIN_DIE) ||
 	    etop_put_u64(skb, ETOP_A_DOMAIN_ENERGY_UJ,
-			 source->billed.uj[type]) ||
-	    etop_put_u64(skb, ETOP_A_DOMAIN_TIME_NS, source->billed.time) ||
+			 source->last_fed.uj[type]) ||
+	    etop_put_u64(skb, ETOP_A_DOMAIN_TIME_NS, source->last_fed.time) ||
 	    nla_put_u32(skb, ETOP_A_DOMAIN_MSR, reg->msr) ||
 	    nla_put_u32(skb, ETOP_A_DOMAIN_RAW, raw) ||
 	    etop_put_u64(skb, ETOP_A_DOMAIN_UNIT_PJ,
@@ -65,24 +65,25 @@ static int put_domains(struct sk_buff *skb)
 	return 0;
 }
 
-/* Returns the mask of the classes whose floor is only extrapolated. */
-static unsigned int estimated_floor_uw(const struct etop_split *split, u64 *uw)
+/* Returns the mask of the classes whose idle power is only extrapolated. */
+static unsigned int estimated_idle_uw(const struct etop_attribution *attrib,
+				      u64 *uw)
 {
-	unsigned int class, classes = ~etop_split_floor_uw(split, uw);
+	unsigned int class, classes = ~etop_attrib_idle_uw(attrib, uw);
 
 	for_each_class(class)
 		if (!uw[class])
 			classes &= ~BIT(class);
-	return classes & ETOP_BILLED_MASK;
+	return classes & ETOP_ATTRIB_MASK;
 }
 
 /* Puts the powers that @get knows, if there are any. */
-static int put_powers(struct sk_buff *skb, int type,
-		      const struct etop_source *source,
-		      unsigned int (*get)(const struct etop_split *, u64 *))
+static int
+put_powers(struct sk_buff *skb, int type, const struct etop_source *source,
+	   unsigned int (*get)(const struct etop_attribution *, u64 *))
 {
-	u64 uw[ETOP_BILLED_CLASSES];
-	unsigned int classes = get(&source->split, uw) & source->classes;
+	u64 uw[ETOP_ATTRIB_CLASSES];
+	unsigned int classes = get(&source->attrib, uw) & source->classes;
 
 	return classes ? etop_put_energy(skb, type, uw, classes) : 0;
 }
@@ -91,26 +92,26 @@ static int put_package(struct sk_buff *skb, const struct etop_source *source)
 {
 	struct nlattr *nest = nla_nest_start(skb, ETOP_A_PACKAGE);
 	const struct etop_package *package = &source->package;
-	const struct etop_split *split = &source->split;
+	const struct etop_attribution *attrib = &source->attrib;
 
 	if (!nest ||
 	    put_place(skb, package, ETOP_A_PACKAGE_INDEX, ETOP_A_PACKAGE_SOCKET,
 		      ETOP_A_PACKAGE_DIE) ||
 	    nla_put_u32(skb, ETOP_A_PACKAGE_CPUS,
 			cpumask_weight(&package->online)) ||
-	    (split->stale && nla_put_flag(skb, ETOP_A_PACKAGE_STALE)) ||
+	    (attrib->stale && nla_put_flag(skb, ETOP_A_PACKAGE_STALE)) ||
 	    (package->filtered && nla_put_flag(skb, ETOP_A_PACKAGE_FILTERED)) ||
-	    (split->cadence.observed &&
+	    (attrib->updates.observed &&
 	     etop_put_u64(skb, ETOP_A_PACKAGE_UPDATE_NS,
-			  split->cadence.period)) ||
+			  attrib->updates.period)) ||
 	    put_powers(skb, ETOP_A_PACKAGE_FLOOR_UW, source,
-		       etop_split_floor_uw) ||
+		       etop_attrib_idle_uw) ||
 	    put_powers(skb, ETOP_A_PACKAGE_FLOOR_ESTIMATE_UW, source,
-		       estimated_floor_uw) ||
+		       estimated_idle_uw) ||
 	    (!etop_pause_obstacle(source) &&
 	     nla_put_flag(skb, ETOP_A_PACKAGE_PAUSABLE)) ||
 	    put_powers(skb, ETOP_A_PACKAGE_AWAKE_UW, source,
-		       etop_split_awake_uw) ||
+		       etop_attrib_active_uw) ||
 	    nla_put_u32(skb, ETOP_A_PACKAGE_SIGNALS, package->signals))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
@@ -129,8 +130,8 @@ static void add_health(u64 *counts, struct etop_source *source)
 	counts[ETOP_A_HEALTH_JUMPS] += package->health.jumps;
 	raw_spin_unlock_irq(&package->lock);
 
-	counts[ETOP_A_HEALTH_STALLS] += source->split.stalls;
-	counts[ETOP_A_HEALTH_LOST_RUNS] += source->split.window.lost_runs;
+	counts[ETOP_A_HEALTH_STALLS] += source->attrib.stalls;
+	counts[ETOP_A_HEALTH_LOST_RUNS] += source->attrib.interval.lost_runs;
 	for_each_cpu(id, &package->members) {
 		/* A count that is a moment old is not worth the CPU's lock. */
 		u64 lost = data_race(per_cpu(etop_cpus, id).lost_runs);
@@ -151,7 +152,7 @@ static int put_health(struct sk_buff *skb)
 
 	for_each_source(source)
 		add_health(counts, source);
-	counts[ETOP_A_HEALTH_LATE_TASKS] = etop_accounts_late_tasks();
+	counts[ETOP_A_HEALTH_LATE_TASKS] = etop_tasks_late();
 	counts[ETOP_A_HEALTH_LOST_CGROUPS] = etop_lost_cgroups;
 
 	for (type = ETOP_A_HEALTH_SAMPLES; type <= ETOP_A_HEALTH_MAX; type++)
@@ -172,7 +173,7 @@ static int put_cost(struct sk_buff *skb)
 			 etop_now() - etop_worker->start_time) ||
 	    etop_put_u64(skb, ETOP_A_COST_SWITCH_NS, cost.switch_ns) ||
 	    etop_put_u64(skb, ETOP_A_COST_TICK_NS, cost.tick_ns) ||
-	    etop_put_u64(skb, ETOP_A_COST_BILLING_NS, cost.billing_ns) ||
+	    etop_put_u64(skb, ETOP_A_COST_BILLING_NS, cost.worker_ns) ||
 	    etop_put_u64(skb, ETOP_A_COST_READ_NS, cost.read_ns) ||
 	    etop_put_u64(skb, ETOP_A_COST_SWITCHES, cost.nr_switches) ||
 	    etop_put_u64(skb, ETOP_A_COST_READS, cost.nr_reads))
@@ -204,12 +205,13 @@ struct totals {
 	u64 unattributed[ETOP_CLASSES];
 };
 
-static void add_ledger(struct totals *sum, const struct etop_ledger *ledgers,
-		       unsigned int class)
+static void add_account(struct totals *sum,
+			const struct etop_class_account *accounts,
+			unsigned int class)
 {
-	sum->total[class] += ledgers[class].total_uj;
-	sum->idle[class] += ledgers[class].idle_uj;
-	sum->unattributed[class] += ledgers[class].unattributed_uj;
+	sum->total[class] += accounts[class].total_uj;
+	sum->idle[class] += accounts[class].idle_uj;
+	sum->unattributed[class] += accounts[class].unattributed_uj;
 }
 
 int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
@@ -219,13 +221,13 @@ int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
 	struct totals sum = {};
 	u64 live[ETOP_CLASSES];
 
-	for_each_booked_class(class) {
+	for_each_any_class(class) {
 		live[class] = etop_all_tasks.uj[class] - etop_exited_uj[class];
-		add_ledger(&sum, etop_device_ledgers, class);
+		add_account(&sum, etop_device_accounts, class);
 	}
 	for_each_source(source)
 		for_each_class(class)
-			add_ledger(&sum, source->split.ledgers, class);
+			add_account(&sum, source->attrib.accounts, class);
 
 	if (etop_put_energy(skb, ETOP_A_TOTAL, sum.total, classes) ||
 	    etop_put_energy(skb, ETOP_A_LIVE, live, classes) ||

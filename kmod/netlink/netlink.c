@@ -117,7 +117,7 @@ static int fill_reply(struct sk_buff *reply, struct genl_info *info)
 	etop_round_catch_up();
 	if (!header || etop_put_u64(reply, ETOP_A_INSTANCE, instance) ||
 	    etop_put_u64(reply, ETOP_A_NOW_NS, etop_now()) ||
-	    etop_put_u64(reply, ETOP_A_BILLED_NS, etop_billed_until) ||
+	    etop_put_u64(reply, ETOP_A_BILLED_NS, etop_accounted_until) ||
 	    etop_put_u64(reply, ETOP_A_METERED_NS, etop_metered_until))
 		return -EMSGSIZE;
 
@@ -267,7 +267,7 @@ static struct genl_family family __ro_after_init = {
 	.version = ETOP_GENL_VERSION,
 	.module = THIS_MODULE,
 	.netnsok = true,
-	.parallel_ops = true, /* billing must not hold up other families */
+	.parallel_ops = true, /* accounting must not hold up other families */
 	.ops = ops,
 	.n_ops = ARRAY_SIZE(ops),
 };

@@ -132,7 +132,7 @@ int etop_serve_add(struct sk_buff *skb, struct genl_info *info)
 
 	etop_probe_add(probe, uj, now, shares ? nla_data(shares) : NULL,
 		       size / sizeof(struct etop_pid_share));
-	/* A window must close at the time of its sample. */
+	/* An interval must close at the time of its sample. */
 	if (etop_source_ops->exact)
 		etop_round_now();
 	return 0;

@@ -52,7 +52,7 @@ static struct nlattr *start_row(struct sk_buff *skb, const struct row *row)
 	    etop_put_u64(skb, ETOP_A_TASK_START_NS, row->start_time) ||
 	    etop_put_u64(skb, ETOP_A_TASK_RUNTIME_NS, row->usage->runtime) ||
 	    etop_put_energy(skb, ETOP_A_TASK_ENERGY, row->usage->uj,
-			    etop_billed_classes) ||
+			    etop_charged_classes) ||
 	    etop_put_uncertainty(skb, ETOP_A_TASK_UNCERTAINTY_UJ, row->usage) ||
 	    etop_put_cycles(skb, ETOP_A_TASK_CYCLES, row->usage) ||
 	    etop_put_u64(skb, ETOP_A_TASK_WAKEUPS, row->usage->wakeups) ||
@@ -88,11 +88,12 @@ static int put_process(struct sk_buff *skb, const struct etop_process *process,
 	nest = start_row(skb, &row);
 	if (!nest ||
 	    etop_put_energy(skb, ETOP_A_TASK_CHILDREN,
-			    etop_inherited(process)->uj, etop_billed_classes) ||
+			    etop_inherited(process)->uj,
+			    etop_charged_classes) ||
 	    (ended &&
 	     etop_put_u64(skb, ETOP_A_TASK_END_NS, process->end_time)) ||
-	    (ended && process->heir_id &&
-	     etop_put_u64(skb, ETOP_A_TASK_HEIR_ID, process->heir_id)) ||
+	    (ended && process->ancestor_id &&
+	     etop_put_u64(skb, ETOP_A_TASK_HEIR_ID, process->ancestor_id)) ||
 	    (ended && etop_put_u64(skb, ETOP_A_TASK_SEQ, process->exit_seq)))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
@@ -158,7 +159,7 @@ static int get_usage(const struct genl_info *info, struct etop_process *process,
 		     struct etop_usage *usage)
 {
 	if (info->attrs[ETOP_A_DESCENDANTS])
-		return etop_books_sum_family(process, usage);
+		return etop_accounts_sum_family(process, usage);
 	*usage = process->usage;
 	return 0;
 }
@@ -198,9 +199,9 @@ static int put_any_process(struct sk_buff *skb, const struct genl_info *info,
 		return err;
 
 	/* It may have exited only a moment ago. */
-	etop_books_collect();
-	etop_books_note_exits();
-	process = etop_books_find_exited(pid, nr);
+	etop_accounts_collect();
+	etop_accounts_note_exits();
+	process = etop_accounts_find_exited(pid, nr);
 	if (!process)
 		return -ESRCH;
 	return get_usage(info, process, &usage) ?:
@@ -292,7 +293,7 @@ int etop_report_threads(struct sk_buff *skb, struct genl_info *info)
 int etop_report_exits(struct sk_buff *skb, struct genl_info *info)
 {
 	u64 cursor = etop_page_cursor(info), seq = cursor;
-	struct etop_process *process = etop_books_exit_at(&seq);
+	struct etop_process *process = etop_accounts_exit_at(&seq);
 
 	if (etop_put_u64(skb, ETOP_A_LOST, seq - min(seq, cursor)))
 		return -EMSGSIZE;
@@ -301,7 +302,7 @@ int etop_report_exits(struct sk_buff *skb, struct genl_info *info)
 		    put_process(skb, process, NULL, &process->usage))
 			return -EMSGSIZE;
 		seq++;
-		process = etop_books_exit_at(&seq);
+		process = etop_accounts_exit_at(&seq);
 	}
 	return etop_page_end(skb, seq, process);
 }
@@ -325,7 +326,7 @@ static int put_program(struct sk_buff *skb,
 	    etop_put_u64(skb, ETOP_A_PROGRAM_RUNTIME_NS, usage->runtime) ||
 	    etop_put_u64(skb, ETOP_A_PROGRAM_WAKEUPS, usage->wakeups) ||
 	    etop_put_energy(skb, ETOP_A_PROGRAM_ENERGY, usage->uj,
-			    etop_billed_classes) ||
+			    etop_charged_classes) ||
 	    etop_put_uncertainty(skb, ETOP_A_PROGRAM_UNCERTAINTY_UJ, usage))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);

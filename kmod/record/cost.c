@@ -14,7 +14,7 @@ void etop_sum_cost(struct etop_cost *cost)
 	lockdep_assert_held(&etop_mutex);
 
 	*cost = (struct etop_cost){
-		.billing_ns = etop_worker_runtime(),
+		.worker_ns = etop_worker_runtime(),
 	};
 	for_each_possible_cpu(id) {
 		const struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, id);

@@ -8,7 +8,7 @@
 struct etop_cost {
 	u64 switch_ns;
 	u64 tick_ns;
-	u64 billing_ns; /* the worker's: a reader pays for its own */
+	u64 worker_ns; /* the worker's: a reader pays for its own */
 	u64 read_ns; /* of packages' counters, mostly within @tick_ns */
 	u64 nr_switches;
 	u64 nr_reads;

@@ -34,7 +34,7 @@ static noinline void record_death(struct etop_cpu *cpu,
 				  const struct task_struct *next)
 {
 	etop_record_switch(cpu, next, false);
-	etop_accounts_thread_died(prev);
+	etop_thread_died(prev);
 }
 
 /* Called with interrupts off, under the runqueue lock. */
@@ -122,19 +122,19 @@ static void on_new_task(void *data, struct task_struct *task,
 {
 	/* An idle task has PID 0, and never exits. */
 	if (task->pid)
-		etop_accounts_task_born(task, current);
+		etop_task_born(task, current);
 }
 
 /* An exec renames the task too. */
 static void on_rename(void *data, struct task_struct *task, const char *name)
 {
-	etop_accounts_task_named(task, name);
+	etop_task_named(task, name);
 }
 
 #ifdef CONFIG_CGROUPS
 static void note_move(struct task_struct *task)
 {
-	etop_accounts_task_moved(task);
+	etop_task_moved(task);
 	etop_runs_cut(task);
 }
 
@@ -169,7 +169,7 @@ static void on_cgroup_change(void *data, struct cgroup *cgroup,
 static void on_exit(void *data, ETOP_EXIT_PROTO(task))
 {
 	if (!atomic_read(&task->signal->live))
-		etop_accounts_process_exited(task);
+		etop_process_exited(task);
 }
 
 struct hook {

@@ -77,7 +77,7 @@ static __always_inline bool read_domain(struct etop_package *package,
 }
 
 /*
- * A sample without DRAM or the GPU would put their energy in the wrong window,
+ * A sample without DRAM or the GPU would put their energy in the wrong interval,
  * so it is better left out. But one dead counter must not stop the others.
  */
 static bool is_usable(struct etop_package *package, unsigned int failed)

@@ -51,7 +51,7 @@ struct etop_package {
 	 * the tick and inside a CPU's lock, so under a runqueue lock too.
 	 */
 	raw_spinlock_t lock;
-	u64 due; /* the tick's next reading, or the earliest after a rest */
+	u64 due; /* the tick's next reading, or the earliest after idleness */
 	unsigned int sweep; /* how far it is through its short and long gaps */
 	bool forced_idle; /* a CPU was, since the tick last started */
 	bool paused; /* offline or suspended: nothing may read */
@@ -74,13 +74,13 @@ struct etop_package {
 	bool ticking;
 
 	/* Hints, which need no lock. */
-	bool earned; /* the next rest begins with a hold-off */
-	u64 linger; /* for how long; billing sets it */
+	bool earned; /* the next idle stretch begins with a hold-off */
+	u64 hold_off_ns; /* for how long; accounting sets it */
 
 	u64 idle_since ____cacheline_aligned; /* the last CPU out; a hint too */
 
 	/* The CPUs that have checked in. A CPU's lock guards its bit. */
-	struct cpumask awake;
+	struct cpumask checked_in;
 
 	/* The rest is under etop_mutex. */
 	struct list_head node;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Each CPU's log of who ran when, and how fast. Appending takes constant time.
- * Billing seals what has been written, and then reads it without the lock.
+ * Accounting seals what has been written, and then reads it without the lock.
  */
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -28,7 +28,7 @@ static void append_run(struct etop_cpu *cpu, struct etop_payer *payer, u64 end)
 		etop_run_of(payer, cpu->cgroup, cpu->since, end);
 }
 
-/* Without this, the others in the window would pay for the run. */
+/* Without this, the others in the interval would pay for the run. */
 static noinline void log_unpaid(struct etop_cpu *cpu, u64 now, u32 used)
 {
 	struct etop_run *run = etop_run_at(&cpu->lane, cpu->last_unpaid);
@@ -84,7 +84,7 @@ void etop_runs_log_interrupt(struct etop_cpu *cpu, u64 start, u64 end)
 
 	lockdep_assert_held(&cpu->lock);
 
-	/* Billing may be done with all that came before the seal. */
+	/* Accounting may be done with all that came before the seal. */
 	start = max_t(u64, start, cpu->lane.sealed_at);
 	start = max(start, cpu->since);
 	if (end <= start)
@@ -175,7 +175,7 @@ void etop_runs_seal(struct etop_cpu *cpu)
 	}
 }
 
-/* Lets the switch hook reuse the entries that the split is done with. */
+/* Lets the switch hook reuse the entries that attribution is done with. */
 void etop_runs_release(struct etop_cpu *cpu)
 {
 	/* Pairs with the acquire in runs_used(). */
@@ -209,7 +209,7 @@ int etop_runs_start(struct etop_cpu *cpu)
 	return 0;
 }
 
-/* What is in the log stays there until it is billed. */
+/* What is in the log stays there until it is charged. */
 void etop_runs_stop(struct etop_cpu *cpu)
 {
 	raw_spin_lock_irq(&cpu->lock);

@@ -16,7 +16,7 @@ struct etop_cpu {
 	/*
 	 * Guards the fields down to @lost_runs, and the runs from @sealed on.
 	 * Taken with interrupts off: by the switch hook under the runqueue
-	 * lock, and from any CPU by the tick and by billing.
+	 * lock, and from any CPU by the tick and by accounting.
 	 */
 	raw_spinlock_t lock;
 	bool recording; /* online, in a package */
@@ -28,7 +28,7 @@ struct etop_cpu {
 	u64 woke_at; /* when it last was idle */
 	u64 idled_at; /* when it last fell idle while checked in */
 	u32 head; /* the next run to write */
-	u32 sealed; /* runs before this one belong to billing */
+	u32 sealed; /* runs before this one belong to accounting */
 	u32 last_unpaid; /* the last run without a payer */
 	u32 last_interrupts; /* the last entry for those */
 	u32 reading_head; /* the next reading to write */
@@ -57,7 +57,7 @@ struct etop_cpu {
 	bool inherits; /* @call is on its way, to hand it the tick */
 	call_single_data_t call;
 
-	/* Billing's, under etop_mutex. */
+	/* Accounting's, under etop_mutex. */
 	struct etop_lane lane;
 	struct etop_core core; /* unused if the lane has a sibling's */
 	u32 released; /* runs before this one may be overwritten */
@@ -66,7 +66,7 @@ struct etop_cpu {
 
 DECLARE_PER_CPU_ALIGNED(struct etop_cpu, etop_cpus);
 
-/* The time of all tasks' runs ever sealed, billed or not. Under etop_mutex. */
+/* The time of all tasks' runs ever sealed, charged or not. Under etop_mutex. */
 extern u64 etop_busy_ns;
 
 static inline struct etop_cpu *etop_cpu_of(struct etop_lane *lane)

@@ -23,7 +23,7 @@ static __always_inline void etop_record_switch(struct etop_cpu *cpu,
 			etop_tick_idle(cpu);
 		} else {
 			etop_runs_switch(cpu, next);
-			/* Our own worker must not end a package's rest. */
+			/* Our own worker must not end a package's idleness. */
 			if (unlikely(!cpu->checked_in) && next != etop_worker)
 				etop_tick_wake(cpu);
 		}

@@ -59,7 +59,7 @@ static void take_tick(struct etop_cpu *cpu, u64 time)
 }
 
 /*
- * A reading that is overdue comes just after the switch, and closes the rest. If
+ * A reading that is overdue comes just after the switch, and closes the idle stretch. If
  * none was missed the schedule goes on, so that frequent wake-ups keep the rate.
  */
 static void start_tick(struct etop_cpu *cpu)
@@ -88,7 +88,7 @@ static bool stop_tick(struct etop_package *package)
 	WRITE_ONCE(package->ticking, false);
 	/* Pairs with etop_tick_wake(): we see its bit, or it sees the stop. */
 	smp_mb();
-	if (!cpumask_empty(&package->awake)) {
+	if (!cpumask_empty(&package->checked_in)) {
 		WRITE_ONCE(package->ticking, true);
 		return false;
 	}
@@ -99,7 +99,8 @@ static bool stop_tick(struct etop_package *package)
 /* Returns when a package whose tick has stopped is read once more, or 0. */
 static u64 hold_off(struct etop_package *package)
 {
-	u64 time = READ_ONCE(package->idle_since) + READ_ONCE(package->linger);
+	u64 time = READ_ONCE(package->idle_since) +
+		   READ_ONCE(package->hold_off_ns);
 
 	if (time <= package->read_at)
 		WRITE_ONCE(package->earned, false);
@@ -120,7 +121,7 @@ void etop_tick_wake(struct etop_cpu *cpu)
 	if (cpu->isolated)
 		return;
 
-	cpumask_set_cpu(cpu->id, &package->awake);
+	cpumask_set_cpu(cpu->id, &package->checked_in);
 	/* Pairs with the barrier in stop_tick(). */
 	smp_mb__after_atomic();
 	if (!READ_ONCE(package->ticking))
@@ -146,14 +147,14 @@ static void check_out(struct etop_cpu *cpu)
 		WRITE_ONCE(package->idle_since, cpu->idled_at);
 	/* Whoever finds the mask empty must see that time. */
 	smp_mb__before_atomic();
-	cpumask_clear_cpu(cpu->id, &package->awake);
+	cpumask_clear_cpu(cpu->id, &package->checked_in);
 }
 
 /*
  * Checks this CPU out as it falls idle. If it ticks for others, its timer fires
  * once more, and hands the tick on.
  */
-static void rest(struct etop_cpu *cpu)
+static void fall_idle(struct etop_cpu *cpu)
 {
 	struct etop_package *package = cpu->package;
 	u64 time;
@@ -161,7 +162,7 @@ static void rest(struct etop_cpu *cpu)
 	check_out(cpu);
 	/* Of two CPUs that check out at once, one must see both gone. */
 	smp_mb__after_atomic();
-	if (cpumask_empty(&package->awake)) {
+	if (cpumask_empty(&package->checked_in)) {
 		raw_spin_lock(&package->lock);
 		/* A reading that is due is about to be taken. */
 		if (package->ticking && package->due > cpu->since &&
@@ -197,7 +198,7 @@ void etop_tick_idle(struct etop_cpu *cpu)
 	 */
 	if (cycle >= ETOP_QUICK_CYCLE_NS && !etop_worker_is_hurried() &&
 	    !etop_tick_is_slow())
-		rest(cpu);
+		fall_idle(cpu);
 }
 
 /* The same for a CPU that is made to idle, which will last. */
@@ -214,15 +215,15 @@ void etop_tick_force_idle(struct etop_cpu *cpu)
 	WRITE_ONCE(package->earned, true);
 	package->forced_idle = true;
 	raw_spin_unlock(&package->lock);
-	rest(cpu);
+	fall_idle(cpu);
 }
 
 /* Returns a CPU that has a task. Those before it are idle, and are checked out. */
-static struct etop_cpu *find_heir(struct etop_package *package)
+static struct etop_cpu *find_successor(struct etop_package *package)
 {
 	unsigned int id, budget = CPUS_CHECKED_PER_TICK;
 
-	for_each_cpu(id, &package->awake) {
+	for_each_cpu(id, &package->checked_in) {
 		struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, id);
 		bool busy;
 
@@ -239,18 +240,19 @@ static struct etop_cpu *find_heir(struct etop_package *package)
 	return NULL;
 }
 
-/* The heir may never switch, so it takes an IPI. Returns whether that is sent. */
-static bool hand_over(struct etop_package *package, struct etop_cpu *heir)
+/* The successor may never switch, so it takes an IPI. Returns whether that is sent. */
+static bool hand_over(struct etop_package *package, struct etop_cpu *successor)
 {
 	lockdep_assert_held(&package->lock);
 
 	/* Its bit shows that it has not begun to go offline. */
-	if (!heir || !cpumask_test_cpu(heir->id, &package->awake))
+	if (!successor ||
+	    !cpumask_test_cpu(successor->id, &package->checked_in))
 		return false;
 	WRITE_ONCE(package->ticker, NULL);
-	if (!heir->inherits) {
-		WRITE_ONCE(heir->inherits, true);
-		smp_call_function_single_async(heir->id, &heir->call);
+	if (!successor->inherits) {
+		WRITE_ONCE(successor->inherits, true);
+		smp_call_function_single_async(successor->id, &successor->call);
 	}
 	return true;
 }
@@ -333,7 +335,7 @@ static noinline u64 tick_idle(struct etop_cpu *cpu)
 {
 	struct etop_package *package = cpu->package;
 	u64 last, now, next = 0;
-	struct etop_cpu *heir;
+	struct etop_cpu *successor;
 	bool in_turn = false;
 
 	etop_runs_disown_interrupt(cpu);
@@ -342,14 +344,14 @@ static noinline u64 tick_idle(struct etop_cpu *cpu)
 	raw_spin_unlock(&cpu->lock);
 	if (READ_ONCE(package->ticker) != cpu)
 		return 0;
-	heir = find_heir(package);
+	successor = find_successor(package);
 
 	raw_spin_lock(&package->lock);
 	last = package->read_at;
 	if (package->ticker == cpu && package->ticking) {
 		in_turn = true;
 		next = read_in_turn(package);
-		if (hand_over(package, heir)) {
+		if (hand_over(package, successor)) {
 			next = 0;
 		} else if (stop_tick(package)) {
 			next = hold_off(package);
@@ -365,7 +367,7 @@ static noinline u64 tick_idle(struct etop_cpu *cpu)
 	now = package->read_at;
 	raw_spin_unlock(&package->lock);
 
-	/* After the hold-off, a round would disturb the rest that it is to show. */
+	/* After the hold-off, a round would disturb the idleness that it is to show. */
 	if (in_turn || etop_worker_is_hurried())
 		call_worker(now, last);
 	return next;
@@ -412,7 +414,7 @@ void etop_tick_leave(struct etop_cpu *cpu)
 
 	raw_spin_lock_irq(&package->lock);
 	while (package->ticker == cpu) {
-		id = cpumask_first(&package->awake);
+		id = cpumask_first(&package->checked_in);
 		if (!package->ticking)
 			WRITE_ONCE(package->ticker, NULL);
 		else if (id < nr_cpu_ids)

@@ -9,7 +9,7 @@
 /* So many are copied at a time, with interrupts off. */
 #define SAMPLES_AT_ONCE 8
 
-static int set_up(struct etop_source *source, struct etop_split_setup *setup)
+static int set_up(struct etop_source *source, struct etop_attrib_setup *setup)
 {
 	struct etop_package *package = &source->package, *other;
 
@@ -29,7 +29,7 @@ static int set_up(struct etop_source *source, struct etop_split_setup *setup)
 	if (package->counters & BIT(ETOP_COUNTER_GPU))
 		source->classes |= BIT(ETOP_CLASS_GPU);
 	etop_measured_classes |= source->classes;
-	etop_billed_classes |= source->classes & ETOP_BILLED_MASK;
+	etop_charged_classes |= source->classes & ETOP_ATTRIB_MASK;
 
 	setup->has_dram = source->classes & BIT(ETOP_CLASS_DRAM);
 	setup->filtered = package->filtered;
@@ -43,7 +43,7 @@ static void restart(struct etop_source *source, u64 time)
 {
 	unsigned int id;
 
-	etop_split_restart(&source->split, time);
+	etop_attrib_restart(&source->attrib, time);
 	for_each_cpu(id, &source->package.members)
 		etop_core_restart(per_cpu(etop_cpus, id).lane.core);
 }
@@ -53,7 +53,7 @@ static void feed_sample(struct etop_source *source,
 {
 	u64 all = sample->uj[ETOP_COUNTER_PACKAGE];
 	u64 gpu = sample->uj[ETOP_COUNTER_GPU];
-	u64 uj[ETOP_BILLED_CLASSES];
+	u64 uj[ETOP_ATTRIB_CLASSES];
 
 	/* The two do not move at the same instant, so their difference dips. */
 	if (all > gpu + source->cpu_uj)
@@ -63,7 +63,8 @@ static void feed_sample(struct etop_source *source,
 
 	if (sample->baseline)
 		restart(source, sample->time);
-	etop_split_sample(&source->split, sample->time, uj, sample->throttled);
+	etop_attrib_sample(&source->attrib, sample->time, uj,
+			   sample->throttled);
 }
 
 static void feed(struct etop_source *source, u64 end, u64 now)
@@ -76,7 +77,7 @@ static void feed(struct etop_source *source, u64 end, u64 now)
 					     SAMPLES_AT_ONCE))) {
 		for (i = 0; i < count; i++)
 			feed_sample(source, &samples[i]);
-		source->billed = samples[count - 1];
+		source->last_fed = samples[count - 1];
 		source->next_sample += count;
 		cond_resched();
 	}
@@ -87,7 +88,7 @@ static struct etop_probe *create_probe(const struct etop_package *package,
 {
 	struct etop_probe_setup setup = {
 		.name = "msr",
-		.rank = class < ETOP_BILLED_CLASSES ? ETOP_RANK_SPLIT :
+		.rank = class < ETOP_ATTRIB_CLASSES ? ETOP_RANK_ATTRIBUTED :
 						      ETOP_RANK_COUNTER,
 	};
 	struct etop_probe *probe;
@@ -105,7 +106,7 @@ static struct etop_probe *create_probe(const struct etop_package *package,
 	return probe;
 }
 
-/* The counters are probes too. Brings those up to the books. */
+/* The counters are probes too. Brings those up to the accounts. */
 static void finish(struct etop_source *source)
 {
 	unsigned long classes = source->classes, class;
@@ -116,19 +117,19 @@ static void finish(struct etop_source *source)
 		probe = source->probes[class] ?:
 				create_probe(&source->package, class);
 		source->probes[class] = probe;
-		uj = class < ETOP_BILLED_CLASSES ?
-			     source->split.ledgers[class].total_uj :
-			     source->billed.uj[ETOP_COUNTER_GPU];
+		uj = class < ETOP_ATTRIB_CLASSES ?
+			     source->attrib.accounts[class].total_uj :
+			     source->last_fed.uj[ETOP_COUNTER_GPU];
 		if (probe && (uj > probe->uj || !probe->sampled_at))
 			etop_probe_add(probe, uj - probe->uj,
-				       source->billed.time, NULL, 0);
+				       source->last_fed.time, NULL, 0);
 	}
 }
 
 /* Attribution has had the energy of the CPU and DRAM from the samples. */
 static bool take(struct etop_probe *probe, const struct etop_entry *entry)
 {
-	return probe->setup.rank == ETOP_RANK_SPLIT;
+	return probe->setup.rank == ETOP_RANK_ATTRIBUTED;
 }
 
 const struct etop_source_ops etop_builtin_ops = {

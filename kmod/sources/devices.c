@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The accounts of devices, which never overlap and outlast their probes, and the
- * billing of what no split handles: idle first, then by the provider's shares.
+ * accounting for what attribution does not handle: idle first, then by the provider's
+ * shares.
  */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -14,8 +15,8 @@
 static struct etop_device *devices[ETOP_DEVICES_KEPT];
 static unsigned int nr_devices;
 
-struct etop_ledger etop_device_ledgers[ETOP_CLASSES];
-unsigned int etop_measured_classes, etop_billed_classes;
+struct etop_class_account etop_device_accounts[ETOP_CLASSES];
+unsigned int etop_measured_classes, etop_charged_classes;
 bool etop_modelled;
 
 struct etop_device *etop_device_at(u64 index)
@@ -50,7 +51,7 @@ struct etop_device *etop_device_open(const char *names)
 
 	if (device || nr_devices == ETOP_DEVICES_KEPT)
 		return device;
-	device = kzalloc(sizeof(*device), ETOP_BILLING_GFP);
+	device = kzalloc(sizeof(*device), ETOP_LOCKED_GFP);
 	if (!device)
 		return NULL;
 	strscpy(device->names, names, sizeof(device->names));
@@ -102,7 +103,7 @@ static struct etop_thread *thread_of(pid_t nr)
 static u64 share_out(const struct etop_entry *entry, unsigned int class, u64 uj)
 {
 	struct etop_stint stint = { .start = entry->start, .end = entry->end };
-	u64 all = 0, weights = 0, done = 0, billed = 0;
+	u64 all = 0, weights = 0, done = 0, charged = 0;
 	struct etop_thread *thread;
 	unsigned int i;
 
@@ -125,24 +126,25 @@ static u64 share_out(const struct etop_entry *entry, unsigned int class, u64 uj)
 		usage.error[0] = mul_u64_u64_div_u64(usage.uj[class] / 2,
 						     all - share->weight, all);
 		stint.cgroup = READ_ONCE(thread->payer.cgroup);
-		etop_books_charge(thread, &stint, &usage);
-		billed += usage.uj[class];
+		etop_accounts_charge(thread, &stint, &usage);
+		charged += usage.uj[class];
 	}
-	return billed;
+	return charged;
 }
 
-void etop_device_bill(const struct etop_device *device,
-		      const struct etop_entry *entry, u64 idle_uj)
+void etop_device_charge(const struct etop_device *device,
+			const struct etop_entry *entry, u64 idle_uj)
 {
-	struct etop_ledger *ledger = &etop_device_ledgers[device->class];
+	struct etop_class_account *account =
+		&etop_device_accounts[device->class];
 	u64 above = entry->uj - idle_uj;
 
 	lockdep_assert_held(&etop_mutex);
 
 	if (entry->nr_shares)
-		etop_billed_classes |= BIT(device->class);
-	ledger->total_uj += entry->uj;
-	ledger->idle_uj += idle_uj;
-	ledger->unattributed_uj +=
+		etop_charged_classes |= BIT(device->class);
+	account->total_uj += entry->uj;
+	account->idle_uj += idle_uj;
+	account->unattributed_uj +=
 		above - share_out(entry, device->class, above);
 }

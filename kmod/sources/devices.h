@@ -31,11 +31,11 @@ struct etop_entry {
 
 /* All of this is under etop_mutex. */
 
-/* What has entered the books other than through a split. */
-extern struct etop_ledger etop_device_ledgers[ETOP_CLASSES];
+/* What has entered the accounts other than through attribution. */
+extern struct etop_class_account etop_device_accounts[ETOP_CLASSES];
 
 /* Masks of enum etop_class. */
-extern unsigned int etop_measured_classes, etop_billed_classes;
+extern unsigned int etop_measured_classes, etop_charged_classes;
 extern bool etop_modelled;
 
 struct etop_device *etop_device_at(u64 index);
@@ -45,7 +45,7 @@ void etop_devices_free(void);
 
 void etop_device_note(struct etop_device *device,
 		      const struct etop_entry *entry, u64 least_span);
-void etop_device_bill(const struct etop_device *device,
-		      const struct etop_entry *entry, u64 idle_uj);
+void etop_device_charge(const struct etop_device *device,
+			const struct etop_entry *entry, u64 idle_uj);
 
 #endif /* _ETOP_DEVICES_H */

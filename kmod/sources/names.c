@@ -36,7 +36,7 @@ static unsigned int class_of(const char *name)
 {
 	unsigned int class;
 
-	for_each_booked_class(class)
+	for_each_any_class(class)
 		if (covers(etop_class_names[class], name))
 			break;
 	return class;
@@ -73,7 +73,7 @@ bool etop_names_overlap(const char *one, const char *other)
 	return false;
 }
 
-/* What is measured across classes can only be booked as ETOP_CLASS_OTHER. */
+/* What is measured across classes can only be accounted for as ETOP_CLASS_OTHER. */
 unsigned int etop_names_class(const char *list)
 {
 	unsigned int class = class_of(list);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Probes: sources of energy, each for some devices. However they overlap, each
- * joule is booked once.
+ * joule is counted once.
  *
- * A probe books its samples less what the probes inside it have booked, and
+ * A probe counts its samples less what the probes inside it have counted, and
  * carries any shortfall, so sources of different rates yield nothing negative.
- * Of probes that overlap in any other way, one books and its rivals stand by.
+ * Of probes that overlap in any other way, one counts and its rivals stand by.
  * They keep what came since it last did, in case it never does again.
  */
 #include <linux/sched/signal.h>
@@ -77,33 +77,33 @@ static void find_rest(struct etop_probe *probe)
 	probe->class = length ? etop_names_class(probe->rest) : ETOP_CLASSES;
 }
 
-/* Decides which probes book, after any change to them. */
+/* Decides which probes count, after any change to them. */
 static void elect(void)
 {
-	DECLARE_BITMAP(booking, ETOP_PROBE_SLOTS) = {};
+	DECLARE_BITMAP(counting, ETOP_PROBE_SLOTS) = {};
 	struct etop_probe *probe;
 
 	for_each_probe(probe) {
 		probe->device = NULL;
 		if (!is_live(probe))
 			continue;
-		if (bitmap_intersects(booking, probe->rivals,
+		if (bitmap_intersects(counting, probe->rivals,
 				      ETOP_PROBE_SLOTS)) {
 			probe->state = ETOP_PROBE_STANDBY;
 		} else {
 			probe->state = ETOP_PROBE_ACTIVE;
-			__set_bit(probe->slot, booking);
+			__set_bit(probe->slot, counting);
 		}
 	}
 	for_each_probe(probe)
 		find_rest(probe);
 }
 
-/* A split bills its counter whole, and a model must not add to a measurement. */
+/* Attribution charges its counter whole, and a model must not add to a measurement. */
 static bool can_subtract(const struct etop_probe_setup *outer,
 			 const struct etop_probe_setup *inner)
 {
-	return outer->rank != ETOP_RANK_SPLIT &&
+	return outer->rank != ETOP_RANK_ATTRIBUTED &&
 	       (outer->rank != ETOP_RANK_MODELLED ||
 		inner->rank == ETOP_RANK_MODELLED) &&
 	       etop_names_contain(outer->devices, inner->devices) &&
@@ -136,7 +136,7 @@ struct etop_probe *etop_probe_create(const struct etop_probe_setup *setup)
 				last_number >= INT_MAX / 2 ||
 				!etop_devices_have_room(setup->devices)))
 		return ERR_PTR(-ENOSPC);
-	probe = kzalloc(sizeof(*probe), ETOP_BILLING_GFP);
+	probe = kzalloc(sizeof(*probe), ETOP_LOCKED_GFP);
 	if (!probe)
 		return ERR_PTR(-ENOMEM);
 
@@ -248,7 +248,7 @@ static u64 take_idle(struct etop_probe *probe, const struct etop_entry *entry)
 	return idle;
 }
 
-static void book(struct etop_probe *probe, struct etop_entry *entry)
+static void account_for(struct etop_probe *probe, struct etop_entry *entry)
 {
 	struct etop_device *device = probe->device;
 
@@ -262,7 +262,7 @@ static void book(struct etop_probe *probe, struct etop_entry *entry)
 	etop_device_note(device, entry, probe->setup.interval / 2);
 
 	if (!etop_source_ops->take(probe, entry))
-		etop_device_bill(device, entry, take_idle(probe, entry));
+		etop_device_charge(device, entry, take_idle(probe, entry));
 }
 
 /*
@@ -319,7 +319,7 @@ void etop_probe_add(struct etop_probe *probe, u64 uj, u64 now,
 		probe->device = etop_device_open(probe->rest);
 	entry.modelled = probe->modelled;
 	if (probe->device)
-		book(probe, &entry);
+		account_for(probe, &entry);
 }
 
 static bool has_ended(struct pid *provider)

@@ -10,9 +10,9 @@
 /* Each package has up to three of its own. */
 #define ETOP_PROBE_SLOTS (ETOP_PROVIDED_PROBES + 3 * ETOP_MAX_PACKAGES)
 
-/* Of two rivals, the first is booked. */
+/* Of two rivals, the first counts. */
 enum etop_rank {
-	ETOP_RANK_SPLIT, /* a counter of the module's that a split has billed */
+	ETOP_RANK_ATTRIBUTED, /* a counter of the module's that attribution has charged */
 	ETOP_RANK_MEASURED,
 	ETOP_RANK_COUNTER, /* any other: a provider may know who used it */
 	ETOP_RANK_MODELLED,
@@ -43,17 +43,17 @@ struct etop_probe {
 	struct list_head node; /* by rank, then by age */
 
 	/* While it is ETOP_PROBE_ACTIVE. */
-	char rest[ETOP_NAME_SIZE]; /* its devices that no inner probe books */
+	char rest[ETOP_NAME_SIZE]; /* its devices that no inner probe counts */
 	enum etop_class class; /* theirs, or ETOP_CLASSES if there are none */
-	struct etop_device *device; /* their account, once it has booked */
+	struct etop_device *device; /* their account, once it has counted */
 	bool derived;
 	bool modelled; /* itself, or a probe that it subtracts */
 
-	s64 balance; /* its samples, less what has been booked of the same */
-	u64 balance_since; /* the time before this is booked, by whichever probe */
+	s64 balance; /* its samples, less what has been counted of the same */
+	u64 balance_since; /* the time before this is accounted for, by whichever probe */
 	u64 idle_due; /* microjoules of idleness that no sample has had yet */
 	u64 allowed_from; /* when its samples would end at the highest power */
-	u64 reports; /* since the external package's window opened */
+	u64 reports; /* since the external package's interval opened */
 };
 
 /* All of this is under etop_mutex. */

@@ -8,23 +8,23 @@
 #include "record/runs.h"
 #include "source.h"
 
-#define MAX_FLOOR_MW 1000000
+#define MAX_IDLE_MW 1000000
 
 bool etop_learning = true;
 module_param_named(learn, etop_learning, bool, 0444);
 MODULE_PARM_DESC(
 	learn,
-	"Learn the power of each task, or else bill all alike (default 1)");
+	"Learn the power of each task, or else charge all alike (default 1)");
 
-static unsigned int floor_mw[ETOP_BILLED_CLASSES][ETOP_MAX_PACKAGES];
-static unsigned int nr_floors[ETOP_BILLED_CLASSES];
-module_param_array_named(floor_cpu_mw, floor_mw[ETOP_CLASS_CPU], uint,
-			 &nr_floors[ETOP_CLASS_CPU], 0444);
+static unsigned int idle_mw[ETOP_ATTRIB_CLASSES][ETOP_MAX_PACKAGES];
+static unsigned int nr_idle_mw[ETOP_ATTRIB_CLASSES];
+module_param_array_named(floor_cpu_mw, idle_mw[ETOP_CLASS_CPU], uint,
+			 &nr_idle_mw[ETOP_CLASS_CPU], 0444);
 MODULE_PARM_DESC(
 	floor_cpu_mw,
 	"Idle power of each package in mW; the last value stands for the rest (default 0: learn it)");
-module_param_array_named(floor_dram_mw, floor_mw[ETOP_CLASS_DRAM], uint,
-			 &nr_floors[ETOP_CLASS_DRAM], 0444);
+module_param_array_named(floor_dram_mw, idle_mw[ETOP_CLASS_DRAM], uint,
+			 &nr_idle_mw[ETOP_CLASS_DRAM], 0444);
 MODULE_PARM_DESC(floor_dram_mw, "The same for each package's DRAM");
 
 static bool external;
@@ -38,7 +38,7 @@ struct etop_silicon etop_shared_silicon;
 
 static struct etop_package *create(struct etop_place place, unsigned int index)
 {
-	struct etop_split_setup setup = {
+	struct etop_attrib_setup setup = {
 		.silicon = &etop_shared_silicon,
 		.learn = etop_learning,
 		.exact = etop_source_ops->exact,
@@ -58,19 +58,19 @@ static struct etop_package *create(struct etop_place place, unsigned int index)
 	}
 
 	for_each_class(class) {
-		given = min(index, max(nr_floors[class], 1U) - 1);
-		setup.floor_uw[class] = floor_mw[class][given] * 1000ULL;
+		given = min(index, max(nr_idle_mw[class], 1U) - 1);
+		setup.idle_uw[class] = idle_mw[class][given] * 1000ULL;
 	}
-	etop_split_init(&source->split, &setup);
-	etop_split_restart(&source->split, etop_now());
+	etop_attrib_init(&source->attrib, &setup);
+	etop_attrib_restart(&source->attrib, etop_now());
 	/* Nobody should wait for a provider that may never come. */
-	source->split.stale = setup.exact;
+	source->attrib.stale = setup.exact;
 
 	package = &source->package;
 	package->index = index;
 	package->place = place;
 	package->paused = true;
-	package->linger = etop_split_linger(&source->split);
+	package->hold_off_ns = etop_attrib_hold_off(&source->attrib);
 	raw_spin_lock_init(&package->lock);
 	list_add_tail(&package->node, &etop_packages);
 	return package;
@@ -95,12 +95,12 @@ struct etop_package *etop_source_for_this_cpu(void)
 					   ERR_PTR(-E2BIG);
 }
 
-/* Returns the time before which all that ran on the package is billed. */
+/* Returns the time before which all that ran on the package is charged. */
 u64 etop_source_attribute(struct etop_source *source)
 {
 	struct etop_package *package = &source->package;
-	struct etop_split *split = &source->split;
-	u64 now, end, billed;
+	struct etop_attribution *attrib = &source->attrib;
+	u64 now, end, accounted;
 	unsigned int id;
 
 	/* In this order: the logs cover the samples, and later ones @now. */
@@ -112,34 +112,34 @@ u64 etop_source_attribute(struct etop_source *source)
 
 		etop_runs_seal(cpu);
 		etop_trace_runs(&cpu->lane, id, first_new);
-		etop_split_offer(split, &cpu->lane);
+		etop_attrib_offer(attrib, &cpu->lane);
 	}
 
-	split->every_update = trace_etop_charge_enabled();
+	attrib->every_update = trace_etop_charge_enabled();
 	etop_source_ops->feed(source, end, now);
 	/* No sample will come for what runs during a pause. */
-	if (package->paused && !split->stale)
-		etop_split_restart(split, now);
-	billed = etop_split_finish(split, now);
+	if (package->paused && !attrib->stale)
+		etop_attrib_restart(attrib, now);
+	accounted = etop_attrib_finish(attrib, now);
 
 	for_each_cpu(id, &package->members)
 		etop_runs_release(per_cpu_ptr(&etop_cpus, id));
-	WRITE_ONCE(package->linger, etop_split_linger(split));
+	WRITE_ONCE(package->hold_off_ns, etop_attrib_hold_off(attrib));
 	if (etop_source_ops->finish)
 		etop_source_ops->finish(source);
-	return billed;
+	return accounted;
 }
 
-static int __init check_floors(void)
+static int __init check_idle_mw(void)
 {
 	unsigned int class, i;
 
 	for_each_class(class) {
-		for (i = 0; i < nr_floors[class]; i++) {
-			if (floor_mw[class][i] <= MAX_FLOOR_MW)
+		for (i = 0; i < nr_idle_mw[class]; i++) {
+			if (idle_mw[class][i] <= MAX_IDLE_MW)
 				continue;
 			pr_err("an idle power of %u mW is out of range: give at most %u\n",
-			       floor_mw[class][i], MAX_FLOOR_MW);
+			       idle_mw[class][i], MAX_IDLE_MW);
 			return -EINVAL;
 		}
 	}
@@ -164,7 +164,7 @@ int __init etop_sources_init(void)
 	if (etop_source_ops->exact)
 		etop_learning = false;
 	etop_silicon_init(&etop_shared_silicon);
-	return check_floors();
+	return check_idle_mw();
 }
 
 void etop_sources_free(void)

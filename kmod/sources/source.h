@@ -14,11 +14,11 @@ struct etop_source {
 
 	/* The rest is under etop_mutex. */
 	unsigned int classes; /* mask of enum etop_class that it measures */
-	u64 next_sample; /* the first not yet billed */
-	struct etop_sample billed; /* the last one that was */
+	u64 next_sample; /* the first not yet fed to attribution */
+	struct etop_sample last_fed; /* the last one that was */
 	u64 cpu_uj;
 	struct etop_probe *probes[ETOP_CLASSES];
-	struct etop_split split;
+	struct etop_attribution attrib;
 };
 
 /* Where the energy of the CPUs comes from: their counters, or providers. */
@@ -31,7 +31,7 @@ struct etop_source_ops {
 	/* These are called under etop_mutex, and the first two on the CPU. */
 	struct etop_place (*place)(unsigned int cpu);
 	int (*set_up)(struct etop_source *source,
-		      struct etop_split_setup *setup);
+		      struct etop_attrib_setup *setup);
 
 	/* Gives attribution the samples before number @end, or before @now. */
 	void (*feed)(struct etop_source *source, u64 end, u64 now);
@@ -39,7 +39,7 @@ struct etop_source_ops {
 	/* If set, is called once the round has attributed those. */
 	void (*finish)(struct etop_source *source);
 
-	/* Returns whether @entry, which @probe has booked, is for attribution. */
+	/* Returns whether @entry, which @probe has counted, is for attribution. */
 	bool (*take)(struct etop_probe *probe, const struct etop_entry *entry);
 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Runs the module's own log, tick and split, and the policy's verdict. This file
+ * Runs the module's own log, tick and split, and the policy's scale factor. This file
  * is what surrounds them: the hooks, the registers, the accounts, and a worker
  * that takes no time.
  */
@@ -15,11 +15,11 @@
 #include "record/switch.h"
 #include "sources/source.h"
 
-#define ERRORS COUNT_OF(((struct etop_bill *)NULL)->error)
+#define ERRORS COUNT_OF(((struct etop_interval_charge *)NULL)->error)
 
 struct account {
 	struct task_struct task;
-	u64 uj[ETOP_BILLED_CLASSES];
+	u64 uj[ETOP_ATTRIB_CLASSES];
 	s64 error[ERRORS];
 	struct policy_thread thread;
 };
@@ -84,7 +84,7 @@ bool etop_worker_is_hurried(void)
 
 void etop_worker_tick(u64 now)
 {
-	if (m->hurry || now > m->last_round + ETOP_BUSY_INTERVAL_NS)
+	if (m->hurry || now > m->last_round + ETOP_BUSY_PERIOD_NS)
 		m->worker_woken = true;
 }
 
@@ -124,14 +124,15 @@ void etop_signals_read(unsigned int signals, struct etop_cpu_signals *last,
 				  0;
 }
 
-void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
+void etop_charge_payer(struct etop_payer *payer,
+		       const struct etop_interval_charge *charge)
 {
 	struct account *account = (struct account *)payer;
 
-	for (int i = 0; i < ETOP_BILLED_CLASSES; i++)
-		account->uj[i] += bill->uj[i];
+	for (int i = 0; i < ETOP_ATTRIB_CLASSES; i++)
+		account->uj[i] += charge->uj[i];
 	for (int i = 0; i < ERRORS; i++)
-		account->error[i] += bill->error[i];
+		account->error[i] += charge->error[i];
 }
 
 /* The policy's programs. */
@@ -176,9 +177,9 @@ static void restate_runs(struct etop_lane *lane, u32 first)
 
 /* The worker. */
 
-static void bill_package(struct etop_package *package)
+static void attribute(struct etop_package *package)
 {
-	struct etop_split *split = &source_of(package)->split;
+	struct etop_attribution *attrib = &source_of(package)->attrib;
 	unsigned int id;
 
 	for_each_cpu(id, &package->members) {
@@ -190,29 +191,29 @@ static void bill_package(struct etop_package *package)
 			errx(2, "the split left a lane's runs to overflow");
 		if (m->meter.told.has_pmu)
 			restate_runs(&cpu->lane, first_new);
-		etop_split_offer(split, &cpu->lane);
+		etop_attrib_offer(attrib, &cpu->lane);
 	}
 	for (; source_of(package)->next_sample != package->nr_samples;
 	     source_of(package)->next_sample++) {
 		const struct etop_sample *sample =
 			&package->samples[source_of(package)->next_sample %
 					  ETOP_SAMPLES_KEPT];
-		const u64 uj[ETOP_BILLED_CLASSES] = {
+		const u64 uj[ETOP_ATTRIB_CLASSES] = {
 			[ETOP_CLASS_CPU] = sample->uj[ETOP_COUNTER_PACKAGE],
 			[ETOP_CLASS_DRAM] = sample->uj[ETOP_COUNTER_DRAM],
 		};
 
-		etop_split_sample(split, (s64)sample->time, uj,
-				  sample->throttled);
+		etop_attrib_sample(attrib, (s64)sample->time, uj,
+				   sample->throttled);
 	}
-	etop_split_finish(split, kernel->now);
+	etop_attrib_finish(attrib, kernel->now);
 	for_each_cpu(id, &package->members)
 		etop_runs_release(&m->cpus[id]);
-	package->linger = etop_split_linger(split);
+	package->hold_off_ns = etop_attrib_hold_off(attrib);
 }
 
 /* With @poll, a package that rests is read first. */
-static void bill(bool poll)
+static void charge(bool poll)
 {
 	for (int id = 0; id < m->topology->packages; id++) {
 		struct etop_package *package = &m->sources[id].package;
@@ -220,7 +221,7 @@ static void bill(bool poll)
 		if (poll && !package->ticking &&
 		    etop_now() >= package->read_at + etop_tick_ns)
 			etop_package_read(package);
-		bill_package(package);
+		attribute(package);
 	}
 	m->last_round = etop_now();
 	m->hurry = false;
@@ -230,9 +231,9 @@ static void bill(bool poll)
 static s64 poll_interval(void)
 {
 	for (int id = 0; id < m->topology->packages; id++)
-		if (etop_split_wants_readings(&m->sources[id].split))
+		if (etop_attrib_wants_readings(&m->sources[id].attrib))
 			return ETOP_SLOW_TICK_NS;
-	return ETOP_REST_INTERVAL_NS;
+	return ETOP_IDLE_PERIOD_NS;
 }
 
 /* What the meter is told. */
@@ -259,10 +260,10 @@ static void wake(struct meter *meter, int64_t now)
 
 	if (m->poll_at == now) {
 		take_timer(meter->told.silicon, 0, now);
-		bill(true);
+		charge(true);
 		m->poll_at += poll_interval();
 	} else if (m->worker_woken) {
-		bill(false);
+		charge(false);
 	}
 	leave();
 }
@@ -309,17 +310,17 @@ static void interrupted(struct meter *meter, int64_t now, int id, bool begins)
 
 static bool wants_pauses(struct meter *meter, int id)
 {
-	const struct etop_split *split =
-		&((struct module *)meter)->sources[id].split;
+	const struct etop_attribution *attrib =
+		&((struct module *)meter)->sources[id].attrib;
 
-	return !etop_split_knows_floor(split) &&
-	       etop_counter_shows_pauses(split);
+	return !etop_attrib_knows_idle_power(attrib) &&
+	       etop_counter_shows_pauses(attrib);
 }
 
 static void mark(struct meter *meter, int64_t now)
 {
 	enter(meter, now);
-	bill(true);
+	charge(true);
 	for (int i = 0; i < meter->told.nr_tasks; i++) {
 		memset(m->accounts[i].uj, 0, sizeof(m->accounts[i].uj));
 		memset(m->accounts[i].error, 0, sizeof(m->accounts[i].error));
@@ -329,7 +330,7 @@ static void mark(struct meter *meter, int64_t now)
 static void start_package(int id)
 {
 	struct etop_package *package = &m->sources[id].package;
-	struct etop_split_setup setup = {
+	struct etop_attrib_setup setup = {
 		.silicon = &m->learned,
 		.learn = m->meter.method->learns,
 		.has_dram = m->meter.told.has_dram,
@@ -342,8 +343,8 @@ static void start_package(int id)
 		package->signals |= ETOP_SIGNAL_CORE_ENERGY;
 		setup.core_shift = CORE_SHIFT;
 	}
-	etop_split_init(&source_of(package)->split, &setup);
-	etop_split_restart(&source_of(package)->split, kernel->now);
+	etop_attrib_init(&source_of(package)->attrib, &setup);
+	etop_attrib_restart(&source_of(package)->attrib, kernel->now);
 	etop_package_read(package);
 }
 
@@ -381,17 +382,17 @@ static void start(struct meter *meter)
 		start_package(id);
 	for (int id = 0; id < nr_cpus(topology); id++)
 		start_cpu(id);
-	bill(false);
+	charge(false);
 	leave();
 }
 
 static void finish(struct meter *meter, int64_t now)
 {
 	struct answer *answer = meter->answer;
-	u64 uw[ETOP_BILLED_CLASSES];
+	u64 uw[ETOP_ATTRIB_CLASSES];
 
 	enter(meter, now);
-	bill(true);
+	charge(true);
 	for (int i = 0; i < meter->told.nr_tasks; i++) {
 		const struct account *account = &m->accounts[i];
 		const u64 *uj = account->uj;
@@ -407,7 +408,7 @@ static void finish(struct meter *meter, int64_t now)
 	}
 	answer->idle_power = 0;
 	for (int id = 0; id < m->topology->packages; id++) {
-		bool seen = etop_split_floor_uw(&m->sources[id].split, uw) &
+		bool seen = etop_attrib_idle_uw(&m->sources[id].attrib, uw) &
 			    BIT(ETOP_CLASS_CPU);
 
 		answer->idle_power += seen ? (double)uw[ETOP_CLASS_CPU] * 1e-6 :

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The module's split, on the host: who is billed what. */
+/* The module's split, on the host: who is charged what. */
 #define _GNU_SOURCE
 #include <kselftest_harness.h>
 
 #include "board.h"
 
-static const struct etop_ledger *const cpu = &split.ledgers[ETOP_CLASS_CPU];
+static const struct etop_class_account *const cpu =
+	&attrib.accounts[ETOP_CLASS_CPU];
 
 static void start(void)
 {
@@ -13,14 +14,14 @@ static void start(void)
 	pass(SECOND);
 }
 
-static u64 floor_uw(void)
+static u64 idle_uw(void)
 {
-	u64 uw[ETOP_BILLED_CLASSES];
+	u64 uw[ETOP_ATTRIB_CLASSES];
 
-	return etop_split_floor_uw(&split, uw) ? uw[ETOP_CLASS_CPU] : 0;
+	return etop_attrib_idle_uw(&attrib, uw) ? uw[ETOP_CLASS_CPU] : 0;
 }
 
-TEST(a_task_pays_what_it_draws_above_the_floor)
+TEST(a_task_pays_what_it_draws_above_idle_power)
 {
 	struct task task = { .watts = 7 };
 
@@ -30,10 +31,10 @@ TEST(a_task_pays_what_it_draws_above_the_floor)
 	EXPECT_TRUE_JOULES(task, 0.5);
 	EXPECT_NEAR(task.true_uj / 8, task.uj[ETOP_CLASS_DRAM], 0.5);
 	EXPECT_EQ(SECOND, task.runtime);
-	EXPECT_TRUE(books_balance());
+	EXPECT_TRUE(accounts_balance());
 }
 
-/* What never sleeps is not quite told from being awake, which both pay for. */
+/* What never sleeps is not quite told from base active power, which both pay for. */
 TEST(equal_tasks_pay_by_their_time)
 {
 	struct task steady = { .watts = 6 }, bursty = { .watts = 6 };
@@ -53,15 +54,15 @@ TEST(the_last_to_run_pays_for_the_tail)
 	start();
 	run_bursts(&task, 200, 2 * MS);
 	EXPECT_TRUE_JOULES(task, 2);
-	EXPECT_NEAR(10e6, floor_uw(), 0.5);
+	EXPECT_NEAR(10e6, idle_uw(), 0.5);
 }
 
-/* One update of the floor is four times a whole burst. */
-TEST(a_reading_with_two_updates_bills_nobody_for_the_floor)
+/* One update of idle power is four times a whole burst. */
+TEST(a_reading_with_two_updates_charges_nobody_for_idle_power)
 {
 	struct task task = { .watts = 5 };
 
-	board.floor_watts = 100;
+	board.idle_watts = 100;
 	start();
 	/* Only a steady tick shows that a counter is punctual. */
 	run(&(struct task){ .watts = 20, .no_account = true }, SECOND / 4);
@@ -75,11 +76,11 @@ TEST(a_reading_with_two_updates_bills_nobody_for_the_floor)
 	}
 }
 
-TEST(noise_below_the_floor_is_not_thrown_away)
+TEST(noise_below_idle_power_is_not_thrown_away)
 {
 	struct task task = { .watts = 5 };
 
-	board.floor_watts = 100;
+	board.idle_watts = 100;
 	board.noise = 0.1;
 	start();
 	pass(4 * SECOND);
@@ -87,16 +88,16 @@ TEST(noise_below_the_floor_is_not_thrown_away)
 	EXPECT_TRUE_JOULES(task, 5);
 }
 
-TEST(the_floor_is_unknown_until_the_package_idles)
+TEST(idle_power_is_unknown_until_the_package_idles)
 {
 	struct task task = { .watts = 30 };
 
 	power_on();
 	run(&task, SECOND);
-	EXPECT_EQ(0, floor_uw());
+	EXPECT_EQ(0, idle_uw());
 	EXPECT_GT(task.uj[ETOP_CLASS_CPU], 0);
 	pass(2 * SECOND);
-	EXPECT_NEAR(10e6, floor_uw(), 0.5);
+	EXPECT_NEAR(10e6, idle_uw(), 0.5);
 }
 
 TEST(an_hour_at_200_watts)
@@ -104,15 +105,15 @@ TEST(an_hour_at_200_watts)
 	struct task task = { .watts = 180 };
 	u64 before;
 
-	board.floor_watts = 20;
+	board.idle_watts = 20;
 	start();
 	before = cpu->total_uj;
 	board.tick = 20 * MS; /* to keep the test quick */
 	run(&task, 3600 * SECOND);
 	EXPECT_NEAR(720e9, cpu->total_uj - before, 0.001);
-	EXPECT_NEAR(20e6, floor_uw(), 0.5);
+	EXPECT_NEAR(20e6, idle_uw(), 0.5);
 	EXPECT_TRUE_JOULES(task, 0.1);
-	EXPECT_TRUE(books_balance());
+	EXPECT_TRUE(accounts_balance());
 }
 
 FIXTURE(counter){};
@@ -148,9 +149,9 @@ FIXTURE_TEARDOWN(counter)
 TEST_F(counter, its_period_is_learned)
 {
 	/* One that the tick cannot pin is only placed in the right range. */
-	EXPECT_NEAR(variant->update, split.cadence.period,
+	EXPECT_NEAR(variant->update, attrib.updates.period,
 		    variant->pinned ? 0.1 : 10);
-	EXPECT_NEAR(10e6, floor_uw(), 0.5);
+	EXPECT_NEAR(10e6, idle_uw(), 0.5);
 }
 
 TEST_F(counter, runs_wait_for_it_to_move)
@@ -161,7 +162,7 @@ TEST_F(counter, runs_wait_for_it_to_move)
 	pass(2 * SECOND);
 	EXPECT_TRUE_JOULES(task, 3);
 	EXPECT_EQ(2 * SECOND, task.runtime);
-	EXPECT_EQ(0, split.stalls);
+	EXPECT_EQ(0, attrib.stalls);
 }
 
 /* Two bursts to five updates, so that readings show the counter lopsidedly. */
@@ -169,17 +170,17 @@ TEST(bursts_in_step_with_a_slow_counter_leave_its_period_alone)
 {
 	struct task task = { .watts = 10 };
 
-	board.floor_watts = 4;
+	board.idle_watts = 4;
 	board.update = 8 * MS;
 	start();
 	run(&task, SECOND);
 	for (int i = 0; i < 2000; i++) {
 		run(&task, 5 * MS);
 		pass(15050 * ETOP_US);
-		ASSERT_GT(split.cadence.period, 7900 * ETOP_US);
-		ASSERT_LT(split.cadence.period, 8100 * ETOP_US);
+		ASSERT_GT(attrib.updates.period, 7900 * ETOP_US);
+		ASSERT_LT(attrib.updates.period, 8100 * ETOP_US);
 	}
-	EXPECT_NEAR(4e6, floor_uw(), 1);
+	EXPECT_NEAR(4e6, idle_uw(), 1);
 	EXPECT_TRUE_JOULES(task, 1);
 }
 
@@ -187,7 +188,7 @@ TEST(work_from_before_the_first_reading_teaches_nothing)
 {
 	struct task loader = { .watts = 10 };
 
-	board.floor_watts = 4;
+	board.idle_watts = 4;
 	board.update = 8 * MS;
 	power_on();
 	board.drawn_uj += 14 * 7000;
@@ -197,8 +198,8 @@ TEST(work_from_before_the_first_reading_teaches_nothing)
 		run(&loader, 20 * ETOP_US);
 		pass(250 * MS);
 	}
-	/* Being awake costs nothing here, and that energy would make it 60 W. */
-	EXPECT_LT(silicon.laws[ETOP_CLASS_CPU].anchors[ETOP_ANCHOR_AWAKE],
+	/* Base active power costs nothing here, and that energy would make it 60 W. */
+	EXPECT_LT(silicon.laws[ETOP_CLASS_CPU].anchors[ETOP_ANCHOR_ACTIVE],
 		  5 * ETOP_WATT);
 }
 
@@ -208,7 +209,7 @@ TEST(the_first_update_of_a_slow_counter_holds_a_whole_period)
 
 	board.update = SECOND;
 	power_on();
-	board.drawn_uj = board.floor_watts * 2e6 / 3;
+	board.drawn_uj = board.idle_watts * 2e6 / 3;
 	while (board.now < 3 * SECOND / 2) {
 		board.next_tick = board.now + 50 * MS;
 		pass(50 * MS);
@@ -225,19 +226,19 @@ TEST(what_a_stalled_counter_catches_up_is_unattributed)
 	start();
 	board.stalled = true;
 	run(&task, 2900 * MS);
-	EXPECT_FALSE(split.stale);
-	EXPECT_LT(board.billed_until, (u64)board.now - 2 * SECOND);
+	EXPECT_FALSE(attrib.stale);
+	EXPECT_LT(board.accounted_until, (u64)board.now - 2 * SECOND);
 	run(&task, 1100 * MS);
-	EXPECT_TRUE(split.stale);
-	EXPECT_GT(board.billed_until, (u64)board.now - 2 * MS);
+	EXPECT_TRUE(attrib.stale);
+	EXPECT_GT(board.accounted_until, (u64)board.now - 2 * MS);
 
 	board.stalled = false;
 	pass(10 * MS);
-	EXPECT_EQ(1, split.stalls);
-	EXPECT_GT(split.window.lost_runs, 0);
+	EXPECT_EQ(1, attrib.stalls);
+	EXPECT_GT(attrib.interval.lost_runs, 0);
 	EXPECT_EQ(0, task.uj[ETOP_CLASS_CPU]);
 	EXPECT_NEAR(4 * 18e6, cpu->unattributed_uj, 0.1);
-	EXPECT_TRUE(books_balance());
+	EXPECT_TRUE(accounts_balance());
 }
 
 TEST(dram_that_stalls_alone_causes_no_spike)
@@ -253,8 +254,8 @@ TEST(dram_that_stalls_alone_causes_no_spike)
 	EXPECT_TRUE_JOULES(before, 1);
 	EXPECT_NEAR(after.true_uj / 8, after.uj[ETOP_CLASS_DRAM], 2);
 	EXPECT_NEAR(2 * 18e6 / 8,
-		    split.ledgers[ETOP_CLASS_DRAM].unattributed_uj, 1);
-	EXPECT_TRUE(books_balance());
+		    attrib.accounts[ETOP_CLASS_DRAM].unattributed_uj, 1);
+	EXPECT_TRUE(accounts_balance());
 }
 
 TEST(nobody_pays_for_a_task_without_an_account)
@@ -272,9 +273,9 @@ TEST(nobody_pays_for_a_task_without_an_account)
 	EXPECT_NEAR(unknown.true_uj, cpu->unattributed_uj - before, 1);
 }
 
-TEST(a_crowded_window_overflows_into_unattributed)
+TEST(a_crowded_interval_overflows_into_unattributed)
 {
-	static struct task tasks[ETOP_WINDOW_SHARES + 1000];
+	static struct task tasks[ETOP_INTERVAL_SHARES + 1000];
 	u64 before;
 
 	start();
@@ -286,13 +287,13 @@ TEST(a_crowded_window_overflows_into_unattributed)
 	}
 	board.stalled = false;
 	pass(10 * MS);
-	EXPECT_GE(split.window.lost_runs, 1000);
+	EXPECT_GE(attrib.interval.lost_runs, 1000);
 	EXPECT_NEAR(1000 * 1000, cpu->unattributed_uj - before, 3);
 	EXPECT_TRUE_JOULES(tasks[0], 3);
-	EXPECT_TRUE(books_balance());
+	EXPECT_TRUE(accounts_balance());
 }
 
-TEST(merged_runs_are_spread_over_their_windows)
+TEST(merged_runs_are_spread_over_their_intervals)
 {
 	struct task first = { .payer.ended = true }, second = first, clock = {};
 
@@ -313,7 +314,7 @@ TEST(merged_runs_are_spread_over_their_windows)
 TEST(billing_is_complete_only_after_the_tail)
 {
 	struct task task = { .watts = 5 };
-	u64 ended, billed;
+	u64 ended, accounted;
 
 	board.tail_watts = 5;
 	board.round = 1;
@@ -322,14 +323,14 @@ TEST(billing_is_complete_only_after_the_tail)
 	ended = board.now;
 	task.payer.ended = true;
 	EXPECT_TRUE(etop_payer_owes(&task.payer));
-	while (board.billed_until < ended)
+	while (board.accounted_until < ended)
 		pass(MS);
 	EXPECT_LT(board.now, (s64)ended + 8 * MS);
 	EXPECT_FALSE(etop_payer_owes(&task.payer));
 
-	billed = task.uj[ETOP_CLASS_CPU];
+	accounted = task.uj[ETOP_CLASS_CPU];
 	pass(SECOND);
-	EXPECT_EQ(billed, task.uj[ETOP_CLASS_CPU]);
+	EXPECT_EQ(accounted, task.uj[ETOP_CLASS_CPU]);
 }
 
 TEST_HARNESS_MAIN

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the module spares itself: windows, entries of the log, and ticks. */
+/* What the module spares itself: intervals, entries of the log, and ticks. */
 #define _GNU_SOURCE
 #include <kselftest_harness.h>
 
@@ -8,7 +8,8 @@
 
 #define US ETOP_US
 
-static const struct etop_ledger *const cpu = &split.ledgers[ETOP_CLASS_CPU];
+static const struct etop_class_account *const cpu =
+	&attrib.accounts[ETOP_CLASS_CPU];
 static struct task hog = { .watts = 12 }, other = { .watts = 4 };
 
 /* Both tasks are known, and the hog has run for a while, and a round begins. */
@@ -30,20 +31,20 @@ static void stop(void)
 	pass(SECOND);
 }
 
-TEST(a_steady_task_gets_few_bills_and_the_right_sum)
+TEST(a_steady_task_gets_few_charges_and_the_right_sum)
 {
 	start();
 	pass(SECOND);
 	EXPECT_LT(hog.bills, 50);
 	stop();
 	EXPECT_TRUE_JOULES(hog, 0.5);
-	EXPECT_TRUE(books_balance());
+	EXPECT_TRUE(accounts_balance());
 }
 
-TEST(a_listener_gets_a_bill_for_every_update)
+TEST(a_listener_gets_a_charge_for_every_update)
 {
 	start();
-	split.every_update = true;
+	attrib.every_update = true;
 	pass(SECOND);
 	/* A sweep of 20 readings has one that is empty, and two in doubt. */
 	EXPECT_GT(hog.bills, 800);
@@ -73,7 +74,7 @@ TEST(a_capped_package_is_held_too)
 	EXPECT_TRUE_JOULES(hog, 0.5);
 }
 
-TEST(dram_that_stalls_in_a_held_window_is_not_billed_to_the_next_task)
+TEST(dram_that_stalls_in_a_held_interval_is_not_charged_to_the_next_task)
 {
 	start();
 	other.uj[ETOP_CLASS_DRAM] = 0;
@@ -85,10 +86,10 @@ TEST(dram_that_stalls_in_a_held_window_is_not_billed_to_the_next_task)
 	run(&other, 2 * MS);
 	stop();
 	EXPECT_LT(other.uj[ETOP_CLASS_DRAM], 10000);
-	EXPECT_TRUE(books_balance());
+	EXPECT_TRUE(accounts_balance());
 }
 
-TEST(no_trouble_in_a_held_window_breaks_the_books)
+TEST(nothing_in_a_long_interval_breaks_the_accounts)
 {
 	start();
 	for (int i = 0; i < 3000; i++) {
@@ -99,7 +100,7 @@ TEST(no_trouble_in_a_held_window_breaks_the_books)
 		if (lrand48() % 16 == 0)
 			board.shown_uj += (double)any_size(44);
 		pass(any_size(27));
-		ASSERT_TRUE(books_balance());
+		ASSERT_TRUE(accounts_balance());
 		ASSERT_LE(cpu->total_uj, board.counter_uj);
 	}
 	board.stalled = board.dram_stalled = false;

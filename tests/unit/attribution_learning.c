@@ -62,7 +62,7 @@ TEST(slices_of_a_cool_task_are_right_beside_a_hot_one)
 	struct task hot = { .watts = 40 }, cool = { .watts = 10 };
 	int wrong = 0;
 
-	board.floor_watts = 4;
+	board.idle_watts = 4;
 	board.round = 1;
 	start();
 	for (int turn = 0; turn < 1000; turn++) {
@@ -77,12 +77,12 @@ TEST(slices_of_a_cool_task_are_right_beside_a_hot_one)
 	EXPECT_TRUE_JOULES(cool, 5);
 }
 
-/* The mean power of a window then says nothing of that at its edges. */
+/* The mean power of an interval then says nothing of that at its edges. */
 TEST(slices_shorter_than_an_update_do_not_unsettle_the_phase)
 {
 	struct task hot = { .watts = 40 }, cool = { .watts = 10 };
 
-	board.floor_watts = 4;
+	board.idle_watts = 4;
 	start();
 	for (int turn = 0; turn < 6000; turn++) {
 		run(&hot, 750 * ETOP_US + lrand48() % (30 * ETOP_US));
@@ -96,7 +96,7 @@ TEST(slices_shorter_than_an_update_do_not_unsettle_the_phase)
 /* Four bursty tasks take turns on one CPU, in slices shorter than an update. */
 static void share_a_cpu(struct task tasks[4], s64 time)
 {
-	static const s64 busy[] = { 5, 3, 2, 1 }, rest[] = { 17, 13, 11, 7 };
+	static const s64 busy[] = { 5, 3, 2, 1 }, idle[] = { 17, 13, 11, 7 };
 	s64 left[4] = {}, wake[4] = {}, end = board.now + time;
 
 	for (int i = 0; board.now < end; i = (i + 1) % 4) {
@@ -108,7 +108,7 @@ static void share_a_cpu(struct task tasks[4], s64 time)
 		run(&tasks[i], slice);
 		left[i] -= slice;
 		if (slice && !left[i])
-			wake[i] = board.now + rest[i] * MS;
+			wake[i] = board.now + idle[i] * MS;
 		if (!i && !(left[0] | left[1] | left[2] | left[3]))
 			pass(100 * ETOP_US);
 	}
@@ -123,19 +123,19 @@ TEST(a_counter_that_keeps_step_with_the_tick_is_placed_by_its_energy)
 	};
 
 	board.update = 998 * ETOP_US;
-	board.floor_watts = 4;
+	board.idle_watts = 4;
 	start();
 	share_a_cpu(tasks, 10 * SECOND);
-	EXPECT_NEAR(board.update, split.cadence.period, 0.1);
+	EXPECT_NEAR(board.update, attrib.updates.period, 0.1);
 	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
 		EXPECT_TRUE_JOULES(tasks[i], 8);
 	}
 }
 
-TEST(verdicts_divide_the_dram_of_tasks_that_are_never_apart)
+TEST(factors_divide_the_dram_of_tasks_that_are_never_apart)
 {
-	struct task first = { .watts = 5, .dram_verdict = ETOP_ONE / 2 };
-	struct task second = { .watts = 20, .dram_verdict = 2 * ETOP_ONE };
+	struct task first = { .watts = 5, .dram_factor = ETOP_ONE / 2 };
+	struct task second = { .watts = 20, .dram_factor = 2 * ETOP_ONE };
 
 	start();
 	overlap(&first, &second, 5 * SECOND);
@@ -143,12 +143,12 @@ TEST(verdicts_divide_the_dram_of_tasks_that_are_never_apart)
 	EXPECT_NEAR(second.true_uj / 8, second.uj[ETOP_CLASS_DRAM], 10);
 }
 
-/* Traffic that no verdict shows makes the first weights far too high. */
+/* Traffic that no scale factor shows makes the first weights far too high. */
 TEST(weights_come_down_when_the_typical_one_does)
 {
-	struct task unseen = { .watts = 16, .dram_verdict = ETOP_ONE / 16 };
-	struct task heavy = { .watts = 32, .dram_verdict = 8 * ETOP_ONE };
-	struct task light = { .watts = 8, .dram_verdict = 2 * ETOP_ONE };
+	struct task unseen = { .watts = 16, .dram_factor = ETOP_ONE / 16 };
+	struct task heavy = { .watts = 32, .dram_factor = 8 * ETOP_ONE };
+	struct task light = { .watts = 8, .dram_factor = 2 * ETOP_ONE };
 
 	start();
 	run(&unseen, 200 * MS);
@@ -163,14 +163,14 @@ TEST(weights_come_down_when_the_typical_one_does)
 	EXPECT_NEAR(light.true_uj / 8, light.uj[ETOP_CLASS_DRAM], 10);
 }
 
-TEST(verdicts_of_no_work_still_share_the_bill)
+TEST(factors_of_no_work_still_share_the_charge)
 {
 	struct task first = { .watts = 10 }, second = first;
 	struct etop_run idle = { .time = MS };
 
 	etop_run_restate(&idle, ETOP_CLASS_DRAM, 0);
-	first.dram_verdict = second.dram_verdict =
-		etop_exp2(idle.verdict[ETOP_CLASS_DRAM]);
+	first.dram_factor = second.dram_factor =
+		etop_exp2(idle.factor[ETOP_CLASS_DRAM]);
 	start();
 	overlap(&first, &second, SECOND);
 	EXPECT_NEAR(first.uj[ETOP_CLASS_DRAM], second.uj[ETOP_CLASS_DRAM], 10);
@@ -251,12 +251,12 @@ TEST(without_learning_all_tasks_weigh_the_same)
 	EXPECT_NEAR(8e6, hot.uj[ETOP_CLASS_CPU] - before, 1);
 }
 
-TEST(a_fixed_floor_serves_a_package_that_never_idles)
+TEST(a_fixed_idle_power_serves_a_package_that_never_idles)
 {
 	struct task task = { .watts = 12 };
 
-	board.floor_watts = 60;
-	setup.floor_uw[ETOP_CLASS_CPU] = 60000000;
+	board.idle_watts = 60;
+	setup.idle_uw[ETOP_CLASS_CPU] = 60000000;
 	power_on();
 	run(&task, 2 * SECOND);
 	EXPECT_TRUE_JOULES(task, 1);
@@ -279,7 +279,7 @@ FIXTURE(extremes){};
 FIXTURE_VARIANT(extremes)
 {
 	u32 core_shift;
-	u64 floor_uw;
+	u64 idle_uw;
 	bool learn;
 };
 
@@ -287,13 +287,13 @@ FIXTURE_VARIANT_ADD(extremes, plain){ 0, 0, true };
 FIXTURE_VARIANT_ADD(extremes, not_learning){ 16, 0, false };
 FIXTURE_VARIANT_ADD(extremes, core_counters){ 16, 0, true };
 FIXTURE_VARIANT_ADD(extremes, coarsest_core_counters){ 1, 1, true };
-FIXTURE_VARIANT_ADD(extremes, highest_floor){ 31, 1000000000, true };
+FIXTURE_VARIANT_ADD(extremes, highest_idle_power){ 31, 1000000000, true };
 
 FIXTURE_SETUP(extremes)
 {
 	board.round = 1;
 	setup.core_shift = variant->core_shift;
-	setup.floor_uw[ETOP_CLASS_CPU] = variant->floor_uw;
+	setup.idle_uw[ETOP_CLASS_CPU] = variant->idle_uw;
 	setup.learn = variant->learn;
 	power_on();
 	board.lanes[1].core = board.lanes[0].core;
@@ -307,16 +307,16 @@ FIXTURE_TEARDOWN(extremes)
 }
 
 /* The sanitizers catch any overflow or division by zero. */
-TEST_F(extremes, no_input_breaks_the_books)
+TEST_F(extremes, no_input_breaks_the_accounts)
 {
 	static struct task tasks[16];
-	const struct etop_ledger *cpu = &split.ledgers[ETOP_CLASS_CPU];
+	const struct etop_class_account *cpu = &attrib.accounts[ETOP_CLASS_CPU];
 	u64 cpu_uj = 0, dram_uj = 0;
 
 	for (int round = 0; round < 200000; round++) {
 		int wildness = round / 1000 % 2 ? 44 : 21;
 		s64 time = any_size(wildness);
-		struct etop_ledger before = *cpu;
+		struct etop_class_account before = *cpu;
 
 		for (int lane = 0; lane < CPUS; lane++)
 			if (time && lrand48() % 2)
@@ -331,10 +331,10 @@ TEST_F(extremes, no_input_breaks_the_books)
 		if (lrand48() % 100 == 0)
 			tasks[lrand48() % 16].payer.program = 1 + any_size(12);
 		if (lrand48() % 500 == 0)
-			etop_split_restart(&split, board.now);
+			etop_attrib_restart(&attrib, board.now);
 		sample(cpu_uj, dram_uj);
 
-		ASSERT_TRUE(books_balance());
+		ASSERT_TRUE(accounts_balance());
 		ASSERT_LE(cpu->total_uj, cpu_uj);
 		ASSERT_LE(cpu->idle_uj - before.idle_uj,
 			  cpu->total_uj - before.total_uj);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A small package for the split's tests, driven step by step: tasks are put on
- * its CPUs, time passes, and the split gets what the module would give it.
+ * A small package for attribution's tests, driven step by step: tasks are put on
+ * its CPUs, time passes, and attribution gets what the module would give it.
  */
 #ifndef BOARD_H
 #define BOARD_H
@@ -19,10 +19,10 @@
 struct task {
 	struct etop_payer payer; /* first, so that a payer is its task */
 	double watts;
-	u32 dram_verdict;
+	u32 dram_factor;
 	bool no_account;
 	double true_uj;
-	u64 uj[ETOP_BILLED_CLASSES];
+	u64 uj[ETOP_ATTRIB_CLASSES];
 	s64 error[ETOP_ERRORS];
 	u64 runtime;
 	int bills;
@@ -30,12 +30,12 @@ struct task {
 
 /* The harness runs each test in a process of its own, so these start fresh. */
 static struct etop_silicon silicon;
-static struct etop_split split;
-static struct etop_split_setup setup = { .silicon = &silicon,
-					 .learn = true,
-					 .has_dram = true };
+static struct etop_attribution attrib;
+static struct etop_attrib_setup setup = { .silicon = &silicon,
+					  .learn = true,
+					  .has_dram = true };
 static struct {
-	double floor_watts;
+	double idle_watts;
 	double tail_watts; /* drawn for 2 ms after the last CPU falls idle */
 	double noise; /* each update is off by up to this fraction */
 	s64 update, tick;
@@ -47,10 +47,11 @@ static struct {
 	struct task *running[CPUS], *last;
 	u32 programs, ticks;
 	double drawn_uj, due_uj, shown_uj;
-	u64 counter_uj, dram_uj, charged_uj[ETOP_BILLED_CLASSES], billed_until;
+	u64 counter_uj, dram_uj, charged_uj[ETOP_ATTRIB_CLASSES],
+		accounted_until;
 	struct {
 		s64 time;
-		u64 uj[ETOP_BILLED_CLASSES];
+		u64 uj[ETOP_ATTRIB_CLASSES];
 		bool throttled;
 	} samples[MAX_ROUND];
 	int nr_samples;
@@ -59,25 +60,26 @@ static struct {
 	struct etop_core cores[CPUS];
 	struct etop_run runs[CPUS][ETOP_LANE_RUNS];
 	struct etop_reading readings[CPUS][ETOP_LANE_READINGS];
-} board = { .floor_watts = 10,
+} board = { .idle_watts = 10,
 	    .update = 1000300,
 	    .tick = MS,
 	    .now = SECOND,
 	    .round = MAX_ROUND };
 
-void etop_split_charge(struct etop_payer *payer, const struct etop_bill *bill)
+void etop_charge_payer(struct etop_payer *payer,
+		       const struct etop_interval_charge *charge)
 {
 	struct task *task = (struct task *)payer;
 	unsigned int i;
 
-	task->runtime += bill->time;
+	task->runtime += charge->time;
 	task->bills++;
 	for_each_class(i) {
-		task->uj[i] += bill->uj[i];
-		board.charged_uj[i] += bill->uj[i];
+		task->uj[i] += charge->uj[i];
+		board.charged_uj[i] += charge->uj[i];
 	}
 	for (i = 0; i < ETOP_ERRORS; i++)
-		task->error[i] += bill->error[i];
+		task->error[i] += charge->error[i];
 }
 
 static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
@@ -102,23 +104,23 @@ static inline void log_run(int cpu, struct task *task, s64 start, s64 end,
 		.start = start,
 		.end = end,
 		.time = time,
-		.verdict[ETOP_CLASS_DRAM] =
-			etop_log2(task->dram_verdict ?: ETOP_ONE),
+		.factor[ETOP_CLASS_DRAM] =
+			etop_log2(task->dram_factor ?: ETOP_ONE),
 	};
 }
 
-static inline void bill(void)
+static inline void charge(void)
 {
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		board.sealed[cpu] = board.lanes[cpu].end;
-		etop_split_offer(&split, &board.lanes[cpu]);
+		etop_attrib_offer(&attrib, &board.lanes[cpu]);
 	}
 	for (int i = 0; i < board.nr_samples; i++)
-		etop_split_sample(&split, board.samples[i].time,
-				  board.samples[i].uj,
-				  board.samples[i].throttled);
+		etop_attrib_sample(&attrib, board.samples[i].time,
+				   board.samples[i].uj,
+				   board.samples[i].throttled);
 	board.nr_samples = 0;
-	board.billed_until = etop_split_finish(&split, board.now);
+	board.accounted_until = etop_attrib_finish(&attrib, board.now);
 }
 
 static inline void sample(u64 cpu_uj, u64 dram_uj)
@@ -127,7 +129,7 @@ static inline void sample(u64 cpu_uj, u64 dram_uj)
 		board.now, { cpu_uj, dram_uj }, board.throttled
 	};
 	if (board.nr_samples >= board.round)
-		bill();
+		charge();
 }
 
 static inline void draw(s64 time)
@@ -135,7 +137,7 @@ static inline void draw(s64 time)
 	double micros = (double)time / ETOP_US;
 	bool busy = false;
 
-	board.drawn_uj += board.floor_watts * micros;
+	board.drawn_uj += board.idle_watts * micros;
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		struct task *task = board.running[cpu];
 
@@ -189,7 +191,8 @@ static inline void set_tick(bool busy)
 	} else if (busy && !board.ticking) {
 		board.next_tick = board.read_at + MS;
 	} else if (!busy && board.ticking) {
-		board.next_tick = board.now + (s64)etop_split_linger(&split);
+		board.next_tick =
+			board.now + (s64)etop_attrib_hold_off(&attrib);
 	}
 	board.ticking = busy;
 }
@@ -218,9 +221,9 @@ static inline void pass(s64 time)
 			board.next_tick += busy ? next_gap() : SECOND;
 		}
 	}
-	/* So that a test sees what was drawn before a rest. */
+	/* So that a test sees what was drawn before idleness. */
 	if (!busy && time >= 8 * MS)
-		bill();
+		charge();
 }
 
 static inline void power_on(void)
@@ -234,8 +237,8 @@ static inline void power_on(void)
 	board.next_update = board.now + board.update / 3;
 	board.next_tick = board.now + SECOND;
 	etop_silicon_init(&silicon);
-	etop_split_init(&split, &setup);
-	etop_split_restart(&split, board.now);
+	etop_attrib_init(&attrib, &setup);
+	etop_attrib_restart(&attrib, board.now);
 	board.read_at = board.now;
 }
 
@@ -263,16 +266,17 @@ static inline s64 any_size(int bits)
 	return (s64)(value & ((1ULL << lrand48() % (bits + 1)) - 1));
 }
 
-static inline bool books_balance(void)
+static inline bool accounts_balance(void)
 {
 	unsigned int class;
 
 	for_each_class(class) {
-		const struct etop_ledger *ledger = &split.ledgers[class];
+		const struct etop_class_account *account =
+			&attrib.accounts[class];
 
-		if (ledger->total_uj != ledger->idle_uj +
-						ledger->unattributed_uj +
-						board.charged_uj[class])
+		if (account->total_uj != account->idle_uj +
+						 account->unattributed_uj +
+						 board.charged_uj[class])
 			return false;
 	}
 	return true;

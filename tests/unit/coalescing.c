@@ -5,13 +5,13 @@
 #include "attribute/coalesce.h"
 
 /* Of 1,600 runs, with a bucket that is empty at first. */
-static int hold_offs(s64 busy, s64 rest)
+static int hold_offs(s64 busy, s64 idle)
 {
 	struct etop_bucket bucket = { .room = ETOP_BUCKET_NS };
 	int count = 0;
 
 	for (int i = 0; i < 1600; i++) {
-		etop_bucket_fill(&bucket, busy + rest, busy);
+		etop_bucket_fill(&bucket, busy + idle, busy);
 		count += etop_bucket_take(&bucket);
 	}
 	return count;

@@ -29,9 +29,9 @@
  * In every reply
  * --------------
  *   ETOP_A_NOW_NS: u64, when the reply was made.
- *   ETOP_A_BILLED_NS: u64. Whatever ran before this time has been billed in
+ *   ETOP_A_BILLED_NS: u64. Whatever ran before this time has been charged in
  *	full. To settle, note NOW_NS and ask again until BILLED_NS reaches it.
- *   ETOP_A_METERED_NS: u64. The figures hold what was drawn until about this
+ *   ETOP_A_METERED_NS: u64. The values hold what was drawn until about this
  *	time, which is when the slowest counter last moved.
  *
  * Dumps
@@ -52,7 +52,7 @@
  * Reply:
  *   ETOP_A_HZ: u32, samples a second of a busy package.
  *   ETOP_A_LEARNING: flag, the module learns the power of each task.
- *   ETOP_A_MODELLED: flag, some energy in the books is from a model.
+ *   ETOP_A_MODELLED: flag, some energy in the accounts is from a model.
  *   ETOP_A_CALIBRATION_NS: u64, what is left of a calibration, while one runs.
  *   ETOP_A_HEALTH: nest of ETOP_A_HEALTH_*.
  *   ETOP_A_COST: nest of ETOP_A_COST_*.
@@ -64,22 +64,22 @@
  * Reply: ETOP_A_DOMAIN as above, and these nests of ETOP_A_ENERGY_*, counted
  * since the module loaded. In each class, the first is exactly the sum of the
  * other four. Only LIVE ever falls, when a process moves to EXITED.
- *   ETOP_A_TOTAL: all that was measured and billed.
- *   ETOP_A_LIVE: billed to processes that still run, in any PID namespace.
- *   ETOP_A_EXITED: billed to processes that have ended.
+ *   ETOP_A_TOTAL: all that was measured and charged.
+ *   ETOP_A_LIVE: charged to processes that still run, in any PID namespace.
+ *   ETOP_A_EXITED: charged to processes that have ended.
  *   ETOP_A_IDLE: what the machine draws doing nothing. While a package has no
  *	FLOOR_UW it is an estimate that errs high, so tasks' energy errs low.
- *   ETOP_A_UNATTRIBUTED: the rest, for which no task can be billed.
+ *   ETOP_A_UNATTRIBUTED: the rest, for which no task can be charged.
  * And ETOP_A_RUNTIME_NS, ETOP_A_CYCLES and ETOP_A_CLOCKED_NS: the sums of those
  * of all tasks. ETOP_A_BUSY_NS, u64, is like the first, but does not wait for
- * billing: all the time that any CPU has run a task.
+ * accounting: all the time that any CPU has run a task.
  *
  * ETOP_CMD_GET_PROCESS
  * --------------------
  * Request, one of:
  *   ETOP_A_PID: u32. If no task has this PID, the last process that had it.
  *   ETOP_A_PIDFD: u32, a pidfd of the sender.
- * With the flag ETOP_A_DESCENDANTS, the figures, except CHILDREN, include all
+ * With the flag ETOP_A_DESCENDANTS, the values, except CHILDREN, include all
  * its descendants, living or ended. Those that outlive it count until it exits,
  * provided that it was asked about in this way before that.
  * Reply: one ETOP_A_TASK, a nest of ETOP_A_TASK_*. An ended process is found
@@ -150,7 +150,7 @@
  * ETOP_CMD_CALIBRATE
  * ------------------
  * Starts to pause the CPUs of every PAUSABLE package, each for at most 0.5% of
- * the time: all together, which shows the floor, and then the busy ones in turn.
+ * the time: all together, which shows idle power, and then the busy ones in turn.
  * It ends early when the socket that asked is closed.
  * Request: ETOP_A_CALIBRATION_NS, u64, for how long: ETOP_CALIBRATION_MIN_S to
  * ETOP_CALIBRATION_MAX_S seconds.
@@ -172,7 +172,7 @@
  *	and a name covers those that extend it by a dash, as "cpu" does "cpu-0".
  *   ETOP_A_MODELLED: optional flag, its samples are not measurements.
  *   ETOP_A_INTERVAL_MS: optional u32, between its samples (default 1000).
- *   ETOP_A_IDLE_UW: optional u64, the power to book as idle.
+ *   ETOP_A_IDLE_UW: optional u64, the power to count as idle.
  * Reply: ETOP_A_NUMBER. The probe is inactive. Error: ENOSPC, too many.
  *
  * ETOP_CMD_DELETE_PROBE, ETOP_CMD_SET_PROBE
@@ -331,7 +331,7 @@ enum etop_cost_attr {
 };
 #define ETOP_A_COST_MAX (__ETOP_A_COST_END - 1)
 
-/* What the split is told, besides the counters and who ran. */
+/* What attribution is told, besides the counters and who ran. */
 enum etop_signal {
 	ETOP_SIGNAL_SPEED = 1 << 0, /* each CPU's frequency */
 	ETOP_SIGNAL_THROTTLE = 1 << 1, /* whether the power cap is in force */
@@ -353,7 +353,7 @@ enum etop_package_attr {
 	ETOP_A_PACKAGE_SIGNALS, /* u32, a mask of enum etop_signal */
 	ETOP_A_PACKAGE_FILTERED, /* flag, the CPU adds noise to its counters */
 	/*
-	 * Nest of ETOP_A_ENERGY_*, for classes without a FLOOR_UW: the floor as
+	 * Nest of ETOP_A_ENERGY_*, for classes without a FLOOR_UW: idle power as
 	 * extrapolated from changes in load. It includes what being busy at all
 	 * adds, so it errs high.
 	 */
@@ -390,12 +390,12 @@ enum etop_domain_attr {
 
 enum etop_task_phase {
 	ETOP_TASK_ALIVE,
-	ETOP_TASK_ENDING, /* it has exited, and its last bills are to come */
-	ETOP_TASK_ENDED, /* its figures are final */
+	ETOP_TASK_ENDING, /* it has exited, and its last charges are to come */
+	ETOP_TASK_ENDED, /* its values are final */
 };
 
 /*
- * A process or a thread. A process is billed for all its threads, dead ones
+ * A process or a thread. A process is charged for all its threads, dead ones
  * too, since it started or the module loaded.
  */
 enum etop_task_attr {
@@ -409,8 +409,8 @@ enum etop_task_attr {
 	ETOP_A_TASK_PHASE, /* u32, enum etop_task_phase */
 	ETOP_A_TASK_START_NS, /* u64 */
 	ETOP_A_TASK_END_NS, /* u64, once it has left the CPU for good */
-	ETOP_A_TASK_RUNTIME_NS, /* u64, the time on a CPU that was billed */
-	ETOP_A_TASK_ENERGY, /* nest of ETOP_A_ENERGY_*, above the idle floor */
+	ETOP_A_TASK_RUNTIME_NS, /* u64, the time on a CPU that was charged */
+	ETOP_A_TASK_ENERGY, /* nest of ETOP_A_ENERGY_*, above idle power */
 	/*
 	 * Nest of ETOP_A_ENERGY_*, processes only. A process that ends adds its
 	 * ENERGY and CHILDREN here, in its nearest living ancestor by birth,
@@ -452,7 +452,7 @@ enum etop_program_attr {
 
 /*
  * A cgroup of the v2 hierarchy, since it was made or the module loaded. It is
- * billed for what tasks ran in it and below it, wherever they went afterwards.
+ * charged for what tasks ran in it and below it, wherever they went afterwards.
  */
 enum etop_cgroup_attr {
 	ETOP_A_CGROUP_PAD = 1,
@@ -502,7 +502,7 @@ enum etop_core_attr {
 	/*
 	 * u64, since the module loaded. If MEASURED, the core's own counter as
 	 * of when the core last ran a task, which includes its idle time.
-	 * Otherwise what was billed, in the CPU class, for running on the core.
+	 * Otherwise what was charged, in the CPU class, for running on the core.
 	 */
 	ETOP_A_CORE_ENERGY_UJ,
 	ETOP_A_CORE_MEASURED, /* flag */
@@ -532,7 +532,7 @@ enum etop_probe_attr {
 	ETOP_A_PROBE_PID, /* u32, of its provider, if that is visible */
 	ETOP_A_PROBE_STATE, /* u32, enum etop_probe_state */
 	ETOP_A_PROBE_MODELLED, /* flag */
-	ETOP_A_PROBE_ENERGY_UJ, /* u64, all its samples, booked or not */
+	ETOP_A_PROBE_ENERGY_UJ, /* u64, all its samples, counted or not */
 	ETOP_A_PROBE_TIME_NS, /* u64, of the latest, or of its activation */
 	ETOP_A_PROBE_STORED_UJ, /* u64 */
 	__ETOP_A_PROBE_END
@@ -540,8 +540,8 @@ enum etop_probe_attr {
 #define ETOP_A_PROBE_MAX (__ETOP_A_PROBE_END - 1)
 
 /*
- * What was booked for some devices and for nothing inside them that has a row of
- * its own. So no two rows overlap. Together they are the books' TOTAL, except
+ * What was counted for some devices and for nothing inside them that has a row of
+ * its own. So no two rows overlap. Together they are the accounts' TOTAL, except
  * that a source which stands in for the counter is up to one sample ahead.
  */
 enum etop_device_attr {

@@ -3,7 +3,7 @@
  * The module's tracepoints, as BPF programs see them. The first argument of each
  * points to its struct, which may grow at its end.
  *
- * Both fire in whichever process does the billing, some time after the task
+ * Both fire in whichever process does the accounting, some time after the task
  * ran and perhaps after it has ended. So the current task and CPU mean nothing.
  * No two calls overlap. IDs are those of the initial namespaces, and times are
  * CLOCK_MONOTONIC, as from bpf_ktime_get_ns().
@@ -25,7 +25,7 @@ struct etop_who {
 #define ETOP_MAX_WORK_RATIO 32
 
 /*
- * raw_tp.w/etop_offer: a run, before it is billed. A thread's runs on one CPU
+ * raw_tp.w/etop_offer: a run, before it is charged. A thread's runs on one CPU
  * within half a millisecond may come as one, and a long run comes in pieces.
  *
  * The work starts as @runtime_ns. A program may restate it, and the module
@@ -44,9 +44,9 @@ struct etop_offer {
 };
 
 /*
- * raw_tp/etop_charge: what a thread is billed for one window of one package,
+ * raw_tp/etop_charge: what a thread is charged for one interval of one package,
  * which lasts from one update of the counter to the next. Those of a package
- * come in order. A provider's bill is for the time between two of its samples.
+ * come in order. A provider's charge is for the time between two of its samples.
  * Read it with bpf_probe_read_kernel().
  */
 struct etop_charge {
