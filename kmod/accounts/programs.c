@@ -220,7 +220,8 @@ int etop_programs_add(const struct etop_process *process, u64 exit_seq)
 	while (count--)
 		add(found[count], &process->usage, 1, exit_seq + 1);
 
-	if (is_child_reaper(process->pid))
+	/* The first process of a namespace may never have had an account. */
+	if (is_child_reaper(process->pid) || !(exit_seq % ETOP_EXITS_KEPT))
 		drop_ended_namespaces();
 	make_room(&host);
 	make_room(&nested);

@@ -7,10 +7,11 @@
  * that has no real-time task. The second has the highest, and is called only when
  * the first is starved too.
  *
- * Their policies never change: the tick could not change one, and a thread that
+ * Each keeps its policy: the tick could not change one, and a thread that
  * is starved cannot change its own.
  */
 #include <linux/kthread.h>
+#include <linux/sched/isolation.h>
 #include <uapi/linux/sched/types.h>
 
 #include "lock.h"
@@ -27,12 +28,13 @@
 
 struct standby {
 	struct task_struct *thread;
+	struct cpumask cpus;
 	bool called; /* set by the tick, and cleared after the round */
 };
 
 static struct standby low, high;
 static const struct task_struct *worker __ro_after_init;
-static void (*do_round)(void) __ro_after_init;
+static void (*round_fn)(void) __ro_after_init;
 
 /* Guards @watch. Ticks only try it, in their interrupts. */
 static DEFINE_RAW_SPINLOCK(watch_lock);
@@ -114,6 +116,13 @@ static int stand_by(void *data)
 {
 	struct standby *standby = data;
 
+	/* Kernel threads avoid nohz_full by themselves, but not isolcpus. */
+	rcu_read_lock();
+	cpumask_and(&standby->cpus, &current->cpus_mask,
+		    housekeeping_cpumask(HK_TYPE_DOMAIN));
+	rcu_read_unlock();
+	set_cpus_allowed_ptr(current, &standby->cpus);
+
 	for (;;) {
 		set_current_state(TASK_IDLE);
 		if (kthread_should_stop())
@@ -123,7 +132,7 @@ static int stand_by(void *data)
 			continue;
 		}
 		__set_current_state(TASK_RUNNING);
-		do_round();
+		round_fn();
 		WRITE_ONCE(standby->called, false);
 	}
 	__set_current_state(TASK_RUNNING);
@@ -158,7 +167,7 @@ int __init etop_standby_init(const struct task_struct *usual,
 	int err;
 
 	worker = usual;
-	do_round = round;
+	round_fn = round;
 	err = start(&low, "ketopd_rt1", 1);
 	if (err)
 		return err;

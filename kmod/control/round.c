@@ -104,7 +104,9 @@ u64 etop_round_for_worker(u64 now, bool stands_in)
 	else
 		etop_lock_for_worker();
 
-	if (now >= next_poll) {
+	if (stands_in) {
+		do_round(ETOP_IDLE_PERIOD_NS);
+	} else if (now >= next_poll) {
 		do_round(min_t(u64, etop_tick_ns, ETOP_IDLE_PERIOD_NS / 2));
 		next_poll = now + poll_period();
 	} else {
