@@ -8,7 +8,7 @@ etop-y := kmod/main.o \
 	$(addprefix kmod/base/,lock.o pool.o standby.o worker.o) \
 	$(addprefix kmod/accounts/,accounts.o cgroups.o programs.o tasks.o \
 		tracing.o) \
-	$(addprefix kmod/record/,cost.o hooks.o idle.o package.o runs.o tick.o) \
+	$(addprefix kmod/record/,hooks.o idle.o package.o runs.o tick.o) \
 	$(addprefix kmod/sources/,builtin.o devices.o external.o names.o \
 		probes.o source.o) \
 	$(addprefix kmod/control/,hotplug.o pause.o pause_cpus.o round.o) \

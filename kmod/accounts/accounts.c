@@ -269,9 +269,8 @@ static void close_process(struct etop_process *process)
 		return;
 	if (ancestor != &root) {
 		etop_usage_add(&ancestor->family->inherited, &process->usage);
-		if (process->family)
-			etop_usage_add(&ancestor->family->inherited,
-				       &process->family->inherited);
+		etop_usage_add(&ancestor->family->inherited,
+			       etop_inherited(process));
 	}
 	if (slot == history)
 		shorten_pointers();

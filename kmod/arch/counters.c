@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The x86 energy counters: which ones a CPU has, where, and in what unit.
- * Only this file and signals.c depend on the architecture.
- */
+/* The x86 energy counters: which ones a CPU has, where, and in what unit. */
 #include <linux/bitfield.h>
 #include <linux/printk.h>
 #include <linux/topology.h>

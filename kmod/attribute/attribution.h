@@ -63,8 +63,8 @@ struct etop_idle_power {
 
 /* How the package's power goes with that of its cores. */
 struct etop_core_meter {
-	s64 idle,
-		idle_for; /* what an idle core draws, and for how long that was seen */
+	s64 idle; /* what an idle core draws */
+	s64 idle_seen; /* for how long that has been seen */
 
 	/* Over the time @watched: the means of the two, and their moments. */
 	s64 watched;

@@ -41,9 +41,9 @@ void etop_core_read(struct etop_attribution *attrib, struct etop_core *core,
 		core->counts += step;
 		etop_follow(&attrib->cores.idle,
 			    etop_power(energy - core->energy, time), time,
-			    attrib->cores.idle_for);
-		attrib->cores.idle_for =
-			etop_min(attrib->cores.idle_for + time, MEMORY_NS);
+			    attrib->cores.idle_seen);
+		attrib->cores.idle_seen =
+			etop_min(attrib->cores.idle_seen + time, MEMORY_NS);
 		core->compared_at = 0;
 	} else {
 		core->counts += step;

@@ -163,9 +163,9 @@ void etop_observation_weigh(struct etop_observation *obs,
 			    const struct etop_setting *setting, u32 *random)
 {
 	struct etop_terms *anchors = &obs->anchors, *others = &obs->others;
-	s64 shared = etop_min(anchors->spread, MAX_VARIANCE);
-	s64 spread =
-		etop_min(others->spread + shared / ANCHOR_PARTS, MAX_VARIANCE);
+	s64 shared = etop_min(anchors->variance, MAX_VARIANCE);
+	s64 own = etop_min(others->variance + shared / ANCHOR_PARTS,
+			   MAX_VARIANCE);
 	s64 per_update = etop_min(etop_mul(ETOP_MS, obs->per_ns, 32), ETOP_ONE);
 	s64 noise = etop_scale(setting->tasks,
 			       etop_times(filter->noise, per_update));
@@ -177,15 +177,15 @@ void etop_observation_weigh(struct etop_observation *obs,
 	noise += etop_squared(etop_mul(setting->misplaced, obs->per_ns, 32));
 	drift = etop_mul(etop_scale(drift, LEVEL_DRIFT), obs->span, 30);
 	/* Under a noisy counter, a long memory does more good than a wary one. */
-	fed = etop_scale(spread,
-			 etop_ratio(spread, spread + reading, ETOP_ONE));
+	fed = etop_scale(own, etop_ratio(own, own + reading, ETOP_ONE));
 	obs->variance = advance(filter, obs, noise + fed - fed / LASTING_PARTS,
 				drift + fed / LASTING_PARTS, reading) +
-			spread - fed;
+			own - fed;
 	variance = obs->variance + shared - shared / ANCHOR_PARTS;
 
 	/* Each trial meets noise like the real one's, but of either sign. */
-	luck = etop_ratio(others->spread + anchors->spread, variance, ETOP_ONE);
+	luck = etop_ratio(others->variance + anchors->variance, variance,
+			  ETOP_ONE);
 	luck = etop_scale(innovation, etop_sqrt(ETOP_ONE - luck));
 	for_each_trial(trial) {
 		others->errors[trial] += etop_either_way(random, luck);

@@ -36,7 +36,7 @@ struct etop_filter {
 
 /* Some of the terms of an equation, and what they are to make of its innovation. */
 struct etop_terms {
-	s64 spread; /* the variance that they give it */
+	s64 variance; /* what they give it */
 	s64 errors[ETOP_TRIALS]; /* what it would be in each trial */
 
 	s64 per_deviation; /* of the innovation, with 16 more places */
@@ -111,7 +111,7 @@ static etop_inline void etop_add_term(struct etop_terms *terms,
 {
 	unsigned int trial;
 
-	terms->spread += etop_squared(etop_energy(error, innovation));
+	terms->variance += etop_squared(etop_energy(error, innovation));
 	for_each_trial(trial)
 		terms->errors[trial] -=
 			etop_energy(estimate->errors[trial], innovation);

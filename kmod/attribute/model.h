@@ -10,7 +10,7 @@ struct etop_model {
 	struct etop_filter filter;
 	struct etop_regressor regressors[ETOP_TERMS];
 	u32 observations;
-	u32 settled; /* those since one had an innovation of a task that is little known */
+	u32 settled; /* those since a little-known task last gave an innovation */
 };
 
 /* The power that no term explains: idle power, and any error that is steady. */

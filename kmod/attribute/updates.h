@@ -37,7 +37,7 @@ struct etop_edge {
 	s64 read;
 	s64 time;
 	s64 metered; /* the same, but for taking differences */
-	s64 deviation; /* its deviation */
+	s64 deviation; /* of @metered */
 	s64 blur; /* that of @time, which whole periods do not lessen */
 	s64 ahead; /* how much later than @time it has turned out to be */
 	bool guessed; /* counting on from it does not put that right */

@@ -17,10 +17,10 @@
 #define SLACK_NS (6 * NSEC_PER_MSEC)
 
 struct task_struct *etop_worker __read_mostly;
-static u64 (*do_round)(u64 now, bool stands_in) __ro_after_init;
+static u64 (*round_fn)(u64 now, bool stands_in) __ro_after_init;
 
 /* Hints for the tick, which reads them without a lock. */
-static u64 last_round;
+static u64 last_work;
 static bool hurried, alarmed, asleep;
 
 /* A log or pool is half used up. */
@@ -45,7 +45,7 @@ bool etop_worker_is_hurried(void)
 /* Called by the tick, with no lock held. */
 void etop_worker_tick(u64 now)
 {
-	u64 last = READ_ONCE(last_round);
+	u64 last = READ_ONCE(last_work);
 	bool urgent = READ_ONCE(hurried);
 
 	if (likely(!urgent && now <= last + ETOP_BUSY_PERIOD_NS))
@@ -61,10 +61,10 @@ static u64 run_round(bool stands_in)
 {
 	u64 now = etop_now();
 
-	WRITE_ONCE(last_round, now);
+	WRITE_ONCE(last_work, now);
 	WRITE_ONCE(hurried, false);
 	WRITE_ONCE(alarmed, false);
-	return do_round(now, stands_in);
+	return round_fn(now, stands_in);
 }
 
 static void stand_in(void)
@@ -95,7 +95,7 @@ int __init etop_worker_init(u64 (*round)(u64 now, bool stands_in))
 	struct task_struct *worker;
 	int err;
 
-	do_round = round;
+	round_fn = round;
 	worker = kthread_run(work, NULL, "ketopd");
 	if (IS_ERR(worker))
 		return PTR_ERR(worker);

@@ -69,7 +69,7 @@ static void become_member(struct etop_cpu *cpu, struct etop_package *package)
 
 static int join_package(struct etop_cpu *cpu)
 {
-	struct etop_package *package = etop_source_for_this_cpu();
+	struct etop_package *package = etop_package_of_this_cpu();
 	int err;
 
 	if (IS_ERR(package))

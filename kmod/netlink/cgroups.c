@@ -44,12 +44,12 @@ static int put_cgroup(struct sk_buff *skb, const struct etop_cgroup *top,
 	if (!path)
 		return 0;
 
-	nest = nla_nest_start(skb, ETOP_A_CGROUP);
+	nest = etop_start_nest(skb, ETOP_A_CGROUP);
 	if (!nest || etop_put_u64(skb, ETOP_A_CGROUP_ID, account->id) ||
 	    (account != top &&
 	     etop_put_u64(skb, ETOP_A_CGROUP_PARENT_ID, account->parent_id)) ||
 	    nla_put_string(skb, ETOP_A_CGROUP_PATH, path) ||
-	    nla_put_u32(skb, ETOP_A_CGROUP_PHASE, account->phase) ||
+	    etop_put_u32(skb, ETOP_A_CGROUP_PHASE, account->phase) ||
 	    etop_put_u64(skb, ETOP_A_CGROUP_RUNTIME_NS, account->all.runtime) ||
 	    etop_put_u64(skb, ETOP_A_CGROUP_WAKEUPS, account->all.wakeups) ||
 	    etop_put_energy(skb, ETOP_A_CGROUP_ENERGY, account->all.uj,
@@ -97,16 +97,13 @@ int etop_report_cgroup(struct sk_buff *skb, struct genl_info *info)
 	const struct nlattr *path = info->attrs[ETOP_A_PATH];
 	const struct etop_cgroup *top = senders_top(), *account;
 
-	if (!path || *(const char *)nla_data(path) != '/') {
-		GENL_SET_ERR_MSG(info, "give a cgroup's path, starting with /");
-		return -EINVAL;
-	}
+	if (!path || *(const char *)nla_data(path) != '/')
+		return REFUSE(info, -EINVAL,
+			      "give a cgroup's path, starting with /");
 	account = top ? find_by_path(top, nla_data(path)) : NULL;
-	if (!account) {
-		GENL_SET_ERR_MSG(
-			info, "no such cgroup, or it was removed too long ago");
-		return -ESRCH;
-	}
+	if (!account)
+		return REFUSE(info, -ESRCH,
+			      "no such cgroup, or it was removed too long ago");
 	return put_cgroup(skb, top, account);
 }
 
@@ -114,7 +111,7 @@ int etop_report_cgroups(struct sk_buff *skb, struct genl_info *info)
 {
 	const struct etop_cgroup *top = senders_top(), *account;
 	unsigned int budget = ACCOUNTS_PER_PAGE;
-	u64 id = etop_page_cursor(info);
+	u64 id = etop_get_u64(info, ETOP_A_CURSOR);
 
 	while ((account = etop_cgroup_from(id)) && budget-- && has_room(skb)) {
 		if (account->phase != ETOP_TASK_ENDED &&
@@ -127,7 +124,7 @@ int etop_report_cgroups(struct sk_buff *skb, struct genl_info *info)
 
 int etop_report_removals(struct sk_buff *skb, struct genl_info *info)
 {
-	u64 cursor = etop_page_cursor(info), seq = cursor;
+	u64 cursor = etop_get_u64(info, ETOP_A_CURSOR), seq = cursor;
 	const struct etop_cgroup *account = etop_cgroup_exit_at(&seq);
 	const struct etop_cgroup *top = senders_top();
 

@@ -4,7 +4,6 @@
 #include "accounts/cgroups.h"
 #include "base/worker.h"
 #include "control/pause.h"
-#include "record/cost.h"
 #include "record/runs.h"
 #include "record/tick.h"
 #include "sources/source.h"
@@ -15,10 +14,10 @@
 static int put_place(struct sk_buff *skb, const struct etop_package *package,
 		     int index_type, int socket_type, int die_type)
 {
-	if (nla_put_u32(skb, index_type, package->index) ||
-	    nla_put_u32(skb, socket_type, package->place.socket) ||
+	if (etop_put_u32(skb, index_type, package->index) ||
+	    etop_put_u32(skb, socket_type, package->place.socket) ||
 	    (package->place.die >= 0 &&
-	     nla_put_u32(skb, die_type, package->place.die)))
+	     etop_put_u32(skb, die_type, package->place.die)))
 		return -EMSGSIZE;
 	return 0;
 }
@@ -29,21 +28,21 @@ static int put_domain(struct sk_buff *skb, struct etop_source *source,
 {
 	struct etop_package *package = &source->package;
 	const struct etop_register *reg = &package->regs[type];
-	struct nlattr *nest = nla_nest_start(skb, ETOP_A_DOMAIN);
+	struct nlattr *nest = etop_start_nest(skb, ETOP_A_DOMAIN);
 	u32 raw;
 
 	raw_spin_lock_irq(&package->lock);
 	raw = package->domains[type].raw;
 	raw_spin_unlock_irq(&package->lock);
 
-	if (!nest || nla_put_u32(skb, ETOP_A_DOMAIN_KIND, type) ||
+	if (!nest || etop_put_u32(skb, ETOP_A_DOMAIN_KIND, type) ||
 	    put_place(skb, package, ETOP_A_DOMAIN_PACKAGE, ETOP_A_DOMAIN_SOCKET,
 		      ETOP_A_DOMAIN_DIE) ||
 	    etop_put_u64(skb, ETOP_A_DOMAIN_ENERGY_UJ,
 			 source->last_fed.uj[type]) ||
 	    etop_put_u64(skb, ETOP_A_DOMAIN_TIME_NS, source->last_fed.time) ||
-	    nla_put_u32(skb, ETOP_A_DOMAIN_MSR, reg->msr) ||
-	    nla_put_u32(skb, ETOP_A_DOMAIN_RAW, raw) ||
+	    etop_put_u32(skb, ETOP_A_DOMAIN_MSR, reg->msr) ||
+	    etop_put_u32(skb, ETOP_A_DOMAIN_RAW, raw) ||
 	    etop_put_u64(skb, ETOP_A_DOMAIN_UNIT_PJ,
 			 etop_counts_to_uj(reg, PJ_PER_UJ)))
 		return -EMSGSIZE;
@@ -90,17 +89,18 @@ put_powers(struct sk_buff *skb, int type, const struct etop_source *source,
 
 static int put_package(struct sk_buff *skb, const struct etop_source *source)
 {
-	struct nlattr *nest = nla_nest_start(skb, ETOP_A_PACKAGE);
+	struct nlattr *nest = etop_start_nest(skb, ETOP_A_PACKAGE);
 	const struct etop_package *package = &source->package;
 	const struct etop_attribution *attrib = &source->attrib;
 
 	if (!nest ||
 	    put_place(skb, package, ETOP_A_PACKAGE_INDEX, ETOP_A_PACKAGE_SOCKET,
 		      ETOP_A_PACKAGE_DIE) ||
-	    nla_put_u32(skb, ETOP_A_PACKAGE_CPUS,
-			cpumask_weight(&package->online)) ||
+	    etop_put_u32(skb, ETOP_A_PACKAGE_CPUS,
+			 cpumask_weight(&package->online)) ||
 	    (attrib->stale && nla_put_flag(skb, ETOP_A_PACKAGE_STALE)) ||
-	    (package->filtered && nla_put_flag(skb, ETOP_A_PACKAGE_FILTERED)) ||
+	    (attrib->setup.filtered &&
+	     nla_put_flag(skb, ETOP_A_PACKAGE_FILTERED)) ||
 	    (attrib->updates.observed &&
 	     etop_put_u64(skb, ETOP_A_PACKAGE_UPDATE_NS,
 			  attrib->updates.period)) ||
@@ -112,7 +112,7 @@ static int put_package(struct sk_buff *skb, const struct etop_source *source)
 	     nla_put_flag(skb, ETOP_A_PACKAGE_PAUSABLE)) ||
 	    put_powers(skb, ETOP_A_PACKAGE_AWAKE_UW, source,
 		       etop_attrib_active_uw) ||
-	    nla_put_u32(skb, ETOP_A_PACKAGE_SIGNALS, package->signals))
+	    etop_put_u32(skb, ETOP_A_PACKAGE_SIGNALS, package->signals))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;
@@ -140,46 +140,58 @@ static void add_health(u64 *counts, struct etop_source *source)
 	}
 }
 
-static int put_health(struct sk_buff *skb)
+/* Puts a nest of @type, with @counts[i] as attribute i from @first to @last. */
+static int put_counts(struct sk_buff *skb, int type, const u64 *counts,
+		      int first, int last)
 {
-	struct nlattr *nest = nla_nest_start(skb, ETOP_A_HEALTH);
-	u64 counts[ETOP_A_HEALTH_MAX + 1] = {};
-	struct etop_source *source;
-	int type;
+	struct nlattr *nest = etop_start_nest(skb, type);
 
 	if (!nest)
 		return -EMSGSIZE;
-
-	for_each_source(source)
-		add_health(counts, source);
-	counts[ETOP_A_HEALTH_LATE_TASKS] = etop_tasks_late();
-	counts[ETOP_A_HEALTH_LOST_CGROUPS] = etop_lost_cgroups;
-
-	for (type = ETOP_A_HEALTH_SAMPLES; type <= ETOP_A_HEALTH_MAX; type++)
-		if (etop_put_u64(skb, type, counts[type]))
+	for (; first <= last; first++)
+		if (etop_put_u64(skb, first, counts[first]))
 			return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;
 }
 
+static int put_health(struct sk_buff *skb)
+{
+	u64 counts[ETOP_A_HEALTH_MAX + 1] = {
+		[ETOP_A_HEALTH_LATE_TASKS] = etop_tasks_late(),
+		[ETOP_A_HEALTH_LOST_CGROUPS] = etop_lost_cgroups,
+	};
+	struct etop_source *source;
+
+	for_each_source(source)
+		add_health(counts, source);
+	return put_counts(skb, ETOP_A_HEALTH, counts, ETOP_A_HEALTH_SAMPLES,
+			  ETOP_A_HEALTH_MAX);
+}
+
+/* The time that the module has taken since it loaded. A reader pays for its own. */
 static int put_cost(struct sk_buff *skb)
 {
-	struct nlattr *nest = nla_nest_start(skb, ETOP_A_COST);
-	struct etop_cost cost;
+	u64 sums[ETOP_A_COST_MAX + 1] = {
+		[ETOP_A_COST_LOADED_NS] = etop_now() - etop_worker->start_time,
+		[ETOP_A_COST_BILLING_NS] = etop_worker_runtime(),
+	};
+	struct etop_package *package;
+	unsigned int i;
 
-	etop_sum_cost(&cost);
-	if (!nest ||
-	    etop_put_u64(skb, ETOP_A_COST_LOADED_NS,
-			 etop_now() - etop_worker->start_time) ||
-	    etop_put_u64(skb, ETOP_A_COST_SWITCH_NS, cost.switch_ns) ||
-	    etop_put_u64(skb, ETOP_A_COST_TICK_NS, cost.tick_ns) ||
-	    etop_put_u64(skb, ETOP_A_COST_BILLING_NS, cost.worker_ns) ||
-	    etop_put_u64(skb, ETOP_A_COST_READ_NS, cost.read_ns) ||
-	    etop_put_u64(skb, ETOP_A_COST_SWITCHES, cost.nr_switches) ||
-	    etop_put_u64(skb, ETOP_A_COST_READS, cost.nr_reads))
-		return -EMSGSIZE;
-	nla_nest_end(skb, nest);
-	return 0;
+	for_each_possible_cpu(i) {
+		const struct etop_cpu *cpu = per_cpu_ptr(&etop_cpus, i);
+
+		sums[ETOP_A_COST_SWITCH_NS] += READ_ONCE(cpu->switches.ns);
+		sums[ETOP_A_COST_SWITCHES] += READ_ONCE(cpu->switches.calls);
+		sums[ETOP_A_COST_TICK_NS] += READ_ONCE(cpu->ticks.ns);
+	}
+	for_each_package(package) {
+		sums[ETOP_A_COST_READ_NS] += READ_ONCE(package->reads.ns);
+		sums[ETOP_A_COST_READS] += READ_ONCE(package->reads.calls);
+	}
+	return put_counts(skb, ETOP_A_COST, sums, ETOP_A_COST_LOADED_NS,
+			  ETOP_A_COST_MAX);
 }
 
 int etop_report_info(struct sk_buff *skb, struct genl_info *info)
@@ -187,7 +199,7 @@ int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 	u64 left = etop_calibration_left_ns();
 	struct etop_source *source;
 
-	if (nla_put_u32(skb, ETOP_A_HZ, etop_hz) ||
+	if (etop_put_u32(skb, ETOP_A_HZ, etop_hz) ||
 	    (left && etop_put_u64(skb, ETOP_A_CALIBRATION_NS, left)) ||
 	    (etop_learning && nla_put_flag(skb, ETOP_A_LEARNING)) ||
 	    (etop_modelled && nla_put_flag(skb, ETOP_A_MODELLED)) ||
@@ -245,7 +257,7 @@ int etop_report_totals(struct sk_buff *skb, struct genl_info *info)
 static int put_sample(struct sk_buff *skb, const struct etop_package *package,
 		      u64 seq, const struct etop_sample *sample)
 {
-	struct nlattr *nest = nla_nest_start(skb, ETOP_A_SAMPLE);
+	struct nlattr *nest = etop_start_nest(skb, ETOP_A_SAMPLE);
 	unsigned int type;
 
 	if (!nest || etop_put_u64(skb, ETOP_A_SAMPLE_SEQ, seq) ||
@@ -285,14 +297,12 @@ int etop_report_samples(struct sk_buff *skb, struct genl_info *info)
 	const struct nlattr *index = info->attrs[ETOP_A_INDEX];
 	struct etop_package *package;
 
-	if (!index) {
-		GENL_SET_ERR_MSG(info, "give the index of a package");
-		return -EINVAL;
-	}
+	if (!index)
+		return REFUSE(info, -EINVAL, "give the index of a package");
 	for_each_package(package)
 		if (package->index == nla_get_u32(index))
 			return put_samples(skb, package,
-					   etop_page_cursor(info));
+					   etop_get_u64(info, ETOP_A_CURSOR));
 
 	NL_SET_ERR_MSG_ATTR(info->extack, index, "no package has this index");
 	return -ENXIO;
@@ -301,7 +311,7 @@ int etop_report_samples(struct sk_buff *skb, struct genl_info *info)
 static int put_core(struct sk_buff *skb, const struct etop_cpu *cpu)
 {
 	const struct etop_package *package = cpu->package;
-	struct nlattr *nest = nla_nest_start(skb, ETOP_A_CORE);
+	struct nlattr *nest = etop_start_nest(skb, ETOP_A_CORE);
 	bool measured = package->signals & ETOP_SIGNAL_CORE_ENERGY &&
 			!cpu->isolated &&
 			!(cpu->lane.sibling &&
@@ -312,9 +322,10 @@ static int put_core(struct sk_buff *skb, const struct etop_cpu *cpu)
 		uj = etop_counts_to_uj(&package->regs[ETOP_COUNTER_PACKAGE],
 				       cpu->core.counts);
 
-	if (!nest || nla_put_u32(skb, ETOP_A_CORE_CPU, cpu->id) ||
-	    nla_put_u32(skb, ETOP_A_CORE_PACKAGE, package->index) ||
-	    (cpu->type >= 0 && nla_put_u32(skb, ETOP_A_CORE_TYPE, cpu->type)) ||
+	if (!nest || etop_put_u32(skb, ETOP_A_CORE_CPU, cpu->id) ||
+	    etop_put_u32(skb, ETOP_A_CORE_PACKAGE, package->index) ||
+	    (cpu->type >= 0 &&
+	     etop_put_u32(skb, ETOP_A_CORE_TYPE, cpu->type)) ||
 	    etop_put_u64(skb, ETOP_A_CORE_ENERGY_UJ, uj) ||
 	    (measured && nla_put_flag(skb, ETOP_A_CORE_MEASURED)))
 		return -EMSGSIZE;
@@ -324,7 +335,8 @@ static int put_core(struct sk_buff *skb, const struct etop_cpu *cpu)
 
 int etop_report_cores(struct sk_buff *skb, struct genl_info *info)
 {
-	unsigned int id = min_t(u64, etop_page_cursor(info), nr_cpu_ids);
+	unsigned int id =
+		min_t(u64, etop_get_u64(info, ETOP_A_CURSOR), nr_cpu_ids);
 
 	for (; id < nr_cpu_ids && etop_page_has_room(skb); id++) {
 		const struct etop_cpu *cpu;

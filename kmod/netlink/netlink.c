@@ -9,10 +9,10 @@
 #include <linux/random.h>
 #include <net/sock.h>
 
+#include "arch/clock.h"
 #include "base/lock.h"
 #include "control/pause.h"
 #include "control/round.h"
-#include "record/package.h"
 #include "netlink.h"
 #include "report.h"
 
@@ -60,53 +60,54 @@ static int check_request(const struct sk_buff *request, struct genl_info *info)
 {
 	const struct nlattr *expected = info->attrs[ETOP_A_INSTANCE];
 
-	if (!may_read(request)) {
-		GENL_SET_ERR_MSG(
-			info,
+	if (!may_read(request))
+		return REFUSE(
+			info, -EPERM,
 			"reading energy needs CAP_PERFMON, or the group in etop's gid parameter");
-		return -EPERM;
-	}
 	if (info->genlhdr->cmd >= ETOP_CMD_CREATE_PROBE &&
 	    info->genlhdr->cmd <= ETOP_CMD_ADD_SAMPLE &&
-	    !netlink_capable(request, CAP_SYS_ADMIN)) {
-		GENL_SET_ERR_MSG(info, "providing energy needs CAP_SYS_ADMIN");
-		return -EACCES;
-	}
+	    !netlink_capable(request, CAP_SYS_ADMIN))
+		return REFUSE(info, -EACCES,
+			      "providing energy needs CAP_SYS_ADMIN");
 	if (info->genlhdr->cmd == ETOP_CMD_CALIBRATE &&
-	    !netlink_capable(request, CAP_SYS_ADMIN)) {
-		GENL_SET_ERR_MSG(info, "pausing CPUs needs CAP_SYS_ADMIN");
-		return -EACCES;
-	}
-	if (expected && nla_get_u64(expected) != instance) {
-		GENL_SET_ERR_MSG(
-			info, "etop was reloaded, and counts from zero again");
-		return -ESTALE;
-	}
+	    !netlink_capable(request, CAP_SYS_ADMIN))
+		return REFUSE(info, -EACCES,
+			      "pausing CPUs needs CAP_SYS_ADMIN");
+	if (expected && nla_get_u64(expected) != instance)
+		return REFUSE(info, -ESTALE,
+			      "etop was reloaded, and counts from zero again");
 	return 0;
 }
 
-static int (*const reports[])(struct sk_buff *, struct genl_info *) = {
-	[ETOP_CMD_GET_INFO] = etop_report_info,
-	[ETOP_CMD_GET_TOTALS] = etop_report_totals,
-	[ETOP_CMD_GET_PROCESS] = etop_report_process,
-	[ETOP_CMD_GET_THREAD] = etop_report_thread,
-	[ETOP_CMD_DUMP_PROCESSES] = etop_report_processes,
-	[ETOP_CMD_DUMP_THREADS] = etop_report_threads,
-	[ETOP_CMD_DUMP_EXITS] = etop_report_exits,
-	[ETOP_CMD_DUMP_SAMPLES] = etop_report_samples,
-	[ETOP_CMD_DUMP_CORES] = etop_report_cores,
-	[ETOP_CMD_GET_CGROUP] = etop_report_cgroup,
-	[ETOP_CMD_DUMP_CGROUPS] = etop_report_cgroups,
-	[ETOP_CMD_DUMP_REMOVALS] = etop_report_removals,
-	[ETOP_CMD_DUMP_PROBES] = etop_report_probes,
-	[ETOP_CMD_DUMP_DEVICES] = etop_report_devices,
-	[ETOP_CMD_CREATE_PROBE] = etop_serve_create,
-	[ETOP_CMD_DELETE_PROBE] = etop_serve_delete,
-	[ETOP_CMD_SET_PROBE] = etop_serve_set,
-	[ETOP_CMD_ADD_SAMPLE] = etop_serve_add,
-	[ETOP_CMD_CALIBRATE] = etop_serve_calibrate,
-	[ETOP_CMD_DUMP_PROGRAMS] = etop_report_programs,
-};
+/* Each command, what fills in its reply, and the policy for its attributes. */
+/* clang-format off */
+#define COMMANDS(each) \
+	each(GET_INFO, etop_report_info, plain_policy), \
+	each(GET_TOTALS, etop_report_totals, plain_policy), \
+	each(GET_PROCESS, etop_report_process, process_policy), \
+	each(GET_THREAD, etop_report_thread, thread_policy), \
+	each(DUMP_PROCESSES, etop_report_processes, dump_policy), \
+	each(DUMP_THREADS, etop_report_threads, dump_policy), \
+	each(DUMP_EXITS, etop_report_exits, dump_policy), \
+	each(DUMP_SAMPLES, etop_report_samples, samples_policy), \
+	each(DUMP_CORES, etop_report_cores, dump_policy), \
+	each(GET_CGROUP, etop_report_cgroup, cgroup_policy), \
+	each(DUMP_CGROUPS, etop_report_cgroups, dump_policy), \
+	each(DUMP_REMOVALS, etop_report_removals, dump_policy), \
+	each(DUMP_PROBES, etop_report_probes, dump_policy), \
+	each(DUMP_DEVICES, etop_report_devices, dump_policy), \
+	each(CREATE_PROBE, etop_serve_create, create_policy), \
+	each(DELETE_PROBE, etop_serve_delete, delete_policy), \
+	each(SET_PROBE, etop_serve_set, set_policy), \
+	each(ADD_SAMPLE, etop_serve_add, add_policy), \
+	each(CALIBRATE, etop_serve_calibrate, calibrate_policy), \
+	each(DUMP_PROGRAMS, etop_report_programs, dump_policy)
+/* clang-format on */
+
+#define REPORT(command, report, rules) [ETOP_CMD_##command] = (report)
+
+static int (*const reports[])(struct sk_buff *,
+			      struct genl_info *) = { COMMANDS(REPORT) };
 
 static int fill_reply(struct sk_buff *reply, struct genl_info *info)
 {
@@ -233,34 +234,13 @@ static const struct nla_policy calibrate_policy[] = {
 	[ETOP_A_CALIBRATION_NS] = { .type = NLA_U64 },
 };
 
-#define OP(command, rules)                                          \
-	{                                                           \
-		.cmd = (command), .doit = serve, .policy = (rules), \
-		.maxattr = ARRAY_SIZE(rules) - 1,                   \
+#define OP(command, report, rules)                                           \
+	{                                                                    \
+		.cmd = ETOP_CMD_##command, .doit = serve, .policy = (rules), \
+		.maxattr = ARRAY_SIZE(rules) - 1                             \
 	}
 
-static const struct genl_ops ops[] = {
-	OP(ETOP_CMD_GET_INFO, plain_policy),
-	OP(ETOP_CMD_GET_TOTALS, plain_policy),
-	OP(ETOP_CMD_GET_PROCESS, process_policy),
-	OP(ETOP_CMD_GET_THREAD, thread_policy),
-	OP(ETOP_CMD_DUMP_PROCESSES, dump_policy),
-	OP(ETOP_CMD_DUMP_THREADS, dump_policy),
-	OP(ETOP_CMD_DUMP_EXITS, dump_policy),
-	OP(ETOP_CMD_DUMP_SAMPLES, samples_policy),
-	OP(ETOP_CMD_DUMP_CORES, dump_policy),
-	OP(ETOP_CMD_GET_CGROUP, cgroup_policy),
-	OP(ETOP_CMD_DUMP_CGROUPS, dump_policy),
-	OP(ETOP_CMD_DUMP_REMOVALS, dump_policy),
-	OP(ETOP_CMD_DUMP_PROBES, dump_policy),
-	OP(ETOP_CMD_DUMP_DEVICES, dump_policy),
-	OP(ETOP_CMD_CREATE_PROBE, create_policy),
-	OP(ETOP_CMD_DELETE_PROBE, delete_policy),
-	OP(ETOP_CMD_SET_PROBE, set_policy),
-	OP(ETOP_CMD_ADD_SAMPLE, add_policy),
-	OP(ETOP_CMD_CALIBRATE, calibrate_policy),
-	OP(ETOP_CMD_DUMP_PROGRAMS, dump_policy),
-};
+static const struct genl_ops ops[] = { COMMANDS(OP) };
 
 static struct genl_family family __ro_after_init = {
 	.name = ETOP_GENL_NAME,

@@ -10,17 +10,6 @@
 
 #define DEFAULT_INTERVAL_MS 1000
 
-#define REFUSE(info, err, message)               \
-	({                                       \
-		GENL_SET_ERR_MSG(info, message); \
-		(err);                           \
-	})
-
-static u64 get_u64(const struct genl_info *info, int type)
-{
-	return info->attrs[type] ? nla_get_u64(info->attrs[type]) : 0;
-}
-
 static u32 get_u32(const struct genl_info *info, int type)
 {
 	return info->attrs[type] ? nla_get_u32(info->attrs[type]) : 0;
@@ -44,7 +33,7 @@ int etop_serve_create(struct sk_buff *skb, struct genl_info *info)
 		.provider = task_tgid(current),
 		.interval = (u64)(interval_ms ?: DEFAULT_INTERVAL_MS) *
 			    NSEC_PER_MSEC,
-		.idle_uw = get_u64(info, ETOP_A_IDLE_UW),
+		.idle_uw = etop_get_u64(info, ETOP_A_IDLE_UW),
 	};
 	struct etop_probe *probe;
 
@@ -69,7 +58,7 @@ int etop_serve_create(struct sk_buff *skb, struct genl_info *info)
 	if (IS_ERR(probe))
 		return REFUSE(info, PTR_ERR(probe),
 			      "no room for another probe or device");
-	return nla_put_u32(skb, ETOP_A_NUMBER, probe->number);
+	return etop_put_u32(skb, ETOP_A_NUMBER, probe->number);
 }
 
 /* Returns NULL unless the request names a probe of its sender. */
@@ -104,7 +93,7 @@ int etop_serve_set(struct sk_buff *skb, struct genl_info *info)
 	if (info->attrs[ETOP_A_ACTIVE])
 		etop_probe_set_active(probe, get_u32(info, ETOP_A_ACTIVE));
 	if (info->attrs[ETOP_A_STORED_UJ]) {
-		probe->stored_uj = get_u64(info, ETOP_A_STORED_UJ);
+		probe->stored_uj = etop_get_u64(info, ETOP_A_STORED_UJ);
 		probe->has_stored = true;
 	}
 	return 0;
@@ -115,7 +104,7 @@ int etop_serve_add(struct sk_buff *skb, struct genl_info *info)
 	const struct nlattr *shares = info->attrs[ETOP_A_SHARES];
 	size_t size = shares ? nla_len(shares) : 0;
 	struct etop_probe *probe = senders_probe(info);
-	u64 uj = get_u64(info, ETOP_A_ENERGY_UJ), now = etop_now();
+	u64 uj = etop_get_u64(info, ETOP_A_ENERGY_UJ), now = etop_now();
 
 	if (!probe)
 		return -ENOLINK;
@@ -132,7 +121,7 @@ int etop_serve_add(struct sk_buff *skb, struct genl_info *info)
 
 	etop_probe_add(probe, uj, now, shares ? nla_data(shares) : NULL,
 		       size / sizeof(struct etop_pid_share));
-	/* An interval must close at the time of its sample. */
+	/* Attribution must get the sample at the time that it came. */
 	if (etop_source_ops->exact)
 		etop_round_now();
 	return 0;
@@ -140,14 +129,14 @@ int etop_serve_add(struct sk_buff *skb, struct genl_info *info)
 
 static int put_probe(struct sk_buff *skb, const struct etop_probe *probe)
 {
-	struct nlattr *nest = nla_nest_start(skb, ETOP_A_PROBE);
+	struct nlattr *nest = etop_start_nest(skb, ETOP_A_PROBE);
 	pid_t pid = pid_vnr(probe->setup.provider);
 
-	if (!nest || nla_put_u32(skb, ETOP_A_PROBE_NUMBER, probe->number) ||
+	if (!nest || etop_put_u32(skb, ETOP_A_PROBE_NUMBER, probe->number) ||
 	    nla_put_string(skb, ETOP_A_PROBE_NAME, probe->setup.name) ||
 	    nla_put_string(skb, ETOP_A_PROBE_DEVICES, probe->setup.devices) ||
-	    (pid && nla_put_u32(skb, ETOP_A_PROBE_PID, pid)) ||
-	    nla_put_u32(skb, ETOP_A_PROBE_STATE, probe->state) ||
+	    (pid && etop_put_u32(skb, ETOP_A_PROBE_PID, pid)) ||
+	    etop_put_u32(skb, ETOP_A_PROBE_STATE, probe->state) ||
 	    (probe->setup.rank == ETOP_RANK_MODELLED &&
 	     nla_put_flag(skb, ETOP_A_PROBE_MODELLED)) ||
 	    etop_put_u64(skb, ETOP_A_PROBE_ENERGY_UJ, probe->uj) ||
@@ -162,7 +151,7 @@ static int put_probe(struct sk_buff *skb, const struct etop_probe *probe)
 
 int etop_report_probes(struct sk_buff *skb, struct genl_info *info)
 {
-	u64 number = etop_page_cursor(info);
+	u64 number = etop_get_u64(info, ETOP_A_CURSOR);
 	const struct etop_probe *probe;
 
 	while ((probe = etop_probe_from(number)) && etop_page_has_room(skb)) {
@@ -177,14 +166,14 @@ static int put_account(struct sk_buff *skb, u64 index,
 		       const struct etop_device *device)
 {
 	const struct etop_probe *probe = etop_probe_from(device->probe);
-	struct nlattr *nest = nla_nest_start(skb, ETOP_A_DEVICE);
+	struct nlattr *nest = etop_start_nest(skb, ETOP_A_DEVICE);
 	bool slow = probe && probe->device == device && probe->setup.provider;
 
 	if (!nest || etop_put_u64(skb, ETOP_A_DEVICE_SEQ, index) ||
 	    nla_put_string(skb, ETOP_A_DEVICE_NAMES, device->names) ||
-	    nla_put_u32(skb, ETOP_A_DEVICE_CLASS, device->class) ||
+	    etop_put_u32(skb, ETOP_A_DEVICE_CLASS, device->class) ||
 	    etop_put_u64(skb, ETOP_A_DEVICE_ENERGY_UJ, device->uj) ||
-	    nla_put_u32(skb, ETOP_A_DEVICE_PROBE, device->probe) ||
+	    etop_put_u32(skb, ETOP_A_DEVICE_PROBE, device->probe) ||
 	    etop_put_u64(skb, ETOP_A_DEVICE_TIME_NS, device->time) ||
 	    (slow &&
 	     etop_put_u64(skb, ETOP_A_DEVICE_POWER_UW, device->power_uw)) ||
@@ -197,7 +186,7 @@ static int put_account(struct sk_buff *skb, u64 index,
 
 int etop_report_devices(struct sk_buff *skb, struct genl_info *info)
 {
-	u64 index = etop_page_cursor(info);
+	u64 index = etop_get_u64(info, ETOP_A_CURSOR);
 	const struct etop_device *device;
 
 	for (; (device = etop_device_at(index)) && etop_page_has_room(skb);

@@ -82,11 +82,10 @@ int etop_put_energy(struct sk_buff *skb, int type, const u64 *uj,
 	return 0;
 }
 
-u64 etop_page_cursor(const struct genl_info *info)
+/* Returns 0 if the request does not have it. */
+u64 etop_get_u64(const struct genl_info *info, int type)
 {
-	const struct nlattr *cursor = info->attrs[ETOP_A_CURSOR];
-
-	return cursor ? nla_get_u64(cursor) : 0;
+	return info->attrs[type] ? nla_get_u64(info->attrs[type]) : 0;
 }
 
 bool etop_page_has_room(const struct sk_buff *skb)

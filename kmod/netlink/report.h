@@ -11,6 +11,12 @@
 /* More than any row without a path, and the attributes that end a page. */
 #define ETOP_ROW_ROOM 512
 
+#define REFUSE(info, err, message)               \
+	({                                       \
+		GENL_SET_ERR_MSG(info, message); \
+		(err);                           \
+	})
+
 /*
  * Each of these fills in the reply to one command, under etop_mutex and in the
  * context of the sender. It returns 0 or a negative errno.
@@ -47,7 +53,7 @@ int etop_put_cycles(struct sk_buff *skb, int type,
 int etop_put_energy(struct sk_buff *skb, int type, const u64 *uj,
 		    unsigned int classes);
 
-u64 etop_page_cursor(const struct genl_info *info);
+u64 etop_get_u64(const struct genl_info *info, int type);
 bool etop_page_has_room(const struct sk_buff *skb);
 int etop_page_end(struct sk_buff *skb, u64 cursor, bool more);
 

@@ -232,10 +232,8 @@ int etop_report_process(struct sk_buff *skb, struct genl_info *info)
 	pid_t nr;
 	int err;
 
-	if (!info->attrs[ETOP_A_PID] == !info->attrs[ETOP_A_PIDFD]) {
-		GENL_SET_ERR_MSG(info, "give either a PID or a pidfd");
-		return -EINVAL;
-	}
+	if (!info->attrs[ETOP_A_PID] == !info->attrs[ETOP_A_PIDFD])
+		return REFUSE(info, -EINVAL, "give either a PID or a pidfd");
 	if (info->attrs[ETOP_A_PIDFD])
 		return report_by_pidfd(skb, info);
 
@@ -251,10 +249,8 @@ int etop_report_thread(struct sk_buff *skb, struct genl_info *info)
 	const struct nlattr *tid = info->attrs[ETOP_A_PID];
 	int err;
 
-	if (!tid) {
-		GENL_SET_ERR_MSG(info, "give the ID of a thread");
-		return -EINVAL;
-	}
+	if (!tid)
+		return REFUSE(info, -EINVAL, "give the ID of a thread");
 	rcu_read_lock();
 	err = put_live_thread(skb, find_vpid(nla_get_u32(tid)));
 	rcu_read_unlock();
@@ -265,7 +261,7 @@ static int dump_live(struct sk_buff *skb, struct genl_info *info,
 		     int (*put)(struct sk_buff *, struct pid *))
 {
 	struct pid_namespace *ns = task_active_pid_ns(current);
-	int nr = min_t(u64, etop_page_cursor(info), PID_MAX_LIMIT);
+	int nr = min_t(u64, etop_get_u64(info, ETOP_A_CURSOR), PID_MAX_LIMIT);
 	unsigned int budget = PIDS_PER_PAGE;
 	struct pid *pid;
 	int err = 0;
@@ -292,7 +288,7 @@ int etop_report_threads(struct sk_buff *skb, struct genl_info *info)
 
 int etop_report_exits(struct sk_buff *skb, struct genl_info *info)
 {
-	u64 cursor = etop_page_cursor(info), seq = cursor;
+	u64 cursor = etop_get_u64(info, ETOP_A_CURSOR), seq = cursor;
 	struct etop_process *process = etop_accounts_exit_at(&seq);
 
 	if (etop_put_u64(skb, ETOP_A_LOST, seq - min(seq, cursor)))
@@ -336,7 +332,7 @@ static int put_program(struct sk_buff *skb,
 int etop_report_programs(struct sk_buff *skb, struct genl_info *info)
 {
 	const struct etop_program_total *total =
-		etop_programs_from(etop_page_cursor(info));
+		etop_programs_from(etop_get_u64(info, ETOP_A_CURSOR));
 
 	for (; total && etop_page_has_room(skb);
 	     total = etop_programs_after(total))

@@ -179,11 +179,11 @@ struct hook {
 	struct tracepoint *tracepoint;
 };
 
-#define VECTOR_HOOKS(name)                            \
-	{ #name "_exit", on_vector_exit, true },      \
-	{                                             \
-#name "_entry", on_vector_entry, true \
-	}
+/* clang-format off */
+#define VECTOR_HOOKS(name) \
+	{ #name "_exit", on_vector_exit, true }, \
+	{ #name "_entry", on_vector_entry, true }
+/* clang-format on */
 
 /* An account may be opened only once the hooks that close it are in place. */
 static struct hook hooks[] = {

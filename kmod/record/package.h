@@ -44,7 +44,6 @@ struct etop_package {
 	unsigned int counters; /* mask of enum etop_counter */
 	struct etop_register regs[ETOP_COUNTERS];
 	unsigned int signals; /* mask of enum etop_signal */
-	bool filtered; /* the CPU adds noise to its counters */
 
 	/*
 	 * Guards the fields down to @samples. Taken with interrupts off, by
@@ -79,7 +78,7 @@ struct etop_package {
 
 	u64 idle_since ____cacheline_aligned; /* the last CPU out; a hint too */
 
-	/* The CPUs that have checked in. A CPU's lock guards its bit. */
+	/* The CPUs that have checked in and are not isolated. Each one's lock guards its bit. */
 	struct cpumask checked_in;
 
 	/* The rest is under etop_mutex. */

@@ -21,7 +21,6 @@ static int set_up(struct etop_source *source, struct etop_attrib_setup *setup)
 		package->counters &=
 			~(other->counters & BIT(ETOP_COUNTER_PSYS));
 	package->signals = etop_signals_probe(&package->throttle);
-	package->filtered = etop_signals_filtered();
 
 	source->classes = BIT(ETOP_CLASS_CPU);
 	if (package->counters & BIT(ETOP_COUNTER_DRAM))
@@ -32,7 +31,7 @@ static int set_up(struct etop_source *source, struct etop_attrib_setup *setup)
 	etop_charged_classes |= source->classes & ETOP_ATTRIB_MASK;
 
 	setup->has_dram = source->classes & BIT(ETOP_CLASS_DRAM);
-	setup->filtered = package->filtered;
+	setup->filtered = etop_signals_filtered();
 	if (package->signals & ETOP_SIGNAL_CORE_ENERGY)
 		setup->core_shift = package->regs[ETOP_COUNTER_PACKAGE].shift;
 	return 0;

@@ -58,7 +58,7 @@ static bool is_awaited(const struct etop_probe *probe, u64 now)
 		now > probe->sampled_at + probe->setup.interval / 2);
 }
 
-/* An interval can close once all the package's sources have reported. */
+/* Attribution can go on once all the package's sources have reported. */
 static void publish_if_complete(u64 now)
 {
 	u64 idle_uw[ETOP_ATTRIB_CLASSES] = {};

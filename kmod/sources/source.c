@@ -76,8 +76,8 @@ static struct etop_package *create(struct etop_place place, unsigned int index)
 	return package;
 }
 
-/* Returns the package, which it creates if need be. The caller is bound to its CPU. */
-struct etop_package *etop_source_for_this_cpu(void)
+/* Creates its source if need be. The caller is bound to its CPU. */
+struct etop_package *etop_package_of_this_cpu(void)
 {
 	struct etop_place place = etop_source_ops->place(smp_processor_id());
 	struct etop_package *package;

@@ -59,7 +59,7 @@ int etop_sources_init(void);
 void etop_sources_free(void);
 
 /* Under etop_mutex. */
-struct etop_package *etop_source_for_this_cpu(void);
+struct etop_package *etop_package_of_this_cpu(void);
 u64 etop_source_attribute(struct etop_source *source);
 
 #endif /* _ETOP_SOURCE_H */
