@@ -69,14 +69,12 @@ static struct part part_of_cpu(enum etop_part_kind kind, bool measured,
 /* From the reply at hand. */
 static int add_domains(const struct etop *etop, struct parts *parts)
 {
+	struct attrs rest = etop->reply.attrs;
 	struct nlattr *attr;
 	struct row row;
-	int left, err;
+	int err;
 
-	nla_for_each_attr(attr, etop->reply.attrs.first,
-			  etop->reply.attrs.length, left) {
-		if (nla_type(attr) != ETOP_A_DOMAIN)
-			continue;
+	while ((attr = take_next(&rest, ETOP_A_DOMAIN))) {
 		err = libetop_decode(&libetop_domain, libetop_nested(attr),
 				     &row);
 		if (!err)
@@ -252,8 +250,8 @@ static struct envelope last_envelope(const struct etop *etop)
 }
 
 /* It takes several requests, and is taken again if the accounts moved meanwhile. */
-int libetop_checkpoint_now(struct etop *etop, const struct request *scope,
-			   struct checkpoint *checkpoint)
+static int checkpoint_now(struct etop *etop, const struct request *scope,
+			  struct checkpoint *checkpoint)
 {
 	int err, tries = TRIES;
 
@@ -295,29 +293,10 @@ static int checkpoint_after(struct etop *etop, const struct request *scope,
 			*time_ns = row.envelope.now_ns -
 				   (libetop_now_ns() - etop->call_start_ns);
 		if (row.envelope.metered_ns > *time_ns)
-			return libetop_checkpoint_now(etop, scope, checkpoint);
+			return checkpoint_now(etop, scope, checkpoint);
 		err = libetop_pause(etop);
 	}
 	return err;
-}
-
-/* Takes two checkpoints while the caller sleeps, and tells when it was called. */
-static int watch(struct etop *etop, const struct request *scope,
-		 uint64_t *called_ns, struct checkpoint *first,
-		 struct checkpoint *last)
-{
-	uint64_t later_ns;
-	int err;
-
-	*called_ns = 0;
-	err = checkpoint_after(etop, scope, UPDATE_NS, called_ns, first);
-	/* Packages may be out of step, and each must have moved again. */
-	later_ns = first->metered_ns + WATCH_NS - UPDATE_NS;
-	if (later_ns < first->now_ns)
-		later_ns = first->now_ns;
-	if (!err)
-		err = checkpoint_after(etop, scope, WATCH_NS, &later_ns, last);
-	return !err && last->id != first->id ? -ESRCH : err;
 }
 
 static void move(uint64_t *value, double by)
@@ -415,36 +394,32 @@ static void carry_all(struct checkpoint *last, const struct checkpoint *first,
 	last->now_ns = time_ns;
 }
 
-int libetop_checkpoint_on_return(struct etop *etop, const struct request *scope,
-				 struct checkpoint *checkpoint)
+int libetop_checkpoint(struct etop *etop, const struct request *scope,
+		       enum instant instant, struct checkpoint *last)
 {
 	struct checkpoint first = { 0 };
-	uint64_t called_ns;
-	int err = watch(etop, scope, &called_ns, &first, checkpoint);
+	uint64_t called_ns = 0, later_ns;
+	int err;
 
+	if (instant == INSTANT_LAST_UPDATE)
+		return checkpoint_now(etop, scope, last);
+
+	err = checkpoint_after(etop, scope, UPDATE_NS, &called_ns, &first);
+	/* Packages may be out of step, and each must have moved again. */
+	later_ns = first.metered_ns + WATCH_NS - UPDATE_NS;
+	if (later_ns < first.now_ns)
+		later_ns = first.now_ns;
 	if (!err)
-		carry_all(checkpoint, &first, !scope->command,
-			  checkpoint->now_ns);
-	libetop_checkpoint_free(&first);
-	return err;
-}
-
-int libetop_checkpoint_at_call(struct etop *etop, const struct request *scope,
-			       struct checkpoint *checkpoint)
-{
-	struct checkpoint first = { 0 };
-	uint64_t called_ns;
-	int err = watch(etop, scope, &called_ns, &first, checkpoint);
-
+		err = checkpoint_after(etop, scope, WATCH_NS, &later_ns, last);
+	if (!err && last->id != first.id)
+		err = -ESRCH;
 	if (!err)
-		carry_all(checkpoint, &first, !scope->command, called_ns);
+		carry_all(last, &first, !scope->command,
+			  instant == INSTANT_CALL ? called_ns : last->now_ns);
 	libetop_checkpoint_free(&first);
 
 	/* The last charges of a process come after it has exited. */
-	while (!err && checkpoint->phase == ETOP_ENDING) {
-		err = libetop_pause(etop);
-		if (!err)
-			err = read_account(etop, scope, checkpoint);
-	}
+	while (!err && instant == INSTANT_CALL && last->phase == ETOP_ENDING)
+		err = libetop_pause(etop) ?: read_account(etop, scope, last);
 	return err;
 }

@@ -29,13 +29,16 @@ struct checkpoint {
 	struct parts parts; /* allocated */
 };
 
-/* The machine has no request. A result is to be freed, even after an error. */
-int libetop_checkpoint_now(struct etop *etop, const struct request *scope,
-			   struct checkpoint *checkpoint);
-int libetop_checkpoint_on_return(struct etop *etop, const struct request *scope,
-				 struct checkpoint *checkpoint);
-int libetop_checkpoint_at_call(struct etop *etop, const struct request *scope,
-			       struct checkpoint *checkpoint);
+/* The time that a checkpoint is for. Only the first takes no waiting. */
+enum instant {
+	INSTANT_LAST_UPDATE,
+	INSTANT_CALL,
+	INSTANT_RETURN,
+};
+
+/* The machine has no request. @last is to be freed, even after an error. */
+int libetop_checkpoint(struct etop *etop, const struct request *scope,
+		       enum instant instant, struct checkpoint *last);
 void libetop_checkpoint_free(struct checkpoint *checkpoint);
 
 /* The same part in another checkpoint, or NULL. @index is a hint. */

@@ -11,20 +11,17 @@ enum field_type {
 	FIELD_U32,
 	FIELD_U64,
 	FIELD_WIDENED, /* a u32 attribute in a 64-bit field */
-	FIELD_FLAG,
-	FIELD_COMM,
-	FIELD_NAME,
+	FIELD_FLAG, /* this and the next two are zeroed if they are not sent */
+	FIELD_STRING,
 	FIELD_DEVICES,
-	FIELD_PATH,
-	FIELD_CLASSES, /* a nest of ETOP_A_ENERGY_*, as an array */
-	FIELD_ENERGY, /* the same, as a struct etop_energy */
-	FIELD_HEALTH, /* a nest of ETOP_A_HEALTH_*, as fields in that order */
-	FIELD_COST, /* and likewise of ETOP_A_COST_* */
+	FIELD_PROGRAM, /* a string that stays absent if it is not sent */
+	FIELD_ARRAY, /* a nest of u64 attributes, in their order */
+	FIELD_ENERGY, /* a nest of ETOP_A_ENERGY_*, as a struct etop_energy */
 };
 
 struct field {
 	uint16_t type;
-	uint16_t offset;
+	uint16_t offset, size; /* in struct row */
 };
 
 struct layout {
@@ -34,11 +31,10 @@ struct layout {
 	void (*finish)(struct row *row); /* adds what is not sent */
 };
 
-#define AT(member) offsetof(struct row, member)
-#define NUMBERS(first, last) ((AT(last) - AT(first)) / sizeof(uint64_t) + 1)
-#define HEALTH_COUNTS NUMBERS(info.samples, info.lost_cgroups)
-#define COST_COUNTS NUMBERS(info.loaded_ns, info.reads)
-#define COMM_SIZE sizeof(((struct etop_task *)0)->comm)
+#define OFFSET(member) offsetof(struct row, member)
+#define AT(member) OFFSET(member), sizeof(((struct row *)0)->member)
+#define SPAN(first, last) \
+	OFFSET(first), OFFSET(last) - OFFSET(first) + sizeof(uint64_t)
 
 static const struct field envelope_fields[] = {
 	[ETOP_A_INSTANCE] = { FIELD_U64, AT(envelope.instance) },
@@ -55,10 +51,11 @@ static const struct field info_fields[] = {
 	[ETOP_A_NOW_NS] = { FIELD_U64, AT(info.now_ns) },
 	[ETOP_A_BILLED_NS] = { FIELD_U64, AT(info.billed_ns) },
 	[ETOP_A_HZ] = { FIELD_WIDENED, AT(info.hz) },
-	[ETOP_A_HEALTH] = { FIELD_HEALTH, AT(info.samples) },
+	[ETOP_A_HEALTH] = { FIELD_ARRAY,
+			    SPAN(info.samples, info.lost_cgroups) },
 	[ETOP_A_LEARNING] = { FIELD_FLAG, AT(info.learning) },
 	[ETOP_A_MODELLED] = { FIELD_FLAG, AT(info.modelled) },
-	[ETOP_A_COST] = { FIELD_COST, AT(info.loaded_ns) },
+	[ETOP_A_COST] = { FIELD_ARRAY, SPAN(info.loaded_ns, info.reads) },
 	[ETOP_A_CALIBRATION_NS] = { FIELD_U64, AT(info.calibration_ns) },
 };
 
@@ -83,11 +80,11 @@ static const struct field package_fields[] = {
 	[ETOP_A_PACKAGE_CPUS] = { FIELD_U32, AT(package.cpus) },
 	[ETOP_A_PACKAGE_STALE] = { FIELD_FLAG, AT(package.stale) },
 	[ETOP_A_PACKAGE_UPDATE_NS] = { FIELD_U64, AT(package.update_ns) },
-	[ETOP_A_PACKAGE_FLOOR_UW] = { FIELD_CLASSES, AT(package.floor_uw) },
-	[ETOP_A_PACKAGE_AWAKE_UW] = { FIELD_CLASSES, AT(package.awake_uw) },
+	[ETOP_A_PACKAGE_FLOOR_UW] = { FIELD_ARRAY, AT(package.floor_uw) },
+	[ETOP_A_PACKAGE_AWAKE_UW] = { FIELD_ARRAY, AT(package.awake_uw) },
 	[ETOP_A_PACKAGE_SIGNALS] = { FIELD_U32, AT(package.signals) },
 	[ETOP_A_PACKAGE_FILTERED] = { FIELD_FLAG, AT(package.filtered) },
-	[ETOP_A_PACKAGE_FLOOR_ESTIMATE_UW] = { FIELD_CLASSES,
+	[ETOP_A_PACKAGE_FLOOR_ESTIMATE_UW] = { FIELD_ARRAY,
 					       AT(package.floor_estimate_uw) },
 	[ETOP_A_PACKAGE_PAUSABLE] = { FIELD_FLAG, AT(package.pausable) },
 };
@@ -118,7 +115,7 @@ static const struct field task_fields[] = {
 	[ETOP_A_TASK_TID] = { FIELD_U32, AT(task.tid) },
 	[ETOP_A_TASK_PPID] = { FIELD_U32, AT(task.ppid) },
 	[ETOP_A_TASK_UID] = { FIELD_U32, AT(task.uid) },
-	[ETOP_A_TASK_COMM] = { FIELD_COMM, AT(task.comm) },
+	[ETOP_A_TASK_COMM] = { FIELD_STRING, AT(task.comm) },
 	[ETOP_A_TASK_PHASE] = { FIELD_U32, AT(task.phase) },
 	[ETOP_A_TASK_START_NS] = { FIELD_U64, AT(task.start_ns) },
 	[ETOP_A_TASK_END_NS] = { FIELD_U64, AT(task.end_ns) },
@@ -137,7 +134,7 @@ static const struct field task_fields[] = {
 static const struct field program_fields[] = {
 	[ETOP_A_PROGRAM_SEQ] = { FIELD_U64, AT(sequence) },
 	[ETOP_A_PROGRAM_ID] = { FIELD_U64, AT(program.id) },
-	[ETOP_A_PROGRAM_COMM] = { FIELD_COMM, AT(program.comm) },
+	[ETOP_A_PROGRAM_COMM] = { FIELD_PROGRAM, AT(program.comm) },
 	[ETOP_A_PROGRAM_UID] = { FIELD_U32, AT(program.uid) },
 	[ETOP_A_PROGRAM_PROCESSES] = { FIELD_U64, AT(program.processes) },
 	[ETOP_A_PROGRAM_NEXT_EXIT] = { FIELD_U64, AT(program.next_exit) },
@@ -151,7 +148,7 @@ static const struct field program_fields[] = {
 static const struct field cgroup_fields[] = {
 	[ETOP_A_CGROUP_ID] = { FIELD_U64, AT(cgroup.id) },
 	[ETOP_A_CGROUP_PARENT_ID] = { FIELD_U64, AT(cgroup.parent_id) },
-	[ETOP_A_CGROUP_PATH] = { FIELD_PATH, AT(cgroup.path) },
+	[ETOP_A_CGROUP_PATH] = { FIELD_STRING, AT(cgroup.path) },
 	[ETOP_A_CGROUP_PHASE] = { FIELD_U32, AT(cgroup.phase) },
 	[ETOP_A_CGROUP_END_NS] = { FIELD_U64, AT(cgroup.end_ns) },
 	[ETOP_A_CGROUP_SEQ] = { FIELD_U64, AT(sequence) },
@@ -177,7 +174,7 @@ static const struct field sample_fields[] = {
 
 static const struct field probe_fields[] = {
 	[ETOP_A_PROBE_NUMBER] = { FIELD_U32, AT(probe.number) },
-	[ETOP_A_PROBE_NAME] = { FIELD_NAME, AT(probe.name) },
+	[ETOP_A_PROBE_NAME] = { FIELD_STRING, AT(probe.name) },
 	[ETOP_A_PROBE_DEVICES] = { FIELD_DEVICES, AT(probe.devices) },
 	[ETOP_A_PROBE_PID] = { FIELD_U32, AT(probe.pid) },
 	[ETOP_A_PROBE_STATE] = { FIELD_U32, AT(probe.state) },
@@ -212,31 +209,9 @@ _Static_assert(ETOP_HAS_SPEED == ETOP_SIGNAL_SPEED &&
 		       ETOP_HAS_CORE_ENERGY == ETOP_SIGNAL_CORE_ENERGY,
 	       "signals differ");
 
-/* A string that was not sent is empty. */
-#define FINISH_STRING(field)                             \
-	do {                                             \
-		if ((field)[sizeof(field) - 1])          \
-			memset(field, 0, sizeof(field)); \
-	} while (0)
-
 static void finish_envelope(struct row *row)
 {
-	row->envelope.more = row->envelope.more == 1;
-	if (row->envelope.lost == ETOP_ABSENT)
-		row->envelope.lost = 0;
-}
-
-static void finish_info(struct row *row)
-{
-	row->info.learning = row->info.learning == 1;
-	row->info.modelled = row->info.modelled == 1;
-}
-
-static void finish_package(struct row *row)
-{
-	row->package.stale = row->package.stale == 1;
-	row->package.filtered = row->package.filtered == 1;
-	row->package.pausable = row->package.pausable == 1;
+	row->envelope.lost = or_zero(row->envelope.lost);
 }
 
 static void finish_domain(struct row *row)
@@ -264,45 +239,31 @@ static void finish_domain(struct row *row)
 			 kind, row->socket, row->die);
 }
 
-static void finish_core(struct row *row)
-{
-	row->core.measured = row->core.measured == 1;
-}
-
 static void finish_task(struct row *row)
 {
 	row->task.confidence =
 		confidence_grade(row->task.energy.uj, row->task.uncertainty_uj);
-	FINISH_STRING(row->task.comm);
 }
 
 static void finish_program(struct row *row)
 {
+	struct etop_program *program = &row->program;
+
 	/* A name that was sent, even an empty one, has left a NUL here. */
-	row->program.remainder = !!row->program.comm[COMM_SIZE - 1];
-	FINISH_STRING(row->program.comm);
+	program->remainder = !!program->comm[sizeof(program->comm) - 1];
+	if (program->remainder)
+		memset(program->comm, 0, sizeof(program->comm));
 }
 
 static void finish_cgroup(struct row *row)
 {
 	row->cgroup.confidence = confidence_grade(row->cgroup.energy.uj,
 						  row->cgroup.uncertainty_uj);
-	FINISH_STRING(row->cgroup.path);
 }
 
 static void finish_probe(struct row *row)
 {
-	row->probe.origin = row->probe.origin == 1 ? ETOP_MODELLED :
-						     ETOP_MEASURED;
-	FINISH_STRING(row->probe.name);
-	FINISH_STRING(row->probe.devices);
-}
-
-static void finish_device_account(struct row *row)
-{
-	row->device_account.modelled = row->device_account.modelled == 1;
-	row->device_account.derived = row->device_account.derived == 1;
-	FINISH_STRING(row->device_account.names);
+	row->probe.origin = row->probe.origin ? ETOP_MODELLED : ETOP_MEASURED;
 }
 
 #define DEFINE_LAYOUT(name, finisher)                    \
@@ -314,17 +275,17 @@ static void finish_device_account(struct row *row)
 	}
 
 DEFINE_LAYOUT(envelope, finish_envelope);
-DEFINE_LAYOUT(info, finish_info);
+DEFINE_LAYOUT(info, NULL);
 DEFINE_LAYOUT(totals, NULL);
-DEFINE_LAYOUT(package, finish_package);
+DEFINE_LAYOUT(package, NULL);
 DEFINE_LAYOUT(domain, finish_domain);
-DEFINE_LAYOUT(core, finish_core);
+DEFINE_LAYOUT(core, NULL);
 DEFINE_LAYOUT(task, finish_task);
 DEFINE_LAYOUT(program, finish_program);
 DEFINE_LAYOUT(cgroup, finish_cgroup);
 DEFINE_LAYOUT(sample, NULL);
 DEFINE_LAYOUT(probe, finish_probe);
-DEFINE_LAYOUT(device_account, finish_device_account);
+DEFINE_LAYOUT(device_account, NULL);
 
 struct attrs libetop_nested(const struct nlattr *nest)
 {
@@ -368,14 +329,6 @@ struct etop_energy libetop_energy(const uint64_t class_uj[ETOP_CLASSES])
 	return energy;
 }
 
-static int decode_energy(const struct nlattr *nest, struct etop_energy *energy)
-{
-	int err = decode_array(nest, energy->class_uj, ETOP_CLASSES);
-
-	*energy = libetop_energy(energy->class_uj);
-	return err;
-}
-
 /* Unlike other names, these are plain ASCII, which callers print as it is. */
 static int decode_devices(const struct nlattr *attr, char *names)
 {
@@ -386,61 +339,62 @@ static int decode_devices(const struct nlattr *attr, char *names)
 	return 0;
 }
 
-static int decode_field(enum field_type type, const struct nlattr *attr,
-			void *field)
+static int decode_field(const struct field *field, const struct nlattr *attr,
+			struct row *row)
 {
+	void *member = (char *)row + field->offset;
+	struct etop_energy *energy = member;
 	uint32_t narrow = 0;
 	int err;
 
-	switch (type) {
+	switch (field->type) {
 	case FIELD_U32:
-		return decode_number(attr, field, sizeof(uint32_t));
+		return decode_number(attr, member, sizeof(uint32_t));
 	case FIELD_U64:
-		return decode_number(attr, field, sizeof(uint64_t));
+		return decode_number(attr, member, sizeof(uint64_t));
 	case FIELD_WIDENED:
 		err = decode_number(attr, &narrow, sizeof(narrow));
-		*(uint64_t *)field = narrow;
+		*(uint64_t *)member = narrow;
 		return err;
 	case FIELD_FLAG:
-		*(int32_t *)field = 1;
+		*(int32_t *)member = 1;
 		return 0;
-	case FIELD_COMM:
-		nla_strlcpy(field, attr, COMM_SIZE);
-		return 0;
-	case FIELD_NAME:
-		nla_strlcpy(field, attr, ETOP_NAME_MAX);
+	case FIELD_STRING:
+	case FIELD_PROGRAM:
+		nla_strlcpy(member, attr, field->size);
 		return 0;
 	case FIELD_DEVICES:
-		return decode_devices(attr, field);
-	case FIELD_PATH:
-		nla_strlcpy(field, attr, ETOP_PATH_MAX);
-		return 0;
-	case FIELD_CLASSES:
-		return decode_array(attr, field, ETOP_CLASSES);
+		return decode_devices(attr, member);
+	case FIELD_ARRAY:
+		return decode_array(attr, member,
+				    field->size / sizeof(uint64_t));
 	case FIELD_ENERGY:
-		return decode_energy(attr, field);
-	case FIELD_HEALTH:
-		return decode_array(attr, field, HEALTH_COUNTS);
-	case FIELD_COST:
-		return decode_array(attr, field, COST_COUNTS);
+		err = decode_array(attr, energy->class_uj, ETOP_CLASSES);
+		*energy = libetop_energy(energy->class_uj);
+		return err;
 	default:
 		return 0;
 	}
 }
 
-/* What the attributes leave out is absent. */
+/* A flag that is not sent is 0, a string is empty, and the rest is absent. */
 int libetop_decode(const struct layout *layout, struct attrs attrs,
 		   struct row *row)
 {
+	const struct field *fields = layout->fields;
 	struct nlattr *attr;
 
-	memset(row, 0xff, AT(envelope) + layout->size);
+	memset(row, 0xff, OFFSET(envelope) + layout->size);
+	for (size_t i = 0; i < layout->count; i++)
+		if (fields[i].type >= FIELD_FLAG &&
+		    fields[i].type <= FIELD_DEVICES)
+			memset((char *)row + fields[i].offset, 0,
+			       fields[i].size);
 	while ((attr = take_attr(&attrs))) {
 		size_t type = attr->nla_type & NLA_TYPE_MASK;
 
 		if (type < layout->count &&
-		    decode_field(layout->fields[type].type, attr,
-				 (char *)row + layout->fields[type].offset))
+		    decode_field(&fields[type], attr, row))
 			return -EPROTO;
 	}
 	if (attrs.length > 0)

@@ -179,13 +179,15 @@ static int add_account(struct tree *tree, const struct device_account *account,
 	return 0;
 }
 
-static int read_probes(struct etop *etop, struct tree *tree)
+/* The probes come first: each account looks its own up. */
+static int add_accounts(struct etop *etop, struct tree *tree)
 {
-	struct etop_cursor cursor = { 0 };
+	struct etop_cursor probes = { 0 }, accounts = { 0 };
+	struct device_account account;
 	struct etop_probe probe, *all;
 	int got;
 
-	while ((got = etop_next_probe(etop, &cursor, &probe, sizeof(probe))) >
+	while ((got = etop_next_probe(etop, &probes, &probe, sizeof(probe))) >
 	       0) {
 		all = reallocarray(tree->probes, tree->probe_count + 1,
 				   sizeof(probe));
@@ -194,17 +196,8 @@ static int read_probes(struct etop *etop, struct tree *tree)
 		tree->probes = all;
 		all[tree->probe_count++] = probe;
 	}
-	return got;
-}
-
-static int add_accounts(struct etop *etop, struct tree *tree)
-{
-	struct etop_cursor cursor = { 0 };
-	int got = read_probes(etop, tree);
-	struct device_account account;
-
-	while (!got &&
-	       (got = libetop_next_device_account(etop, &cursor, &account)) > 0)
+	while (!got && (got = libetop_next_device_account(etop, &accounts,
+							  &account)) > 0)
 		got = add_account(tree, &account, etop->page.envelope.now_ns);
 	return got;
 }
@@ -395,25 +388,6 @@ static struct node **finish(const struct tree *tree, struct node *node,
 	return link;
 }
 
-static int grow(struct etop *etop, struct tree *tree)
-{
-	int err = node_for(tree, "system", SIZE_MAX, -1) ? 0 : -ENOMEM;
-
-	if (!err)
-		err = add_accounts(etop, tree);
-	if (!err)
-		err = add_cores(etop, tree);
-	if (!err)
-		err = add_rest_nodes(tree);
-	if (err)
-		return err;
-
-	for (struct node *node = tree->nodes->next; node; node = node->next)
-		adopt(parent_of(tree, node), node);
-	*finish(tree, tree->nodes, 0, &tree->nodes) = NULL;
-	return 0;
-}
-
 static int make_tree(struct etop *etop, unsigned int flags,
 		     struct tree **result)
 {
@@ -426,11 +400,21 @@ static int make_tree(struct etop *etop, unsigned int flags,
 	if (!tree)
 		return -ENOMEM;
 	tree->flags = flags;
-	err = grow(etop, tree);
+	err = node_for(tree, "system", SIZE_MAX, -1) ? 0 : -ENOMEM;
+	if (!err)
+		err = add_accounts(etop, tree);
+	if (!err)
+		err = add_cores(etop, tree);
+	if (!err)
+		err = add_rest_nodes(tree);
 	if (err) {
 		libetop_free_tree(tree);
 		return err;
 	}
+
+	for (struct node *node = tree->nodes->next; node; node = node->next)
+		adopt(parent_of(tree, node), node);
+	*finish(tree, tree->nodes, 0, &tree->nodes) = NULL;
 	libetop_free_tree(*result);
 	*result = tree;
 	return 0;

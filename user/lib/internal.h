@@ -65,6 +65,17 @@ static inline struct nlattr *take_attr(struct attrs *rest)
 	return attr;
 }
 
+/* The next attribute of one type, or NULL. */
+static inline struct nlattr *take_next(struct attrs *rest, enum etop_attr type)
+{
+	struct nlattr *attr;
+
+	while ((attr = take_attr(rest)))
+		if ((attr->nla_type & NLA_TYPE_MASK) == (int)type)
+			return attr;
+	return NULL;
+}
+
 struct reply {
 	struct attrs attrs; /* points into the bytes */
 	_Alignas(struct nlmsghdr) char bytes[ETOP_REPLY_MAX];

@@ -7,55 +7,45 @@
 
 #include "internal.h"
 
-enum key {
-	KEY_PLACE, /* not a dump: one reply holds all the rows */
-	KEY_CPU,
-	KEY_PID,
-	KEY_TID,
-	KEY_CGROUP,
-	KEY_PROBE,
-	KEY_SEQUENCE,
-};
-
-struct list {
-	enum etop_cmd command;
+/* The list that each command gives. */
+static const struct list {
 	enum etop_attr row_type;
 	const struct layout *layout;
-	enum key key;
-	enum etop_attr subject_type;
+} lists[] = {
+	[ETOP_CMD_GET_INFO] = { ETOP_A_PACKAGE, &libetop_package },
+	[ETOP_CMD_GET_TOTALS] = { ETOP_A_DOMAIN, &libetop_domain },
+	[ETOP_CMD_DUMP_CORES] = { ETOP_A_CORE, &libetop_core },
+	[ETOP_CMD_DUMP_PROCESSES] = { ETOP_A_TASK, &libetop_task },
+	[ETOP_CMD_DUMP_THREADS] = { ETOP_A_TASK, &libetop_task },
+	[ETOP_CMD_DUMP_EXITS] = { ETOP_A_TASK, &libetop_task },
+	[ETOP_CMD_DUMP_PROGRAMS] = { ETOP_A_PROGRAM, &libetop_program },
+	[ETOP_CMD_DUMP_CGROUPS] = { ETOP_A_CGROUP, &libetop_cgroup },
+	[ETOP_CMD_DUMP_REMOVALS] = { ETOP_A_CGROUP, &libetop_cgroup },
+	[ETOP_CMD_DUMP_SAMPLES] = { ETOP_A_SAMPLE, &libetop_sample },
+	[ETOP_CMD_DUMP_PROBES] = { ETOP_A_PROBE, &libetop_probe },
+	[ETOP_CMD_DUMP_DEVICES] = { ETOP_A_DEVICE, &libetop_device_account },
 };
 
-static bool page_continues(const struct page *page, const struct list *list,
-			   uint32_t subject, const struct etop_cursor *cursor)
+/* The other lists come whole in one reply, and their keys are their places. */
+static bool is_dump(enum etop_cmd command)
 {
-	return page->reader == cursor && page->request.cursor == cursor->next &&
-	       page->request.command == list->command &&
-	       page->request.subject == subject;
+	return command != ETOP_CMD_GET_INFO && command != ETOP_CMD_GET_TOTALS;
 }
 
-/* Returns the page's next row, or NULL. */
-static struct nlattr *take_row(struct page *page, const struct list *list)
-{
-	struct nlattr *row;
-
-	while ((row = take_attr(&page->reply.attrs)))
-		if ((row->nla_type & NLA_TYPE_MASK) == (int)list->row_type)
-			return row;
-	return NULL;
-}
-
-static int fetch_page(struct etop *etop, const struct list *list,
+static int fetch_page(struct etop *etop, enum etop_cmd command,
 		      uint32_t subject, struct etop_cursor *cursor)
 {
+	const struct list *list = &lists[command];
 	struct page *page = &etop->page;
 	struct row row;
 	int err;
 
 	page->request = (struct request){
-		.command = list->command,
-		.subject_type = list->subject_type,
+		.command = command,
+		.subject_type =
+			command == ETOP_CMD_DUMP_SAMPLES ? ETOP_A_INDEX : 0,
 		.subject = subject,
-		.cursor = list->key == KEY_PLACE ? 0 : cursor->next,
+		.cursor = is_dump(command) ? cursor->next : 0,
 	};
 	err = libetop_ask(etop, &page->request, &page->reply);
 	if (!err)
@@ -66,18 +56,21 @@ static int fetch_page(struct etop *etop, const struct list *list,
 
 	page->envelope = row.envelope;
 	cursor->lost += row.envelope.lost;
-	while (page->request.cursor < cursor->next && take_row(page, list))
+	while (page->request.cursor < cursor->next &&
+	       take_next(&page->reply.attrs, list->row_type))
 		page->request.cursor++;
 	return 0;
 }
 
 /* Returns 1 and the row at the cursor, 0 at the end, or an error. */
-static int find_row(struct etop *etop, const struct list *list,
-		    uint32_t subject, struct etop_cursor *cursor,
-		    struct nlattr **row)
+static int find_row(struct etop *etop, enum etop_cmd command, uint32_t subject,
+		    struct etop_cursor *cursor, struct nlattr **row)
 {
 	struct page *page = &etop->page;
-	bool at_hand = page_continues(page, list, subject, cursor);
+	bool at_hand = page->reader == cursor &&
+		       page->request.cursor == cursor->next &&
+		       page->request.command == command &&
+		       page->request.subject == subject;
 	bool fetched = false;
 	int err;
 
@@ -88,60 +81,59 @@ static int find_row(struct etop *etop, const struct list *list,
 				libetop_start_call(etop);
 			else if (libetop_time_left(etop) < 0)
 				return -ETIMEDOUT;
-			err = fetch_page(etop, list, subject, cursor);
+			err = fetch_page(etop, command, subject, cursor);
 			if (err)
 				return err;
 			fetched = true;
 		}
 
-		*row = take_row(page, list);
+		*row = take_next(&page->reply.attrs, lists[command].row_type);
 		if (*row)
 			return 1;
-		if (list->key != KEY_PLACE)
+		if (is_dump(command))
 			cursor->next = page->envelope.cursor;
 		if (!page->envelope.more)
 			return 0;
 	}
 }
 
-static uint64_t key_of(const struct list *list, const struct row *row,
-		       const struct etop_cursor *cursor)
+static uint64_t key_of(enum etop_cmd command, const struct row *row)
 {
-	switch (list->key) {
-	case KEY_CPU:
+	switch (command) {
+	case ETOP_CMD_DUMP_CORES:
 		return row->core.cpu;
-	case KEY_PID:
+	case ETOP_CMD_DUMP_PROCESSES:
 		return row->task.pid;
-	case KEY_TID:
+	case ETOP_CMD_DUMP_THREADS:
 		return row->task.tid;
-	case KEY_CGROUP:
+	case ETOP_CMD_DUMP_CGROUPS:
 		return row->cgroup.id;
-	case KEY_PROBE:
+	case ETOP_CMD_DUMP_PROBES:
 		return row->probe.number;
-	case KEY_SEQUENCE:
-		return row->sequence;
 	default:
-		return cursor->next;
+		return row->sequence;
 	}
 }
 
-static int next(struct etop *etop, const struct list *list, uint32_t subject,
+static int next(struct etop *etop, enum etop_cmd command, uint32_t subject,
 		struct etop_cursor *cursor, void *result, size_t size)
 {
+	const struct list *list = &lists[command];
 	struct nlattr *nest = NULL;
 	struct row row;
 	int err;
 
 	if (!etop || !cursor || !result || !size)
 		return with_errno(-EINVAL);
-	err = find_row(etop, list, subject, cursor, &nest);
+	err = find_row(etop, command, subject, cursor, &nest);
 	if (err <= 0)
 		return with_errno(err);
 	err = libetop_decode(list->layout, libetop_nested(nest), &row);
 	if (err)
 		return with_errno(err);
 
-	cursor->next = key_of(list, &row, cursor) + 1;
+	cursor->next =
+		(is_dump(command) ? key_of(command, &row) : cursor->next) + 1;
 	etop->page.request.cursor = cursor->next;
 	etop->page.reader = cursor;
 	libetop_deliver(list->layout, &row, result, size);
@@ -151,28 +143,19 @@ static int next(struct etop *etop, const struct list *list, uint32_t subject,
 int etop_next_package(struct etop *etop, struct etop_cursor *cursor,
 		      struct etop_package *package, size_t size)
 {
-	static const struct list list = { ETOP_CMD_GET_INFO, ETOP_A_PACKAGE,
-					  &libetop_package, KEY_PLACE, 0 };
-
-	return next(etop, &list, 0, cursor, package, size);
+	return next(etop, ETOP_CMD_GET_INFO, 0, cursor, package, size);
 }
 
 int etop_next_domain(struct etop *etop, struct etop_cursor *cursor,
 		     struct etop_domain *domain, size_t size)
 {
-	static const struct list list = { ETOP_CMD_GET_TOTALS, ETOP_A_DOMAIN,
-					  &libetop_domain, KEY_PLACE, 0 };
-
-	return next(etop, &list, 0, cursor, domain, size);
+	return next(etop, ETOP_CMD_GET_TOTALS, 0, cursor, domain, size);
 }
 
 int etop_next_core(struct etop *etop, struct etop_cursor *cursor,
 		   struct etop_core *core, size_t size)
 {
-	static const struct list list = { ETOP_CMD_DUMP_CORES, ETOP_A_CORE,
-					  &libetop_core, KEY_CPU, 0 };
-
-	return next(etop, &list, 0, cursor, core, size);
+	return next(etop, ETOP_CMD_DUMP_CORES, 0, cursor, core, size);
 }
 
 /* Gives the lowest type from the cursor on. An absent type comes last. */
@@ -211,83 +194,54 @@ int etop_next_core_type(struct etop *etop, struct etop_cursor *cursor,
 int etop_next_process(struct etop *etop, struct etop_cursor *cursor,
 		      struct etop_task *process, size_t size)
 {
-	static const struct list list = { ETOP_CMD_DUMP_PROCESSES, ETOP_A_TASK,
-					  &libetop_task, KEY_PID, 0 };
-
-	return next(etop, &list, 0, cursor, process, size);
+	return next(etop, ETOP_CMD_DUMP_PROCESSES, 0, cursor, process, size);
 }
 
 int etop_next_thread(struct etop *etop, struct etop_cursor *cursor,
 		     struct etop_task *thread, size_t size)
 {
-	static const struct list list = { ETOP_CMD_DUMP_THREADS, ETOP_A_TASK,
-					  &libetop_task, KEY_TID, 0 };
-
-	return next(etop, &list, 0, cursor, thread, size);
+	return next(etop, ETOP_CMD_DUMP_THREADS, 0, cursor, thread, size);
 }
 
 int etop_next_exit(struct etop *etop, struct etop_cursor *cursor,
 		   struct etop_task *process, size_t size)
 {
-	static const struct list list = { ETOP_CMD_DUMP_EXITS, ETOP_A_TASK,
-					  &libetop_task, KEY_SEQUENCE, 0 };
-
-	return next(etop, &list, 0, cursor, process, size);
+	return next(etop, ETOP_CMD_DUMP_EXITS, 0, cursor, process, size);
 }
 
 int etop_next_program(struct etop *etop, struct etop_cursor *cursor,
 		      struct etop_program *program, size_t size)
 {
-	static const struct list list = { ETOP_CMD_DUMP_PROGRAMS,
-					  ETOP_A_PROGRAM, &libetop_program,
-					  KEY_SEQUENCE, 0 };
-
-	return next(etop, &list, 0, cursor, program, size);
+	return next(etop, ETOP_CMD_DUMP_PROGRAMS, 0, cursor, program, size);
 }
 
 int etop_next_cgroup(struct etop *etop, struct etop_cursor *cursor,
 		     struct etop_cgroup *cgroup, size_t size)
 {
-	static const struct list list = { ETOP_CMD_DUMP_CGROUPS, ETOP_A_CGROUP,
-					  &libetop_cgroup, KEY_CGROUP, 0 };
-
-	return next(etop, &list, 0, cursor, cgroup, size);
+	return next(etop, ETOP_CMD_DUMP_CGROUPS, 0, cursor, cgroup, size);
 }
 
 int etop_next_removal(struct etop *etop, struct etop_cursor *cursor,
 		      struct etop_cgroup *cgroup, size_t size)
 {
-	static const struct list list = { ETOP_CMD_DUMP_REMOVALS, ETOP_A_CGROUP,
-					  &libetop_cgroup, KEY_SEQUENCE, 0 };
-
-	return next(etop, &list, 0, cursor, cgroup, size);
+	return next(etop, ETOP_CMD_DUMP_REMOVALS, 0, cursor, cgroup, size);
 }
 
 int etop_next_sample(struct etop *etop, int package, struct etop_cursor *cursor,
 		     struct etop_sample *sample, size_t size)
 {
-	static const struct list list = { ETOP_CMD_DUMP_SAMPLES, ETOP_A_SAMPLE,
-					  &libetop_sample, KEY_SEQUENCE,
-					  ETOP_A_INDEX };
-
-	return next(etop, &list, package, cursor, sample, size);
+	return next(etop, ETOP_CMD_DUMP_SAMPLES, package, cursor, sample, size);
 }
 
 int etop_next_probe(struct etop *etop, struct etop_cursor *cursor,
 		    struct etop_probe *probe, size_t size)
 {
-	static const struct list list = { ETOP_CMD_DUMP_PROBES, ETOP_A_PROBE,
-					  &libetop_probe, KEY_PROBE, 0 };
-
-	return next(etop, &list, 0, cursor, probe, size);
+	return next(etop, ETOP_CMD_DUMP_PROBES, 0, cursor, probe, size);
 }
 
 int libetop_next_device_account(struct etop *etop, struct etop_cursor *cursor,
 				struct device_account *account)
 {
-	static const struct list list = { ETOP_CMD_DUMP_DEVICES, ETOP_A_DEVICE,
-					  &libetop_device_account, KEY_SEQUENCE,
-					  0 };
-
-	return next(etop, &list, 0, cursor, account, sizeof(*account));
+	return next(etop, ETOP_CMD_DUMP_DEVICES, 0, cursor, account,
+		    sizeof(*account));
 }

@@ -2,6 +2,7 @@
 /* The calls that have one answer. */
 #include <string.h>
 
+#include "../calibration.h"
 #include "../derived.h"
 #include "internal.h"
 
@@ -40,9 +41,9 @@ int libetop_ask_health(struct etop *etop, struct health *health)
 		return err;
 	*health = (struct health){ .info = row.info };
 	health->info.floor_estimated = 0;
-	for (rest = etop->reply.attrs; (attr = take_attr(&rest));)
-		if ((attr->nla_type & NLA_TYPE_MASK) == ETOP_A_PACKAGE &&
-		    !libetop_decode(&libetop_package, libetop_nested(attr),
+	for (rest = etop->reply.attrs;
+	     (attr = take_next(&rest, ETOP_A_PACKAGE));)
+		if (!libetop_decode(&libetop_package, libetop_nested(attr),
 				    &row))
 			add_package(health, &row.package);
 	return 0;
@@ -101,6 +102,26 @@ int etop_settle(struct etop *etop)
 	return with_errno(err);
 }
 
+/* Only the module knows why it refuses one. */
+int libetop_calibrate(struct etop *etop, uint64_t duration_ns,
+		      const char **reason)
+{
+	struct attribute duration = { ETOP_A_CALIBRATION_NS, &duration_ns,
+				      sizeof(duration_ns) };
+	struct request request = { .command = ETOP_CMD_CALIBRATE,
+				   .wants_reason = true,
+				   .attributes = &duration,
+				   .attribute_count = 1 };
+	int err;
+
+	libetop_start_call(etop);
+	err = libetop_ask(etop, &request, &etop->reply);
+	*reason = NULL;
+	if (err == -EBUSY || err == -EOPNOTSUPP)
+		*reason = libetop_reason(&etop->reply);
+	return err;
+}
+
 static const struct layout *layout_of(const struct request *request)
 {
 	return request->path ? &libetop_cgroup : &libetop_task;
@@ -131,10 +152,9 @@ static int await_final(struct etop *etop, const struct request *request,
 	uint64_t first_id = *id;
 
 	while (*phase == ETOP_ENDING) {
-		int err = libetop_pause(etop);
+		int err = libetop_pause(etop) ?:
+				  libetop_ask_account(etop, request, row);
 
-		if (!err)
-			err = libetop_ask_account(etop, request, row);
 		if (err)
 			return err;
 		/* Another has taken the PID or the path meanwhile. */

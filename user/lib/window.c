@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../derived.h"
 #include "checkpoint.h"
 
 /*
@@ -140,9 +139,10 @@ static int open_window(struct etop *etop, struct window *window)
 	if (err)
 		return err;
 	window->instance = etop->instance;
-	err = (window->quick ? libetop_checkpoint_now :
-			       libetop_checkpoint_on_return)(
-		etop, &window->scope, &window->begun);
+	err = libetop_checkpoint(etop, &window->scope,
+				 window->quick ? INSTANT_LAST_UPDATE :
+						 INSTANT_RETURN,
+				 &window->begun);
 	if (!err && window->devices &&
 	    !has_devices(&window->begun.parts, window->devices))
 		return -ENXIO;
@@ -370,9 +370,9 @@ static int measure(struct etop *etop, const struct window *window,
 	if (window->instance != etop->instance)
 		return -ESTALE;
 	libetop_start_call(etop);
-	err = (window->quick ?
-		       libetop_checkpoint_now :
-		       libetop_checkpoint_at_call)(etop, &window->scope, to);
+	err = libetop_checkpoint(
+		etop, &window->scope,
+		window->quick ? INSTANT_LAST_UPDATE : INSTANT_CALL, to);
 	if (!err)
 		err = libetop_ask_health(etop, &health);
 	if (err)
