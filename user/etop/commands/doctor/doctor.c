@@ -2,9 +2,9 @@
 /* etop doctor: the facts, the raw counters and a verdict, for a bug report. */
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include <etop.h>
@@ -13,15 +13,45 @@
 #include "commands/commands.h"
 #include "commands/describe.h"
 #include "system/diagnosis.h"
-#include "doctor_flags.h"
-#include "doctor_json.h"
-#include "snapshot/overhead.h"
+#include "snapshot/health.h"
 #include "system/policy/policy.h"
 #include "snapshot/tree.h"
 #include "snapshot/use.h"
 #include "base/util.h"
 
 #define CORE_FORMAT "%8s %7s %-11s %17s %s\n"
+
+#define VERIFY_S 60
+#define SHORTEST_VERIFY_S 5
+#define LONGEST_VERIFY_S 600
+
+struct request {
+	bool json;
+	double verify_s; /* 0 without --verify */
+};
+
+/* clang-format off */
+static const struct flag flags[] = {
+	{ "json", 0, NULL,
+	  "print only the verdict, the module's health and its cost",
+	  FIELD(request, json), .exclusive = true },
+	{ "verify", 0, "SECONDS",
+	  "also test etop's results on this machine (default "
+	  SPELL(VERIFY_S) ")",
+	  .implied = SPELL(VERIFY_S), FIELD(request, verify_s),
+	  .takes = "seconds", .least = SHORTEST_VERIFY_S,
+	  .most = LONGEST_VERIFY_S, .exclusive = true },
+	{ 0 }
+};
+/* clang-format on */
+
+const struct syntax doctor_syntax = {
+	.name = "doctor",
+	.about = "Tell what this machine offers and, if etop cannot run, "
+		 "what to do.",
+	.flags = flags,
+	.no_abbreviations = true,
+};
 
 static const char *yes_no(bool yes)
 {
@@ -78,19 +108,36 @@ static struct text hex_text(uint64_t value)
 				      text_format("0x%08" PRIx64, value);
 }
 
+static double ratio(uint64_t ns, uint64_t count)
+{
+	return ns == ETOP_ABSENT || !or_zero(count) ?
+		       NAN :
+		       (double)ns / (double)count;
+}
+
+/* In percent of one CPU, since the module loaded. */
+static double cost(const struct etop_info *info, uint64_t ns)
+{
+	return 100 * ratio(ns, info->loaded_ns);
+}
+
+static double whole_cost(const struct etop_info *info)
+{
+	return cost(info, info->switch_ns) + cost(info, info->tick_ns) +
+	       cost(info, info->billing_ns);
+}
+
 static void print_cost(const struct etop_info *info)
 {
-	struct overhead cost = overhead_of(info);
-
 	printf(FACT
 	       "%s%% of one CPU: switches %s%%, ticks %s%%, accounting %s%%\n",
-	       "Cost", text_number(cost.all, 3).chars,
-	       text_number(cost.switching, 3).chars,
-	       text_number(cost.ticking, 3).chars,
-	       text_number(cost.accounting, 3).chars);
+	       "Cost", text_number(whole_cost(info), 3).chars,
+	       text_number(cost(info, info->switch_ns), 3).chars,
+	       text_number(cost(info, info->tick_ns), 3).chars,
+	       text_number(cost(info, info->billing_ns), 3).chars);
 	printf(FACT "%s ns a switch, %s ns a reading of the counters\n", "",
-	       text_number(cost.each_switch_ns, 0).chars,
-	       text_number(cost.each_read_ns, 0).chars);
+	       text_number(ratio(info->switch_ns, info->switches), 0).chars,
+	       text_number(ratio(info->read_ns, info->reads), 0).chars);
 }
 
 static int print_health(struct etop *etop)
@@ -229,26 +276,7 @@ static int print_domains(struct etop *etop)
 	return got;
 }
 
-static bool is_unfed(const struct machine *machine,
-		     const struct device_tree *tree)
-{
-	return machine->counters != COUNTERS_PRESENT &&
-	       !tree_has_active_probe(tree);
-}
-
-static int print_sources(struct etop *etop, struct machine *machine)
-{
-	struct device_tree tree = { 0 };
-	int err = tree_read(&tree, etop, 0);
-
-	machine->unfed = is_unfed(machine, &tree);
-	if (tree.probe_count)
-		print_probes(&tree);
-	tree_free(&tree);
-	return err;
-}
-
-static int print_module(struct etop *etop, struct machine *machine)
+static int print_module(struct etop *etop, const struct machine *machine)
 {
 	static int (*const of_counters[])(struct etop *) = {
 		print_signals,
@@ -263,7 +291,21 @@ static int print_module(struct etop *etop, struct machine *machine)
 	for (size_t i = 0; i < ARRAY_SIZE(of_counters); i++)
 		if (!err && machine->counters == COUNTERS_PRESENT)
 			err = of_counters[i](etop);
-	return err ? err : print_sources(etop, machine);
+	return err;
+}
+
+/* Notes whether anything feeds the module, and may print the providers. */
+static int read_sources(struct etop *etop, struct machine *machine, bool print)
+{
+	struct device_tree tree = { 0 };
+	int err = tree_read(&tree, etop, 0);
+
+	machine->unfed = machine->counters != COUNTERS_PRESENT &&
+			 !tree_has_active_probe(&tree);
+	if (print && tree.probe_count)
+		print_probes(&tree);
+	tree_free(&tree);
+	return err;
 }
 
 /* A module that answers knows best. */
@@ -310,18 +352,15 @@ static void print_registers(const struct cpu *identity)
 	}
 }
 
-static int examine(double verify_s)
+static int print_report(struct etop *etop, struct machine machine,
+			double verify_s)
 {
-	struct etop *etop = etop_open();
-	struct machine machine = machine_examine(etop ? 0 : -errno);
 	struct diagnosis verdict;
-	int status = 0;
 
-	if (etop)
-		machine.counters = counters_of(etop);
 	print_facts(&machine);
 	if (etop)
-		machine.open_error = print_module(etop, &machine);
+		machine.open_error = print_module(etop, &machine) ?:
+					     read_sources(etop, &machine, true);
 	else
 		print_registers(&machine.cpu);
 
@@ -329,46 +368,86 @@ static int examine(double verify_s)
 	if (verdict.obstacle != OBSTACLE_NONE) {
 		printf("\netop cannot run: %s.\n%s\n", verdict.cause,
 		       verdict.remedy);
-		status = EXIT_FAILURE;
-	} else if (verify_s > 0 && machine.counters != COUNTERS_PRESENT) {
-		puts("\nNothing to verify: that takes the CPU's own counters.");
-		status = EXIT_INCONCLUSIVE;
-	} else if (verify_s > 0) {
-		status = verify(etop, machine.cpu.simulated, verify_s);
-	} else {
-		printf("\n%s.\n", verdict.cause);
+		return EXIT_FAILURE;
 	}
-	etop_close(etop);
-	return status;
+	if (verify_s > 0 && machine.counters != COUNTERS_PRESENT) {
+		puts("\nNothing to verify: that takes the CPU's own counters.");
+		return EXIT_INCONCLUSIVE;
+	}
+	if (verify_s > 0)
+		return verify(etop, machine.cpu.simulated, verify_s);
+	printf("\n%s.\n", verdict.cause);
+	return 0;
 }
 
-static int examine_for_json(void)
+static json_object *counts_of(const struct etop_info *info, bool costs)
 {
-	struct etop *etop = etop_open();
-	struct machine machine = machine_examine(etop ? 0 : -errno);
-	struct device_tree tree = { 0 };
+	json_object *counts = jsonl_object();
+
+	if (costs)
+		jsonl_add(counts, "cpu_percent",
+			  jsonl_number(whole_cost(info)));
+	for (int i = 0; i < HEALTH_COUNTS; i++) {
+		const struct health_count *count = &health_counts[i];
+		uint64_t value = health_read(count, info);
+
+		if (count->is_cost == costs)
+			jsonl_add(counts, count->name,
+				  count->is_time ?
+					  jsonl_number(billions(value)) :
+					  jsonl_count(value));
+	}
+	return counts;
+}
+
+/* The verdict, health and cost, for a monitor to poll. */
+static int print_json(struct etop *etop, struct machine machine)
+{
+	json_object *root = jsonl_root();
+	bool answered, estimated, can_run;
 	struct diagnosis verdict;
 	struct etop_info info;
 
-	if (etop) {
-		machine.counters = counters_of(etop);
-		machine.open_error = etop_get_info(etop, &info, sizeof(info)) ?:
-					     tree_read(&tree, etop, 0);
-		machine.unfed = is_unfed(&machine, &tree);
-	}
+	if (etop)
+		machine.open_error =
+			etop_get_info(etop, &info, sizeof(info)) ?:
+				read_sources(etop, &machine, false);
+	answered = etop && !machine.open_error;
+	estimated = answered && info.floor_estimated == 1;
 	verdict = diagnose(&machine);
-	doctor_write_json(&machine, etop && !machine.open_error ? &info : NULL,
-			  verdict);
-	tree_free(&tree);
-	etop_close(etop);
-	return verdict.obstacle == OBSTACLE_NONE ? 0 : EXIT_FAILURE;
+	can_run = verdict.obstacle == OBSTACLE_NONE;
+
+	jsonl_add(root, "kernel", jsonl_string(machine.release.chars));
+	jsonl_add(root, "cpu", jsonl_string(machine.cpu.name.chars));
+	jsonl_add(root, "can_run", jsonl_flag(can_run));
+	jsonl_add(root, "cause", can_run ? NULL : jsonl_string(verdict.cause));
+	jsonl_add(root, "remedy",
+		  can_run ? NULL : jsonl_string(verdict.remedy));
+	jsonl_add(root, "floor_estimated",
+		  answered ? jsonl_flag(estimated) : NULL);
+	jsonl_add(root, "floor_note",
+		  estimated ? jsonl_string(IDLE_ESTIMATE_NOTE) : NULL);
+	jsonl_add(root, "health", answered ? counts_of(&info, false) : NULL);
+	jsonl_add(root, "cost", answered ? counts_of(&info, true) : NULL);
+	jsonl_write(stdout, root);
+	return can_run ? 0 : EXIT_FAILURE;
 }
 
 int doctor_main(int argc, char **argv)
 {
-	struct doctor_request request = { 0 };
+	struct request request = { 0 };
+	struct machine machine;
+	struct etop *etop;
+	int status;
 
 	if (flags_parse(&doctor_syntax, &request, argc, argv))
 		return EXIT_USAGE;
-	return request.json ? examine_for_json() : examine(request.verify_s);
+	etop = etop_open();
+	machine = machine_examine(etop ? 0 : -errno);
+	if (etop)
+		machine.counters = counters_of(etop);
+	status = request.json ? print_json(etop, machine) :
+				print_report(etop, machine, request.verify_s);
+	etop_close(etop);
+	return status;
 }

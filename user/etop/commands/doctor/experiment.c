@@ -101,10 +101,8 @@ void lab_close(struct lab *lab)
 }
 
 /* What tasks can be charged for, straight from the counters of the package. */
-static struct phase read_package(struct lab *lab)
+static void read_package(struct lab *lab, struct phase *reading)
 {
-	struct phase reading = { 0 };
-
 	read_counters(lab, &lab->last);
 	powercap_read(&lab->powercap);
 	for (size_t i = 0; i < lab->last.domain_count; i++) {
@@ -113,14 +111,13 @@ static struct phase read_package(struct lab *lab)
 		if (domain->package != lab->package)
 			continue;
 		if (domain->kind == ETOP_DOMAIN_PACKAGE)
-			reading.seconds = (double)domain->time_ns / 1e9;
+			reading->seconds = (double)domain->time_ns / 1e9;
 		if (domain->kind == ETOP_DOMAIN_PACKAGE ||
 		    domain->kind == ETOP_DOMAIN_DRAM)
-			reading.joules += etop_joules(domain->uj);
+			reading->joules += etop_joules(domain->uj);
 		if (domain->kind == ETOP_DOMAIN_GPU)
-			reading.joules -= etop_joules(domain->uj);
+			reading->joules -= etop_joules(domain->uj);
 	}
-	return reading;
 }
 
 /* From idle time, which the kernel measures; the rest it only samples. */
@@ -151,13 +148,12 @@ static struct phase run_phase(struct lab *lab, int first, int end,
 			      double seconds)
 {
 	struct worker workers[LOADS];
-	struct phase before, phase;
-	struct effort efforts[LOADS];
+	struct phase before = { 0 }, phase = { 0 };
 
 	for (int id = first; id < end; id++)
 		workers[id] = worker_hire(&lab->loads[id]);
 	sleep_s(SETTLE_S);
-	before = read_package(lab);
+	read_package(lab, &before);
 	for (int id = first; id < end; id++)
 		before.charged_joules[id] = charged_joules(lab, &workers[id]);
 	lab->other_cpu_s -= machine_busy_s();
@@ -166,18 +162,17 @@ static struct phase run_phase(struct lab *lab, int first, int end,
 		worker_start(&workers[id], seconds);
 	sleep_s(seconds);
 	for (int id = first; id < end; id++)
-		efforts[id] = worker_wait(&workers[id]);
+		phase.efforts[id] = worker_wait(&workers[id]);
 
 	lab->other_cpu_s += machine_busy_s();
-	phase = read_package(lab);
+	read_package(lab, &phase);
 	phase.seconds -= before.seconds;
 	phase.joules -= before.joules;
 	lab->watched_s += phase.seconds;
 	for (int id = first; id < end; id++) {
-		phase.efforts[id] = efforts[id];
 		phase.charged_joules[id] = charged_joules(lab, &workers[id]) -
 					   before.charged_joules[id];
-		lab->other_cpu_s -= efforts[id].cpu_s;
+		lab->other_cpu_s -= phase.efforts[id].cpu_s;
 		worker_dismiss(&workers[id]);
 	}
 	return phase;
