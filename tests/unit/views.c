@@ -9,7 +9,6 @@
 #include "snapshots.h"
 #include "commands/view/batch.h"
 #include "commands/view/cells.h"
-#include "commands/view/columns.h"
 
 #define ODD_ON_SCREEN "=\\x1b[2J\",\\x0a\\xff電"
 
@@ -32,9 +31,9 @@ static void prepare(const char *flags)
 		abort();
 }
 
-static double cell(struct row *row, enum column_id id)
+static double number_at(struct row *row, enum column_id id)
 {
-	return columns[id].get(&table, row).number;
+	return cell(&table, row, id).number;
 }
 
 /* The rows in order, as "name watts", with a dot for each level down. */
@@ -50,7 +49,7 @@ static const char *outline(const char *flags)
 
 		fprintf(file, "%s%.*s%s%s %g", i ? ", " : "", row->depth,
 			"....", *row->name == '=' ? "odd" : row->name,
-			row_note(row).chars, cell(row, COLUMN_WATTS));
+			row_note(row).chars, number_at(row, COLUMN_WATTS));
 	}
 	fclose(file);
 	return output;
@@ -84,8 +83,8 @@ TEST(each_view_groups_in_its_own_way)
 	EXPECT_HOLDS("cc1 24, web 20, (other) 3, make 2, init 1,",
 		     outline("--view=programs"));
 	EXPECT_STREQ("root 27, nobody 20, (other) 3", outline("--view=users"));
-	EXPECT_CLOSE(3, cell(table.shown[0], COLUMN_PROCESSES));
-	EXPECT_CLOSE(8, cell(table.shown[0], COLUMN_ENDED));
+	EXPECT_CLOSE(3, number_at(table.shown[0], COLUMN_PROCESSES));
+	EXPECT_CLOSE(8, number_at(table.shown[0], COLUMN_ENDED));
 	EXPECT_STREQ(
 		"/odd 27, docker 0123456789ab 20, cron.service (removed) 2, / 1",
 		outline("--view=services"));
@@ -115,9 +114,9 @@ TEST(rows_add_up_to_the_header)
 		for (size_t j = 0; j < table.count; j++) {
 			struct row *row = table.shown[j];
 
-			own += cell(row, COLUMN_OWN_WATTS);
-			watts += row->parent ? 0 : cell(row, COLUMN_WATTS);
-			uj += row->parent ? 0 : cell(row, COLUMN_JOULES);
+			own += number_at(row, COLUMN_OWN_WATTS);
+			watts += row->parent ? 0 : number_at(row, COLUMN_WATTS);
+			uj += row->parent ? 0 : number_at(row, COLUMN_JOULES);
 		}
 		EXPECT_CLOSE(header.watts, own);
 		EXPECT_CLOSE(header.watts, watts);
@@ -131,15 +130,15 @@ TEST(a_row_has_every_value)
 
 	outline("-F web");
 	web = table.shown[0];
-	EXPECT_CLOSE(100 * 20 / 55.0, cell(web, COLUMN_SHARE));
-	EXPECT_CLOSE(15, cell(web, COLUMN_CPU_WATTS));
-	EXPECT_CLOSE(5, cell(web, COLUMN_DRAM_WATTS));
-	EXPECT_CLOSE(20e6, cell(web, COLUMN_DRAM_JOULES));
-	EXPECT_CLOSE(200, cell(web, COLUMN_CPU_PERCENT));
-	EXPECT_CLOSE(10, cell(web, COLUMN_RUNNING_WATTS));
-	EXPECT_CLOSE(2000, cell(web, COLUMN_WAKEUP_RATE));
+	EXPECT_CLOSE(100 * 20 / 55.0, number_at(web, COLUMN_SHARE));
+	EXPECT_CLOSE(15, number_at(web, COLUMN_CPU_WATTS));
+	EXPECT_CLOSE(5, number_at(web, COLUMN_DRAM_WATTS));
+	EXPECT_CLOSE(20e6, number_at(web, COLUMN_DRAM_JOULES));
+	EXPECT_CLOSE(200, number_at(web, COLUMN_CPU_PERCENT));
+	EXPECT_CLOSE(10, number_at(web, COLUMN_RUNNING_WATTS));
+	EXPECT_CLOSE(2000, number_at(web, COLUMN_WAKEUP_RATE));
 	EXPECT_STREQ("web 22", outline("-F web --share-idle"));
-	EXPECT_CLOSE(10, cell(table.shown[0], COLUMN_RUNNING_WATTS));
+	EXPECT_CLOSE(10, number_at(table.shown[0], COLUMN_RUNNING_WATTS));
 }
 
 TEST(the_unknown_sorts_last_in_both_directions)
@@ -190,7 +189,7 @@ TEST(a_tree_survives_any_depth_and_a_cycle)
 	table_fill(&table, now, &options, VIEW_TREE);
 	ASSERT_EQ(50000, table.count);
 	EXPECT_EQ(49999, table.shown[49999]->depth);
-	EXPECT_CLOSE(50000e6, cell(table.shown[0], COLUMN_JOULES));
+	EXPECT_CLOSE(50000e6, number_at(table.shown[0], COLUMN_JOULES));
 }
 
 TEST(every_view_has_all_three_formats)

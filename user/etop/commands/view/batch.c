@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The choice of a format, and CSV. */
 #include "batch.h"
-#include "columns.h"
 #include "base/csv.h"
 #include "base/util.h"
 
@@ -71,12 +70,10 @@ static void write_csv(struct batch *batch, const struct snapshot *snapshot)
 		csv_time(&csv, snapshot->totals.now_ns);
 		csv_number(&csv, snapshot->seconds);
 		csv_count(&csv, snapshot->info.modelled == 1);
-		for (size_t i = 0; i < list.count; i++) {
-			const struct column *column = &columns[list.ids[i]];
-
-			write_field(&csv, column->type,
-				    column->get(table, table->shown[row]));
-		}
+		for (size_t i = 0; i < list.count; i++)
+			write_field(&csv, columns[list.ids[i]].type,
+				    cell(table, table->shown[row],
+					 list.ids[i]));
 		csv_count(&csv, snapshot->info.floor_estimated == 1);
 		csv_end_row(&csv);
 	}

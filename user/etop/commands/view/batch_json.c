@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A snapshot as one line of JSON. */
 #include "batch.h"
-#include "columns.h"
 #include "commands/describe.h"
 
 static void add_consumption(json_object *object, struct consumption drawn)
@@ -111,7 +110,7 @@ static void add_view(json_object *root, struct batch *batch,
 
 			jsonl_add(object, column->name,
 				  new_value(column->type,
-					    column->get(table, row)));
+					    cell(table, row, list.ids[i])));
 		}
 	}
 }

@@ -7,7 +7,6 @@
 
 #include "batch.h"
 #include "cells.h"
-#include "columns.h"
 
 #define CONSUMPTION_FORMAT "%-16s %8s %13s%s%s\n"
 #define JOULES_WIDTH 13
@@ -103,7 +102,7 @@ static int write_part(FILE *file, char *printable, bool measure)
 static void write_cell(FILE *file, const struct table *table, struct row *row,
 		       enum column_id id, int width)
 {
-	struct value value = columns[id].get(table, row);
+	struct value value = cell(table, row, id);
 	int used = 0;
 
 	if (!column_is_text(id)) {

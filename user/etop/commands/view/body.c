@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "parts.h"
+#include "screen.h"
 
 #define LAST_RANK 20
 #define ROOM_FOR_BRANCHES 8
@@ -56,7 +56,7 @@ struct column_list screen_columns(const struct screen *screen, int width)
 static int text_cell_width(const struct table *table, struct row *row,
 			   enum column_id id)
 {
-	char *text = text_escaped(columns[id].get(table, row).text ?: "", "");
+	char *text = text_escaped(cell(table, row, id).text ?: "", "");
 	int width = text_width(text);
 
 	free(text);
@@ -179,12 +179,11 @@ static enum style grade_style(uint64_t grade)
 static void draw_cell(struct pen pen, const struct table *table,
 		      struct row *row, enum column_id id, int width)
 {
-	struct value value = columns[id].get(table, row);
+	struct value value = cell(table, row, id);
 	bool drawing = or_zero(row->use.gain[MEASURE_UJ]);
 	enum style style = drawing && value.number != 0 ? STYLE_PLAIN :
 							  STYLE_FAINT;
-	bool major = columns[COLUMN_SHARE].get(table, row).number >=
-		     MAJOR_PERCENT;
+	bool major = cell(table, row, COLUMN_SHARE).number >= MAJOR_PERCENT;
 	enum style strong = major   ? STYLE_STRONG :
 			    drawing ? STYLE_PLAIN :
 				      STYLE_FAINT;

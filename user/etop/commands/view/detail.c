@@ -1,26 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The pane about the selected row: its history, classes and threads. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "parts.h"
-#include "base/util.h"
+#include "screen.h"
 
 #define FACT_LINES 4
 #define FACTS_WIDTH 32
 #define THREADS_WIDTH 38 /* the least */
 #define WIDEST_THREADS 56
 
-static double value_of(const struct screen *screen, struct row *row,
-		       enum column_id id)
-{
-	return columns[id].get(&screen->table, row).number;
-}
-
 static void draw_caption(const struct screen *screen, struct row *row,
 			 struct pen pen)
 {
-	struct value pid = columns[COLUMN_PID].get(&screen->table, row);
+	struct value pid = cell(&screen->table, row, COLUMN_PID);
 	const char *more = row->service ? row->account->cgroup.path :
 					  row_command(row);
 
@@ -85,18 +77,18 @@ static void draw_facts(const struct screen *screen, struct row *row,
 	int line = 0;
 
 	draw_fact(pen_in(box, line++), "CPU",
-		  value_of(screen, row, COLUMN_CPU_WATTS),
-		  columns[COLUMN_CPU_JOULES].get(table, row).integer);
+		  cell(table, row, COLUMN_CPU_WATTS).number,
+		  cell(table, row, COLUMN_CPU_JOULES).integer);
 	draw_fact(pen_in(box, line++), "DRAM",
-		  value_of(screen, row, COLUMN_DRAM_WATTS),
-		  columns[COLUMN_DRAM_JOULES].get(table, row).integer);
+		  cell(table, row, COLUMN_DRAM_WATTS).number,
+		  cell(table, row, COLUMN_DRAM_JOULES).integer);
 	if (or_zero(of_devices(use->sum)))
 		draw_fact(pen_in(box, line++), "GPU, other",
 			  etop_joules(of_devices(use->gain)) /
 				  screen->snapshot->task_seconds,
 			  of_devices(use->sum));
 	draw_fact(pen_in(box, line++), "children", NAN,
-		  columns[COLUMN_CHILDREN_JOULES].get(table, row).integer);
+		  cell(table, row, COLUMN_CHILDREN_JOULES).integer);
 	pen = pen_in(box, line);
 	put_format(&pen, STYLE_LABEL, " %-11s", "confidence");
 	if (grade)
@@ -110,17 +102,15 @@ static void draw_facts(const struct screen *screen, struct row *row,
 static void draw_thread(const struct table *threads, struct row *row,
 			struct pen pen)
 {
-	struct value tid = columns[COLUMN_TID].get(threads, row);
+	struct value tid = cell(threads, row, COLUMN_TID);
 	enum style style = or_zero(row->use.gain[MEASURE_UJ]) ? STYLE_PLAIN :
 								STYLE_FAINT;
 
 	put_format(&pen, style, "%7s ", text_number(tid.number, 0).chars);
-	put_scaled(
-		&pen, style,
-		scaled_watts(columns[COLUMN_WATTS].get(threads, row).number));
 	put_scaled(&pen, style,
-		   scaled_joules(
-			   columns[COLUMN_JOULES].get(threads, row).integer));
+		   scaled_watts(cell(threads, row, COLUMN_WATTS).number));
+	put_scaled(&pen, style,
+		   scaled_joules(cell(threads, row, COLUMN_JOULES).integer));
 	put_name(&pen, style, row->kind == ROW_TASK ? row->name : "(ended)");
 }
 

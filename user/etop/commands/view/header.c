@@ -6,7 +6,7 @@
 #include <curses.h>
 
 #include "snapshot/names.h"
-#include "parts.h"
+#include "screen.h"
 #include "summary.h"
 
 #define LINES_BESIDE_METERS 3 /* the title, the legend and one warning */

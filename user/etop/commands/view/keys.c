@@ -2,11 +2,10 @@
 /* One table of keys, for what they do, for the help and for the bottom line. */
 #include <ctype.h>
 #include <limits.h>
-#include <string.h>
 
 #include <curses.h>
 
-#include "parts.h"
+#include "screen.h"
 #include "base/util.h"
 
 #define CONTROL(letter) ((letter)&0x1f)

@@ -7,7 +7,7 @@
 #include <curses.h>
 
 #include "snapshot/names.h"
-#include "parts.h"
+#include "screen.h"
 #include "base/util.h"
 
 #define ERASE_LINE_KEY 21 /* Ctrl-U */

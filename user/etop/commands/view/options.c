@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "columns.h"
+#include "table.h"
 #include "commands/commands.h"
 #include "base/numbers.h"
 #include "options.h"
@@ -191,6 +191,9 @@ static int parse_columns(struct options *options, const char *text)
 		if (column_among(id, seen))
 			return misused("--columns names '%s' twice",
 				       columns[id].name);
+		if (id == COLUMN_HISTORY && options->format != FORMAT_TEXT)
+			return misused(
+				"the column 'history' is a picture, which CSV and JSON cannot hold");
 		seen |= UINT64_C(1) << id;
 		list->ids[list->count++] = id;
 		if (!*end)
@@ -202,7 +205,8 @@ static int parse_columns(struct options *options, const char *text)
 void options_sort_by(struct options *options, enum column_id column)
 {
 	options->sort = column;
-	options->rising = column_rises(column);
+	options->rising = columns[column].type == TYPE_ID ||
+			  columns[column].type == TYPE_TEXT;
 }
 
 /* The signs are those of top. */
@@ -216,25 +220,6 @@ static int parse_sort(struct options *options, const char *text)
 	options_sort_by(options, id);
 	if (name != text)
 		options->rising = *text == '-';
-	return 0;
-}
-
-static int check_view(const struct options *options)
-{
-	bool of_tasks = options->view <= VIEW_USERS;
-
-	if (!of_tasks && options->format != FORMAT_JSON &&
-	    (options->pid_count || options->user != ANY_USER))
-		return misused(
-			"-p and -u choose processes, which the view '%s' does not show",
-			views[options->view].name);
-	if (options->format != FORMAT_TEXT)
-		for (size_t i = 0; i < options->columns[options->view].count;
-		     i++)
-			if (options->columns[options->view].ids[i] ==
-			    COLUMN_HISTORY)
-				return misused(
-					"the column 'history' is a picture, which CSV and JSON cannot hold");
 	return 0;
 }
 
@@ -256,7 +241,13 @@ int options_parse(struct options *options, int argc, char **argv)
 		status = parse_columns(options, options->columns_text);
 	if (!status && options->sort_text)
 		status = parse_sort(options, options->sort_text);
-	return status ? status : check_view(options);
+	if (!status && options->view > VIEW_USERS &&
+	    options->format != FORMAT_JSON &&
+	    (options->pid_count || options->user != ANY_USER))
+		return misused(
+			"-p and -u choose processes, which the view '%s' does not show",
+			views[options->view].name);
+	return status;
 }
 
 bool options_select(const struct options *options, pid_t pid)

@@ -217,7 +217,7 @@ void paint_stack(struct box chart, int column, const struct layer *layers,
 		 int count)
 {
 	int y = chart.y + chart.height - 1, x = chart.x + column, filled = 0;
-	enum style cell[EIGHTHS];
+	enum style styles[EIGHTHS];
 	double below = 0;
 
 	if (column < 0 || column >= chart.width)
@@ -226,10 +226,10 @@ void paint_stack(struct box chart, int column, const struct layer *layers,
 		for (int top =
 			     top_of(&layers[i], &below, chart.height * EIGHTHS);
 		     filled < top;) {
-			cell[filled++ % EIGHTHS] = layers[i].style;
+			styles[filled++ % EIGHTHS] = layers[i].style;
 			if (filled % EIGHTHS == 0)
-				paint_cell(y--, x, cell, EIGHTHS);
+				paint_cell(y--, x, styles, EIGHTHS);
 		}
 	if (filled % EIGHTHS)
-		paint_cell(y, x, cell, filled % EIGHTHS);
+		paint_cell(y, x, styles, filled % EIGHTHS);
 }

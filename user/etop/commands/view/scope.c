@@ -5,7 +5,7 @@
 
 #include <curses.h>
 
-#include "parts.h"
+#include "screen.h"
 #include "base/util.h"
 
 #define MARK_EVERY 20 /* columns, about */

@@ -3,7 +3,6 @@
 #ifndef ETOP_VIEW_STATE_H
 #define ETOP_VIEW_STATE_H
 
-#include "columns.h"
 #include "system/cpu.h"
 #include "paint.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "columns.h"
+#include "table.h"
 #include "base/util.h"
 
 bool row_matches(struct row *row, const char *text)
@@ -27,8 +27,8 @@ bool row_matches(struct row *row, const char *text)
 /* Whether it shows no power and no energy, to three decimals. */
 static bool is_zero(const struct table *table, struct row *row)
 {
-	return !(columns[COLUMN_WATTS].get(table, row).number >= 0.0005) &&
-	       or_zero(columns[COLUMN_JOULES].get(table, row).integer) < 1000;
+	return !(cell(table, row, COLUMN_WATTS).number >= 0.0005) &&
+	       or_zero(cell(table, row, COLUMN_JOULES).integer) < 1000;
 }
 
 /* In a tree, a choice brings along all below it, and the way to it. */
@@ -113,7 +113,7 @@ static void sort_rows(struct table *table)
 
 		if (!row->shown)
 			continue;
-		row->rank = columns[column].get(table, row);
+		row->rank = cell(table, row, column);
 		table->shown[table->count++] = row;
 	}
 	if (table->view != VIEW_SCOPE)

@@ -73,6 +73,41 @@ void table_empty(struct table *table);
 /* Reads /proc the first time. NULL if the row is not of a live process. */
 const char *row_command(struct row *row);
 
+/* columns.c: the one table of columns, for the screen, text, CSV and JSON. */
+
+/* Which part of a value counts, and how it is written. */
+enum value_type {
+	TYPE_ID,
+	TYPE_COUNT,
+	TYPE_FLAG,
+	TYPE_JOULES, /* an integer of microjoules */
+	TYPE_WATTS,
+	TYPE_DECIMAL,
+	TYPE_SECONDS,
+	TYPE_GRADE, /* text, sorted by its number */
+	TYPE_HISTORY,
+	TYPE_TEXT,
+};
+
+struct column {
+	const char *name; /* in flags, CSV and JSON */
+	const char *title; /* on the screen */
+	enum value_type type;
+	int width; /* on the screen; of text, the least that is worth it */
+	int rank; /* the lowest are the last to go from a narrow screen */
+	const char *help;
+};
+
+extern const struct column columns[COLUMNS];
+
+struct value cell(const struct table *table, struct row *row,
+		  enum column_id column);
+
+static inline bool column_is_text(enum column_id id)
+{
+	return columns[id].type >= TYPE_GRADE;
+}
+
 /* table.c */
 void table_fill(struct table *table, const struct snapshot *snapshot,
 		const struct options *options, enum view_id view);
