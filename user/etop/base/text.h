@@ -4,7 +4,6 @@
 #define ETOP_TEXT_H
 
 #include <stdarg.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,8 +36,7 @@ int misused(const char *format, ...)
 	return EXIT_USAGE;
 }
 
-/* Returns false if the reader has left. */
-static bool flush(void)
+bool flush_progress(void)
 {
 	if (!fflush(stdout) && !ferror(stdout))
 		return true;
@@ -50,13 +48,8 @@ static bool flush(void)
 
 void flush_output(void)
 {
-	if (!flush())
+	if (!flush_progress())
 		exit(EXIT_SUCCESS);
-}
-
-void flush_progress(void)
-{
-	flush();
 }
 
 void *allocated(void *memory)

@@ -2,6 +2,7 @@
 #ifndef ETOP_UTIL_H
 #define ETOP_UTIL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <time.h>
 
@@ -24,10 +25,11 @@ int misused(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /*
  * Both end the program with a failure if standard output cannot be written,
  * unless its reader has merely left. Then the first ends it with success, so it
- * is only for where nothing but output remains to be done. The second goes on.
+ * is only for where nothing but output remains to be done. The second
+ * returns false.
  */
 void flush_output(void);
-void flush_progress(void);
+bool flush_progress(void);
 
 /* Ends the program if an allocation failed. */
 void *allocated(void *memory);

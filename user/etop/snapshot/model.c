@@ -51,21 +51,18 @@ int account_by_id(const void *left, const void *right)
 	return COMPARE(a->id, b->id);
 }
 
+static int compare_id(const void *id, const void *account)
+{
+	return COMPARE(*(const uint64_t *)id,
+		       ((const struct account *)account)->id);
+}
+
 const struct account *account_find(const struct account_list *list, uint64_t id)
 {
-	size_t low = 0, high = list->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (list->rows[middle].id == id)
-			return &list->rows[middle];
-		if (list->rows[middle].id < id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return NULL;
+	if (!list->count)
+		return NULL;
+	return bsearch(&id, list->rows, list->count, sizeof(*list->rows),
+		       compare_id);
 }
 
 /* Rates */

@@ -22,18 +22,6 @@ void tree_add_probe(struct device_tree *tree, const struct etop_probe *probe)
 	tree->probes[tree->probe_count++] = *probe;
 }
 
-static int read_probes(struct device_tree *tree, struct etop *etop)
-{
-	struct etop_cursor cursor = { 0 };
-	struct etop_probe probe;
-	int got;
-
-	while ((got = etop_next_probe(etop, &cursor, &probe, sizeof(probe))) >
-	       0)
-		tree_add_probe(tree, &probe);
-	return got;
-}
-
 /* A probe that was just activated has nothing to say of the time before. */
 static uint64_t known_until(const struct device_tree *tree,
 			    const struct etop_device *device)
@@ -54,18 +42,21 @@ static uint64_t known_until(const struct device_tree *tree,
 
 int tree_read(struct device_tree *tree, struct etop *etop, unsigned int flags)
 {
-	struct etop_cursor cursor = { 0 };
+	struct etop_cursor probes = { 0 }, devices = { 0 };
+	struct etop_probe probe;
 	struct etop_device device;
 	struct etop_info info;
 	int got;
 
 	tree->count = tree->probe_count = 0;
-	got = read_probes(tree, etop);
+	while ((got = etop_next_probe(etop, &probes, &probe, sizeof(probe))) >
+	       0)
+		tree_add_probe(tree, &probe);
 	if (!got)
 		got = etop_get_info(etop, &info, sizeof(info));
 	if (got)
 		return got;
-	while ((got = etop_next_device(etop, flags, &cursor, &device,
+	while ((got = etop_next_device(etop, flags, &devices, &device,
 				       sizeof(device))) > 0)
 		tree_add(tree, &device,
 			 device.partial || device.origin & ETOP_EXTRAPOLATED ?
