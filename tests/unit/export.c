@@ -167,7 +167,6 @@ FIXTURE_SETUP(logs)
 
 FIXTURE_TEARDOWN(logs)
 {
-	pods_close(&self->pods);
 	remove_folder(self->directory);
 }
 

@@ -18,14 +18,6 @@ void charges_init(struct charges *charges, size_t most, bool per_pid)
 	family_init(&charges->processes, most, "pid=\"other\"");
 }
 
-void charges_free(struct charges *charges)
-{
-	family_free(&charges->devices);
-	family_free(&charges->cgroups);
-	family_free(&charges->programs);
-	family_free(&charges->processes);
-}
-
 /* A leaf that gets children hands its joules on to its "-rest". */
 static uint64_t last_reading(const struct device_tree *before, const char *name)
 {

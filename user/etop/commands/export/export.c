@@ -8,7 +8,7 @@
 
 #include "commands/commands.h"
 #include "system/diagnosis.h"
-#include "kepler.h"
+#include "charges.h"
 #include "metrics.h"
 #include "snapshot/sampler.h"
 #include "server.h"
@@ -35,7 +35,7 @@ struct exporter {
 	struct sampler sampler;
 	struct pods pods;
 	struct charges charges;
-	struct kepler *kepler; /* or NULL */
+	struct kepler kepler;
 	double start_s; /* in Unix time */
 	bool simulated;
 	int error; /* of the last round */
@@ -56,10 +56,10 @@ static void write_dropped(FILE *file, const struct exporter *exporter)
 	if (charges->per_pid)
 		metric_add(&metric, "family=\"process\"", "",
 			   metric_count(charges->processes.dropped));
-	if (!exporter->kepler)
+	if (!exporter->kepler.node_name)
 		return;
 	for (int kind = 0; kind < KEPLER_KINDS; kind++)
-		kepler += exporter->kepler->families[kind].dropped;
+		kepler += exporter->kepler.families[kind].dropped;
 	metric_add(&metric, "family=\"kepler\"", "", metric_count(kepler));
 }
 
@@ -90,8 +90,8 @@ static void write_page(FILE *file, void *data)
 		return;
 	write_dropped(file, exporter);
 	charges_write(file, &exporter->charges, now);
-	if (exporter->kepler)
-		kepler_write(file, exporter->kepler, &exporter->charges, now);
+	if (exporter->kepler.node_name)
+		kepler_write(file, &exporter->kepler, &exporter->charges, now);
 }
 
 static void take_round(struct exporter *exporter)
@@ -113,8 +113,8 @@ static void take_round(struct exporter *exporter)
 		sampler_count_from_load(&exporter->sampler);
 	}
 	charges_add(&exporter->charges, &exporter->pods, now, before);
-	if (exporter->kepler)
-		kepler_add(exporter->kepler, &exporter->pods, now, before);
+	if (exporter->kepler.node_name)
+		kepler_add(&exporter->kepler, &exporter->pods, now, before);
 }
 
 static void serve(struct exporter *exporter, struct server *server)
@@ -133,37 +133,10 @@ static void serve(struct exporter *exporter, struct server *server)
 		/* However long the scraper was away, no series goes unseen. */
 		if (server_expire_page(server) && !exporter->error) {
 			charges_retire(&exporter->charges);
-			if (exporter->kepler)
-				kepler_retire(exporter->kepler);
+			kepler_retire(&exporter->kepler);
 		}
 		take_round(exporter);
 	}
-}
-
-static int run(struct exporter *exporter, const struct settings *settings)
-{
-	struct kepler kepler;
-	int status;
-	struct server *server =
-		server_open(settings->address, write_page, exporter, &status);
-
-	if (!server)
-		return status;
-	pods_open(&exporter->pods, settings->pod_logs,
-		  settings->container_logs);
-	charges_init(&exporter->charges, settings->most_series,
-		     settings->per_pid);
-	kepler_init(&kepler, settings->most_series, settings->node_name);
-	exporter->kepler = settings->node_name ? &kepler : NULL;
-
-	serve(exporter, server);
-
-	server_close(server);
-	exporter->kepler = NULL;
-	kepler_free(&kepler);
-	charges_free(&exporter->charges);
-	pods_close(&exporter->pods);
-	return 0;
 }
 
 static int check_directory(void *settings __attribute__((unused)),
@@ -218,9 +191,11 @@ int export_main(int argc, char **argv)
 				     .pod_logs = USUAL_POD_LOGS,
 				     .container_logs = USUAL_CONTAINER_LOGS,
 				     .most_series = USUAL_SERIES };
-	struct exporter exporter = { .sampler.wanted = SAMPLE_CGROUPS };
+	/* Its sums last until the program ends, and are never freed. */
+	static struct exporter exporter = { .sampler.wanted = SAMPLE_CGROUPS };
 	int status = flags_parse(&export_syntax, &settings, argc, argv);
 	struct utsname machine;
+	struct server *server;
 
 	if (status)
 		return status;
@@ -232,7 +207,13 @@ int export_main(int argc, char **argv)
 		return EXIT_FAILURE;
 	exporter.start_s = clock_s(CLOCK_REALTIME);
 	exporter.simulated = cpu_identify().simulated;
-	status = run(&exporter, &settings);
-	sampler_close(&exporter.sampler);
-	return status;
+	server = server_open(settings.address, write_page, &exporter, &status);
+	if (!server)
+		return status;
+	pods_open(&exporter.pods, settings.pod_logs, settings.container_logs);
+	charges_init(&exporter.charges, settings.most_series, settings.per_pid);
+	kepler_init(&exporter.kepler, settings.most_series, settings.node_name);
+	serve(&exporter, server);
+	server_close(server);
+	return 0;
 }

@@ -35,23 +35,10 @@ static struct series *insert(struct family *family, size_t place,
 	return family->rows[place] = series;
 }
 
-static void free_series(struct series *series)
-{
-	free(series->labels);
-	free(series);
-}
-
 void family_init(struct family *family, size_t most, const char *other_labels)
 {
 	*family = (struct family){ .most = most, .round = 1 };
 	family->other = insert(family, 0, other_labels);
-}
-
-void family_free(struct family *family)
-{
-	for (size_t i = 0; i < family->count; i++)
-		free_series(family->rows[i]);
-	free(family->rows);
 }
 
 struct series *family_charge(struct family *family, const char *labels,
@@ -99,7 +86,8 @@ static void retire(struct family *family, struct series *series)
 		other->sum[m] += series->sum[m] - series->seen[m];
 		other->owed[m] += series->owed[m];
 	}
-	free_series(series);
+	free(series->labels);
+	free(series);
 }
 
 /* The rounds for which a slower scraper may still need its last value. */

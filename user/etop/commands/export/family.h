@@ -38,7 +38,6 @@ struct family {
 };
 
 void family_init(struct family *family, size_t most, const char *other_labels);
-void family_free(struct family *family);
 
 /*
  * A subject gets its row with its first energy. @facts are SUBJECT_*. Returns

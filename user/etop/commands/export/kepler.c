@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "kepler.h"
+/* The same energy under Kepler's names, for the dashboards that expect them. */
+#include "charges.h"
 #include "metrics.h"
 #include "snapshot/names.h"
 #include "base/util.h"
@@ -28,12 +29,6 @@ void kepler_init(struct kepler *kepler, size_t most, const char *node_name)
 	kepler->usage = NAN;
 	for (int kind = 0; kind < KEPLER_KINDS; kind++)
 		family_init(&kepler->families[kind], most, kinds[kind].other);
-}
-
-void kepler_free(struct kepler *kepler)
-{
-	for (int kind = 0; kind < KEPLER_KINDS; kind++)
-		family_free(&kepler->families[kind]);
 }
 
 static void charge_process(struct family *family, const struct snapshot *now,

@@ -107,17 +107,6 @@ static void read_events(struct pods *pods)
 	}
 }
 
-static void complain(struct pod_directory *directory)
-{
-	const char *cause = strerror(errno);
-	char *path = text_escaped(directory->path, "");
-
-	fail("cannot list %s: %s. Pods have no names until this user may, as after 'sudo setfacl -m g:etop:rX %s'",
-	     path, cause, path);
-	directory->complained = true;
-	free(path);
-}
-
 /* The directory may come, and be made again, at any time. */
 static void read_directory(struct pods *pods, int which)
 {
@@ -128,11 +117,17 @@ static void read_directory(struct pods *pods, int which)
 	directory->watch = inotify_add_watch(pods->events, directory->path,
 					     IN_CREATE | IN_MOVED_TO);
 	listing = opendir(directory->path);
-	if (!listing) {
-		if (errno != ENOENT && !directory->complained)
-			complain(directory);
-		return;
+	if (!listing && errno != ENOENT && !directory->complained) {
+		const char *cause = strerror(errno);
+		char *path = text_escaped(directory->path, "");
+
+		fail("cannot list %s: %s. Pods have no names until this user may, as after 'sudo setfacl -m g:etop:rX %s'",
+		     path, cause, path);
+		directory->complained = true;
+		free(path);
 	}
+	if (!listing)
+		return;
 	while ((entry = readdir(listing)))
 		learn(pods, which, entry->d_name);
 	closedir(listing);
@@ -184,12 +179,4 @@ void pods_open(struct pods *pods, const char *pod_logs,
 		     strerror(errno));
 	pods->directories[PODS].path = pod_logs;
 	pods->directories[CONTAINERS].path = container_logs;
-}
-
-void pods_close(struct pods *pods)
-{
-	if (pods->events >= 0)
-		close(pods->events);
-	tdestroy(pods->recent, free);
-	tdestroy(pods->older, free);
 }

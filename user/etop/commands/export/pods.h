@@ -37,7 +37,6 @@ struct whereabouts {
 /* Keeps the paths of the two directories, which need not exist yet. */
 void pods_open(struct pods *pods, const char *pod_logs,
 	       const char *container_logs);
-void pods_close(struct pods *pods);
 
 /* Starts a round. It also learns of logs that came and went since the last. */
 void pods_refresh(struct pods *pods);
