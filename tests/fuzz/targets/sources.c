@@ -7,7 +7,6 @@
 #include "snapshot/names.h"
 #include "system/policy/pmu.h"
 #include "system/powercap.h"
-#include "commands/provide/meter.h"
 #include "commands/provide/glitch_filter.h"
 #include "commands/stat/setting.h"
 

@@ -1,9 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The parts of a meter's line: cells, and the numbers and times in them. */
+/* The parts of a meter's line: cells, and the numbers, units and times in them. */
 #ifndef ETOP_PROVIDE_CELLS_H
 #define ETOP_PROVIDE_CELLS_H
 
-#include "units.h"
+#include <stdbool.h>
+
+/* units.c: units, as they are written after a number or in a heading. */
+
+enum quantity {
+	QUANTITY_NONE,
+	QUANTITY_POWER,
+	QUANTITY_ENERGY,
+	QUANTITY_TIME,
+	QUANTITY_OTHER,
+	QUANTITY_UNCLEAR, /* a unit that is unknown, or can be read in two ways */
+};
+
+struct unit {
+	enum quantity quantity;
+	double factor; /* to watts, joules or seconds */
+};
+
+#define NO_UNIT ((struct unit){ QUANTITY_NONE, 1 })
+
+/* The unit that the whole text is, such as "mW" or "kilowatt-hours". */
+struct unit unit_named(const char *text);
+
+/* Such as "mW" or "[s]", or a dash or nothing for none. */
+bool cell_is_unit(const char *cell);
+
+/* What a heading such as "Power (mW)", "energyKWh" or "Time" says. */
+struct unit heading_unit(const char *heading);
+
+/* cells.c */
 
 #define LONGEST_LINE 4096
 #define MOST_CELLS 256

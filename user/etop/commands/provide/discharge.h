@@ -3,8 +3,6 @@
 #ifndef ETOP_PROVIDE_DISCHARGE_H
 #define ETOP_PROVIDE_DISCHARGE_H
 
-#include <stdbool.h>
-
 /* Each battery adds to one of the first two. */
 struct level {
 	double joules, coulombs;

@@ -3,7 +3,7 @@
 #ifndef ETOP_PROVIDE_GLITCH_FILTER_H
 #define ETOP_PROVIDE_GLITCH_FILTER_H
 
-#include "shares.h"
+#include "source.h"
 
 /* The most time that one reading of watts may stand for. */
 double longest_gap_s(const struct source *source);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* An external meter, on standard input. */
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -7,7 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "meter.h"
 #include "sheet.h"
 #include "glitch_filter.h"
 #include "base/util.h"
@@ -18,26 +18,21 @@ struct meter {
 	struct sheet sheet;
 	bool is_file, after_return, ended;
 	unsigned long line, readings, bad_lines;
-	unsigned long
-		unread_lines; /* those of the bad ones that gave no reading */
+	unsigned long unread_lines; /* the bad ones that gave no reading */
 	struct entry last;
-	struct entry
-		waiting; /* read, but not passed on; its value may be NaN */
+	struct entry waiting; /* read, but not passed on; or NaN */
 	double due_s; /* of a file's last line */
 };
 
-static void reject(struct meter *meter, const char *problem)
+static void reject(struct source *source, const char *problem)
 {
+	struct meter *meter = (struct meter *)source;
+
 	tell("line %lu: %s", meter->line, problem);
 	/* Before any reading, the layout itself is uncertain. */
 	if (!meter->readings)
 		exit(EXIT_FAILURE);
 	meter->bad_lines++;
-}
-
-static void reject_reading(struct source *source, const char *problem)
-{
-	reject((struct meter *)source, problem);
 }
 
 static void finish(struct source *source)
@@ -102,7 +97,8 @@ static bool read_entry(struct meter *meter, struct entry *entry)
 			read.time_s = clock_s(CLOCK_MONOTONIC);
 		meter->unread_lines += kind == LINE_BAD;
 		if (kind == LINE_BAD)
-			reject(meter, problem ? problem : meter->sheet.problem);
+			reject(&meter->source,
+			       problem ? problem : meter->sheet.problem);
 		else if (kind == LINE_PERHAPS)
 			perhaps = read;
 		else if (kind == LINE_READING)
@@ -124,11 +120,13 @@ static void check_step(struct meter *meter, const struct entry *entry,
 	enum meter_kind kind = meter->request.kind;
 
 	if (kind == METER_TOTAL && entry->value < meter->last.value)
-		reject(meter, "the total has fallen, by a reset or a glitch");
+		reject(&meter->source,
+		       "the total has fallen, by a reset or a glitch");
 	if (kind == METER_WATTS && seconds < 0)
-		reject(meter, "the time has gone back, so it counts from here");
+		reject(&meter->source,
+		       "the time has gone back, so it counts from here");
 	if (kind == METER_WATTS && seconds > longest_gap_s(&meter->source))
-		reject(meter,
+		reject(&meter->source,
 		       text_format(
 			       "it comes %.6g s after the last: if that is usual, give --interval",
 			       seconds)
@@ -180,7 +178,7 @@ void meter_start(const struct meter_request *request)
 		.interval_ms = (unsigned int)lround(request->interval_s * 1e3),
 		.waits = true,
 		.read = read_meter,
-		.refused = reject_reading,
+		.refused = reject,
 		.gone = finish,
 	};
 	snprintf(meter->source.devices, ETOP_NAME_MAX, "%s", request->devices);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* NVIDIA's GPUs, through the library that comes with their driver. */
-#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
@@ -9,7 +8,7 @@
 #include <unistd.h>
 
 #include "runtime_pm.h"
-#include "shares.h"
+#include "base/sysfs.h"
 #include "base/util.h"
 
 #define LIBRARY "libnvidia-ml.so.1"
@@ -23,8 +22,7 @@
 #define MOST_ROWS 4096
 #define ROWS_LAST_S 1.25 /* NVML samples every 1/6 s to 1 s, by product */
 #define CLOCK_SLACK_US 2000000
-#define AUTOSUSPEND_S \
-	15 /* the driver has its own timer, seen to take up to 10 s */
+#define AUTOSUSPEND_S 15 /* the driver's own timer takes up to 10 s */
 
 enum {
 	NVML_SUCCESS = 0,
@@ -325,19 +323,12 @@ static const char *load_library(void)
 /* sysfs names the cards without waking them. Returns whether it named any. */
 static bool start_listed_cards(void)
 {
-	DIR *entries = opendir(DRIVER_DIR);
-	const struct dirent *entry;
-	bool any = false;
+	glob_t cards = sysfs_glob(DRIVER_DIR "/*:*");
+	bool any = cards.gl_pathc;
 
-	if (!entries)
-		return false;
-	while ((entry = readdir(entries))) {
-		if (!strchr(entry->d_name, ':'))
-			continue;
-		start_card(entry->d_name);
-		any = true;
-	}
-	closedir(entries);
+	for (size_t i = 0; i < cards.gl_pathc; i++)
+		start_card(basename(cards.gl_pathv[i]));
+	globfree(&cards);
 	return any;
 }
 

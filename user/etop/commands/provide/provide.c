@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop provide: runs the bundled providers until it is stopped. */
 #include <errno.h>
-#include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +8,6 @@
 
 #include "commands/commands.h"
 #include "system/diagnosis.h"
-#include "meter.h"
 #include "source.h"
 #include "base/util.h"
 
@@ -204,7 +201,6 @@ int provide_main(int argc, char **argv)
 	struct provision wish = { .meter = { .devices = "system",
 					     .interval_s = 1 } };
 	int status = parse(&wish, argc, argv);
-	pthread_t thread;
 
 	if (!status && (!wish.dry || wish.full_watts))
 		status = check_module(&wish);
@@ -217,17 +213,9 @@ int provide_main(int argc, char **argv)
 		model_start(wish.idle_watts, wish.full_watts);
 	if (wish.meter.kind)
 		meter_start(&wish.meter);
-	for (size_t i = 0; i < ARRAY_SIZE(providers); i++) {
-		int error = providers[i].chosen ?
-				    pthread_create(&thread, NULL,
-						   keep_searching,
-						   &providers[i]) :
-				    0;
-
-		if (error)
-			return fail("cannot start a thread: %s",
-				    strerror(error));
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(providers); i++)
+		if (providers[i].chosen)
+			start_thread(keep_searching, &providers[i]);
 
 	sleep_s(SEARCH_S);
 	if (!sources_running())

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Who pays for a GPU's sample. */
 #include <math.h>
 
-#include "shares.h"
+#include "source.h"
 
 #define WHOLE_WEIGHT 1e9
 #define HEADROOM 2 /* the highest power seen may have been at part load */

@@ -19,10 +19,8 @@
 #define MOST_NUMBER \
 	1e24 /* above any true one, and safe to scale and subtract */
 
-static bool refuse(struct sheet *sheet, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
-
-static bool refuse(struct sheet *sheet, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static bool
+refuse(struct sheet *sheet, const char *format, ...)
 {
 	va_list arguments;
 

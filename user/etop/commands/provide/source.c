@@ -42,6 +42,16 @@ void tell(const char *format, ...)
 	fprintf(stderr, "etop: %s\n", line);
 }
 
+void start_thread(void *(*run)(void *), void *argument)
+{
+	pthread_t thread;
+	int error = pthread_create(&thread, NULL, run, argument);
+
+	if (error)
+		exit(fail("cannot start a thread: %s", strerror(error)));
+	pthread_detach(thread);
+}
+
 void sources_run_dry(void)
 {
 	dry = true;
@@ -266,8 +276,6 @@ static void *run(void *argument)
 void source_start(struct source *source)
 {
 	struct source *twin;
-	pthread_t thread;
-	int error;
 
 	pthread_mutex_lock(&lock);
 	for (twin = running; twin; twin = twin->next)
@@ -287,19 +295,15 @@ void source_start(struct source *source)
 	tell("%s %s %s", source->name,
 	     source->flags & ETOP_MODELLED ? "estimates" : "measures",
 	     text_printable(source->devices).chars);
-	error = pthread_create(&thread, NULL, run, source);
-	if (error)
-		exit(fail("cannot start a thread: %s", strerror(error)));
-	pthread_detach(thread);
+	start_thread(run, source);
 }
 
-size_t sources_running(void)
+bool sources_running(void)
 {
-	size_t count = 0;
+	bool any;
 
 	pthread_mutex_lock(&lock);
-	for (const struct source *each = running; each; each = each->next)
-		count++;
+	any = running;
 	pthread_mutex_unlock(&lock);
-	return count;
+	return any;
 }

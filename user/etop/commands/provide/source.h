@@ -24,6 +24,19 @@ struct users {
 	} list[MOST_USERS];
 };
 
+/* Of the samples so far. Both are 0 until the GPU has drawn something. */
+struct power_range {
+	double lowest_watts, highest_watts;
+};
+
+/* Adds to a process's part. When the list is full, the least busy gives way. */
+void users_add(struct users *users, pid_t pid, double busy);
+
+/* Returns the number of shares. The last, with PID 0, is what is unattributed. */
+size_t share_out(struct power_range *range, const struct users *users,
+		 double joules, double seconds,
+		 struct etop_share shares[ETOP_SHARES_MAX]);
+
 /*
  * A source sets one of the first three. What it leaves alone is NaN. Watts may
  * come with a total, and then stand in if the reading before had no total.
@@ -68,10 +81,13 @@ struct source {
  * is gone. One that is running already, by name and devices, is left alone.
  */
 void source_start(struct source *source);
-size_t sources_running(void);
+bool sources_running(void);
 
 /* From now on, samples are printed instead of sent to the module. */
 void sources_run_dry(void);
+
+/* Nobody waits for the thread. A failure ends the program. */
+void start_thread(void *(*run)(void *), void *argument);
 
 /* Prints "etop: ..." on stderr, in one piece. */
 void tell(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -87,5 +103,24 @@ void igpu_find(void);
 bool hwmon_choose(const char *choice);
 
 void model_start(double idle_watts, double full_watts);
+
+enum meter_kind {
+	METER_NONE,
+	METER_WATTS,
+	METER_JOULES, /* since the line before */
+	METER_TOTAL,
+};
+
+struct meter_request {
+	enum meter_kind kind;
+	const char *devices;
+	const char *column; /* may be NULL */
+	char decimal_mark; /* may be 0 */
+	double interval_s;
+	bool hurry; /* do not play a file at its own pace */
+};
+
+/* Reads an external meter from standard input. The program ends when that does. */
+void meter_start(const struct meter_request *request);
 
 #endif

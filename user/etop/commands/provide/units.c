@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "units.h"
+#include "cells.h"
 #include "base/util.h"
 
 #define LONGEST_UNIT 24
@@ -62,25 +62,15 @@ static const char stems[] =
 static const char remarks[] =
 	"avg|average|mean|min|max|peak|total|sum|rms|ac|dc|in|out|active|real|";
 
-/* Steps through a list. Returns NULL after the last name. */
-static const char *next_name(const char **list, size_t *length)
-{
-	const char *name = *list;
-
-	if (!*name)
-		return NULL;
-	*length = strcspn(name, "|");
-	*list += *length + 1;
-	return name;
-}
-
 static bool is_among(const char *list, const char *text, size_t length)
 {
-	size_t own;
+	while (*list) {
+		size_t own = strcspn(list, "|");
 
-	for (const char *name; (name = next_name(&list, &own));)
-		if (own == length && !strncasecmp(name, text, length))
+		if (own == length && !strncasecmp(list, text, length))
 			return true;
+		list += own + 1;
+	}
 	return false;
 }
 
