@@ -7,7 +7,7 @@
 #include <locale.h>
 #include <stdlib.h>
 
-#include "commands/record/writers.h"
+#include "commands/record/calls.h"
 
 int main(int argc, char **argv)
 {

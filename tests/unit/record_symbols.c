@@ -12,7 +12,6 @@
 
 #include "../subject/library.h"
 #include "commands/record/replay.h"
-#include "commands/record/writers.h"
 #include "base/util.h"
 
 #define GONE INT_MAX /* no process has such a PID */
@@ -304,7 +303,7 @@ TEST(a_stack_is_named_before_an_exit_that_was_read_first)
 	replay_add_record(&replay, &end.header);
 	replay_add_message(&replay, (void *)&sent, sizeof(sent));
 	replay_until(&replay, UINT64_MAX);
-	replay_free(&replay);
+	free(replay.events);
 	charge(sent);
 	EXPECT_STREQ("app;exported 1\n", folded());
 }

@@ -7,7 +7,6 @@
 #include <kselftest_harness.h>
 
 #include "commands/record/request.h"
-#include "commands/record/writers.h"
 #include "base/util.h"
 
 #define WORDS(...) ((char *[]){ __VA_ARGS__, NULL })

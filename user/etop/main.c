@@ -12,7 +12,7 @@
 #include "commands/commands.h"
 #include "commands/view/options.h"
 
-static const struct command {
+static const struct {
 	const struct syntax *syntax;
 	int (*run)(int argc, char **argv);
 } commands[] = {
@@ -34,24 +34,21 @@ static void print_usage(const struct syntax *syntax)
 	flags_print_help(syntax);
 }
 
-static int run_command(const struct command *command, int argc, char **argv)
-{
-	if (argc > 1 &&
-	    (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
-		print_usage(command->syntax);
-		return 0;
-	}
-	return command->run(argc, argv);
-}
-
 static int run(int argc, char **argv)
 {
 	struct options options;
 	int status;
 
-	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)
-		if (!strcmp(argv[1], commands[i].syntax->name))
-			return run_command(&commands[i], argc - 1, argv + 1);
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {
+		if (strcmp(argv[1], commands[i].syntax->name) != 0)
+			continue;
+		if (argc > 2 &&
+		    (!strcmp(argv[2], "--help") || !strcmp(argv[2], "-h"))) {
+			print_usage(commands[i].syntax);
+			return 0;
+		}
+		return commands[i].run(argc - 1, argv + 1);
+	}
 
 	status = options_parse(&options, argc, argv);
 	if (status)

@@ -8,7 +8,6 @@
 
 #include "../fuzz.h"
 #include "commands/record/replay.h"
-#include "commands/record/writers.h"
 
 #define MOST_NUMBERS (4 + 2 * PROFILE_DEPTH)
 
@@ -138,7 +137,7 @@ void fuzz_record(char *input, size_t size __attribute__((unused)))
 	}
 	replay_until(&replay, UINT64_MAX);
 	write_all(&profile);
-	replay_free(&replay);
+	free(replay.events);
 	stacks_free(&stacks);
 	profile_free(&profile);
 }

@@ -32,20 +32,6 @@ const struct syntax calibrate_syntax = {
 		"are never paused.",
 };
 
-static int parse(int argc, char **argv, double *seconds)
-{
-	*seconds = argc > 1 ? number_in(argv[1], "") : DEFAULT_SECONDS;
-	if (argc > 2)
-		return misused("calibrate takes only SECONDS, not '%s'",
-			       text_printable(argv[2]).chars);
-	if (!is_between(*seconds, ETOP_CALIBRATION_MIN_S,
-			ETOP_CALIBRATION_MAX_S))
-		return misused("calibrate takes %d to %d seconds, not '%s'",
-			       ETOP_CALIBRATION_MIN_S, ETOP_CALIBRATION_MAX_S,
-			       text_printable(argv[1]).chars);
-	return 0;
-}
-
 static int begin(struct etop *etop, double seconds)
 {
 	const char *reason;
@@ -209,11 +195,17 @@ static int calibrate(struct sampler *sampler, double seconds)
 int calibrate_main(int argc, char **argv)
 {
 	struct sampler sampler = { 0 };
-	double seconds;
-	int status = parse(argc, argv, &seconds);
+	double seconds = argc > 1 ? number_in(argv[1], "") : DEFAULT_SECONDS;
+	int status;
 
-	if (status)
-		return status;
+	if (argc > 2)
+		return misused("calibrate takes only SECONDS, not '%s'",
+			       text_printable(argv[2]).chars);
+	if (!is_between(seconds, ETOP_CALIBRATION_MIN_S,
+			ETOP_CALIBRATION_MAX_S))
+		return misused("calibrate takes %d to %d seconds, not '%s'",
+			       ETOP_CALIBRATION_MIN_S, ETOP_CALIBRATION_MAX_S,
+			       text_printable(argv[1]).chars);
 	sampler.etop = open_or_explain();
 	if (!sampler.etop)
 		return EXIT_FAILURE;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "commands.h"
 #include "system/diagnosis.h"
@@ -19,11 +20,6 @@ struct listing {
 	bool extrapolate, json;
 };
 
-static int wider(int width, size_t length)
-{
-	return (int)length > width ? (int)length : width;
-}
-
 static void print_devices(const struct device_tree *tree)
 {
 	static const char format[] = "%*s%-*s %9s %14s  %-*s %-8s %s\n";
@@ -33,10 +29,11 @@ static void print_devices(const struct device_tree *tree)
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct etop_device *device = &tree->rows[i].device;
 
-		name_width = wider(name_width, (size_t)device->depth * INDENT +
-						       strlen(device->name));
-		origin_width = wider(origin_width,
-				     strlen(origin_text(device->origin).chars));
+		name_width = MAX(name_width, device->depth * INDENT +
+						     (int)strlen(device->name));
+		origin_width =
+			MAX(origin_width,
+			    (int)strlen(origin_text(device->origin).chars));
 	}
 	printf(format, 0, "", name_width, "DEVICE", "WATTS", "JOULES",
 	       origin_width, "ORIGIN", "STATE", "SOURCE");
@@ -61,7 +58,7 @@ void print_probes(const struct device_tree *tree)
 	int width = (int)strlen("PROBE");
 
 	for (size_t i = 0; i < tree->probe_count; i++)
-		width = wider(width, strlen(tree->probes[i].name));
+		width = MAX(width, (int)strlen(tree->probes[i].name));
 	putchar('\n');
 	printf(format, width, "PROBE", "PID", "JOULES", "ORIGIN", "STATE",
 	       "DEVICES");
@@ -100,27 +97,6 @@ static void print_json(const struct device_tree *tree)
 	jsonl_write(stdout, root);
 }
 
-static int list(struct etop *etop, const struct listing *listing)
-{
-	unsigned int flags = listing->extrapolate ? ETOP_EXTRAPOLATE : 0;
-	struct device_tree before = { 0 }, now = { 0 };
-	int err = 0;
-
-	if (listing->delay_s > 0)
-		err = tree_read(&before, etop, flags);
-	if (!err) {
-		sleep_s(listing->delay_s);
-		err = tree_read(&now, etop, flags);
-	}
-	if (!err) {
-		tree_find_watts(&now, &before);
-		(listing->json ? print_json : print_text)(&now);
-	}
-	tree_free(&before);
-	tree_free(&now);
-	return err ? fail("%s", etop_strerror(err)) : 0;
-}
-
 /* clang-format off */
 static const struct flag devices_flags[] = {
 	{ "delay", 'd', "SECONDS",
@@ -143,15 +119,30 @@ const struct syntax devices_syntax = {
 int devices_main(int argc, char **argv)
 {
 	struct listing listing = { .delay_s = USUAL_DELAY_S };
-	int status = flags_parse(&devices_syntax, &listing, argc, argv);
+	struct device_tree before = { 0 }, now = { 0 };
+	unsigned int flags;
 	struct etop *etop;
+	int err = 0;
 
-	if (status)
-		return status;
+	if (flags_parse(&devices_syntax, &listing, argc, argv))
+		return EXIT_USAGE;
 	etop = open_or_explain();
 	if (!etop)
 		return EXIT_FAILURE;
-	status = list(etop, &listing);
+
+	flags = listing.extrapolate ? ETOP_EXTRAPOLATE : 0;
+	if (listing.delay_s > 0)
+		err = tree_read(&before, etop, flags);
+	if (!err) {
+		sleep_s(listing.delay_s);
+		err = tree_read(&now, etop, flags);
+	}
+	if (!err) {
+		tree_find_watts(&now, &before);
+		(listing.json ? print_json : print_text)(&now);
+	}
+	tree_free(&before);
+	tree_free(&now);
 	etop_close(etop);
-	return status;
+	return err ? fail("%s", etop_strerror(err)) : 0;
 }

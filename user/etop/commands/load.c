@@ -89,24 +89,6 @@ static bool is_given(struct kmod_module *module, const char *parameters,
 	       strstr(kmod_module_get_options(module) ?: "", name);
 }
 
-static int add_usual_group(struct kmod_module *module,
-			   char parameters[LONGEST_PARAMETERS])
-{
-	if (is_given(module, parameters, "gid=") || !getgrnam(USUAL_GROUP))
-		return 0;
-	return add_parameter(module, "gid=" USUAL_GROUP, parameters);
-}
-
-static int wrong_kernel(const char *path)
-{
-	struct machine machine = machine_examine(-ENODEV);
-
-	return fail(
-		"%s was not built for this kernel, %s.\n"
-		"With this kernel's headers installed, run 'make' again in etop's source.",
-		path, machine.release.chars);
-}
-
 static int already_loaded(int parameters)
 {
 	if (parameters)
@@ -161,8 +143,9 @@ static int load(struct kmod_module *module, int count, char **arguments)
 		return fail("%s is not etop.ko", path);
 	for (int i = 0; !status && i < count; i++)
 		status = add_parameter(module, arguments[i], parameters);
-	if (!status)
-		status = add_usual_group(module, parameters);
+	if (!status && !is_given(module, parameters, "gid=") &&
+	    getgrnam(USUAL_GROUP))
+		status = add_parameter(module, "gid=" USUAL_GROUP, parameters);
 	if (status)
 		return status;
 
@@ -175,7 +158,10 @@ static int load(struct kmod_module *module, int count, char **arguments)
 	case -ENODEV:
 		return load_for_powercap(module, parameters);
 	case -ENOEXEC:
-		return wrong_kernel(path);
+		return fail(
+			"%s was not built for this kernel, %s.\n"
+			"With this kernel's headers installed, run 'make' again in etop's source.",
+			path, machine_examine(-ENODEV).release.chars);
 	case -EINVAL:
 	case -ERANGE:
 		if (!count)
@@ -184,14 +170,6 @@ static int load(struct kmod_module *module, int count, char **arguments)
 	default:
 		return refused(err);
 	}
-}
-
-static bool asks_for_external(int argc, char **argv)
-{
-	for (int i = 0; i < argc; i++)
-		if (!strcmp(argv[i], "external=1"))
-			return true;
-	return false;
 }
 
 static int load_module(int argc, char **argv)
@@ -210,9 +188,11 @@ static int load_module(int argc, char **argv)
 		/* Without counters, building it would be wasted work. */
 		struct machine machine = machine_examine(-ENODEV);
 
-		if (machine.counters == COUNTERS_UNSEEN ||
-		    asks_for_external(argc, argv))
+		if (machine.counters == COUNTERS_UNSEEN)
 			machine.counters = COUNTERS_PRESENT;
+		for (int i = 0; i < argc; i++)
+			if (!strcmp(argv[i], "external=1"))
+				machine.counters = COUNTERS_PRESENT;
 		return fail_with(diagnose(&machine));
 	}
 
@@ -281,8 +261,9 @@ static int detach_failed(int error)
 		    strerror(-error), geteuid() ? "\nTry sudo." : "");
 }
 
-static int set_policy(const struct request *request)
+static int set_policy(struct request *request)
 {
+	struct policy_settings settings;
 	struct policy_obstacle obstacle;
 
 	if (request->no_bpf) {
@@ -295,8 +276,10 @@ static int set_policy(const struct request *request)
 	if (!request->events_text && policy_file_is_attached())
 		return 0;
 
-	obstacle = policy_attach(request->events_text ? request->events :
-							policy_last_events());
+	/* Unless it is told otherwise, the policy keeps the events that it has. */
+	if (!request->events_text)
+		policy_read_settings(&settings, &request->events);
+	obstacle = policy_attach(request->events);
 	if (!obstacle.text[0] || obstacle.no_pmu)
 		return 0;
 	if (request->events_text)
@@ -311,14 +294,13 @@ int load_main(int argc, char **argv)
 {
 	struct request request = {};
 	int status = flags_parse(&load_syntax, &request, argc, argv);
-	int first = optind;
 
 	if (!status && request.events_text)
 		status = pmu_parse(&request.events, request.events_text);
 	if (!status)
 		status = check_policy(&request);
 	if (!status)
-		status = load_module(argc - first, argv + first);
+		status = load_module(argc - optind, argv + optind);
 	flush_progress();
 	if (!status)
 		status = set_policy(&request);

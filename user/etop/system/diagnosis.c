@@ -2,8 +2,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include <etop.h>
-
 #include "diagnosis.h"
 #include "base/util.h"
 

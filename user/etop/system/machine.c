@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "../../derived.h"
 #include "base/sysfs.h"
 #include "machine.h"
 #include "module.h"
@@ -120,4 +121,15 @@ struct machine machine_examine(int open_error)
 	machine.module_signed = module && module_has_info(module, "sig_id", "");
 	kmod_module_unref(module);
 	return machine;
+}
+
+bool idle_power_is_known(struct etop *etop)
+{
+	struct etop_cursor cursor = { 0 };
+	struct etop_package package;
+
+	while (etop_next_package(etop, &cursor, &package, sizeof(package)) > 0)
+		if (lacks_idle_power(&package))
+			return false;
+	return true;
 }

@@ -3,7 +3,7 @@
 #ifndef ETOP_MACHINE_H
 #define ETOP_MACHINE_H
 
-#include <stdint.h>
+#include <etop.h>
 
 #include "cpu.h"
 
@@ -28,6 +28,9 @@ struct machine {
 
 /* Only looks: it loads nothing. */
 struct machine machine_examine(int open_error);
+
+/* Whether the module has measured it for every package that has a CPU online. */
+bool idle_power_is_known(struct etop *etop);
 
 /* Through /dev/cpu. Fails with -EIO if there is no such register. */
 int read_msr(int cpu, uint32_t msr, uint64_t *value);

@@ -127,10 +127,3 @@ void spawn_take_signal(struct child *child, int signals)
 	else if (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP)
 		kill(child->pid, (int)info.ssi_signo);
 }
-
-int spawn_wait(struct child *child, int signals)
-{
-	while (!child->ended)
-		spawn_take_signal(child, signals);
-	return child->status;
-}

@@ -43,7 +43,4 @@ int spawn_start(struct child *child);
 /* Waits for one signal. Passes it on, or notes that the child has ended. */
 void spawn_take_signal(struct child *child, int signals);
 
-/* Does that until the child has ended, and returns its status. */
-int spawn_wait(struct child *child, int signals);
-
 #endif

@@ -133,15 +133,14 @@ static char *without_deleted(const char *path)
 	return allocated(strndup(path, length));
 }
 
-struct binary *binaries_get(struct binaries *binaries, pid_t pid,
+struct binary *binaries_get(void **index, pid_t pid,
 			    const struct region *region)
 {
 	struct binary key = { .device = region->device,
 			      .inode = region->inode,
 			      .generation = region->generation,
 			      .path = without_deleted(region->path) };
-	struct binary *binary =
-		index_find(&binaries->index, &key, compare_binaries);
+	struct binary *binary = index_find(index, &key, compare_binaries);
 	int fd = key.inode ? open_region(pid, key.path, region) : -1;
 
 	if (fd >= 0 && !key.generation)
@@ -151,11 +150,10 @@ struct binary *binaries_get(struct binaries *binaries, pid_t pid,
 		free(key.path);
 	} else {
 		if (binary)
-			tdelete(binary, &binaries->index, compare_binaries);
+			tdelete(binary, index, compare_binaries);
 		key.older = binary;
 		key.name = basename(key.path);
-		binary = index_add(&binaries->index, &key, sizeof(key),
-				   compare_binaries);
+		binary = index_add(index, &key, sizeof(key), compare_binaries);
 	}
 	if (fd < 0)
 		return binary;
@@ -179,7 +177,7 @@ static void free_binary(void *item)
 	}
 }
 
-void binaries_free(struct binaries *binaries)
+void binaries_free(void *index)
 {
-	tdestroy(binaries->index, free_binary);
+	tdestroy(index, free_binary);
 }

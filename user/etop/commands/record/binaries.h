@@ -33,14 +33,10 @@ struct binary {
 	struct binary *older; /* what had this path and inode before */
 };
 
-struct binaries {
-	void *index;
-};
-
-/* The file that this process has mapped. */
-struct binary *binaries_get(struct binaries *binaries, pid_t pid,
+/* The file that this process has mapped. The index starts as NULL. */
+struct binary *binaries_get(void **index, pid_t pid,
 			    const struct region *region);
 
-void binaries_free(struct binaries *binaries);
+void binaries_free(void *index);
 
 #endif

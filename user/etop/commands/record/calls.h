@@ -4,8 +4,8 @@
 #define ETOP_RECORD_CALLS_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 struct cost {
 	uint64_t uj;
@@ -87,5 +87,19 @@ double profile_share(const struct profile *profile, uint64_t uj);
 double cost_watts(struct cost cost);
 
 void profile_free(struct profile *profile);
+
+/* The forms that a finished profile takes. Names are escaped for the locale. */
+void write_folded(FILE *stream, const struct profile *profile);
+void write_flame_graph(FILE *stream, const struct profile *profile);
+
+/* The costliest functions, between a heading and the notes. */
+void write_table(FILE *stream, const struct profile *profile, size_t rows);
+void write_whole_table(FILE *stream, const struct profile *profile);
+
+/* What a reader should know of the profile, as lines. The caller frees it. */
+char *profile_notes(const struct profile *profile);
+
+/* Its subject, escaped and cut to fit in a heading. The caller frees it. */
+char *profile_title(const struct profile *profile);
 
 #endif

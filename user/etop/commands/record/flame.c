@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "base/xml.h"
-#include "writers.h"
+#include "calls.h"
 
 /* Heights, in pixels. */
 #define HEADER 104

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
-#include "writers.h"
+#include "calls.h"
 
 static char *folded_name(const struct frame *frame)
 {

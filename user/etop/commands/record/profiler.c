@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,10 +12,10 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include "index.h"
 #include "profiler.h"
 #include "replay.h"
 #include "base/text.h"
+#include "base/util.h"
 
 /* Or the analyzer assumes that this, being in a system header, frees nothing. */
 void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
@@ -23,7 +25,7 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 /* Samples are kept for longer than the 3 s after which a counter is stale. */
 #define KEPT_SECONDS 4
 #define MESSAGE_BYTES_A_CPU (512 << 10)
-#define LEAST_MESSAGE_BYTES (2 << 20)
+#define LEAST_CPUS 4 /* the buffer for messages is sized for this many */
 #define SIDEBAND_PAGES 128
 
 struct profiler {
@@ -69,11 +71,10 @@ static int load(struct profiler *profiler)
 {
 	unsigned long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	unsigned int samples = power_of_two(cpus * profiler->hz * KEPT_SECONDS);
-	unsigned int bytes = power_of_two(cpus * MESSAGE_BYTES_A_CPU);
+	unsigned int bytes =
+		power_of_two(MAX(cpus, LEAST_CPUS) * MESSAGE_BYTES_A_CPU);
 	struct profile_bpf *bpf;
 
-	if (bytes < LEAST_MESSAGE_BYTES)
-		bytes = LEAST_MESSAGE_BYTES;
 	if (!getenv("ETOP_BPF_LOG"))
 		libbpf_set_print(NULL);
 
@@ -190,7 +191,7 @@ static pid_t next_id(DIR *dir)
 	const struct dirent *entry;
 	pid_t id = 0;
 
-	while (dir && !id && (entry = readdir(dir)))
+	while (!id && (entry = readdir(dir)))
 		id = (pid_t)strtol(entry->d_name, NULL, 10);
 	return id;
 }
@@ -266,7 +267,7 @@ static void free_profiler(struct profiler *profiler)
 	perf_buffer__free(profiler->sideband);
 	ring_buffer__free(profiler->messages);
 	profile_bpf__destroy(profiler->bpf);
-	replay_free(&profiler->replay);
+	free(profiler->replay.events);
 	stacks_free(&profiler->stacks);
 	free(profiler->timers);
 	free(profiler);
@@ -303,14 +304,12 @@ void profiler_count_until(struct profiler *profiler, uint64_t time_ns)
 	profiler->bpf->bss->until_ns = time_ns;
 }
 
-int profiler_stacks_fd(const struct profiler *profiler)
+bool profiler_sources(const struct profiler *profiler, struct pollfd sources[2])
 {
-	return ring_buffer__epoll_fd(profiler->messages);
-}
-
-int profiler_mappings_fd(const struct profiler *profiler)
-{
-	return perf_buffer__epoll_fd(profiler->sideband);
+	sources[0].fd = ring_buffer__epoll_fd(profiler->messages);
+	sources[1].fd = perf_buffer__epoll_fd(profiler->sideband);
+	sources[0].events = sources[1].events = POLLIN;
+	return profiler->replay.count || profiler->bpf->bss->cpus_changed;
 }
 
 static void drain(struct profiler *profiler)
@@ -361,11 +360,6 @@ void profiler_read(struct profiler *profiler)
 		profiler->bpf->bss->epoch++;
 	if (profiler->bpf->bss->cpus_changed)
 		follow_cpus(profiler);
-}
-
-bool profiler_is_behind(const struct profiler *profiler)
-{
-	return profiler->replay.count || profiler->bpf->bss->cpus_changed;
 }
 
 void profiler_finish(struct profiler *profiler)

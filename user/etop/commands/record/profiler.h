@@ -3,6 +3,7 @@
 #ifndef ETOP_RECORD_PROFILER_H
 #define ETOP_RECORD_PROFILER_H
 
+#include <poll.h>
 #include <sys/types.h>
 
 #include "calls.h"
@@ -21,14 +22,14 @@ struct profiler *profiler_start(struct profile *profile, pid_t pid, int hz);
 void profiler_count_since(struct profiler *profiler, uint64_t time_ns);
 void profiler_count_until(struct profiler *profiler, uint64_t time_ns);
 
-/* When either of these can be read, profiler_read() is due. It may change them. */
-int profiler_stacks_fd(const struct profiler *profiler);
-int profiler_mappings_fd(const struct profiler *profiler);
+/*
+ * Fills in what to poll: when either can be read, profiler_read() is due. Returns
+ * whether it is due even without them.
+ */
+bool profiler_sources(const struct profiler *profiler,
+		      struct pollfd sources[2]);
 
 void profiler_read(struct profiler *profiler);
-
-/* Whether another read is due, with or without those. */
-bool profiler_is_behind(const struct profiler *profiler);
 
 /* Completes the profile with what has been charged, and frees the profiler. */
 void profiler_finish(struct profiler *profiler);

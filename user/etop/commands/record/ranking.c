@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The table of functions, and the notes on what a profile lacks. */
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "commands/describe.h"
-#include "index.h"
 #include "profile.h"
 #include "base/text.h"
-#include "writers.h"
+#include "base/util.h"
+#include "calls.h"
 
 /* Percentages of the energy, from which a flaw is worth a remedy. */
 #define NOTABLE_SHARE 5

@@ -12,14 +12,12 @@
 
 #include "commands/commands.h"
 #include "system/diagnosis.h"
-#include "system/idle_power.h"
 #include "system/invoker.h"
 #include "system/outfile.h"
 #include "profiler.h"
 #include "request.h"
 #include "system/spawn.h"
 #include "base/util.h"
-#include "writers.h"
 
 /* However much happens, buffers are read no more often than this. */
 #define READ_INTERVAL_S 0.02
@@ -109,9 +107,8 @@ static bool watch(struct recording *recording)
 	enum {
 		SIGNALS,
 		TARGET,
-		STACKS,
-		MAPPINGS,
-		SOURCES
+		PROFILER,
+		SOURCES = PROFILER + 2
 	};
 	struct child *child = &recording->child;
 	double now = clock_s(CLOCK_MONOTONIC), next_read = now;
@@ -121,19 +118,15 @@ static bool watch(struct recording *recording)
 		struct pollfd sources[SOURCES] = {
 			[SIGNALS] = { recording->signals, POLLIN, 0 },
 			[TARGET] = { recording->target, POLLIN, 0 },
-			[STACKS] = { profiler_stacks_fd(recording->profiler),
-				     POLLIN, 0 },
-			[MAPPINGS] = { profiler_mappings_fd(
-					       recording->profiler),
-				       POLLIN, 0 },
 		};
 		bool pausing = now < next_read;
-		bool behind = profiler_is_behind(recording->profiler);
+		bool behind = profiler_sources(recording->profiler,
+					       &sources[PROFILER]);
 		double wake = pausing || behind ? fmin(next_read, end) : end;
 		struct timespec wait =
 			timespec_of(fmin(fmax(wake - now, 0), 3600));
 
-		ppoll(sources, pausing ? STACKS : SOURCES, &wait, NULL);
+		ppoll(sources, pausing ? PROFILER : SOURCES, &wait, NULL);
 		if (sources[SIGNALS].revents)
 			spawn_take_signal(child, recording->signals);
 		if (sources[TARGET].revents)
@@ -213,9 +206,9 @@ static int record(struct recording *recording)
 	write_table(table_stream(recording), &recording->profile,
 		    request->rows);
 
-	if (request->command)
-		status = spawn_wait(&recording->child, recording->signals);
-	return failed ? failure : status;
+	while (request->command && !recording->child.ended)
+		spawn_take_signal(&recording->child, recording->signals);
+	return failed ? failure : recording->child.status;
 }
 
 int record_main(int argc, char **argv)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
 #include <sys/sysmacros.h>
 #include <time.h>
 
-#include "index.h"
+#include "base/util.h"
 #include "replay.h"
 
 struct event {
@@ -23,11 +25,7 @@ struct mmap_record {
 	char path[];
 };
 
-struct comm_record {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-};
-
+/* Of a fork or an exit. A comm record starts with the PID too. */
 struct task_record {
 	struct perf_event_header header;
 	uint32_t pid, parent_pid;
@@ -105,7 +103,6 @@ static bool apply_mmap(struct spaces *spaces, const struct mmap_record *record)
 static bool apply_record(struct stacks *stacks, const void *record)
 {
 	const struct perf_event_header *header = record;
-	const struct comm_record *comm = record;
 	const struct task_record *task = record;
 	const struct lost_record *lost = record;
 	struct spaces *spaces = &stacks->spaces;
@@ -115,7 +112,7 @@ static bool apply_record(struct stacks *stacks, const void *record)
 		return apply_mmap(spaces, record);
 	case PERF_RECORD_COMM:
 		if (header->misc & PERF_RECORD_MISC_COMM_EXEC)
-			spaces_exec(spaces, (pid_t)comm->pid);
+			spaces_exec(spaces, (pid_t)task->pid);
 		return false;
 	case PERF_RECORD_FORK:
 		spaces_fork(spaces, (pid_t)task->parent_pid, (pid_t)task->pid);
@@ -172,11 +169,4 @@ bool replay_until(struct replay *replay, uint64_t time_ns)
 	replay->count -= done;
 	memmove(events, events + done, replay->count * sizeof(*events));
 	return remapped;
-}
-
-void replay_free(struct replay *replay)
-{
-	for (size_t i = 0; i < replay->count; i++)
-		free(replay->events[i].data);
-	free(replay->events);
 }

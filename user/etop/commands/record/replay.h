@@ -12,7 +12,7 @@
 
 struct replay {
 	struct stacks *stacks;
-	struct event *events;
+	struct event *events; /* free it once all have been applied */
 	size_t count, capacity;
 	uint64_t arrivals;
 	uint64_t latest_ns; /* of all that have come */
@@ -31,7 +31,5 @@ void replay_add_message(struct replay *replay,
  * another file, so that stacks which the kernel has sent may mean something new.
  */
 bool replay_until(struct replay *replay, uint64_t time_ns);
-
-void replay_free(struct replay *replay);
 
 #endif

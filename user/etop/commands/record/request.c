@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/sysfs.h"
 #include "commands/commands.h"
 #include "request.h"
-#include "writers.h"
 
 /* Primes, so as not to keep step with anything. -a also wakes idle CPUs. */
 #define DEFAULT_HZ 997
@@ -16,7 +14,7 @@
 #define DEFAULT_ROWS 20
 #define MOST_SECONDS (7 * 86400)
 
-static const struct format {
+static const struct {
 	const char *extension;
 	void (*write)(FILE *stream, const struct profile *profile);
 } formats[] = {

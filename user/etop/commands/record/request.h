@@ -3,7 +3,6 @@
 #ifndef ETOP_RECORD_REQUEST_H
 #define ETOP_RECORD_REQUEST_H
 
-#include <stdio.h>
 #include <sys/types.h>
 
 #include "calls.h"

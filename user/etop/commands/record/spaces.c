@@ -213,5 +213,5 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 void spaces_free(struct spaces *spaces)
 {
 	spaces_forget(spaces);
-	binaries_free(&spaces->binaries);
+	binaries_free(spaces->binaries);
 }

@@ -21,8 +21,7 @@ struct space {
 };
 
 struct spaces {
-	void *index;
-	struct binaries binaries;
+	void *index, *binaries; /* for tsearch() */
 };
 
 /* Starts to follow a process, from what /proc says now, unless it is known. */

@@ -25,10 +25,8 @@ static const char *const conditions[] = {
 	"learning", "policy",
 };
 
-static int refuse(const struct study *study, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
-
-static int refuse(const struct study *study, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static int
+refuse(const struct study *study, const char *format, ...)
 {
 	char *path = text_escaped(study->plan.baseline, ""), reason[512];
 	va_list arguments;
@@ -44,8 +42,7 @@ static int refuse(const struct study *study, const char *format, ...)
 /* Returns 0 or an errno value. The caller frees the text either way. */
 static int read_text(const char *path, char **text, size_t *size)
 {
-	FILE *copy = allocated(open_memstream(text, size));
-	char block[BUFSIZ];
+	size_t capacity = 0;
 	FILE *file;
 	int error;
 
@@ -54,18 +51,16 @@ static int read_text(const char *path, char **text, size_t *size)
 	invoker_leave();
 	error = file ? 0 : errno;
 	while (!error && !feof(file)) {
-		size_t length = fread(block, 1, sizeof(block), file);
-
+		*text = make_room(*text, &capacity, *size + BUFSIZ, 1);
+		*size += fread(*text + *size, 1, BUFSIZ, file);
+		(*text)[*size] = '\0';
 		if (ferror(file))
 			error = errno;
-		else if (fwrite(block, 1, length, copy) != length)
-			error = ENOMEM;
-		else if (ftell(copy) > MOST_MIB << 20)
+		else if (*size > MOST_MIB << 20)
 			error = EFBIG;
 	}
 	if (file)
 		fclose(file);
-	fclose(copy);
 	return error;
 }
 
@@ -96,9 +91,8 @@ static int parse(const struct study *study, const char *text, size_t size,
 /* NULL unless the object has such a field, of that type. */
 static json_object *field(json_object *object, const char *key, json_type type)
 {
-	json_object *value = NULL;
+	json_object *value = json_object_object_get(object, key);
 
-	json_object_object_get_ex(object, key, &value);
 	return json_object_is_type(value, type) ? value : NULL;
 }
 
@@ -110,9 +104,8 @@ static size_t length_of(json_object *array)
 /* Returns false if it is there, but is not an amount. Null gives NaN. */
 static bool read_amount(json_object *object, const char *key, double *amount)
 {
-	json_object *value = NULL;
+	json_object *value = json_object_object_get(object, key);
 
-	json_object_object_get_ex(object, key, &value);
 	*amount = value ? json_object_get_double(value) : NAN;
 	return !value || ((json_object_is_type(value, json_type_double) ||
 			   json_object_is_type(value, json_type_int)) &&
@@ -252,13 +245,14 @@ static json_object *find_command(const struct study *study,
 static void compare_conditions(struct study *study, json_object *setting)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(conditions); i++) {
-		json_object *then = NULL, *now = NULL;
+		json_object *then =
+			json_object_object_get(setting, conditions[i]);
+		json_object *now =
+			json_object_object_get(study->setting, conditions[i]);
 
-		json_object_object_get_ex(setting, conditions[i], &then);
-		json_object_object_get_ex(study->setting, conditions[i], &now);
 		if (then && now && !json_object_equal(then, now))
-			study_warn(
-				study, NULL,
+			add_line(
+				study->warnings, NULL,
 				"the baseline had %s %s, and this has %s; measure both under the same conditions",
 				conditions[i], json_object_get_string(then),
 				json_object_get_string(now));
@@ -304,7 +298,7 @@ int study_read_baseline(struct study *study)
 {
 	json_object *root = NULL;
 	char *text = NULL;
-	size_t size;
+	size_t size = 0;
 	int status, error = read_text(study->plan.baseline, &text, &size);
 
 	if (error == EFBIG)

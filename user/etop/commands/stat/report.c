@@ -97,7 +97,7 @@ static void write_series(FILE *file, const struct study *study,
 		series_drives_kernel(series) ?
 			"; leaves out work by kernel threads" :
 			"",
-		series_is_modelled(series) ? "; modelled, not measured" : "",
+		series->modelled ? "; modelled, not measured" : "",
 		study->simulated ? "; simulated silicon" : "");
 	if (verbose && series->count > 1)
 		fprintf(file, "%11s %34s %9s  %s\n", "mean", "median",
@@ -153,8 +153,7 @@ static void write_match(FILE *file, const struct study *study,
 	fputs(match->to_baseline ? "  against the baseline's  " : "  against  ",
 	      file);
 	put_command(file, match->reference);
-	fputs(match_is_modelled(match) ? " (modelled, not measured)\n" : "\n",
-	      file);
+	fputs(match->modelled ? " (modelled, not measured)\n" : "\n", file);
 	write_comparison(file, "without idle power:", &match->on[0],
 			 study->plan.verbose);
 	write_comparison(file, "with idle power:", &match->on[1],

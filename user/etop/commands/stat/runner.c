@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Runs one command, measured or not. */
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
@@ -6,11 +7,10 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "runner.h"
 #include "setting.h"
-#include "system/idle_power.h"
+#include "study.h"
+#include "system/machine.h"
 #include "system/spawn.h"
 #include "snapshot/use.h"
 #include "base/util.h"
@@ -171,14 +171,6 @@ static int begin(struct etop *etop, pid_t pid)
 	return error;
 }
 
-/* The ends of a window are estimates, so a part can pass its whole by a hair. */
-static double remaining_joules(uint64_t whole_uj, uint64_t part_uj)
-{
-	if (whole_uj == ETOP_ABSENT || part_uj == ETOP_ABSENT)
-		return NAN;
-	return etop_joules(whole_uj > part_uj ? whole_uj - part_uj : 0);
-}
-
 static void take_values(struct run *run, const struct etop_result *result,
 			bool idle_known)
 {
@@ -198,10 +190,11 @@ static void take_values(struct run *run, const struct etop_result *result,
 
 	values[MACHINE_JOULES] = etop_joules(result->total.uj);
 	values[IDLE_JOULES] = idle_known ? etop_joules(result->idle.uj) : NAN;
+	/* A window's ends are estimates, so a part can slightly exceed its whole. */
 	values[OTHERS_JOULES] =
-		remaining_joules(result->tasks.uj, result->energy.uj);
-	values[UNATTRIBUTED_JOULES] = remaining_joules(
-		result->total.uj, result->tasks.uj + result->idle.uj);
+		etop_joules(excess(result->tasks.uj, result->energy.uj));
+	values[UNATTRIBUTED_JOULES] = etop_joules(
+		excess(result->total.uj, result->tasks.uj + result->idle.uj));
 	values[JOULES_WITH_FLOOR] = values[JOULES] + values[IDLE_JOULES];
 	values[FLOOR_WATTS] = values[IDLE_JOULES] / values[SECONDS];
 
@@ -253,16 +246,11 @@ static void take_domains(struct run *run, struct etop *etop)
 	struct etop_part part;
 
 	while (etop_next_part(etop, &cursor, &part, sizeof(part)) > 0) {
-		struct domain *domain;
-
 		if (part.kind != ETOP_PART_DOMAIN)
 			continue;
 		run->domains = allocated(reallocarray(
-			run->domains, run->domain_count + 1, sizeof(*domain)));
-		domain = &run->domains[run->domain_count++];
-		snprintf(domain->name, sizeof(domain->name), "%.*s",
-			 (int)sizeof(domain->name) - 1, part.name);
-		domain->uj = part.uj;
+			run->domains, run->domain_count + 1, sizeof(part)));
+		run->domains[run->domain_count++] = part;
 	}
 }
 

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "system/machine.h"
 #include "base/numbers.h"
 #include "base/sysfs.h"
+#include "system/cpu.h"
 #include "system/policy/policy.h"
 #include "setting.h"
-#include "base/util.h"
 
 #define CPUS "devices/system/cpu/"
 

@@ -9,8 +9,8 @@
 #include "system/diagnosis.h"
 #include "system/invoker.h"
 #include "system/outfile.h"
-#include "runner.h"
 #include "setting.h"
+#include "study.h"
 #include "system/spawn.h"
 #include "base/util.h"
 
@@ -166,11 +166,12 @@ static int take_turns(struct bench *bench)
 
 	study->complete = !status && !runner->stop_signal;
 	if (runner->stop_signal)
-		study_warn(study, NULL, "stopped by SIG%s",
-			   sigabbrev_np(runner->stop_signal));
+		add_line(study->warnings, NULL, "stopped by SIG%s",
+			 sigabbrev_np(runner->stop_signal));
 	else if (status)
-		study_warn(study, culprit, "failed with status %d%s", status,
-			   bench->turns > 1 ? ", so the runs stop here" : "");
+		add_line(study->warnings, culprit, "failed with status %d%s",
+			 status,
+			 bench->turns > 1 ? ", so the runs stop here" : "");
 	/* A command that exits with 0 on the signal must not hide the missing runs. */
 	if (!status && runner->stop_signal && bench->turns > 1)
 		return 128 + runner->stop_signal;

@@ -63,6 +63,10 @@ void series_add(struct series *series, const struct run *run)
 	series->runs = make_room(series->runs, &series->capacity, series->count,
 				 sizeof(*run));
 	series->runs[series->count++] = *run;
+	series->modelled |= run->modelled;
+	series->floor_estimated |= run->floor_estimated;
+	series->left_processes |= run->left_processes;
+	series->has_losses |= run->losses > 0;
 }
 
 struct sample series_sample(const struct series *series, enum quantity quantity)
@@ -72,14 +76,6 @@ struct sample series_sample(const struct series *series, enum quantity quantity)
 	for (size_t i = 0; i < series->count; i++)
 		sample_add(&sample, series->runs[i].values[quantity]);
 	return sample;
-}
-
-bool series_is_modelled(const struct series *series)
-{
-	for (size_t i = 0; i < series->count; i++)
-		if (series->runs[i].modelled)
-			return true;
-	return false;
 }
 
 bool series_drives_kernel(const struct series *series)
@@ -94,12 +90,6 @@ bool series_drives_kernel(const struct series *series)
 bool study_finds_brief(const struct study *study, double seconds)
 {
 	return seconds < LEAST_UPDATES * study->update_s;
-}
-
-bool match_is_modelled(const struct match *match)
-{
-	return series_is_modelled(match->series) ||
-	       series_is_modelled(match->reference);
 }
 
 static void summarise_all(struct series *series)
@@ -117,7 +107,9 @@ static void add_match(struct study *study, const struct series *series,
 {
 	struct match match = { .series = series,
 			       .reference = reference,
-			       .to_baseline = to_baseline };
+			       .to_baseline = to_baseline,
+			       .modelled = series->modelled ||
+					   reference->modelled };
 
 	if (!series->count || !reference->count)
 		return;

@@ -45,11 +45,6 @@ extern const struct quantity_names {
 	} shown; /* in the report */
 } quantities[QUANTITIES];
 
-struct domain {
-	char name[sizeof(((struct etop_domain *)0)->name)];
-	uint64_t uj;
-};
-
 struct run {
 	double values[QUANTITIES]; /* NaN where not measured */
 	int status;
@@ -58,7 +53,7 @@ struct run {
 	bool floor_estimated;
 	uint64_t losses; /* times that energy went unaccounted for */
 	bool left_processes; /* some of its descendants outlived it */
-	struct domain *domains;
+	struct etop_part *domains;
 	size_t domain_count;
 };
 
@@ -78,6 +73,8 @@ struct series {
 	char *command; /* any bytes */
 	struct run *runs;
 	size_t count, capacity;
+	/* Each of these is set if it holds for any run. */
+	bool modelled, floor_estimated, left_processes, has_losses;
 	struct curve *curve; /* of the last run, or NULL */
 	struct summary summaries[QUANTITIES];
 };
@@ -89,6 +86,7 @@ extern const enum quantity bases[BASES];
 struct match {
 	const struct series *series, *reference;
 	bool to_baseline;
+	bool modelled; /* on either side */
 	struct comparison on[BASES];
 	json_object *reasons; /* why a verdict is withheld: an array of text */
 	bool regression;
@@ -116,11 +114,9 @@ struct run run_blank(void);
 void series_add(struct series *series, const struct run *run);
 struct sample series_sample(const struct series *series,
 			    enum quantity quantity);
-bool series_is_modelled(const struct series *series);
 
 /* Whether kernel threads seem to do much of its work. It takes the summaries. */
 bool series_drives_kernel(const struct series *series);
-bool match_is_modelled(const struct match *match);
 
 /* Fills in the summaries and the matches. */
 void study_analyse(struct study *study);
@@ -128,6 +124,31 @@ void study_free(struct study *study);
 
 /* Whether a run of this length holds too few updates of the counter. */
 bool study_finds_brief(const struct study *study, double seconds);
+
+/* runner.c: runs one command, measured or not. */
+
+struct runner {
+	struct etop *etop;
+	int signals; /* from spawn_catch_signals() */
+	int stop_signal; /* the one that asked us to stop, or 0 */
+	double kernel_watts; /* of kernel threads, before any command; or NaN */
+};
+
+/* Finds kernel_watts, which takes a moment. It comes before the first run. */
+void runner_watch_kernel(struct runner *runner);
+
+/* Waits for so long, or until it is asked to stop. */
+void runner_pause(struct runner *runner, double seconds);
+
+/* Returns the command's status, or else ours after saying why. */
+int runner_run(struct runner *runner, char **argv);
+
+/*
+ * The same, with its values and, unless that is NULL, its curve. Returns whether
+ * it was measured. The status is in the run either way.
+ */
+bool runner_measure(struct runner *runner, char **argv, struct run *run,
+		    struct curve *curve);
 
 /* verdict.c */
 
@@ -143,13 +164,9 @@ void series_find_faults(const struct series *series, const struct study *study,
 /* How the warning of a run's left_processes starts. A baseline is read by it. */
 #define OUTLIVED "processes outlived the command"
 
-/* Appends a line to an array, as printable text. */
-void add_line(json_object *lines, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
-
-/* The subject is a command, or NULL. */
-void study_warn(struct study *study, const char *subject, const char *format,
-		...) __attribute__((format(printf, 3, 4)));
+/* Appends a line to an array, as printable text. The subject may be NULL. */
+void add_line(json_object *lines, const char *subject, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 
 /* Warns of what makes the runs unreliable. Call it after study_analyse(). */
 void study_find_warnings(struct study *study);

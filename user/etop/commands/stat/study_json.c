@@ -69,7 +69,7 @@ static json_object *json_of_series(const struct series *series)
 	json_object *object = jsonl_object(), *summaries, *runs;
 
 	jsonl_add(object, "command", jsonl_string(series->command));
-	jsonl_add(object, "modelled", jsonl_flag(series_is_modelled(series)));
+	jsonl_add(object, "modelled", jsonl_flag(series->modelled));
 	summaries = jsonl_add(object, "summary", jsonl_object());
 	for (int quantity = 0; quantity < QUANTITIES; quantity++)
 		jsonl_add(summaries, quantities[quantity].key,
@@ -105,7 +105,7 @@ static json_object *json_of_match(const struct match *match)
 	jsonl_add(object, "command", jsonl_string(match->series->command));
 	jsonl_add(object, "reference", jsonl_string(match->reference->command));
 	jsonl_add(object, "baseline", jsonl_flag(match->to_baseline));
-	jsonl_add(object, "modelled", jsonl_flag(match_is_modelled(match)));
+	jsonl_add(object, "modelled", jsonl_flag(match->modelled));
 	jsonl_add(object, "regression", jsonl_flag(match->regression));
 	jsonl_add(object, "reasons", json_object_get(match->reasons));
 	for (int basis = 0; basis < BASES; basis++)

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "study.h"
-#include "base/util.h"
 
 /* If idle power differs by more than this part, the conditions have changed. */
 #define MOST_IDLE_DRIFT 0.1
@@ -71,8 +70,7 @@ void series_find_faults(const struct series *series, const struct study *study,
 		counts[fault_of(&series->runs[i], study)]++;
 	for (int fault = 0; fault < FAULTS; fault++)
 		if (counts[fault])
-			add_line(reasons, "%s%s%s in %zu of %zu runs; %s",
-				 name ?: "", name ? ": " : "",
+			add_line(reasons, name, "%s in %zu of %zu runs; %s",
 				 faults[fault].cause, counts[fault],
 				 series->count, faults[fault].remedy);
 }
@@ -99,7 +97,7 @@ static void check_idle_power(struct match *match)
 	if (drift > MOST_IDLE_DRIFT * mean(then, FLOOR_WATTS) &&
 	    drift * mean(then, SECONDS) > TRIFLE * mean(then, JOULES))
 		add_line(
-			match->reasons,
+			match->reasons, NULL,
 			"idle power is %.3g W, and the baseline's was %.3g W; measure both under the same conditions",
 			mean(match->series, FLOOR_WATTS),
 			mean(then, FLOOR_WATTS));
@@ -116,13 +114,13 @@ static void check_sources(struct match *match)
 
 		if (count && count < ours->count + theirs->count)
 			add_line(
-				match->reasons,
+				match->reasons, NULL,
 				"only some of the runs have %s; measure both sides with the same sources",
 				quantities[quantity].key);
 	}
-	if (series_is_modelled(ours) != series_is_modelled(theirs))
+	if (ours->modelled != theirs->modelled)
 		add_line(
-			match->reasons,
+			match->reasons, NULL,
 			"only one side is modelled; measure both with the same sources");
 }
 
@@ -138,7 +136,7 @@ static void check_kernel(struct match *match)
 	    isnan(mean(match->series, KERNEL_RISE_JOULES) +
 		  mean(match->reference, KERNEL_RISE_JOULES)))
 		add_line(
-			match->reasons,
+			match->reasons, NULL,
 			"kernel threads work for one side, and were not measured on the other; measure that again");
 }
 
@@ -215,13 +213,6 @@ static struct comparison compare_as(const struct match *match,
 	return comparison;
 }
 
-static void withhold(struct comparison *comparison)
-{
-	*comparison = (struct comparison){
-		NAN, NAN, NAN, NAN, NAN, NAN, VERDICT_WITHHELD
-	};
-}
-
 /* Returns whether, read in this way, the energy is past the threshold. */
 static bool compare_bases(const struct match *match, enum reading reading,
 			  double percent, struct comparison on[BASES])
@@ -237,6 +228,9 @@ static bool compare_bases(const struct match *match, enum reading reading,
 
 void match_decide(struct match *match, const struct study *study)
 {
+	static const struct comparison withheld = {
+		NAN, NAN, NAN, NAN, NAN, NAN, VERDICT_WITHHELD
+	};
 	double percent = match->to_baseline ? study->plan.threshold_percent :
 					      NAN;
 	struct comparison measured[BASES], other[BASES];
@@ -245,7 +239,7 @@ void match_decide(struct match *match, const struct study *study)
 	match->reasons = jsonl_array();
 	if (!is_sound(match, study)) {
 		for (int basis = 0; basis < BASES; basis++)
-			withhold(&match->on[basis]);
+			match->on[basis] = withheld;
 		return;
 	}
 	past = compare_bases(match, AS_MEASURED, percent, measured);
@@ -259,11 +253,12 @@ void match_decide(struct match *match, const struct study *study)
 		for (int basis = 0; basis < BASES; basis++) {
 			if (other[basis].verdict == measured[basis].verdict)
 				continue;
-			withhold(&match->on[basis]);
+			match->on[basis] = withheld;
 			holds = false;
 		}
 		if (!holds)
-			add_line(match->reasons, "%s", objections[reading]);
+			add_line(match->reasons, NULL, "%s",
+				 objections[reading]);
 	}
 	match->regression = agreed && past;
 	match->passed =

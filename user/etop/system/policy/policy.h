@@ -60,14 +60,12 @@ int policy_detach(void);
 
 /*
  * Both return 0 or a negative errno value, which is -EPROTO if another version
- * of etop made the pin. The first reads a pinned map's first value.
+ * of etop made the pin. The first reads a pinned map's first value. If the
+ * second fails, the events are the defaults.
  */
 int policy_read_pin(const char *name, void *value, size_t size);
 int policy_read_settings(struct policy_settings *settings,
 			 struct pmu_events *events);
-
-/* The events that the attached policy was asked for, or else the defaults. */
-struct pmu_events policy_last_events(void);
 
 /* Names a BPF program that is on one of the module's tracepoints, or is empty. */
 struct text policy_module_holder(void);

@@ -27,17 +27,6 @@ static bool bpffs_is_mounted(void)
 	return !statfs(POLICY_BPFFS, &fs) && fs.f_type == BPF_FS_MAGIC;
 }
 
-/* Keeps other etops off the pins until the descriptor is closed. */
-static int lock_pins(void)
-{
-	int fd = open(POLICY_BPFFS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (fd < 0)
-		return -errno;
-	flock(fd, LOCK_EX);
-	return fd;
-}
-
 /* Whatever they are called: another version of etop may have made them. */
 static int unpin(void)
 {
@@ -69,34 +58,33 @@ static int pin(const struct policy_pin *pins, size_t count)
 	return err;
 }
 
+/* Without new pins, it returns as policy_detach() does. */
+static int swap_pins(const struct policy_pin *pins, size_t count)
+{
+	int lock = open(POLICY_BPFFS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int result;
+
+	if (lock < 0)
+		return -errno;
+	/* This keeps other etops off the pins until the descriptor is closed. */
+	flock(lock, LOCK_EX);
+	result = unpin();
+	if (result >= 0 && count)
+		result = pin(pins, count);
+	close(lock);
+	return result;
+}
+
 int policy_replace_pins(const struct policy_pin *pins, size_t count)
 {
-	int lock, err;
-
 	if (!bpffs_is_mounted() &&
 	    mount("bpf", POLICY_BPFFS, "bpf", MS_NOSUID | MS_NODEV | MS_NOEXEC,
 		  "mode=0700"))
 		return -errno;
-	lock = lock_pins();
-	if (lock < 0)
-		return lock;
-	err = unpin();
-	if (err >= 0)
-		err = pin(pins, count);
-	close(lock);
-	return err;
+	return swap_pins(pins, count);
 }
 
 int policy_detach(void)
 {
-	int lock, result;
-
-	if (!bpffs_is_mounted())
-		return 0;
-	lock = lock_pins();
-	if (lock < 0)
-		return lock;
-	result = unpin();
-	close(lock);
-	return result;
+	return bpffs_is_mounted() ? swap_pins(NULL, 0) : 0;
 }

@@ -47,15 +47,6 @@ int policy_read_settings(struct policy_settings *settings,
 	return 0;
 }
 
-struct pmu_events policy_last_events(void)
-{
-	struct policy_settings settings;
-	struct pmu_events events;
-
-	policy_read_settings(&settings, &events);
-	return events;
-}
-
 /* Takes a descriptor, or the error that came in its place, and closes it. */
 static bool take_info(int fd, void *info, __u32 size)
 {
