@@ -5,7 +5,12 @@
 
 #include <stdbool.h>
 
-#include "absent.h"
+#include <etop.h>
+
+static inline uint64_t or_zero(uint64_t value)
+{
+	return value == ETOP_ABSENT ? 0 : value;
+}
 
 /* An enum etop_confidence, or -1 if there is nothing to grade. */
 static inline int32_t confidence_grade(uint64_t uj, uint64_t uncertainty_uj)

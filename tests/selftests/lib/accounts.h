@@ -7,7 +7,7 @@
 
 #include <etop.h>
 
-#include "../../../user/absent.h"
+#include "../../../user/derived.h"
 #include "sim.h"
 #include "work.h"
 

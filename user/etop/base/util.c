@@ -11,9 +11,11 @@
 
 static void say(const char *format, va_list arguments, const char *ending)
 {
+	flockfile(stderr);
 	fputs("etop: ", stderr);
 	vfprintf(stderr, format, arguments);
 	fputs(ending, stderr);
+	funlockfile(stderr);
 }
 
 int fail(const char *format, ...)

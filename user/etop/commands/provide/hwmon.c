@@ -241,7 +241,7 @@ static void visit_chip(int dir, void *first_search)
 		return;
 	if (is_apu(&chip)) {
 		if (*(bool *)first_search)
-			tell("%s is an APU: its sensor includes the CPU and is left out, so its graphics count as CPU energy",
+			fail("%s is an APU: its sensor includes the CPU and is left out, so its graphics count as CPU energy",
 			     plain(chip.device).chars);
 		return;
 	}
@@ -253,7 +253,7 @@ static void visit_chip(int dir, void *first_search)
 		if (devices.chars[0])
 			start_sensor(&chip, usual_sensors[i], devices.chars);
 		else if (*(bool *)first_search)
-			tell("left out, as it may overlap other sources; to take it: --sensor=%s/%s[=DEVICES]",
+			fail("left out, as it may overlap other sources; to take it: --sensor=%s/%s[=DEVICES]",
 			     text_printable(chip.name.chars).chars,
 			     usual_sensors[i]);
 		return;
@@ -267,7 +267,7 @@ void hwmon_find(void)
 	sysfs_each("/sys/class/hwmon", visit_chip, &first_search);
 	for (size_t i = 0; first_search && i < choice_count; i++)
 		if (!choices[i].found)
-			tell("there is no sensor %s/%s in /sys/class/hwmon; waiting for it",
+			fail("there is no sensor %s/%s in /sys/class/hwmon; waiting for it",
 			     text_printable(choices[i].chip).chars,
 			     choices[i].sensor);
 	first_search = false;

@@ -28,7 +28,7 @@ static void reject(struct source *source, const char *problem)
 {
 	struct meter *meter = (struct meter *)source;
 
-	tell("line %lu: %s", meter->line, problem);
+	fail("line %lu: %s", meter->line, problem);
 	/* Before any reading, the layout itself is uncertain. */
 	if (!meter->readings)
 		exit(EXIT_FAILURE);

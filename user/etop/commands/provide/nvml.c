@@ -182,7 +182,7 @@ static int attach(struct card *card, double now_s)
 		return card->code;
 	card->code = nvml.init();
 	if (card->code && !card->retry_s)
-		tell("cannot use " LIBRARY ": %s", nvml.error_text(card->code));
+		fail("cannot use " LIBRARY ": %s", nvml.error_text(card->code));
 	if (!card->code) {
 		card->code = find_handle(card);
 		if (card->code)
@@ -368,6 +368,6 @@ void nvml_find(void)
 	if (loaded)
 		problem = start_unlisted_cards();
 	if (problem && *problem && !retry_s)
-		tell("cannot use " LIBRARY ": %s", problem);
+		fail("cannot use " LIBRARY ": %s", problem);
 	retry_s = clock_s(CLOCK_MONOTONIC) + RETRY_S;
 }

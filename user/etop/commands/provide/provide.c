@@ -219,7 +219,7 @@ int provide_main(int argc, char **argv)
 
 	sleep_s(SEARCH_S);
 	if (!sources_running())
-		tell("no source found; waiting for one. For an estimate instead, give --model=IDLE,FULL in watts");
+		fail("no source found; waiting for one. For an estimate instead, give --model=IDLE,FULL in watts");
 	for (;;)
 		pause();
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <math.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,17 +29,6 @@ struct feed {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct source *running;
 static bool dry;
-
-void tell(const char *format, ...)
-{
-	va_list arguments;
-	char line[1024];
-
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	fprintf(stderr, "etop: %s\n", line);
-}
 
 void start_thread(void *(*run)(void *), void *argument)
 {
@@ -131,7 +119,7 @@ static void tell_refusal(struct feed *feed, const char *problem)
 	if (feed->source->refused) {
 		feed->source->refused(feed->source, problem);
 	} else if (now_s >= feed->quiet_until_s) {
-		tell("%s: %s", feed->source->name, problem);
+		fail("%s: %s", feed->source->name, problem);
 		feed->quiet_until_s = now_s + QUIET_S;
 	}
 }
@@ -153,10 +141,10 @@ static void submit(struct feed *feed, bool active,
 		return;
 	feed->module_error = err;
 	if (err == -ENODEV)
-		tell("%s: the module has gone; waiting for it",
+		fail("%s: the module has gone; waiting for it",
 		     feed->source->name);
 	else
-		tell("%s: %s", feed->source->name,
+		fail("%s: %s", feed->source->name,
 		     err ? etop_strerror(err) :
 			   "the module takes its samples again");
 }
@@ -200,7 +188,7 @@ static bool feed_once(struct feed *feed)
 		return true;
 	}
 	if (error != feed->read_error)
-		tell("%s: %s%s", source->name,
+		fail("%s: %s%s", source->name,
 		     error ? "cannot read it: " : "readable again",
 		     error ? strerror(error) : "");
 	feed->read_error = error;
@@ -262,7 +250,7 @@ static void *run(void *argument)
 	if (source->gone)
 		source->gone(source);
 	else
-		tell("%s has gone", source->name);
+		fail("%s has gone", source->name);
 
 	pthread_mutex_lock(&lock);
 	while (*link != source)
@@ -292,7 +280,7 @@ void source_start(struct source *source)
 		return;
 	}
 
-	tell("%s %s %s", source->name,
+	fail("%s %s %s", source->name,
 	     source->flags & ETOP_MODELLED ? "estimates" : "measures",
 	     text_printable(source->devices).chars);
 	start_thread(run, source);

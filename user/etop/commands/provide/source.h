@@ -89,9 +89,6 @@ void sources_run_dry(void);
 /* Nobody waits for the thread. A failure ends the program. */
 void start_thread(void *(*run)(void *), void *argument);
 
-/* Prints "etop: ..." on stderr, in one piece. */
-void tell(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
 /* These providers start what they find, and are asked again and again. */
 void powercap_find(void);
 void hwmon_find(void);
