@@ -181,7 +181,18 @@ int fake_next_exit(struct etop *etop, struct etop_cursor *cursor,
 int fake_next_program(struct etop *etop, struct etop_cursor *cursor,
 		      struct etop_program *program, size_t size)
 {
-	return answer(-EOPNOTSUPP);
+	const struct job *job = next_ended(cursor);
+
+	if (!job)
+		return answer(0);
+	*program = (struct etop_program){
+		.id = cursor->next,
+		.processes = 1,
+		.next_exit = cursor->next,
+		.energy = energy(job->uj),
+	};
+	memcpy(program->comm, job->name, sizeof(program->comm));
+	return answer(1);
 }
 
 int fake_next_cgroup(struct etop *etop, struct etop_cursor *cursor,

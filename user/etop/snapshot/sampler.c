@@ -179,10 +179,10 @@ static int read_exits(struct sampler *sampler)
 	struct etop_cursor *cursor = &sampler->exits;
 	struct snapshot *now = &sampler->now;
 	int got = read_programs(sampler->etop, now, &sampler->before);
-	uint64_t end = got == -EOPNOTSUPP ? ETOP_CURSOR_END : 0;
+	uint64_t end = 0;
 	struct etop_task row;
 
-	if (got && got != -EOPNOTSUPP)
+	if (got)
 		return got;
 	for (size_t i = 0; i < now->program_count; i++)
 		if (now->programs[i].next_exit > end)
