@@ -204,7 +204,6 @@ static void test_period(struct etop_updates *updates, s64 still, s64 gap)
 
 	/* Bursts may keep step with sparse updates, which would bias any mean. */
 	if (is_sparse(period)) {
-		updates->tested = 0;
 		if (still <= period + period / 16 &&
 		    still + gaps >= period - period / 16)
 			return;
@@ -219,15 +218,20 @@ static void test_period(struct etop_updates *updates, s64 still, s64 gap)
 				return;
 			gap = etop_min(gap, still);
 		}
-		updates->tested += gap;
+		/* One stall must not outweigh many updates. */
+		updates->tested += etop_min(still + gap, TEST_NS);
 		if (++updates->passed == 1 || updates->tested <= TEST_NS)
 			return;
 		guess = mean_period(updates);
 		if (!guess)
 			return;
 	}
-	if (is_sparse(guess))
+	if (is_sparse(guess)) {
 		guess = still + etop_min(gaps / 2, still / 8 + ETOP_MS);
+		/* One update is too rough a measure of a faster counter. */
+		if (!is_sparse(guess))
+			guess = USUAL_PERIOD;
+	}
 	guess_period(updates, guess);
 	updates->scatter = FIRST_SCATTER;
 	updates->pin = 0;
@@ -240,7 +244,6 @@ void etop_updates_still(struct etop_updates *updates, s64 now)
 	if (updates->read == updates->moved &&
 	    etop_abs(updates->period - gap) < updates->period / PIN_PARTS)
 		pin(updates, updates->read - (updates->period - gap) / 2);
-	updates->tested += etop_min(gap, MAX_PERIOD);
 	updates->read = now;
 }
 

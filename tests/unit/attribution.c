@@ -241,6 +241,21 @@ TEST(what_a_stalled_counter_catches_up_is_unattributed)
 	EXPECT_TRUE(accounts_balance());
 }
 
+TEST(a_stall_leaves_the_update_period_alone)
+{
+	struct task task = { .watts = 8 };
+
+	start();
+	for (int i = 0; i < 40; i++) {
+		run(&task, 100 * MS);
+		board.stalled = true;
+		run(&task, (i % 2 ? 200 : 4000) * MS + i * MS);
+		board.stalled = false;
+		run(&task, 10 * MS);
+		EXPECT_NEAR(board.update, attrib.updates.period, 3);
+	}
+}
+
 TEST(dram_that_stalls_alone_causes_no_spike)
 {
 	struct task before = { .watts = 8 }, after = { .watts = 8 };
