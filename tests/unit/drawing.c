@@ -316,8 +316,7 @@ TEST(the_scope_loses_no_millisecond)
 	press(KEY_BTAB);
 	EXPECT_SHOWN("package-0: 1000 steps, mean 10.1 W, 14.1 ms a column$");
 	EXPECT_SHOWN("^ +100 W┤");
-	now->packages[0].update_ns = 976000;
-	EXPECT_SHOWN("aliasing$");
+
 	EXPECT_SHOWN("^ {7}│ {49}█$");
 	type("++++");
 	EXPECT_SHOWN("mean 10.0 W, 0.704 ms a column");
@@ -327,6 +326,17 @@ TEST(the_scope_loses_no_millisecond)
 	EXPECT_SHOWN("-325 ms .* -275 ms$");
 	press(KEY_DOWN);
 	EXPECT_SHOWN("package-1: no step");
+}
+
+TEST(a_reading_with_two_updates_is_no_peak)
+{
+	open_screen("C.UTF-8", 80, 24);
+	press(KEY_BTAB);
+	now->packages[0].update_ns = 976000;
+	for (size_t i = 0; i < now->step_count; i++)
+		now->steps[i].uj = i % 41 == 40 ? 2 * 9760 : 9760;
+	EXPECT_SHOWN("mean 10.0 W");
+	EXPECT_HIDDEN(" 20 W┤");
 }
 
 TEST(the_interval_and_idle_power_have_keys)

@@ -24,6 +24,8 @@ static const char heading[] =
 struct stream {
 	struct etop_cursor cursor;
 	struct etop_sample last; /* the last at which the counter had moved */
+	uint64_t update_ns;
+	double watts; /* then */
 };
 
 struct trace {
@@ -47,20 +49,19 @@ static int start_streams(struct trace *trace)
 			"there are no counters to trace; 'etop devices' shows what providers report"));
 	trace->count = machine.package_count;
 	trace->missed_ticks = machine.info.missed_ticks;
-	snapshot_free(&machine);
-	if (err)
-		return err;
-
-	trace->streams =
-		allocated(calloc(trace->count + 1, sizeof(*trace->streams)));
+	trace->streams = err ? NULL :
+			       allocated(calloc(trace->count + 1,
+						sizeof(*trace->streams)));
 	for (size_t i = 0; err >= 0 && i < trace->count; i++) {
 		struct stream *stream = &trace->streams[i];
 
 		stream->cursor.next = ETOP_CURSOR_END;
 		stream->last.package_uj = ETOP_ABSENT;
+		stream->update_ns = machine.packages[i].update_ns;
 		err = etop_next_sample(trace->etop, (int)i, &stream->cursor,
 				       &none, sizeof(none));
 	}
+	snapshot_free(&machine);
 	return err < 0 ? err : 0;
 }
 
@@ -74,7 +75,8 @@ static double watts_until(struct stream *stream,
 	if (!uj)
 		return NAN;
 	stream->last = *sample;
-	return etop_joules(uj) / ((double)ns / 1e9);
+	stream->watts = step_watts(uj, ns, stream->update_ns, stream->watts);
+	return stream->watts;
 }
 
 /* Has a limit, or a slow reader would keep us at one package for good. */

@@ -123,6 +123,9 @@ void snapshot_add_task(struct account_list *list, const struct etop_task *task);
 void snapshot_add_program(struct snapshot *snapshot,
 			  const struct etop_program *program);
 
+double step_watts(uint64_t uj, uint64_t ns, uint64_t update_ns,
+		  double last_watts);
+
 /*
  * Adds the step between two samples, if it ends in the snapshot's last second.
  * Returns false if the counter has not moved.

@@ -71,6 +71,24 @@ void snapshot_add_domain(struct snapshot *snapshot,
 		(struct domain_row){ *domain, { domain->uj, NAN } };
 }
 
+/*
+ * The power of a counter that rose by @uj between two readings @ns apart. They hold
+ * a whole number of updates, and where that can be one more or less, the last power
+ * decides. Going by @ns alone would show a peak whenever they hold one more.
+ */
+double step_watts(uint64_t uj, uint64_t ns, uint64_t update_ns,
+		  double last_watts)
+{
+	double watts = etop_joules(uj) / ((double)ns / 1e9), updates, count;
+
+	if (update_ns == ETOP_ABSENT || !update_ns)
+		return watts;
+	updates = (double)ns / (double)update_ns;
+	count = round(last_watts > 0 ? updates * watts / last_watts : updates);
+	return watts * updates /
+	       fmax(fmin(count, ceil(updates)), fmax(floor(updates), 1));
+}
+
 bool snapshot_add_step(struct snapshot *snapshot, int package,
 		       const struct etop_sample *from,
 		       const struct etop_sample *to)

@@ -59,6 +59,7 @@ static int cut_slices(const struct screen *screen, struct slice *slices,
 	double left_s = screen->scope.age_s + span_of(screen);
 	double column_s = span_of(screen) / count;
 	uint64_t now_ns = snapshot->totals.now_ns;
+	double watts = 0;
 	int steps = 0;
 
 	for (size_t i = 0; i < snapshot->step_count; i++) {
@@ -68,12 +69,13 @@ static int cut_slices(const struct screen *screen, struct slice *slices,
 			column_s;
 		double end = (left_s - (double)(now_ns - step->end_ns) / 1e9) /
 			     column_s;
-		double watts =
-			etop_joules(step->uj) / ((end - start) * column_s);
 
 		if (step->package != screen->scope.package || end <= 0 ||
 		    start >= count)
 			continue;
+		watts = step_watts(step->uj, step->end_ns - step->start_ns,
+				   snapshot->packages[step->package].update_ns,
+				   watts);
 		steps++;
 		for (int x = (int)fmax(start, 0); x < end && x < count; x++) {
 			double seconds =
@@ -100,30 +102,15 @@ static const char *package_name(const struct screen *screen)
 	return "no package";
 }
 
-/* Whether a reading now and then holds two updates, where most hold one. */
-static bool aliases(const struct screen *screen)
-{
-	const struct snapshot *snapshot = screen->snapshot;
-	size_t package = screen->scope.package;
-	double ticks;
-
-	if (package >= snapshot->package_count)
-		return false;
-	ticks = (double)snapshot->packages[package].update_ns / 1e9 *
-		(double)snapshot->info.hz;
-	return ticks > 0.5 && ticks < 1;
-}
-
 static void draw_caption(const struct screen *screen, struct pen pen,
 			 const struct slice *all, int steps, int columns)
 {
 	put_format(&pen, STYLE_HEADING, " %s: ", package_name(screen));
 	if (steps)
 		put_format(&pen, STYLE_HEADING,
-			   "%d steps, mean %s, %.3g ms a column%s", steps,
+			   "%d steps, mean %s, %.3g ms a column", steps,
 			   scaled_watts(all->joules / all->seconds).chars,
-			   1e3 * span_of(screen) / columns,
-			   aliases(screen) ? ". Lone 2x peaks: aliasing" : "");
+			   1e3 * span_of(screen) / columns);
 	else
 		put(&pen, STYLE_HEADING, "no step of its counter is in sight");
 	put_until(&pen, STYLE_HEADING, pen.right);
