@@ -13,6 +13,9 @@
 /* One python3 says little of the next. It takes so many to trust their likeness. */
 #define ENOUGH_TASKS 12
 
+/* On a Xeon, DRAM's power has been seen to go by cache misses: say, within this part. */
+#define MISSES_PARTS 12
+
 #define EXPONENT(trait) (ETOP_TERM_EXPONENTS + ETOP_TRAIT_##trait)
 #define CENTI(n) ((n)*ETOP_WATT / 100)
 
@@ -74,9 +77,9 @@ void etop_silicon_init(struct etop_silicon *silicon)
 		laws->spread =
 			etop_times(ETOP_PRIOR_DEVIATION, ETOP_PRIOR_DEVIATION);
 	}
-	/* On a Xeon, DRAM's power has been seen to go by cache misses. */
+
 	dram->terms[EXPONENT(FACTOR)].value = ETOP_WATT;
-	dram->scales[EXPONENT(FACTOR)] /= 4;
+	dram->scales[EXPONENT(FACTOR)] /= MISSES_PARTS;
 }
 
 /* Where nothing is learned, a policy has the last word. */
@@ -144,6 +147,8 @@ void etop_program_inherit(struct etop_silicon *silicon,
 		s64 error;
 
 		*weight = ETOP_NEW_WEIGHT;
+		if (class == ETOP_CLASS_DRAM && laws->usual[ETOP_TRAIT_FACTOR])
+			weight->own.deviation = ETOP_ONE / MISSES_PARTS;
 		if (program->key == payer->learned_as) {
 			*weight = program->weights[class];
 			weight->own.deviation = etop_max(
