@@ -44,14 +44,17 @@ static int start_streams(struct trace *trace)
 	struct etop_sample none;
 	int err = read_machine(trace->etop, &machine);
 
-	if (!err && !machine.domain_count)
+	if (err) {
+		snapshot_free(&machine);
+		return err;
+	}
+	if (!machine.domain_count)
 		exit(fail(
 			"there are no counters to trace; 'etop devices' shows what providers report"));
 	trace->count = machine.package_count;
 	trace->missed_ticks = machine.info.missed_ticks;
-	trace->streams = err ? NULL :
-			       allocated(calloc(trace->count + 1,
-						sizeof(*trace->streams)));
+	trace->streams =
+		allocated(calloc(trace->count + 1, sizeof(*trace->streams)));
 	for (size_t i = 0; err >= 0 && i < trace->count; i++) {
 		struct stream *stream = &trace->streams[i];
 
