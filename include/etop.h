@@ -67,6 +67,13 @@ void etop_close(struct etop *etop);
  */
 int etop_reconnect(struct etop *etop);
 
+/*
+ * Returns a descriptor that becomes readable when the module is about to be
+ * unloaded. Take its final values then, and close() the descriptor: the module
+ * waits for that, for two seconds at most. Ask again after a reload.
+ */
+int etop_watch_unload(struct etop *etop);
+
 /* Sets how long each later call may wait. The default is 5000. */
 int etop_set_timeout(struct etop *etop, unsigned int milliseconds);
 

@@ -4,9 +4,11 @@
  * every reply. <linux/etop.h> describes the protocol.
  */
 #include <linux/cred.h>
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
 #include <linux/random.h>
+#include <linux/rtnetlink.h>
 #include <net/sock.h>
 
 #include "arch/clock.h"
@@ -19,6 +21,8 @@
 /* Many kernels clear what they allocate, so most replies get a small buffer. */
 #define SMALL_REPLY SKB_WITH_OVERHEAD(2048)
 #define LARGE_REPLY SKB_WITH_OVERHEAD(ETOP_REPLY_MAX / 2)
+
+#define UNLOAD_POLL_MS 20
 
 static int gid = -1;
 module_param(gid, int, 0444);
@@ -242,6 +246,11 @@ static const struct nla_policy calibrate_policy[] = {
 
 static const struct genl_ops ops[] = { COMMANDS(OP) };
 
+/* Anyone may join, so nothing about energy is ever sent to it. */
+static const struct genl_multicast_group unload_group = {
+	.name = ETOP_GENL_UNLOAD_GROUP,
+};
+
 static struct genl_family family __ro_after_init = {
 	.name = ETOP_GENL_NAME,
 	.version = ETOP_GENL_VERSION,
@@ -250,6 +259,8 @@ static struct genl_family family __ro_after_init = {
 	.parallel_ops = true, /* accounting must not hold up other families */
 	.ops = ops,
 	.n_ops = ARRAY_SIZE(ops),
+	.mcgrps = &unload_group,
+	.n_mcgrps = 1,
 };
 
 int __init etop_netlink_init(void)
@@ -263,8 +274,47 @@ int __init etop_netlink_init(void)
 	return genl_register_family(&family);
 }
 
-/* This waits for the requests being served, and no reader leaves any state. */
+static void send_unloading(struct net *net)
+{
+	struct sk_buff *notice = genlmsg_new(0, GFP_KERNEL);
+	void *header;
+
+	if (!notice)
+		return;
+	header = genlmsg_put(notice, 0, 0, &family, 0, ETOP_CMD_UNLOADING);
+	if (!header) {
+		nlmsg_free(notice);
+		return;
+	}
+	genlmsg_end(notice, header);
+	genlmsg_multicast_netns(&family, net, notice, 0, 0, GFP_KERNEL);
+}
+
+/* Returns whether anyone is still listening. */
+static bool announce_unloading(void)
+{
+	bool heard = false;
+	struct net *net;
+
+	down_read(&net_rwsem);
+	for_each_net(net) {
+		if (genl_has_listeners(&family, net, 0)) {
+			send_unloading(net);
+			heard = true;
+		}
+	}
+	up_read(&net_rwsem);
+	return heard;
+}
+
 void etop_netlink_exit(void)
 {
+	unsigned long end = jiffies + msecs_to_jiffies(ETOP_UNLOAD_WAIT_MS);
+
+	/* The accounts are about to go, with what no reader has seen yet. */
+	while (announce_unloading() && time_before(jiffies, end))
+		msleep(UNLOAD_POLL_MS);
+
+	/* This waits for the requests being served. No reader leaves any state. */
 	genl_unregister_family(&family);
 }

@@ -6,6 +6,8 @@
  */
 #include "lib/selftest.h"
 
+#include <poll.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
@@ -89,6 +91,61 @@ TEST(in_the_middle_of_a_dump)
 	MUST(load_etop(""));
 	EXPECT_EQ(-ESTALE, etop_pid_joules(reader, 1, &joules));
 	etop_close(reader);
+}
+
+/* Stops itself once it is watching. With @answer, it reads the total and leaves. */
+static pid_t start_watcher(bool answer, uint64_t *total_uj)
+{
+	pid_t pid = fork_child();
+	struct pollfd notice = { .events = POLLIN };
+	struct etop *reader;
+	struct etop_totals sums;
+
+	if (pid) {
+		await_stop(pid);
+		MUST(kill(pid, SIGCONT));
+		return pid;
+	}
+	/* As a service in a sandbox is. */
+	MUST(unshare(CLONE_NEWNET));
+	reader = etop_open();
+	notice.fd = MUST(etop_watch_unload(reader));
+	if (poll(&notice, 1, 0))
+		fail("the notice came too early");
+	raise(SIGSTOP);
+	MUST(poll(&notice, 1, -1));
+	while (!answer)
+		pause();
+	MUST(etop_get_totals(reader, &sums, sizeof(sums)));
+	*total_uj = sums.total.uj;
+	_exit(0);
+}
+
+TEST(a_watcher_gets_the_final_values)
+{
+	uint64_t *total_uj = shared_memory(sizeof(*total_uj)), final_uj;
+	pid_t watcher;
+
+	start();
+	watcher = start_watcher(true, total_uj);
+	run_job((struct job){ .busy_ms = 50 });
+	stop_and_settle();
+	final_uj = totals().total.uj;
+	unload_etop();
+	reap(watcher);
+	EXPECT_GT(final_uj, 0);
+	EXPECT_EQ(final_uj, *total_uj);
+}
+
+TEST(a_watcher_that_never_leaves_cannot_keep_the_module)
+{
+	pid_t watcher;
+
+	start();
+	watcher = start_watcher(false, NULL);
+	unload_etop();
+	EXPECT_NE(0, access("/sys/module/etop", F_OK));
+	kill_and_reap(watcher);
 }
 
 TEST_HARNESS_MAIN

@@ -45,6 +45,14 @@ int etop_reconnect(struct etop *etop)
 	return with_errno(libetop_connect(etop));
 }
 
+int etop_watch_unload(struct etop *etop)
+{
+	if (!etop)
+		return with_errno(-EINVAL);
+	libetop_start_call(etop);
+	return with_errno(libetop_join_unload_group(etop));
+}
+
 int etop_set_timeout(struct etop *etop, unsigned int milliseconds)
 {
 	if (!etop)

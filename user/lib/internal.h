@@ -192,6 +192,9 @@ int libetop_pause(const struct etop *etop);
 /* netlink.c is the transport. No other file builds or sends a message. */
 int libetop_connect(struct etop *etop);
 void libetop_disconnect(struct etop *etop);
+
+/* Returns a new socket in the multicast group for unloading. */
+int libetop_join_unload_group(struct etop *etop);
 int libetop_ask(struct etop *etop, const struct request *request,
 		struct reply *reply);
 const char *libetop_reason(struct reply *reply);

@@ -152,6 +152,49 @@ static int find_family(struct etop *etop, struct reply *reply)
 	return number ? nla_get_u16(number) : -EPROTO;
 }
 
+/* The family's only group, from the controller's reply. NULL if it has none. */
+static struct nlattr *find_group(struct attrs family)
+{
+	static const int path[] = { CTRL_ATTR_MCAST_GROUPS, 1,
+				    CTRL_ATTR_MCAST_GRP_ID };
+	struct nlattr *attr = NULL;
+
+	for (size_t i = 0; i < COUNT(path); i++) {
+		attr = nla_find(family.first, family.length, path[i]);
+		if (!attr)
+			return NULL;
+		family = (struct attrs){ nla_data(attr), nla_len(attr) };
+	}
+	return family.length == sizeof(uint32_t) ? attr : NULL;
+}
+
+int libetop_join_unload_group(struct etop *etop)
+{
+	struct sockaddr_nl address = { .nl_family = AF_NETLINK };
+	int family = find_family(etop, &etop->reply), fd, err;
+	const struct nlattr *group;
+
+	if (family < 0)
+		return family;
+	if (family != etop->family)
+		return -ESTALE;
+	group = find_group(etop->reply.attrs);
+	if (!group)
+		return -EOPNOTSUPP;
+
+	fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC);
+	if (fd < 0)
+		return -errno;
+	/* Without an address of its own, it would be skipped as the sender. */
+	if (!bind(fd, (struct sockaddr *)&address, sizeof(address)) &&
+	    !setsockopt(fd, SOL_NETLINK, NETLINK_ADD_MEMBERSHIP,
+			nla_data(group), nla_len(group)))
+		return fd;
+	err = -errno;
+	close(fd);
+	return err;
+}
+
 /* A failure leaves the handle with the instance that it had. */
 int libetop_connect(struct etop *etop)
 {

@@ -157,6 +157,13 @@
  * Errors: EACCES, it needs CAP_SYS_ADMIN; EBUSY, one is running; EOPNOTSUPP, no
  * package is PAUSABLE.
  *
+ * ETOP_CMD_UNLOADING
+ * ------------------
+ * This is no request, but a notice without attributes. The module sends it to the
+ * multicast group ETOP_GENL_UNLOAD_GROUP when it is about to be unloaded, so that
+ * readers can take its final values. It goes on serving requests until all have
+ * left the group, or for ETOP_UNLOAD_WAIT_MS at most. The notice may be repeated.
+ *
  * Providers
  * =========
  * These four need CAP_SYS_ADMIN too, and fail with EACCES without it. A probe
@@ -195,6 +202,7 @@
 
 #define ETOP_GENL_NAME "etop"
 #define ETOP_GENL_VERSION 1
+#define ETOP_GENL_UNLOAD_GROUP "unload"
 
 #define ETOP_REPLY_MAX 32768
 #define ETOP_EXITS_KEPT 4096
@@ -211,6 +219,7 @@
 #define ETOP_POWER_MAX_W 100000
 #define ETOP_CALIBRATION_MIN_S 10
 #define ETOP_CALIBRATION_MAX_S 3600
+#define ETOP_UNLOAD_WAIT_MS 2000
 
 enum etop_cmd {
 	ETOP_CMD_UNSPEC,
@@ -234,6 +243,7 @@ enum etop_cmd {
 	ETOP_CMD_ADD_SAMPLE,
 	ETOP_CMD_CALIBRATE,
 	ETOP_CMD_DUMP_PROGRAMS,
+	ETOP_CMD_UNLOADING,
 };
 
 /* In this and every other set of attributes, 1 is padding. */

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <math.h>
+#include <poll.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "sampler.h"
 #include "base/util.h"
@@ -144,7 +146,7 @@ static bool worth_rereading(struct etop *etop, const struct etop_totals *first)
  * A process that has just exited is in no list until its last charge. That is
  * worth a short wait; past it, its watts merely go without a name.
  */
-static void await_exits(struct etop *etop)
+static void await_charges(struct etop *etop)
 {
 	etop_set_timeout(etop, SETTLE_MS);
 	etop_settle(etop);
@@ -218,7 +220,7 @@ static int read_histories(struct sampler *sampler)
 		return err;
 
 	if (now->totals.exited.uj != sampler->before.totals.exited.uj)
-		await_exits(etop);
+		await_charges(etop);
 	sampler->exits.lost = 0;
 	err = read_exits(sampler);
 	now->lost_exits = sampler->exits.lost;
@@ -261,14 +263,22 @@ static int take(struct sampler *sampler)
 	return 0;
 }
 
+static void stop_watching(struct sampler *sampler)
+{
+	if (sampler->watching)
+		close(sampler->unload_fd);
+	sampler->watching = false;
+}
+
 static void forget(struct sampler *sampler)
 {
+	stop_watching(sampler);
 	snapshot_free(&sampler->now);
 	snapshot_free(&sampler->before);
 	sampler->exits = sampler->removals = (struct etop_cursor){ 0 };
 }
 
-int sampler_take(struct sampler *sampler)
+static int take_or_reconnect(struct sampler *sampler)
 {
 	double start_s = clock_s(CLOCK_MONOTONIC);
 	int err = take(sampler);
@@ -292,6 +302,31 @@ int sampler_take(struct sampler *sampler)
 	sampler->taken_s = sampler->hurried ? clock_s(CLOCK_MONOTONIC) :
 					      start_s;
 	return sampler->away ? -ENODEV : err;
+}
+
+int sampler_take_last(struct sampler *sampler)
+{
+	int err;
+
+	await_charges(sampler->etop);
+	err = take_or_reconnect(sampler);
+	stop_watching(sampler);
+	return err;
+}
+
+int sampler_take(struct sampler *sampler)
+{
+	struct pollfd notice = { .fd = sampler->unload_fd, .events = POLLIN };
+	int err;
+
+	if (sampler->watching && poll(&notice, 1, 0) > 0)
+		return sampler_take_last(sampler);
+	err = take_or_reconnect(sampler);
+	if (!err && !sampler->watching && sampler->wanted & SAMPLE_TO_THE_END) {
+		sampler->unload_fd = etop_watch_unload(sampler->etop);
+		sampler->watching = sampler->unload_fd >= 0;
+	}
+	return err;
 }
 
 static void gain_all(struct account *accounts, size_t count)

@@ -12,6 +12,8 @@
 #define SAMPLE_CGROUPS 0x2u
 #define SAMPLE_CORES 0x4u
 #define SAMPLE_STEPS 0x8u
+/* The module is not unloaded before one more snapshot, if that comes soon. */
+#define SAMPLE_TO_THE_END 0x10u
 
 /* Set the first three, and zero the rest. */
 struct sampler {
@@ -26,6 +28,8 @@ struct sampler {
 	bool hurried; /* the next is due sooner than usual */
 	bool away; /* the module is */
 	unsigned long reloads; /* how often it has come back */
+	bool watching; /* then the next is valid */
+	int unload_fd; /* readable when the module waits for a last snapshot */
 };
 
 /*
@@ -37,6 +41,9 @@ struct sampler {
  * and the next is compared with it.
  */
 int sampler_take(struct sampler *sampler);
+
+/* The same, but it first waits until all that has run so far is charged. */
+int sampler_take_last(struct sampler *sampler);
 
 /*
  * For a snapshot that had none before it: takes all since the module loaded as

@@ -192,7 +192,9 @@ int export_main(int argc, char **argv)
 				     .container_logs = USUAL_CONTAINER_LOGS,
 				     .most_series = USUAL_SERIES };
 	/* Its sums last until the program ends, and are never freed. */
-	static struct exporter exporter = { .sampler.wanted = SAMPLE_CGROUPS };
+	static struct exporter exporter = {
+		.sampler.wanted = SAMPLE_CGROUPS | SAMPLE_TO_THE_END
+	};
 	int status = flags_parse(&export_syntax, &settings, argc, argv);
 	struct utsname machine;
 	struct server *server;
