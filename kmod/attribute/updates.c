@@ -177,11 +177,27 @@ static bool is_sparse(s64 period)
 	return period > PIN_PARTS * 9 * ETOP_MS / 8;
 }
 
-/* What prompt readings make of the period, or 0 while they have no objection. */
-static etop_noinline s64 mean_period(struct etop_updates *updates)
+/*
+ * A prompt reading has found an update after @wait. Returns what such readings make
+ * of the period, or 0 while they have no objection.
+ */
+static s64 observe_wait(struct etop_updates *updates, s64 wait)
 {
-	s64 period = updates->tested / updates->passed;
+	bool waited = updates->waited;
+	s64 period;
 
+	/* Once is a stall, and only twice in a row is the counter's way. */
+	updates->waited = wait > TEST_NS;
+	if (updates->waited) {
+		updates->observed |= waited;
+		return waited ? wait : 0;
+	}
+	updates->tested += wait;
+	updates->passed++;
+	if (updates->tested <= TEST_NS)
+		return 0;
+
+	period = updates->tested / updates->passed;
 	if (updates->passed < TESTED_UPDATES && !is_sparse(period))
 		return 0;
 	updates->observed = true;
@@ -218,11 +234,7 @@ static void test_period(struct etop_updates *updates, s64 still, s64 gap)
 				return;
 			gap = etop_min(gap, still);
 		}
-		/* One stall must not outweigh many updates. */
-		updates->tested += etop_min(still + gap, TEST_NS);
-		if (++updates->passed == 1 || updates->tested <= TEST_NS)
-			return;
-		guess = mean_period(updates);
+		guess = observe_wait(updates, still + gap);
 		if (!guess)
 			return;
 	}
@@ -233,6 +245,7 @@ static void test_period(struct etop_updates *updates, s64 still, s64 gap)
 			guess = USUAL_PERIOD;
 	}
 	guess_period(updates, guess);
+	updates->waited = false;
 	updates->scatter = FIRST_SCATTER;
 	updates->pin = 0;
 }

@@ -30,6 +30,7 @@ struct etop_updates {
 
 	/* Prompt readings: the time that they cover, and how many differed. */
 	s64 tested, passed;
+	bool waited; /* the last of them came after far too long */
 };
 
 /* Where in time the energy of a reading ends. */
