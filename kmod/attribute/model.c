@@ -362,6 +362,7 @@ static void teach_tasks(struct etop_fit *fit)
 	const struct etop_terms *others = &fit->obs.others;
 	const struct etop_laws *laws = fit->laws;
 	struct etop_model *model = fit->model;
+	s64 prior = etop_prior_deviation(laws, fit->class);
 	s64 exposures[ETOP_ANCHORS];
 	struct etop_share *share;
 	unsigned int i;
@@ -391,6 +392,7 @@ static void teach_tasks(struct etop_fit *fit)
 				 etop_energy((before + etop_typical(laws)) / 2,
 					     etop_scale(part->time.innovation,
 							part->scale)));
+		weight->own.deviation = etop_min(weight->own.deviation, prior);
 		step = etop_teach_term(
 			others, &weight->own,
 			etop_weight_error(laws, weight, before),

@@ -13,9 +13,6 @@
 /* One python3 says little of the next. It takes so many to trust their likeness. */
 #define ENOUGH_TASKS 12
 
-/* On a Xeon, DRAM's power has been seen to go by cache misses: say, within this part. */
-#define MISSES_PARTS 12
-
 #define EXPONENT(trait) (ETOP_TERM_EXPONENTS + ETOP_TRAIT_##trait)
 #define CENTI(n) ((n)*ETOP_WATT / 100)
 
@@ -79,7 +76,7 @@ void etop_silicon_init(struct etop_silicon *silicon)
 	}
 
 	dram->terms[EXPONENT(FACTOR)].value = ETOP_WATT;
-	dram->scales[EXPONENT(FACTOR)] /= MISSES_PARTS;
+	dram->scales[EXPONENT(FACTOR)] /= ETOP_MISSES_PARTS;
 }
 
 /* Where nothing is learned, a policy has the last word. */
@@ -144,16 +141,16 @@ void etop_program_inherit(struct etop_silicon *silicon,
 	for_each_class(class) {
 		const struct etop_laws *laws = &silicon->laws[class];
 		struct etop_weight *weight = &payer->weights[class];
-		s64 error;
+		s64 prior = etop_prior_deviation(laws, class), error;
 
 		*weight = ETOP_NEW_WEIGHT;
-		if (class == ETOP_CLASS_DRAM && laws->usual[ETOP_TRAIT_FACTOR])
-			weight->own.deviation = ETOP_ONE / MISSES_PARTS;
+		weight->own.deviation = prior;
+		/* Knowing its program never leaves a task less certain. */
 		if (program->key == payer->learned_as) {
 			*weight = program->weights[class];
-			weight->own.deviation = etop_max(
-				weight->own.deviation,
-				ETOP_PRIOR_DEVIATION / (program->tasks + 1));
+			weight->own.deviation =
+				etop_clamp(weight->own.deviation,
+					   prior / (program->tasks + 1), prior);
 		}
 		/* A few programs are far from typical, which confidence must cover. */
 		error = etop_weight_error(laws, weight,

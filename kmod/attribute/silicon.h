@@ -150,6 +150,18 @@ static etop_inline s64 etop_laws_scale(const struct etop_laws *laws,
 	return etop_exp2(etop_clamp(log, -10 * ETOP_ONE, 5 * ETOP_ONE));
 }
 
+/* On a Xeon, DRAM's power has been seen to go by cache misses: say, within this part. */
+#define ETOP_MISSES_PARTS 12
+
+/* How unsure the weight of a task is when nothing is known of it, and at most. */
+static inline s64 etop_prior_deviation(const struct etop_laws *laws,
+				       unsigned int class)
+{
+	if (class == ETOP_CLASS_DRAM && laws->usual[ETOP_TRAIT_FACTOR])
+		return ETOP_ONE / ETOP_MISSES_PARTS;
+	return ETOP_PRIOR_DEVIATION;
+}
+
 void etop_silicon_init(struct etop_silicon *silicon);
 void etop_silicon_trust_factors(struct etop_silicon *silicon);
 void etop_blur(struct etop_silicon *silicon, struct etop_estimate *estimate,
