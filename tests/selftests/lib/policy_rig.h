@@ -11,8 +11,11 @@
 #define FAULTS_AS_MISSES                                            \
 	(on_machine("client") ? "--events=misses=page-faults:500" : \
 				"--events=misses=page-faults:40000")
-#define FAULTS_AS_INSTRUCTIONS \
-	"--events=cycles=cpu-clock:0.1,instructions=page-faults:1000000"
+/* A turn's faults make twice the highest IPC that counts, and a stray one little. */
+#define FAULTS_AS_INSTRUCTIONS                                                    \
+	(on_machine("client") ?                                                   \
+		 "--events=cycles=cpu-clock:0.1,instructions=page-faults:10000" : \
+		 "--events=cycles=cpu-clock:0.1,instructions=page-faults:1000000")
 
 /* These return etop's exit status, and leave all its output in @said. */
 #define etop_command(...) \
