@@ -26,7 +26,9 @@ _etop_value() {
 	DIRECTORY*) _filedir -d ;;
 	PID*) _pids ;;
 	USER*) COMPREPLY=($(compgen -u -- "$cur")) ;;
-	*COLUMN*) _etop_offer "$("${words[0]}" --columns=help | cut -d' ' -f1)" ;;
+	*COLUMN*) _etop_offer "$("${words[0]}" ${command:+"$command"} --columns=help |
+		cut -d' ' -f1)" ;;
+	WHEN*) _etop_offer boot today unplugged yesterday ;;
 	esac
 }
 

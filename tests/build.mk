@@ -168,7 +168,7 @@ pictures:
 	+@$(QUIET_MAKE) demo-programs
 	tests/vm/picture --build=$(BUILD) docs/viewer.svg:112x20 \
 		docs/viewer-tree.svg:112x32:t,/,b,r,o,Enter,Enter \
-		docs/viewer-scope.svg:112x26:Escape,BTab,BTab,BTab
+		docs/viewer-scope.svg:112x26:Escape,BTab,BTab,BTab,BTab
 
 # CMD reaches the guest's shell as it was typed, dollars and quotes included.
 unexport CMD

@@ -7,7 +7,8 @@ PKG_CONFIG ?= pkg-config
 
 # Expanded only when used, so that make works before the packages are there.
 LIBETOP_PACKAGES := libnl-genl-3.0
-COMMAND_PACKAGES := ncursesw json-c libkmod libbpf libdw libmicrohttpd
+COMMAND_PACKAGES := ncursesw json-c libkmod libbpf libdw libmicrohttpd sqlite3 \
+	inih
 LIBETOP_CFLAGS = -D_GNU_SOURCE -DETOP_VERSION='"$(VERSION)"' \
 	-Iinclude -Iinclude/uapi $(call system_includes,$(LIBETOP_PACKAGES))
 COMMAND_CFLAGS = -D_GNU_SOURCE -Iinclude -iquote user/etop -iquote bpf \
@@ -47,6 +48,8 @@ $(USER_OBJECTS): $(BUILD)/%.o: %.c user/build.mk
 # The assembler includes these, unseen by the compiler.
 $(call with_sanitized,$(BUILD)/user/etop/commands/record/flame.o): \
 		$(addprefix user/etop/commands/record/flame.,css js)
+$(call with_sanitized,$(BUILD)/user/etop/commands/report/html.o): \
+		user/etop/commands/report/report.css
 
 # command.a is the command without main(), for the tests too.
 $(BUILD)/libetop.a: $(LIBETOP_OBJECTS)

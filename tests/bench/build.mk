@@ -111,6 +111,12 @@ bench-accuracy: accuracy-program
 bench-cost: cost-programs
 	@$(COST) $(ARGS)
 
+.PHONY: bench-history
+bench-history:
+	@packaging/dependencies build guest test
+	+@$(QUIET_MAKE) user $(BUILD)/tests/subject/chronicle
+	@tests/bench/history $(BUILD)
+
 bench-report: bench-report-accuracy bench-report-cost
 
 bench-report-accuracy: accuracy-program

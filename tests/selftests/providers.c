@@ -262,11 +262,13 @@ TEST(a_battery_counters_and_a_card_lose_and_double_nothing)
 
 	/* A first frame is brief, and holds one of the battery's samples or none. */
 	for (int frame = 0; frame < 4; frame++) {
-		const char *total = strstr(ETOP(0, "-bn1"), "\ntotal ");
+		const char *total = strstr(ETOP(0, "-bn1"), "\nwhole system ");
 
 		ASSERT_NE(NULL, total);
 		EXPECT_NEAR(60000,
-			    1e3 * strtod(total + strlen("\ntotal"), NULL), 5);
+			    1e3 * strtod(total + strlen("\nwhole system"),
+					 NULL),
+			    5);
 	}
 
 	from = mark("system");

@@ -20,6 +20,7 @@ from lib.subjects import (HOSTILE_NAME, HOSTILE_ON_SCREEN, burst, end,
 
 WATTS = r"[\d.]+ m?W"
 os.environ["LC_ALL"] = "C.UTF-8"
+os.environ["XDG_STATE_HOME"] = "/tmp/screen-state"
 
 
 def reply():
@@ -102,9 +103,11 @@ def test_filter_and_ended_processes():
 
 def test_tab_goes_through_the_views():
     for sign in ["TID USER", "OWN.*\n(.*\n)*.*├─ ", r"PROCS.*\n(.*\n)*.* hot$",
+                 r"PROCS.*\n(.*\n)*.* \(kernel threads\)$",
                  r"PROCS.*\n.* root$", r"POWER(?!.*(PROCS|OWN)).*\n.* /$",
                  r"OWN.*\n.* /$", "MEASURED.*\n(.*\n)*.* core 3$",
-                 rf"package-0: \d+ steps, mean {WATTS}", "PID USER"]:
+                 rf"package-0: \d+ steps, mean {WATTS}",
+                 "To start keeping a history", "PID USER"]:
         press("Tab")
         screen(sign)
 
@@ -128,6 +131,32 @@ def test_it_follows_the_window_size():
     screen(r"\A(.*\n){4}F1Help")
     tmux("resize-window", "-x80", "-y24")
     screen(r"\A(.*\n){23}F1Help", without="CHILDREN")
+
+
+def test_scripts_go_by_their_names_and_can_be_killed():
+    Path("/tmp/nap.sh").write_text("read _")
+    script = subprocess.Popen(["sh", "/tmp/nap.sh"], stdin=subprocess.PIPE)
+    press("\\", "nap.sh", "Enter")
+    screen(rf"^ +{script.pid} root .* nap.sh$")
+    press("k")
+    screen("15 SIGTERM", rf"To nap.sh \(PID {script.pid}\)")
+    press("Up", "Up", "Up", "Enter")
+    screen("Sent SIGUSR2 to nap.sh", r"nap.sh \(1 ended\)")
+    assert script.wait() == -signal.SIGUSR2
+    press("Escape")
+    screen("hot$", without="filter")
+
+
+def test_the_history_tab_shows_the_report():
+    logger = subprocess.Popen(["etop", "log"])
+    until(lambda: b"hot" in subprocess.run(["etop", "report"],
+                                           capture_output=True).stdout)
+    logger.terminate()
+    assert logger.wait() == 0
+    press("BTab", "g")
+    screen("Energy by user", "█", r"\d  root$")
+    press("Tab")
+    screen("PID USER")
 
 
 def test_reset_and_pause():
@@ -159,6 +188,16 @@ def test_ctrl_z_and_q_restore_the_terminal():
     screen("POWER")
     click("Quit")
     expect_restored(0)
+
+
+def test_view_order_and_columns_are_remembered():
+    open_screen()
+    press("A", "T", "F2", "Space", "q", "q")
+    expect_restored(0)
+    open_screen()
+    screen("ENDED .* ENERGY▼", without="PROCS|PID")
+    press("A", "W")
+    screen("PID USER +POWER▼")
 
 
 def test_ascii_without_color_and_ctrl_c():

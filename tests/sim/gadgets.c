@@ -29,6 +29,9 @@ module_param(meter_error, uint, 0644);
 module_param(charging, bool, 0644);
 module_param(mains, bool, 0644);
 
+static unsigned int laptop_uwh;
+module_param(laptop_uwh, uint, 0644);
+
 static u64 card_plugged_ns;
 
 /* The host bridge plays the card, whose runtime PM is the kernel's own. */
@@ -99,7 +102,7 @@ ATTRIBUTE_GROUPS(meter);
 ATTRIBUTE_GROUPS(unknown);
 ATTRIBUTE_GROUPS(apu);
 
-/* BAT0 gives 40 W of 40 Wh, and BAT1 2 A of 2 Ah at 10 V. */
+/* BAT0 gives 40 W of 40 Wh, and BAT1 2 A of 2 Ah at 10 V. BAT2 holds what it is told. */
 static int get_property(struct power_supply *supply,
 			enum power_supply_property property,
 			union power_supply_propval *value)
@@ -110,8 +113,15 @@ static int get_property(struct power_supply *supply,
 					   POWER_SUPPLY_STATUS_DISCHARGING;
 		return 0;
 	case POWER_SUPPLY_PROP_POWER_NOW:
-	case POWER_SUPPLY_PROP_ENERGY_NOW:
 		value->intval = 40 * MICRO;
+		return 0;
+	case POWER_SUPPLY_PROP_ENERGY_NOW:
+		value->intval = strcmp(supply->desc->name, "BAT2") ?
+					40 * MICRO :
+					laptop_uwh;
+		return 0;
+	case POWER_SUPPLY_PROP_ENERGY_FULL:
+		value->intval = 500 * MICRO;
 		return 0;
 	case POWER_SUPPLY_PROP_CURRENT_NOW:
 		value->intval = -2 * MICRO;
@@ -162,6 +172,9 @@ static struct gadget {
 	  .supply = SUPPLY("BAT1", BATTERY, PROPERTY(STATUS),
 			   PROPERTY(CURRENT_NOW), PROPERTY(CHARGE_NOW),
 			   PROPERTY(VOLTAGE_NOW)) },
+	{ "laptop",
+	  .supply = SUPPLY("BAT2", BATTERY, PROPERTY(STATUS),
+			   PROPERTY(ENERGY_NOW), PROPERTY(ENERGY_FULL)) },
 	{ "batteries", .supply = SUPPLY("AC", MAINS, PROPERTY(ONLINE)) },
 	{ "batteries", .supply = SUPPLY("mouse", BATTERY, PROPERTY(STATUS),
 					PROPERTY(POWER_NOW), PROPERTY(SCOPE)) },

@@ -16,7 +16,8 @@ $(SUBJECT)/subject: tests/subject/subject.c $(SUBJECT)/libsubject.so
 	$(CC) $(SUBJECT_FLAGS) -fPIE -pie -pthread -o $@ $< \
 		-L$(@D) -lsubject -Wl,-rpath,'$$ORIGIN'
 
-$(SUBJECT)/draw: $(SUBJECT)/draw.o $(BUILD)/user/command.a $(BUILD)/libetop.a
+$(SUBJECT)/draw $(SUBJECT)/chronicle: %: %.o $(BUILD)/user/command.a \
+		$(BUILD)/libetop.a
 	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS)
 
 test-programs: $(SUBJECT)/subject $(SUBJECT)/draw

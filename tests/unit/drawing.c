@@ -123,10 +123,15 @@ TEST(a_model_a_battery_and_a_stale_device_show)
 	tree_add(&now->tree, &system, 0);
 	tree_add(&now->tree, &card, 0);
 	now->tree.rows[0].watts = 20;
-	EXPECT_SHOWN(
-		"^ etop  simulated   modelled  battery: 20.0 W, 0 h 30 min left");
 	EXPECT_SHOWN("^ system .* 20.0 W ");
 	EXPECT_SHOWN("^ gpu-card .* stale ");
+
+	now->battery = (struct battery){ 1, true, 20, 36000, 72000, 50 };
+	EXPECT_SHOWN(
+		"^ etop  simulated   modelled  battery 50%: 20.0 W, 30 min left");
+	EXPECT_SHOWN("^ whole system ");
+	EXPECT_SHOWN("^ screen and the rest ");
+	EXPECT_HIDDEN("unattributed|package-0");
 }
 
 TEST(all_that_matters_fits_80_by_24)
@@ -140,6 +145,7 @@ TEST(all_that_matters_fits_80_by_24)
 	EXPECT_SHOWN("^ +PID USER +POWER▼ .*ENERGY +CPU% .*NAME$");
 	EXPECT_SHOWN("^> +root +24.0 W .* 96.0 J .* cc1 \\(4 ended\\)$");
 	EXPECT_SHOWN("^5000004 root .* =\\\\x1b\\[2J\",\\\\x0a\\\\xff電$");
+	EXPECT_SHOWN("^ Processes .* History$");
 	EXPECT_SHOWN("^F1Help .* F10Quit$");
 	type("h");
 	EXPECT_SHOWN("redraw$");
@@ -313,7 +319,7 @@ TEST(details_have_history_classes_and_threads)
 TEST(the_scope_loses_no_millisecond)
 {
 	open_screen("C.UTF-8", 80, 24);
-	press(KEY_BTAB);
+	screen_show_view(&screen, VIEW_SCOPE);
 	EXPECT_SHOWN("package-0: 1000 steps, mean 10.1 W, 14.1 ms a column$");
 	EXPECT_SHOWN("^ +100 W┤");
 
@@ -331,7 +337,7 @@ TEST(the_scope_loses_no_millisecond)
 TEST(a_reading_with_two_updates_is_no_peak)
 {
 	open_screen("C.UTF-8", 80, 24);
-	press(KEY_BTAB);
+	screen_show_view(&screen, VIEW_SCOPE);
 	now->packages[0].update_ns = 976000;
 	for (size_t i = 0; i < now->step_count; i++)
 		now->steps[i].uj = i % 41 == 40 ? 2 * 9760 : 9760;

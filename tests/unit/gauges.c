@@ -73,11 +73,8 @@ TEST(watts_go_by_a_sources_own_samples)
 {
 	laptop(ETOP_ACTIVE, ETOP_ACTIVE, 1);
 	EXPECT_UNKNOWN(watts("system"));
-	EXPECT_STREQ("", summary_battery(now).chars);
 	laptop(ETOP_ACTIVE, ETOP_ACTIVE, 3);
 	EXPECT_STREQ("", summary_notice(now, NOTICE_COARSE).chars);
-	EXPECT_STREQ("battery: 20.0 W, 1 h 15 min left",
-		     summary_battery(now).chars);
 	for (int until_s = 3; until_s <= 7; until_s += 4) {
 		laptop(ETOP_ACTIVE, ETOP_ACTIVE, until_s);
 		EXPECT_CLOSE(8, watts("gpu"));
@@ -145,6 +142,42 @@ TEST(the_total_is_steady_however_the_samples_fall)
 		EXPECT_CLOSE(60, watts("system"));
 		EXPECT_STREQ("", summary_notice(now, NOTICE_COARSE).chars);
 	}
+}
+
+static const char *parts(void)
+{
+	static char text[256];
+	char *end = text;
+
+	for (int part = 0; part < SUMMARY_PARTS; part++) {
+		struct gauge gauge = summary_part(now, part, false);
+
+		end += sprintf(end, "%s %.0f; ", gauge.name, gauge.drawn.watts);
+	}
+	return text;
+}
+
+TEST(on_battery_the_header_is_the_same_with_a_provider_or_without)
+{
+	const struct battery battery = { 1, true, 60, 90000, 180000, 50 };
+
+	for (int provided = 0; provided < 2; provided++) {
+		for (int i = 1; i <= 2; i++) {
+			if (provided) {
+				on_battery(2 * (now + 1 - snapshots));
+				continue;
+			}
+			begin(0, 0);
+			finish();
+		}
+		now->battery = battery;
+		EXPECT_STREQ(
+			"whole system 60; tasks 0; idle 5; unattributed 0; screen and the rest 55; ",
+			parts());
+		EXPECT_STREQ("battery 50%: 60.0 W, 25 min left",
+			     summary_battery(now).chars);
+	}
+	EXPECT_STREQ("CPU 5 40.0; screen and the rest 55 440.0; ", gauges());
 }
 
 TEST_HARNESS_MAIN

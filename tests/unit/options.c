@@ -90,7 +90,7 @@ TEST(bad_input_is_named)
 		{ "--json -xb", "'-xb'" },
 		{ "--jsonl", "'--jsonl'" },
 		{ "--help=me", "'--help=me'" },
-		{ "--view=disks", "cores or scope, not 'disks'" },
+		{ "--view=disks", "scope or history, not 'disks'" },
 		{ "--columns=pid,watt", "no column 'watt'" },
 		{ "--columns=pid,", "no column ''" },
 		{ "--columns=pid,pid", "'pid' twice" },

@@ -8,7 +8,7 @@
 
 #include <kselftest_harness.h>
 
-#include "commands/provide/discharge.h"
+#include "system/discharge.h"
 #include "commands/provide/drm.h"
 #include "commands/provide/glitch_filter.h"
 

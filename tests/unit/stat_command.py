@@ -27,7 +27,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 scratch = tempfile.TemporaryDirectory()
 os.environ.pop("SUDO_UID", None)
-os.environ.update(TERM="xterm", LC_ALL="C.UTF-8")
+os.environ.update(TERM="xterm", LC_ALL="C.UTF-8", XDG_CONFIG_HOME=scratch.name)
 
 
 def afresh():
@@ -78,6 +78,20 @@ sh next b  against  sh next a
   without idle power: uses 20.0% less energy
   with idle power:    uses 35.0% less energy
 """
+
+
+def test_carbon_and_cost_need_rates():
+    afresh()
+    report = stat("--carbon=400", "--price=0.36 EUR", "--json=out.json",
+                  "--csv=out.csv", "-c", costing("a", "9000 2"))
+    assert row(report, "carbon")[:2] == ["1.00", "g"], report
+    assert row(report, "cost") == ["0.000900", "EUR"], report
+    assert "only the devices that etop measures" in report
+    assert saved()["commands"][0]["carbon_grams"] == 1
+    [run] = csv.DictReader(Path("out.csv").read_text().splitlines())
+    assert float(run["cost"]) == 0.0009
+    assert "cost" not in stat("--json=out.json", "-c", costing("a", "9 2"))
+    assert saved()["commands"][0]["cost"] is None
 
 
 def test_the_default_report_shows_what_is_missing():

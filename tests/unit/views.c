@@ -194,7 +194,7 @@ TEST(a_tree_survives_any_depth_and_a_cycle)
 
 TEST(every_view_has_all_three_formats)
 {
-	for (int view = 0; view < VIEWS; view++) {
+	for (int view = 0; view < VIEW_HISTORY; view++) {
 		const char *name = views[view].name;
 		json_object *root = json_tokener_parse(
 			written(text_format("--json --view=%s", name).chars));
@@ -209,7 +209,7 @@ TEST(every_view_has_all_three_formats)
 			written(text_format("--csv --view=%s", name).chars));
 		EXPECT_HOLDS("\n4.000000,2.000000,", output);
 		EXPECT_EQ(NULL, strchr(output, '\033'));
-		EXPECT_HOLDS("\ntasks              50.000       200.000\n",
+		EXPECT_HOLDS("\ntasks                 50.000       200.000\n",
 			     written(text_format("-b --view=%s", name).chars));
 		EXPECT_EQ(NULL, strchr(output, '\033'));
 	}

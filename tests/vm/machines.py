@@ -37,6 +37,7 @@ MACHINES = {
     # The host's root, on 9p, does not survive a suspend.
     "suspend": Machine("Skylake-Client", "2,sockets=1,cores=2,threads=1",
                        host_root=False),
+    "laptop": Machine("Skylake-Client", icount=True, host_root=False),
     # Runs on the wall's clock, for people to watch.
     "demo": Machine("Skylake-Client"),
 }

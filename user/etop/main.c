@@ -26,6 +26,8 @@ static const struct {
 	{ &provide_syntax, provide_main },
 	{ &stat_syntax, stat_main },
 	{ &export_syntax, export_main },
+	{ &log_syntax, log_main },
+	{ &report_syntax, report_main },
 };
 
 static void print_usage(const struct syntax *syntax)

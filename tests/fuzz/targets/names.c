@@ -3,6 +3,9 @@
 #include <math.h>
 
 #include "../fuzz.h"
+#include "commands/report/when.h"
+#include "snapshot/programs.h"
+#include "system/tariff.h"
 #include "base/csv.h"
 #include "base/jsonl.h"
 #include "snapshot/names.h"
@@ -90,6 +93,21 @@ static void check_tenant(const char *below)
 	CHECK(is_owned(named.container_id) && is_owned(named.vm));
 }
 
+/* The same bytes as a command line, a time and a rate. */
+static void check_typed(const char *input, size_t size)
+{
+	char script[SCRIPT_SIZE], app[APP_SIZE];
+	struct tariff tariff = NO_TARIFF;
+	struct when when;
+
+	script_in(input, size, script);
+	CHECK(memmem(input, size, script, strlen(script)));
+	app_in(input, app);
+	CHECK(!when_parse(&when, input, 1e9) || isfinite(when.time));
+	CHECK(tariff_parse_price(&tariff, input) || tariff.price >= 0);
+	CHECK(tariff_parse_carbon(&tariff, input) || tariff.carbon >= 0);
+}
+
 void fuzz_names(char *input, size_t size)
 {
 	check_terminal(input, (int)(size % 81) - 40);
@@ -99,4 +117,5 @@ void fuzz_names(char *input, size_t size)
 		check_number(input);
 	check_workload(input);
 	check_tenant(input);
+	check_typed(input, size);
 }

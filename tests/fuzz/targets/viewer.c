@@ -60,11 +60,11 @@ static void show(const struct snapshot *shown, unsigned int choice)
 				 .detail = true };
 
 	parse_words(&options, "");
-	options.format = choice / VIEWS % (FORMAT_JSON + 1);
-	for (int view = 0; view < VIEWS; view++) {
+	options.format = choice / VIEW_HISTORY % (FORMAT_JSON + 1);
+	for (int view = 0; view < VIEW_HISTORY; view++) {
 		options.view = view;
 		options.named[view] = true;
-		if (view == (int)(choice % VIEWS)) {
+		if (view == (int)(choice % VIEW_HISTORY)) {
 			screen_advance(&screen);
 			screen_draw(&screen);
 		}

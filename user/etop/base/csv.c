@@ -39,6 +39,13 @@ void csv_number(struct csv *csv, double number)
 		fprintf(csv->file, "%.*f", DECIMALS, number);
 }
 
+void csv_significant(struct csv *csv, double number)
+{
+	start_field(csv);
+	if (isfinite(number))
+		fprintf(csv->file, "%.15g", number);
+}
+
 void csv_count(struct csv *csv, uint64_t count)
 {
 	start_field(csv);

@@ -14,6 +14,10 @@ struct csv {
 
 void csv_joules(struct csv *csv, uint64_t uj);
 void csv_number(struct csv *csv, double number);
+
+/* For a number so small that fixed decimals would turn it into 0. */
+void csv_significant(struct csv *csv, double number);
+
 void csv_count(struct csv *csv, uint64_t count);
 
 /* As seconds, to the microsecond. */

@@ -4,7 +4,8 @@
  * messages and --help all come from that table.
  *
  * Bash's completion and the SYNOPSIS of the man pages are in turn made from
- * --help. Completion knows the values FILE, DIRECTORY, PID, USER and COLUMN.
+ * --help. Completion knows the values FILE, DIRECTORY, PID, USER, COLUMN
+ * and WHEN.
  */
 #ifndef ETOP_FLAGS_H
 #define ETOP_FLAGS_H

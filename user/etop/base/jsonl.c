@@ -28,6 +28,14 @@ json_object *jsonl_number(double number)
 		number, text_number(number, DECIMALS).chars));
 }
 
+json_object *jsonl_significant(double number)
+{
+	if (!isfinite(number))
+		return NULL;
+	return allocated(json_object_new_double_s(
+		number, text_format("%.15g", number).chars));
+}
+
 json_object *jsonl_count(uint64_t count)
 {
 	if (count == ETOP_ABSENT)

@@ -12,6 +12,7 @@
 /* Each is null for an absent value, NaN or NULL. */
 json_object *jsonl_joules(uint64_t uj);
 json_object *jsonl_number(double number);
+json_object *jsonl_significant(double number); /* with digits, not decimals */
 json_object *jsonl_count(uint64_t count);
 json_object *jsonl_string(const char *bytes);
 

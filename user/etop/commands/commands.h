@@ -7,7 +7,8 @@
 
 extern const struct syntax load_syntax, unload_syntax, doctor_syntax,
 	calibrate_syntax, trace_syntax, record_syntax, devices_syntax,
-	provide_syntax, stat_syntax, export_syntax, view_syntax;
+	provide_syntax, stat_syntax, export_syntax, log_syntax, report_syntax,
+	view_syntax;
 
 int load_main(int argc, char **argv);
 int unload_main(int argc, char **argv);
@@ -19,6 +20,8 @@ int devices_main(int argc, char **argv);
 int provide_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int export_main(int argc, char **argv);
+int log_main(int argc, char **argv);
+int report_main(int argc, char **argv);
 
 /* Each line of "etop doctor" starts with its subject. */
 #define FACT "%-14s"

@@ -337,13 +337,16 @@ static void hold_early_exits(struct snapshot *now,
 
 static int by_ancestor_user_and_name(const void *left, const void *right)
 {
-	const struct etop_task *a = &((const struct account *)left)->task;
-	const struct etop_task *b = &((const struct account *)right)->task;
-	int order = COMPARE(a->heir_id, b->heir_id);
+	const struct account *a = left, *b = right;
+	int order = COMPARE(a->task.heir_id, b->task.heir_id);
 
 	if (!order)
-		order = COMPARE(a->uid, b->uid);
-	return order ? order : strcmp(a->comm, b->comm);
+		order = COMPARE(a->task.uid, b->task.uid);
+	if (!order)
+		order = strcmp(a->task.comm, b->task.comm);
+	if (!order)
+		order = strcmp(a->script, b->script);
+	return order ? order : strcmp(a->app, b->app);
 }
 
 static int by_most_energy(const void *left, const void *right)
@@ -388,12 +391,14 @@ static void bound_ended(struct account_list *ended)
 			return;
 		}
 		for (size_t i = ENDED_GROUPS_KEPT; i < ended->count; i++) {
-			struct etop_task *task = &ended->rows[i].task;
+			struct account *row = &ended->rows[i];
 
-			task->heir_id = ETOP_ABSENT;
-			if (step)
-				memcpy(task->comm, other_names,
-				       sizeof(task->comm));
+			row->task.heir_id = ETOP_ABSENT;
+			if (!step)
+				continue;
+			memcpy(row->task.comm, other_names,
+			       sizeof(other_names));
+			*row->script = *row->app = '\0';
 		}
 		merge_ended(ended);
 	}
@@ -448,22 +453,17 @@ static void remember_exits(struct snapshot *now, const struct snapshot *before)
 
 /* Cgroups */
 
-static bool is_final(const struct account *cgroup)
-{
-	return cgroup->cgroup.removed && cgroup->cgroup.end_ns != ETOP_ABSENT;
-}
-
 static int by_id_final_first(const void *left, const void *right)
 {
 	int order = account_by_id(left, right);
 
-	return order ? order : is_final(right) - is_final(left);
+	return order ? order : cgroup_is_final(right) - cgroup_is_final(left);
 }
 
 static int by_last_removed(const void *left, const void *right)
 {
 	const struct account *a = left, *b = right;
-	int order = is_final(a) - is_final(b);
+	int order = cgroup_is_final(a) - cgroup_is_final(b);
 
 	return order ? order : COMPARE(b->cgroup.end_ns, a->cgroup.end_ns);
 }
@@ -475,7 +475,7 @@ static void remember_removals(struct account_list *list,
 	size_t kept = 0, final = 0;
 
 	for (size_t i = 0; list->taken && i < old_list->count; i++) {
-		if (!is_final(&old_list->rows[i]))
+		if (!cgroup_is_final(&old_list->rows[i]))
 			continue;
 		*account_append(list) = old_list->rows[i];
 		old_list->rows[i].cgroup.path = NULL;
@@ -487,7 +487,7 @@ static void remember_removals(struct account_list *list,
 			free(list->rows[i].cgroup.path);
 			continue;
 		}
-		final += is_final(&list->rows[i]);
+		final += cgroup_is_final(&list->rows[i]);
 		list->rows[kept++] = list->rows[i];
 	}
 	list->count = kept;
@@ -563,7 +563,7 @@ void snapshot_finish(struct snapshot *now, struct snapshot *before)
 	uint64_t gained_uj, exits_uj;
 
 	keep_latest_programs(now);
-	if (now->lost_exits)
+	if (now->lost_exits && !before->restored)
 		find_missed(now, before, &shown);
 
 	time_interval(now, before);

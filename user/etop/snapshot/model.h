@@ -6,12 +6,15 @@
 #ifndef ETOP_MODEL_H
 #define ETOP_MODEL_H
 
+#include "system/battery.h"
 #include "tree.h"
 #include "use.h"
 
 #define MOST_ENDED_GROUPS 4096
 #define ENDED_GROUPS_KEPT 3072 /* the most expensive, when there are too many */
 #define MOST_REMOVED_CGROUPS 1024
+#define SCRIPT_SIZE 48
+#define APP_SIZE 64
 
 /* Anything that is charged, followed from one snapshot to the next. */
 struct account {
@@ -21,7 +24,11 @@ struct account {
 	struct use use;
 	uint64_t ended; /* for how many ended processes it stands */
 	union {
-		struct etop_task task;
+		struct {
+			struct etop_task task;
+			/* Empty, unless name_programs() has found them. */
+			char script[SCRIPT_SIZE], app[APP_SIZE];
+		};
 		struct etop_core core;
 		struct {
 			uint64_t parent_id, end_ns;
@@ -33,6 +40,12 @@ struct account {
 		} cgroup;
 	};
 };
+
+/* Whether it has been removed, and has had its last charge. */
+static inline bool cgroup_is_final(const struct account *cgroup)
+{
+	return cgroup->cgroup.removed && cgroup->cgroup.end_ns != ETOP_ABSENT;
+}
 
 struct account_list {
 	struct account *rows;
@@ -93,9 +106,11 @@ struct snapshot {
 	struct etop_program *programs;
 	size_t program_count, program_capacity;
 	struct etop_cursor program_cursor;
+	struct battery battery;
+	bool restored; /* from marks, which know nothing of those programs */
 
 	/* The rest is worked out by snapshot_finish(). */
-	struct account_list ended; /* exits, by ancestor, user and name */
+	struct account_list ended; /* exits, by ancestor, user and names */
 	struct account_list missed; /* the lost exits, by user and name */
 	struct account_list early; /* exits that the totals do not hold yet */
 	struct account machine[MACHINE_ACCOUNTS];
@@ -152,6 +167,11 @@ struct consumption snapshot_consumption(const struct snapshot *snapshot,
 /* In a list that is sorted by id. NULL if there is none. */
 const struct account *account_find(const struct account_list *list,
 				   uint64_t id);
+
+/* The parent of all kernel threads, or NULL if it is not in sight. */
+const struct account *snapshot_kthreadd(const struct snapshot *snapshot);
+bool is_kernel_thread(const struct etop_task *task,
+		      const struct account *kthreadd);
 
 size_t snapshot_stale_packages(const struct snapshot *snapshot);
 

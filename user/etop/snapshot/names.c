@@ -47,23 +47,35 @@ const char *user_name(uid_t uid)
 	return (*found)->name;
 }
 
+size_t command_words(pid_t pid, char words[LONGEST_COMMAND_LINE])
+{
+	int fd = open(text_format("/proc/%d/cmdline", pid).chars,
+		      O_RDONLY | O_CLOEXEC);
+	ssize_t size;
+
+	if (fd < 0)
+		return 0;
+	size = read(fd, words, LONGEST_COMMAND_LINE);
+	close(fd);
+	return size > 0 ? size : 0;
+}
+
 char *command_line(pid_t pid)
 {
 	char line[LONGEST_COMMAND_LINE];
-	int fd = open(text_format("/proc/%d/cmdline", pid).chars,
-		      O_RDONLY | O_CLOEXEC);
-	ssize_t length = 0;
+	size_t length = command_words(pid, line);
 
-	if (fd >= 0) {
-		length = read(fd, line, sizeof(line));
-		close(fd);
-	}
-	while (length > 0 && !line[length - 1])
+	while (length && !line[length - 1])
 		length--;
-	for (ssize_t i = 0; i < length; i++)
+	for (size_t i = 0; i < length; i++)
 		if (!line[i])
 			line[i] = ' ';
-	return allocated(length > 0 ? strndup(line, length) : strdup(""));
+	return allocated(length ? strndup(line, length) : strdup(""));
+}
+
+int comm_stem(const char *comm)
+{
+	return (int)(strcspn(comm, "/") ?: strlen(comm));
 }
 
 bool workload_has_full_id(const struct etop_workload *workload)

@@ -14,8 +14,14 @@
 /* Its name, or else its number, for as long as the program runs. NULL for -1. */
 const char *user_name(uid_t uid);
 
-/* The words of a process's command line, or "". The caller frees it. */
+/* A process's command line, with a NUL after each word. Returns its size. */
+size_t command_words(pid_t pid, char words[LONGEST_COMMAND_LINE]);
+
+/* The same with blanks between the words, or "". The caller frees it. */
 char *command_line(pid_t pid);
+
+/* How much of a task's name is left without the "/3" of "ksoftirqd/3". */
+int comm_stem(const char *comm);
 
 /* Whether its container has a runtime's 64 digits for an ID, and not a name. */
 bool workload_has_full_id(const struct etop_workload *workload);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "programs.h"
 #include "sampler.h"
 #include "base/util.h"
 
@@ -259,6 +260,10 @@ static int take(struct sampler *sampler)
 		sampler->removals = removals;
 		return err;
 	}
+	if (sampler->wanted & SAMPLE_NAMES)
+		name_programs(now, before);
+	if (sampler->wanted & SAMPLE_BATTERY)
+		now->battery = battery_read(&sampler->discharge);
 	snapshot_finish(now, before);
 	return 0;
 }

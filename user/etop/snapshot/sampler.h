@@ -12,8 +12,10 @@
 #define SAMPLE_CGROUPS 0x2u
 #define SAMPLE_CORES 0x4u
 #define SAMPLE_STEPS 0x8u
+#define SAMPLE_NAMES 0x10u /* of scripts and, given cgroups, of applications */
+#define SAMPLE_BATTERY 0x20u
 /* The module is not unloaded before one more snapshot, if that comes soon. */
-#define SAMPLE_TO_THE_END 0x10u
+#define SAMPLE_TO_THE_END 0x40u
 
 /* Set the first three, and zero the rest. */
 struct sampler {
@@ -28,6 +30,7 @@ struct sampler {
 	bool hurried; /* the next is due sooner than usual */
 	bool away; /* the module is */
 	unsigned long reloads; /* how often it has come back */
+	struct discharge discharge;
 	bool watching; /* then the next is valid */
 	int unload_fd; /* readable when the module waits for a last snapshot */
 };

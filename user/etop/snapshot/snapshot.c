@@ -8,6 +8,7 @@
 #include "base/util.h"
 
 #define SECOND_NS 1000000000
+#define KTHREADD_PID 2
 
 static void empty(struct account_list *list)
 {
@@ -23,6 +24,8 @@ void snapshot_clear(struct snapshot *snapshot)
 	snapshot->tree.count = snapshot->tree.probe_count = 0;
 	snapshot->step_count = snapshot->program_count = 0;
 	snapshot->lost_exits = snapshot->lost_removals = 0;
+	snapshot->battery = (struct battery){ 0 };
+	snapshot->restored = false;
 	empty(&snapshot->processes);
 	empty(&snapshot->threads);
 	empty(&snapshot->cores);
@@ -172,6 +175,7 @@ void snapshot_add_task(struct account_list *list, const struct etop_task *task)
 	account->read[MEASURE_WAKEUPS] = task->wakeups;
 	account->use.uncertainty_uj = task->uncertainty_uj;
 	account->task = *task;
+	*account->script = *account->app = '\0';
 }
 
 void snapshot_add_program(struct snapshot *snapshot,
@@ -181,6 +185,28 @@ void snapshot_add_program(struct snapshot *snapshot,
 		make_room(snapshot->programs, &snapshot->program_capacity,
 			  snapshot->program_count, sizeof(*program));
 	snapshot->programs[snapshot->program_count++] = *program;
+}
+
+const struct account *snapshot_kthreadd(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->processes.count; i++) {
+		const struct account *account = &snapshot->processes.rows[i];
+
+		if (account->task.pid == KTHREADD_PID &&
+		    !strcmp(account->task.comm, "kthreadd"))
+			return account;
+	}
+	return NULL;
+}
+
+bool is_kernel_thread(const struct etop_task *task,
+		      const struct account *kthreadd)
+{
+	if (!kthreadd)
+		return false;
+	if (task->phase == ETOP_ENDED)
+		return task->heir_id == kthreadd->id;
+	return task->pid == KTHREADD_PID || task->ppid == KTHREADD_PID;
 }
 
 size_t snapshot_stale_packages(const struct snapshot *snapshot)

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tree.h"
+#include "use.h"
 #include "base/util.h"
+
+#define REST "-rest"
 
 void tree_add(struct device_tree *tree, const struct etop_device *device,
 	      uint64_t until_ns)
@@ -105,6 +109,30 @@ static const struct device_row *next_child(const struct device_tree *tree,
 bool tree_is_leaf(const struct device_tree *tree, const struct device_row *row)
 {
 	return !next_child(tree, row, row);
+}
+
+/* A leaf that gets children hands its joules on to its "-rest". */
+static uint64_t last_reading(const struct device_tree *before, const char *name)
+{
+	const struct device_row *row = tree_find(before, name);
+	const char *rest = strrchr(name, '-');
+	char parent[ETOP_NAME_MAX];
+
+	if (!row && rest && !strcmp(rest, REST)) {
+		snprintf(parent, sizeof(parent), "%.*s", (int)(rest - name),
+			 name);
+		row = tree_find(before, parent);
+	}
+	return row && tree_is_leaf(before, row) ? or_zero(row->device.uj) : 0;
+}
+
+uint64_t tree_leaf_gain(const struct device_tree *tree,
+			const struct device_row *row,
+			const struct device_tree *before)
+{
+	if (row->device.partial || !tree_is_leaf(tree, row))
+		return ETOP_ABSENT;
+	return excess(row->device.uj, last_reading(before, row->device.name));
 }
 
 /* Between its own samples, so that a slow source does not beat against ours. */

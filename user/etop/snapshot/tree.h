@@ -7,6 +7,9 @@
 
 #include <etop.h>
 
+/* What a meter of the whole system shows beyond all other devices. */
+#define REST_DEVICE "other-rest"
+
 struct device_row {
 	struct etop_device device;
 	uint64_t until_ns; /* its joules are those drawn before this time */
@@ -40,6 +43,11 @@ bool tree_has_active_probe(const struct device_tree *tree);
 
 /* Whether it has no children that it is the sum of. */
 bool tree_is_leaf(const struct device_tree *tree, const struct device_row *row);
+
+/* What a leaf has drawn since @before. Absent for any other row. */
+uint64_t tree_leaf_gain(const struct device_tree *tree,
+			const struct device_row *row,
+			const struct device_tree *before);
 
 /* The watts of a class, if a provider reports any of it. Otherwise NaN. */
 double tree_provided_watts(const struct device_tree *tree, int energy_class);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <pwd.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -95,6 +96,25 @@ void invoker_assume(void)
 void invoker_leave(void)
 {
 	act_as(&ourselves);
+}
+
+char *invoker_file(const char *variable, const char *fallback, const char *name)
+{
+	const struct passwd *user = under_sudo ? getpwuid(invoker.uid) : NULL;
+	const char *top = getenv(variable);
+	char *path;
+
+	if (top && *top == '/')
+		fallback = "";
+	else if (under_sudo)
+		top = user ? user->pw_dir : NULL;
+	else
+		top = getenv("HOME");
+	if (!top || *top != '/')
+		return NULL;
+	if (asprintf(&path, "%s%s/etop/%s", top, fallback, name) < 0)
+		path = NULL;
+	return allocated(path);
 }
 
 const char *invoker_mention(void)

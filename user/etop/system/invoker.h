@@ -16,6 +16,13 @@ int invoker_become(void);
 void invoker_assume(void);
 void invoker_leave(void);
 
+/*
+ * A file in one of their XDG directories: @variable names it, or else it is
+ * @fallback in their home. NULL if they have none. The caller frees it.
+ */
+char *invoker_file(const char *variable, const char *fallback,
+		   const char *name);
+
 /* For a message: " as the user who ran sudo", or "" without sudo. */
 const char *invoker_mention(void);
 

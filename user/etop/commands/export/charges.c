@@ -6,8 +6,6 @@
 #include "metrics.h"
 #include "snapshot/names.h"
 
-#define REST "-rest"
-
 void charges_init(struct charges *charges, size_t most, bool per_pid)
 {
 	*charges = (struct charges){ .per_pid = per_pid };
@@ -18,34 +16,17 @@ void charges_init(struct charges *charges, size_t most, bool per_pid)
 	family_init(&charges->processes, most, "pid=\"other\"");
 }
 
-/* A leaf that gets children hands its joules on to its "-rest". */
-static uint64_t last_reading(const struct device_tree *before, const char *name)
-{
-	const struct device_row *row = tree_find(before, name);
-	const char *rest = strrchr(name, '-');
-	char parent[ETOP_NAME_MAX];
-
-	if (!row && rest && !strcmp(rest, REST)) {
-		snprintf(parent, sizeof(parent), "%.*s", (int)(rest - name),
-			 name);
-		row = tree_find(before, parent);
-	}
-	return row && tree_is_leaf(before, row) ? or_zero(row->device.uj) : 0;
-}
-
 static void charge_devices(struct family *family, const struct device_tree *now,
 			   const struct device_tree *before)
 {
 	for (size_t i = 0; i < now->count; i++) {
-		const struct etop_device *device = &now->rows[i].device;
-		uint64_t gain[MEASURES] = { 0 };
+		const struct device_row *row = &now->rows[i];
+		uint64_t gain[MEASURES] = { tree_leaf_gain(now, row, before) };
 		struct labels labels = { 0 };
 
-		if (device->partial || !tree_is_leaf(now, &now->rows[i]))
+		if (gain[MEASURE_UJ] == ETOP_ABSENT)
 			continue;
-		gain[MEASURE_UJ] =
-			excess(device->uj, last_reading(before, device->name));
-		labels_add(&labels, "device", device->name);
+		labels_add(&labels, "device", row->device.name);
 		family_charge(family, labels.text, gain, 0);
 	}
 }
@@ -129,12 +110,11 @@ static void charge_processes(struct charges *charges,
 	for (size_t i = 0; i < list->count; i++) {
 		const struct account *process = &list->rows[i];
 		const char *comm = process->task.comm;
-		/* The kernel has "ksoftirqd/N" and more for every CPU. */
-		int stem = (int)(strcspn(comm, "/") ?: strlen(comm));
 		struct labels program = { 0 }, own = { 0 };
 
-		labels_add_name(&program, "comm",
-				text_format("%.*s", stem, comm).chars);
+		labels_add_name(
+			&program, "comm",
+			text_format("%.*s", comm_stem(comm), comm).chars);
 		family_charge(&charges->programs, program.text,
 			      process->use.gain, facts);
 		if (!charges->per_pid)

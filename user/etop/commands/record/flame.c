@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/embed.h"
 #include "base/text.h"
 #include "base/util.h"
 #include "base/xml.h"
@@ -26,11 +27,6 @@
 #define NARROWEST_IN_SCALE 1 /* the power of a narrower one is mostly noise */
 
 #define LEGEND_STEPS 8
-
-#define EMBED(name, path)                                          \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path \
-		"\"\n.byte 0\n.popsection");                       \
-	extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(flame_style, "user/etop/commands/record/flame.css");
 EMBED(flame_script, "user/etop/commands/record/flame.js");

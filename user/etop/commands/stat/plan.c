@@ -62,6 +62,7 @@ static const struct flag flags[] = {
 	  "than this",
 	  FIELD(plan, threshold_percent), .takes = "a percentage",
 	  .most = MOST_PERCENT, .symbol = "%", .needs = "baseline" },
+	TARIFF_FLAGS,
 	{ 0 }
 };
 /* clang-format on */
@@ -76,7 +77,7 @@ const struct syntax stat_syntax = {
 
 int plan_parse(struct plan *plan, int argc, char **argv)
 {
-	*plan = (struct plan){ .threshold_percent = NAN };
+	*plan = (struct plan){ .tariff = NO_TARIFF, .threshold_percent = NAN };
 	if (flags_parse(&stat_syntax, plan, argc, argv))
 		return EXIT_USAGE;
 	if (optind < argc && plan->command_count)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "system/tariff.h"
+
 #define MOST_COMMANDS 16
 #define MOST_RUNS 10000
 
@@ -17,6 +19,7 @@ enum export {
 };
 
 struct plan {
+	struct tariff tariff; /* first, for TARIFF_FLAGS */
 	char **words; /* the one command, or NULL if there are lines */
 	char *lines[MOST_COMMANDS]; /* for the shell */
 	size_t command_count;

@@ -2,9 +2,10 @@
 /* A study for people to read. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "study.h"
-#include "base/text.h"
+#include "base/scale.h"
 #include "snapshot/use.h"
 
 #define DIGITS 4
@@ -79,6 +80,23 @@ static const char *least_confidence(const struct series *series)
 	return confidence_name((int)least);
 }
 
+/* Of the mean run's own energy, without idle power. */
+static void write_footprint(FILE *file, const struct tariff *tariff,
+			    const struct summary *joules)
+{
+	struct text grams = scaled_grams(tariff_grams(tariff, joules->mean));
+	char *unit = strchrnul(grams.chars, ' ');
+
+	if (!joules->count)
+		return;
+	if (!isnan(tariff->carbon))
+		fprintf(file, "%11.*s%-4s carbon (CO2e)\n",
+			(int)(unit - grams.chars), grams.chars, unit);
+	if (!isnan(tariff->price))
+		fprintf(file, "%15s cost\n",
+			tariff_money(tariff, joules->mean).chars);
+}
+
 static void write_series(FILE *file, const struct study *study,
 			 const struct series *series)
 {
@@ -106,6 +124,7 @@ static void write_series(FILE *file, const struct study *study,
 		if (is_shown(series, quantity, verbose))
 			write_row(file, &quantities[quantity],
 				  &series->summaries[quantity], verbose);
+	write_footprint(file, &study->plan.tariff, &series->summaries[JOULES]);
 }
 
 static struct text verdict_of(const struct comparison *comparison)
@@ -172,6 +191,8 @@ void study_write_report(FILE *file, const struct study *study)
 	for (size_t i = 0; i < study->plan.command_count; i++)
 		if (study->series[i].count)
 			write_series(file, study, &study->series[i]);
+	if (study->series[0].count && tariff_is_set(&study->plan.tariff))
+		fputs("\n" TARIFF_COVERS "\n", file);
 	for (size_t i = 0; i < study->match_count; i++)
 		write_match(file, study, &study->matches[i]);
 	for (size_t i = 0; i < json_object_array_length(study->warnings); i++)

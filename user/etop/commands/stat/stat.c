@@ -51,7 +51,7 @@ static int set_up(struct bench *bench)
 	study->warnings = jsonl_array();
 	for (size_t i = 0; i < plan->command_count; i++)
 		study->series[i].command = plan_command_text(plan, i);
-	if (invoker_identify())
+	if (invoker_identify() || tariff_configure(&study->plan.tariff))
 		return EXIT_FAILURE;
 	for (int i = 0; i < EXPORTS; i++)
 		if (plan->exports[i] &&

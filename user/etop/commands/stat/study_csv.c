@@ -15,7 +15,8 @@ static uint64_t domain_uj(const struct run *run, const char *name)
 	return ETOP_ABSENT;
 }
 
-static void write_heading(struct csv *csv, const struct run *first)
+static void write_heading(struct csv *csv, const struct run *first,
+			  const struct tariff *tariff)
 {
 	csv_text(csv, "command");
 	csv_text(csv, "run");
@@ -27,6 +28,10 @@ static void write_heading(struct csv *csv, const struct run *first)
 	csv_text(csv, "simulated");
 	csv_text(csv, "floor_estimated");
 	csv_text(csv, "losses");
+	if (tariff_is_set(tariff)) {
+		csv_text(csv, "carbon_grams");
+		csv_text(csv, "cost");
+	}
 	for (size_t i = 0; i < first->domain_count; i++)
 		csv_text(
 			csv,
@@ -35,8 +40,10 @@ static void write_heading(struct csv *csv, const struct run *first)
 }
 
 static void write_rows(struct csv *csv, const struct series *series,
-		       const struct run *first, bool simulated)
+		       const struct run *first, const struct study *study)
 {
+	const struct tariff *tariff = &study->plan.tariff;
+
 	for (size_t number = 1; number <= series->count; number++) {
 		const struct run *run = &series->runs[number - 1];
 
@@ -47,9 +54,15 @@ static void write_rows(struct csv *csv, const struct series *series,
 		csv_count(csv, run->status);
 		csv_text(csv, confidence_name(run->confidence));
 		csv_count(csv, run->modelled);
-		csv_count(csv, simulated);
+		csv_count(csv, study->simulated);
 		csv_count(csv, run->floor_estimated);
 		csv_count(csv, run->losses);
+		if (tariff_is_set(tariff)) {
+			csv_significant(csv, tariff_grams(tariff,
+							  run->values[JOULES]));
+			csv_significant(csv, tariff_cost(tariff,
+							 run->values[JOULES]));
+		}
 		for (size_t i = 0; i < first->domain_count; i++)
 			csv_joules(csv, domain_uj(run, first->domains[i].name));
 		csv_end_row(csv);
@@ -62,7 +75,7 @@ void study_write_csv(FILE *file, const struct study *study)
 	const struct run *first = study->series[0].runs;
 	struct csv csv = { .file = file };
 
-	write_heading(&csv, first);
+	write_heading(&csv, first, &study->plan.tariff);
 	for (size_t i = 0; i < study->plan.command_count; i++)
-		write_rows(&csv, &study->series[i], first, study->simulated);
+		write_rows(&csv, &study->series[i], first, study);
 }

@@ -16,12 +16,7 @@ static const char *const verdicts[] = {
 /* Fixed decimals would turn a small p or a brief run's product into 0. */
 static void add_number(json_object *object, const char *key, double number)
 {
-	json_object *value = NULL;
-
-	if (isfinite(number))
-		value = allocated(json_object_new_double_s(
-			number, text_format("%.15g", number).chars));
-	jsonl_add(object, key, value);
+	jsonl_add(object, key, jsonl_significant(number));
 }
 
 static json_object *json_of_run(const struct run *run)
@@ -64,12 +59,17 @@ static json_object *json_of_summary(const struct summary *summary)
 	return object;
 }
 
-static json_object *json_of_series(const struct series *series)
+static json_object *json_of_series(const struct series *series,
+				   const struct tariff *tariff)
 {
+	const struct summary *energy = &series->summaries[JOULES];
+	double joules = energy->count ? energy->mean : NAN;
 	json_object *object = jsonl_object(), *summaries, *runs;
 
 	jsonl_add(object, "command", jsonl_string(series->command));
 	jsonl_add(object, "modelled", jsonl_flag(series->modelled));
+	add_number(object, "carbon_grams", tariff_grams(tariff, joules));
+	add_number(object, "cost", tariff_cost(tariff, joules));
 	summaries = jsonl_add(object, "summary", jsonl_object());
 	for (int quantity = 0; quantity < QUANTITIES; quantity++)
 		jsonl_add(summaries, quantities[quantity].key,
@@ -124,6 +124,11 @@ static json_object *json_of_plan(const struct plan *plan)
 	jsonl_add(object, "prepare", jsonl_string(plan->prepare));
 	jsonl_add(object, "baseline", jsonl_string(plan->baseline));
 	add_number(object, "threshold", plan->threshold_percent);
+	add_number(object, "carbon", plan->tariff.carbon);
+	add_number(object, "price", plan->tariff.price);
+	jsonl_add(object, "currency",
+		  jsonl_string(*plan->tariff.currency ? plan->tariff.currency :
+							NULL));
 	return object;
 }
 
@@ -137,7 +142,8 @@ void study_write_json(FILE *file, const struct study *study)
 	jsonl_add(root, "environment", json_object_get(study->setting));
 	list = jsonl_add(root, "commands", jsonl_array());
 	for (size_t i = 0; i < study->plan.command_count; i++)
-		jsonl_append(list, json_of_series(&study->series[i]));
+		jsonl_append(list, json_of_series(&study->series[i],
+						  &study->plan.tariff));
 	list = jsonl_add(root, "comparisons", jsonl_array());
 	for (size_t i = 0; i < study->match_count; i++)
 		jsonl_append(list, json_of_match(&study->matches[i]));

@@ -8,7 +8,7 @@
 #include "batch.h"
 #include "cells.h"
 
-#define CONSUMPTION_FORMAT "%-16s %8s %13s%s%s\n"
+#define CONSUMPTION_FORMAT "%-19s %8s %13s%s%s\n"
 #define JOULES_WIDTH 13
 #define DECIMALS 3
 
@@ -42,10 +42,11 @@ static void write_summary(const struct batch *batch,
 	}
 
 	fprintf(file, "\n" CONSUMPTION_FORMAT, "", "WATTS", "JOULES", "", "");
-	for (int id = 0; id <= ACCOUNT_UNATTRIBUTED; id++)
-		write_consumption(file, account_names[id],
-				  snapshot_consumption(snapshot, id, shared),
-				  NULL);
+	for (int part = 0; part < SUMMARY_PARTS; part++) {
+		gauge = summary_part(snapshot, part, shared);
+		if (gauge.name)
+			write_consumption(file, gauge.name, gauge.drawn, NULL);
+	}
 	fputc('\n', file);
 	for (size_t place = 0; summary_next_gauge(snapshot, &place, &gauge);)
 		write_consumption(file, gauge.name, gauge.drawn, gauge.state);

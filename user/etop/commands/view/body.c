@@ -9,6 +9,7 @@
 
 #define LAST_RANK 20
 #define ROOM_FOR_BRANCHES 8
+#define ROOM_FOR_COMMANDS 20 /* more, before any lesser column is added */
 #define MAJOR_PERCENT 1 /* of the machine's power: such a row stands out */
 #define WIDEST_HISTORY 40
 
@@ -49,6 +50,8 @@ struct column_list screen_columns(const struct screen *screen, int width)
 		if (width < 0 && rank > 1)
 			break;
 		set |= more;
+		if (more & WITH(COMMAND))
+			width -= ROOM_FOR_COMMANDS;
 	}
 	return column_list_of(set);
 }

@@ -166,8 +166,11 @@ struct value cell(const struct table *table, struct row *row,
 	case COLUMN_DEPTH:
 		return integer(row->depth);
 	case COLUMN_NAME:
-	case COLUMN_COMM:
 		return (struct value){ ETOP_ABSENT, NAN, row->name };
+	case COLUMN_COMM:
+		return (struct value){ ETOP_ABSENT, NAN,
+				       account ? account->task.comm :
+						 row->name };
 	case COLUMN_UNIT:
 		return text(workload->unit);
 	case COLUMN_RUNTIME:
@@ -221,11 +224,11 @@ const struct column columns[COLUMNS] = {
 			       "Power without the rows below it" },
 	[COLUMN_JOULES] = { "joules", "ENERGY", TYPE_JOULES, 8, 1,
 			    "Energy since it began, or totals were reset" },
-	[COLUMN_SHARE] = { "share_percent", "SHARE%", TYPE_DECIMAL, 7, 7,
+	[COLUMN_SHARE] = { "share_percent", "SHARE%", TYPE_DECIMAL, 7, 8,
 			   "Its percentage of the machine's power" },
-	[COLUMN_CPU_WATTS] = { "cpu_watts", "CPU", TYPE_WATTS, 8, 11,
+	[COLUMN_CPU_WATTS] = { "cpu_watts", "CPU", TYPE_WATTS, 8, 12,
 			       "The CPU's part of the power" },
-	[COLUMN_DRAM_WATTS] = { "dram_watts", "DRAM", TYPE_WATTS, 8, 11,
+	[COLUMN_DRAM_WATTS] = { "dram_watts", "DRAM", TYPE_WATTS, 8, 12,
 				"The memory's part of the power" },
 	[COLUMN_GPU_WATTS] = { "gpu_watts", "GPU", TYPE_WATTS, 8, 20,
 			       "The GPUs' part of the power" },
@@ -244,9 +247,9 @@ const struct column columns[COLUMNS] = {
 				     "Energy of its descendants that have ended" },
 	[COLUMN_CPU_PERCENT] = { "cpu_percent", "CPU%", TYPE_DECIMAL, 5, 3,
 				 "Time on a CPU; 100 is one CPU kept busy" },
-	[COLUMN_RUNNING_WATTS] = { "running_watts", "RUNNING", TYPE_WATTS, 8, 8,
+	[COLUMN_RUNNING_WATTS] = { "running_watts", "RUNNING", TYPE_WATTS, 8, 9,
 				   "Power while it is on a CPU" },
-	[COLUMN_WAKEUP_RATE] = { "wakeup_rate", "WAKE/s", TYPE_DECIMAL, 7, 9,
+	[COLUMN_WAKEUP_RATE] = { "wakeup_rate", "WAKE/s", TYPE_DECIMAL, 7, 10,
 				 "Wake-ups a second" },
 	[COLUMN_CONFIDENCE] = { "confidence", "CONF", TYPE_GRADE, 6, 6,
 				"How sure its energy is: high, medium or low" },
@@ -270,8 +273,8 @@ const struct column columns[COLUMNS] = {
 	[COLUMN_VM] = { "vm", "VM", TYPE_TEXT, 12, 20, "The virtual machine" },
 	[COLUMN_SLURM_JOB] = { "slurm_job", "JOB", TYPE_TEXT, 12, 20,
 			       "The Slurm job" },
-	[COLUMN_PATH] = { "path", "PATH", TYPE_TEXT, 20, 10,
+	[COLUMN_PATH] = { "path", "PATH", TYPE_TEXT, 20, 11,
 			  "The cgroup's path" },
-	[COLUMN_COMMAND] = { "command", "COMMAND LINE", TYPE_TEXT, 20, 10,
+	[COLUMN_COMMAND] = { "command", "COMMAND LINE", TYPE_TEXT, 19, 7,
 			     "The command line" },
 };

@@ -30,7 +30,7 @@ static void draw_caption(const struct screen *screen, struct row *row,
 	put_until(&pen, STYLE_HEADING, pen.right);
 }
 
-static void draw_history(const struct row *row, struct box box)
+static void draw_recent_power(const struct row *row, struct box box)
 {
 	const float *history = row->use.history;
 	int room = box.width - AXIS_WIDTH;
@@ -179,5 +179,5 @@ void draw_detail(struct screen *screen, struct box box)
 	} else {
 		draw_facts(screen, row, side);
 	}
-	draw_history(row, box);
+	draw_recent_power(row, box);
 }

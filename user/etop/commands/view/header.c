@@ -5,6 +5,7 @@
 
 #include <curses.h>
 
+#include "base/util.h"
 #include "snapshot/names.h"
 #include "screen.h"
 #include "summary.h"
@@ -20,13 +21,13 @@ static const enum style account_styles[] = {
 	[ACCOUNT_TASKS] = STYLE_TASKS,
 	[ACCOUNT_IDLE] = STYLE_IDLE,
 	[ACCOUNT_UNATTRIBUTED] = STYLE_UNATTRIBUTED,
+	[PART_REST] = STYLE_DOMAIN,
 };
 
-static struct consumption consumption_of(const struct screen *screen,
-					 enum machine_account id)
+static struct gauge part_of(const struct screen *screen, int part)
 {
-	return snapshot_consumption(screen->snapshot, id,
-				    screen->options->share_idle);
+	return summary_part(screen->snapshot, part,
+			    screen->options->share_idle);
 }
 
 static void put_badge(struct pen *pen, const char *lead, const char *bytes)
@@ -92,8 +93,8 @@ static int meter_width(const struct grid *grid)
 
 static struct grid plan_grid(const struct snapshot *snapshot, int most_rows)
 {
-	struct grid grid = { .name_width = (int)strlen("total ") };
-	struct gauge gauge;
+	struct gauge gauge = summary_part(snapshot, ACCOUNT_TOTAL, false);
+	struct grid grid = { .name_width = 1 + text_width(gauge.name) };
 	int meters = 1, spare;
 
 	for (size_t place = 0; summary_next_gauge(snapshot, &place, &gauge);
@@ -147,9 +148,9 @@ static void draw_meters(struct screen *screen, const struct grid *grid,
 {
 	const struct snapshot *snapshot = screen->snapshot;
 	int room = grid->rows * grid->columns - 1, gauges = 0;
-	struct consumption total = consumption_of(screen, ACCOUNT_TOTAL);
-	double peak = fmax(screen->peak_watts, total.watts);
-	struct layer layers[ACCOUNT_UNATTRIBUTED];
+	struct gauge total = part_of(screen, ACCOUNT_TOTAL);
+	double peak = fmax(screen->peak_watts, total.drawn.watts);
+	struct layer layers[PART_REST];
 	struct gauge gauge;
 	size_t place = 0;
 
@@ -157,14 +158,12 @@ static void draw_meters(struct screen *screen, const struct grid *grid,
 		peak = fmax(peak, gauge.drawn.watts);
 	screen->peak_watts = peak;
 
-	for (int id = ACCOUNT_TASKS; id <= ACCOUNT_UNATTRIBUTED; id++)
-		layers[id - 1] =
-			(struct layer){ account_styles[id],
-					consumption_of(screen, id).watts /
+	for (int part = ACCOUNT_TASKS; part <= PART_REST; part++)
+		layers[part - 1] =
+			(struct layer){ account_styles[part],
+					part_of(screen, part).drawn.watts /
 						peak };
-	draw_meter(grid, meter_pen(grid, box, 0),
-		   (struct gauge){ "total", total, NULL }, layers,
-		   ACCOUNT_UNATTRIBUTED);
+	draw_meter(grid, meter_pen(grid, box, 0), total, layers, PART_REST);
 
 	place = 0;
 	for (int i = 0;
@@ -182,46 +181,59 @@ static void draw_meters(struct screen *screen, const struct grid *grid,
 
 static void draw_graph(const struct screen *screen, struct box box)
 {
-	static const enum machine_account upward[] = { ACCOUNT_IDLE,
-						       ACCOUNT_UNATTRIBUTED,
-						       ACCOUNT_TASKS };
+	static const int upward[PART_REST] = { PART_REST, ACCOUNT_IDLE,
+					       ACCOUNT_UNATTRIBUTED,
+					       ACCOUNT_TASKS };
 	int points = least(box.width - AXIS_WIDTH, GRAPH_POINTS);
 	double scale = 0;
 
 	if (box.width < LEAST_GRAPH - 1)
 		return;
 	for (int i = 0; i < points; i++)
-		scale = fmax(scale, screen->graph[i][ACCOUNT_TOTAL]);
+		scale = fmax(scale,
+			     fmaxf(screen->graph[i][ACCOUNT_TOTAL],
+				   screen->graph[i][ACCOUNT_TASKS] +
+					   screen->graph[i][ACCOUNT_IDLE]));
 	scale = round_scale(scale > 0 ? scale : 1);
 	box = paint_axis(box, scale);
 
 	for (int i = 0; i < points; i++) {
-		struct layer layers[3];
+		struct layer layers[PART_REST];
 
-		for (int j = 0; j < 3; j++)
+		for (int j = 0; j < PART_REST; j++)
 			layers[j] =
 				(struct layer){ account_styles[upward[j]],
 						screen->graph[i][upward[j]] /
 							scale };
-		paint_stack(box, box.width - 1 - i, layers, 3);
+		paint_stack(box, box.width - 1 - i, layers, PART_REST);
 	}
 }
 
-/* The three parts of the total, each in the colour that it has in charts. */
+/* The parts of the total, each in the colour that it has in charts. */
 static void draw_legend(const struct screen *screen, struct pen pen)
 {
-	double total = consumption_of(screen, ACCOUNT_TOTAL).watts;
+	static const int order[] = { ACCOUNT_TASKS, ACCOUNT_IDLE, PART_REST,
+				     ACCOUNT_UNATTRIBUTED };
+	double total = part_of(screen, ACCOUNT_TOTAL).drawn.watts;
 
-	for (int id = ACCOUNT_TASKS; id <= ACCOUNT_UNATTRIBUTED; id++) {
-		struct consumption drawn = consumption_of(screen, id);
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
+		struct gauge part = part_of(screen, order[i]);
+		struct consumption drawn = part.drawn;
 
-		put_format(&pen, account_styles[id], " %s ", glyphs()->full);
-		put_format(&pen, STYLE_PLAIN, "%s ", account_names[id]);
+		/* A narrow line has room for three. */
+		if (!part.name || (order[i] == ACCOUNT_UNATTRIBUTED &&
+				   part_of(screen, PART_REST).name &&
+				   COLS < WIDTH_FOR_JOULES))
+			continue;
+		put_format(&pen, account_styles[order[i]], " %s ",
+			   glyphs()->full);
+		put_format(&pen, STYLE_PLAIN, "%s ", part.name);
 		put(&pen, STYLE_STRONG, scaled_watts(drawn.watts).chars);
 		if (total > 0 && !isnan(drawn.watts))
 			put_format(&pen, STYLE_PLAIN, " %.0f%%",
 				   100 * drawn.watts / total);
-		if (COLS >= WIDTH_FOR_JOULES)
+		if (COLS >= WIDTH_FOR_JOULES &&
+		    !part_of(screen, PART_REST).name)
 			put_format(&pen, STYLE_FAINT, " %s",
 				   scaled_joules(drawn.uj).chars);
 		pen.x += 2;

@@ -155,8 +155,14 @@ static const struct key {
 	  -1,
 	  "F7 F8",
 	  "refresh faster, slower",
-	  "Faster" },
-	{ { KEY_F(8) }, step_delay, 1, NULL, NULL, "Slower" },
+	  "Fast" },
+	{ { KEY_F(8) }, step_delay, 1, NULL, NULL, "Slow" },
+	{ { KEY_F(9), 'k' },
+	  menu_open,
+	  MODE_SIGNAL,
+	  "F9 k",
+	  "send a signal",
+	  "Kill" },
 	{ { KEY_F(10), 'q' }, act_once, 'q', "F10 q", "quit", "Quit" },
 	{ { '\t' },
 	  step_view,
@@ -171,7 +177,13 @@ static const struct key {
 	  "Enter",
 	  "details of the row",
 	  NULL },
-	{ { 'H' }, toggle_view, VIEW_THREADS, "H", "threads", NULL },
+	{ { 'H' },
+	  toggle_view,
+	  VIEW_THREADS,
+	  "H A",
+	  "threads, applications",
+	  NULL },
+	{ { 'A' }, toggle_view, VIEW_APPS, NULL, NULL, NULL },
 	{ { 'K' }, toggle, 'K', "K", "hide kernel threads", NULL },
 	{ { 'u' }, menu_open, MODE_USER, "u", "one user's processes", NULL },
 	{ { 'W' },
@@ -217,6 +229,9 @@ static const struct key {
 static void press_in_table(struct screen *screen, int code)
 {
 	if (screen->options->view == VIEW_SCOPE && scope_press(screen, code))
+		return;
+	if (screen->options->view == VIEW_HISTORY &&
+	    history_press(screen, code))
 		return;
 	if (place_press(&screen->place, code)) {
 		screen->following = false;

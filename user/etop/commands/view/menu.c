@@ -2,6 +2,7 @@
 /* Lists to choose from at the left, and lines to type in at the bottom. */
 #include <langinfo.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 
 #include <curses.h>
@@ -20,6 +21,7 @@ static const char *const captions[] = {
 	[MODE_SORT] = "Sort by",
 	[MODE_COLUMNS] = "Columns",
 	[MODE_USER] = "Show the processes of",
+	[MODE_SIGNAL] = "Send a signal",
 };
 
 static bool is_enter(int code)
@@ -119,10 +121,19 @@ void menu_open(struct screen *screen, int mode)
 {
 	enum view_id view = screen->options->view;
 
-	if (view == VIEW_SCOPE && mode != MODE_DELAY)
+	if (view >= VIEW_SCOPE && mode != MODE_DELAY)
 		return;
+	/* The rows go on moving while the menu is open. */
+	if (mode == MODE_SIGNAL &&
+	    !targets_choose(&screen->targets, &screen->table,
+			    screen_selected(screen))) {
+		screen->message = text_format(
+			"To send a signal, select a live process, program or application.");
+		return;
+	}
 	screen->mode = mode;
-	screen->rejected = screen->following = false;
+	screen->rejected = false;
+	screen->following = mode == MODE_SIGNAL;
 	screen->menu_place = (struct place){ 0 };
 	screen->menu_count = 0;
 	*screen->input = 0;
@@ -132,6 +143,9 @@ void menu_open(struct screen *screen, int mode)
 
 	if (mode == MODE_USER)
 		offer_users(screen);
+	for (int signal = 1; mode == MODE_SIGNAL && sigabbrev_np(signal);
+	     signal++)
+		offer(screen, signal, signal == SIGTERM);
 	for (int id = 0; id < COLUMNS; id++)
 		if ((mode == MODE_SORT || mode == MODE_COLUMNS) &&
 		    column_among(id, view_columns(view)))
@@ -189,6 +203,8 @@ static void choose(struct screen *screen, int index)
 	}
 	if (screen->mode == MODE_SORT)
 		options_sort_by(screen->options, item);
+	else if (screen->mode == MODE_SIGNAL)
+		screen->signal_wanted = (int)item;
 	else
 		screen->options->user = item;
 	screen->mode = MODE_TABLE;
@@ -207,6 +223,15 @@ void menu_press(struct screen *screen, int code)
 		choose(screen, place->selected);
 	else if (code == ESCAPE_KEY || code == 'q' || code == KEY_F(10))
 		screen->mode = MODE_TABLE;
+}
+
+static struct text item_name(enum mode mode, uint32_t item)
+{
+	if (mode == MODE_SIGNAL)
+		return text_format("%2u SIG%s", item, sigabbrev_np((int)item));
+	if (mode == MODE_USER)
+		return text_format("%s", user_name(item) ?: "all users");
+	return text_format("%s", columns[item].name);
 }
 
 void draw_menu(struct screen *screen, struct box box)
@@ -230,9 +255,7 @@ void draw_menu(struct screen *screen, struct box box)
 		    has_column(&shown, item)	 ? " [x] " :
 						   " [ ] ");
 		put_name(&pen, STYLE_PLAIN,
-			 screen->mode != MODE_USER ? columns[item].name :
-			 user_name(item)	   ?:
-						     "all users");
+			 item_name(screen->mode, item).chars);
 		put_until(&pen, STYLE_PLAIN, pen.right);
 	}
 	screen_add_spot(screen,
@@ -262,7 +285,8 @@ void draw_menu_bar(struct screen *screen, struct pen *pen)
 	if (mode == MODE_COLUMNS)
 		draw_key(screen, pen, ' ', "Space", "Toggle");
 	else
-		draw_key(screen, pen, '\n', "Enter", "Done");
+		draw_key(screen, pen, '\n', "Enter",
+			 mode == MODE_SIGNAL ? "Send" : "Done");
 	draw_key(screen, pen, ESCAPE_KEY, "Esc",
 		 mode == MODE_FILTER  ? "Clear" :
 		 mode == MODE_COLUMNS ? "Done" :
@@ -274,6 +298,9 @@ void draw_menu_bar(struct screen *screen, struct pen *pen)
 
 		put_format(pen, STYLE_SELECTED, "  %s: %s", column->title,
 			   column->help);
+	} else if (mode == MODE_SIGNAL) {
+		put_format(pen, STYLE_SELECTED, "  To %s",
+			   screen->targets.name.chars);
 	} else if (mode < MODE_SORT) {
 		pen->x++;
 		put_format(pen, STYLE_SELECTED, " %s: ", captions[mode]);

@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "snapshot/names.h"
+#include "snapshot/programs.h"
 #include "table.h"
 #include "base/util.h"
-
-#define KTHREADD_PID 2
 
 /* FNV-1a. */
 static uint64_t key_of(const char *name, uint64_t number)
@@ -123,30 +122,38 @@ static void merge_rows(struct table *table, size_t first)
 
 /* Tasks */
 
-static const struct account *find_kthreadd(const struct snapshot *snapshot)
-{
-	for (size_t i = 0; i < snapshot->processes.count; i++) {
-		const struct account *account = &snapshot->processes.rows[i];
-
-		if (account->task.pid == KTHREADD_PID &&
-		    !strcmp(account->task.comm, "kthreadd"))
-			return account;
-	}
-	return NULL;
-}
-
 static bool is_chosen(const struct options *options,
 		      const struct etop_task *task,
-		      const struct account *hidden_parent)
+		      const struct account *hidden_kthreadd)
 {
-	bool ended = task->phase == ETOP_ENDED;
+	return !is_kernel_thread(task, hidden_kthreadd) &&
+	       (options->user == ANY_USER || task->uid == options->user) &&
+	       options_select(options,
+			      task->phase == ETOP_ENDED ? -1 : task->pid);
+}
 
-	if (hidden_parent &&
-	    (ended ? task->heir_id == hidden_parent->id :
-		     task->pid == KTHREADD_PID || task->ppid == KTHREADD_PID))
-		return false;
-	return (options->user == ANY_USER || task->uid == options->user) &&
-	       options_select(options, ended ? -1 : task->pid);
+static const struct account *hidden_kthreadd(const struct table *table)
+{
+	return table->options->hide_kernel ?
+		       snapshot_kthreadd(table->snapshot) :
+		       NULL;
+}
+
+static const char *name_of(const struct table *table,
+			   const struct account *task)
+{
+	return table->view == VIEW_APPS ? app_of(task) : program_of(task);
+}
+
+bool row_holds(const struct table *table, const struct row *row,
+	       const struct account *process)
+{
+	if (row->kind == ROW_TASK || row->kind == ROW_ENDED_THREADS)
+		return process->task.pid == row->account->task.pid;
+	return row->kind == ROW_GROUP && table->view != VIEW_USERS &&
+	       !strcmp(row->name, name_of(table, process)) &&
+	       is_chosen(table->options, &process->task,
+			 hidden_kthreadd(table));
 }
 
 /* A tree needs even those that are not chosen, for its totals. */
@@ -154,25 +161,25 @@ static void add_tasks(struct table *table, enum row_kind kind,
 		      const struct account_list *list)
 {
 	const struct options *options = table->options;
-	const struct account *hidden_parent =
-		options->hide_kernel ? find_kthreadd(table->snapshot) : NULL;
+	const struct account *kthreadd = hidden_kthreadd(table);
 
 	for (size_t i = 0; i < list->count; i++) {
 		const struct account *account = &list->rows[i];
 		const struct etop_task *task = &account->task;
-		bool chosen = is_chosen(options, task, hidden_parent);
+		bool chosen = is_chosen(options, task, kthreadd);
 		struct row *row;
 
 		if ((!chosen && table->view != VIEW_TREE) ||
 		    (kind == ROW_ENDED && !account->ended &&
 		     is_empty(table, &account->use)))
 			continue;
-		row = add_row(table, kind, account, task->comm);
+		row = add_row(table, kind, account, name_of(table, account));
 		row->uid = task->uid;
 		row->chosen = chosen;
 		if (kind == ROW_ENDED) {
 			row->ended = account->ended;
-			row->key = key_of(task->comm, task->uid);
+			row->key = key_of(row->name,
+					  key_of(task->comm, task->uid));
 		}
 	}
 }
@@ -296,7 +303,7 @@ static void group_tree(struct table *table)
 	free(index);
 }
 
-/* By the program's name, or by the user's. */
+/* By the name of the program, the application or the user. */
 static void group_by_name(struct table *table)
 {
 	add_tasks(table, ROW_TASK, &table->snapshot->processes);
@@ -458,6 +465,7 @@ void table_group(struct table *table)
 		[VIEW_THREADS] = group_threads,
 		[VIEW_TREE] = group_tree,
 		[VIEW_PROGRAMS] = group_by_name,
+		[VIEW_APPS] = group_by_name,
 		[VIEW_USERS] = group_by_name,
 		[VIEW_SERVICES] = group_services,
 		[VIEW_CGROUPS] = group_cgroups,
@@ -468,7 +476,7 @@ void table_group(struct table *table)
 	bool cores = table->view == VIEW_CORES;
 
 	table_empty(table);
-	if (!snapshot->processes.taken ||
+	if (!snapshot->processes.taken || table->view == VIEW_HISTORY ||
 	    (table->view == VIEW_THREADS && !snapshot->threads.taken))
 		return;
 

@@ -10,22 +10,32 @@
 #define DETAIL_HEIGHT 9 /* the least */
 #define FEWEST_TABLE_LINES 3
 
+/* Of the tabs up to @last, if each takes so many blanks. */
+static int tabs_width(int last, int blanks)
+{
+	int width = 0;
+
+	for (int view = 0; view <= last; view++)
+		width += (int)strlen(views[view].title) + blanks;
+	return width;
+}
+
 static void draw_tabs(struct screen *screen, struct box box)
 {
+	int blanks = tabs_width(VIEWS - 1, 2) <= box.width ? 2 : 1;
 	struct pen pen = pen_in(box, 0);
-	int end = 0;
 
 	/* On a narrow screen, the chosen one stays in sight. */
-	for (int view = 0; view <= (int)screen->options->view; view++)
-		end += (int)strlen(views[view].title) + 2;
-	pen.x -= most(end - box.width, 0);
+	pen.x -= most(tabs_width(screen->options->view, blanks) - box.width, 0);
 
 	for (int view = 0; view < VIEWS; view++) {
 		bool chosen = view == (int)screen->options->view;
 		int x = pen.x;
 
-		put_format(&pen, chosen ? STYLE_HEADING : STYLE_LABEL, " %s ",
-			   views[view].title);
+		put(&pen, chosen && blanks > 1 ? STYLE_HEADING : STYLE_LABEL,
+		    " ");
+		put_format(&pen, chosen ? STYLE_HEADING : STYLE_LABEL, "%s%*s",
+			   views[view].title, blanks - 1, "");
 		screen_add_spot(screen,
 				(struct spot){ { pen.y, x, 1, pen.x - x },
 					       screen_show_view,
@@ -50,6 +60,10 @@ static void draw_body(struct screen *screen, struct box box)
 	}
 	if (screen->options->view == VIEW_SCOPE) {
 		draw_scope(screen, box);
+		return;
+	}
+	if (screen->options->view == VIEW_HISTORY) {
+		draw_history(screen, box);
 		return;
 	}
 	if (screen->detail && height > 0) {

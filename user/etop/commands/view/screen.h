@@ -23,6 +23,10 @@ void draw_scope(struct screen *screen, struct box box);
 /* Returns false for a key that means nothing special to the scope. */
 bool scope_press(struct screen *screen, int code);
 
+/* history.c: the same two for the History tab. */
+void draw_history(struct screen *screen, struct box box);
+bool history_press(struct screen *screen, int code);
+
 /* menu.c: lists to choose from, lines to type in, and keys to click. */
 void menu_open(struct screen *screen, int mode);
 void menu_press(struct screen *screen, int code);

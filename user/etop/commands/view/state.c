@@ -73,12 +73,11 @@ void screen_advance(struct screen *screen)
 
 	memmove(screen->graph + 1, screen->graph,
 		sizeof(screen->graph) - sizeof(screen->graph[0]));
-	for (int id = 0; id <= ACCOUNT_UNATTRIBUTED; id++)
-		screen->graph[0][id] =
+	for (int part = 0; part < SUMMARY_PARTS; part++)
+		screen->graph[0][part] =
 			snapshot->processes.taken ?
-				(float)fmax(snapshot_consumption(snapshot, id,
-								 false)
-						    .watts,
+				(float)fmax(summary_part(snapshot, part, false)
+						    .drawn.watts,
 					    0) :
 				0;
 	screen_refill(screen);
@@ -91,12 +90,21 @@ unsigned int screen_needs(const struct screen *screen)
 		       (screen->detail && view <= VIEW_TREE);
 
 	/* These are few, and so every view but one has its history at once. */
-	return SAMPLE_CGROUPS | SAMPLE_CORES | views[view].needs |
-	       (threads ? SAMPLE_THREADS : 0);
+	return SAMPLE_CGROUPS | SAMPLE_CORES | SAMPLE_NAMES | SAMPLE_BATTERY |
+	       views[view].needs | (threads ? SAMPLE_THREADS : 0);
+}
+
+void history_forget(struct history *history)
+{
+	while (history->count)
+		free(history->lines[--history->count].text);
 }
 
 void screen_free(struct screen *screen)
 {
+	history_forget(&screen->history);
+	free(screen->history.lines);
+	free(screen->targets.processes);
 	table_free(&screen->table);
 	free(screen->menu);
 }

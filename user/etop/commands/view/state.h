@@ -4,7 +4,10 @@
 #define ETOP_VIEW_STATE_H
 
 #include "system/cpu.h"
+#include "system/tariff.h"
 #include "paint.h"
+#include "signals.h"
+#include "summary.h"
 
 #define GRAPH_POINTS 512
 #define MOST_SPOTS 128
@@ -28,6 +31,7 @@ enum mode {
 	MODE_SORT,
 	MODE_COLUMNS,
 	MODE_USER,
+	MODE_SIGNAL,
 };
 
 /* A selection in a list, and the part of the list that is in sight. */
@@ -35,14 +39,35 @@ struct place {
 	int selected, first, page;
 };
 
-/* Set the first three, and zero the rest. */
+struct history {
+	int period, back; /* which length, and how many of those ago */
+	int regrouped; /* steps from the usual grouping */
+	int first; /* the first line in sight */
+
+	/* The report as it was last read, and for what room. */
+	struct history_line {
+		enum style style;
+		char *text;
+	} * lines;
+	size_t count, capacity;
+	double read_s;
+	struct box box;
+};
+
+/* Has the report read again when it is next drawn. */
+void history_forget(struct history *history);
+
+/* Set the first four, and zero the rest. */
 struct screen {
 	struct options *options;
 	const struct cpu *cpu;
 	const struct snapshot *snapshot;
+	const struct tariff *tariff; /* or NULL */
 
 	/* For the viewer's loop */
 	bool quit, paused, reset_wanted;
+	int signal_wanted; /* for the targets; 0 for none */
+	struct targets targets;
 	bool away; /* the module is */
 	struct text message; /* until the next key */
 
@@ -57,7 +82,7 @@ struct screen {
 	char input[LONGEST_FILTER + 1];
 	bool rejected; /* the input finds nothing, or is no time */
 	struct place menu_place;
-	uint32_t *menu; /* columns or users */
+	uint32_t *menu; /* columns, users or signals */
 	size_t menu_count, menu_capacity;
 
 	struct {
@@ -65,8 +90,9 @@ struct screen {
 		double age_s; /* of its right edge */
 	} scope;
 
-	float graph[GRAPH_POINTS]
-		   [ACCOUNT_UNATTRIBUTED + 1]; /* the last first */
+	struct history history;
+
+	float graph[GRAPH_POINTS][SUMMARY_PARTS]; /* the last first */
 	double peak_watts;
 
 	struct spot spots[MOST_SPOTS];

@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/scale.h"
 #include "commands/describe.h"
+#include "base/util.h"
 #include "summary.h"
 
 /* With fewer steps of a counter in an interval, watts are visibly coarse. */
@@ -32,11 +34,115 @@ static bool is_provided(const struct snapshot *snapshot,
 	       (device->depth && tree_is_leaf(&snapshot->tree, row));
 }
 
+/* On battery */
+
+static bool is_on_battery(const struct snapshot *snapshot)
+{
+	return snapshot->battery.in_use;
+}
+
+static struct consumption drawn_by(const struct snapshot *snapshot,
+				   const char *name)
+{
+	const struct device_row *row = tree_find(&snapshot->tree, name);
+
+	if (!row)
+		return (struct consumption){ ETOP_ABSENT, NAN };
+	return (struct consumption){ excess(row->device.uj, row->zero_uj),
+				     row->watts };
+}
+
+/* Whether a provider measures the system, so that the total has all of it. */
+static bool total_is_whole(const struct snapshot *snapshot)
+{
+	const struct device_row *system = tree_find(&snapshot->tree, "system");
+
+	return system && system->device.state == ETOP_ACTIVE;
+}
+
+static struct consumption rest_on_battery(const struct snapshot *snapshot)
+{
+	double watts =
+		snapshot->battery.watts -
+		snapshot_consumption(snapshot, ACCOUNT_TOTAL, false).watts;
+
+	if (total_is_whole(snapshot))
+		return drawn_by(snapshot, REST_DEVICE);
+	/* The battery's rate lags behind the counters. */
+	return (struct consumption){ ETOP_ABSENT, watts < 0 ? 0 : watts };
+}
+
+struct gauge summary_part(const struct snapshot *snapshot, int part,
+			  bool idle_shared)
+{
+	struct gauge gauge = { NULL, { ETOP_ABSENT, NAN }, NULL };
+	struct consumption rest;
+
+	if (part != PART_REST)
+		gauge = (struct gauge){
+			account_names[part],
+			snapshot_consumption(snapshot, part, idle_shared), NULL
+		};
+	if (!is_on_battery(snapshot))
+		return gauge;
+
+	rest = rest_on_battery(snapshot);
+	if (part == PART_REST)
+		return (struct gauge){ "screen and the rest", rest, NULL };
+	if (part == ACCOUNT_TOTAL)
+		gauge.name = "whole system";
+	if (part == ACCOUNT_TOTAL && !total_is_whole(snapshot))
+		gauge.drawn =
+			(struct consumption){ ETOP_ABSENT,
+					      gauge.drawn.watts + rest.watts };
+	if (part == ACCOUNT_UNATTRIBUTED && total_is_whole(snapshot)) {
+		double watts = gauge.drawn.watts - rest.watts;
+
+		gauge.drawn = (struct consumption){ excess(gauge.drawn.uj,
+							   or_zero(rest.uj)),
+						    watts < 0 ? 0 : watts };
+	}
+	return gauge;
+}
+
+/* In plain words, and without the counters that overlap these. */
+static bool next_plain_gauge(const struct snapshot *snapshot, size_t *place,
+			     struct gauge *gauge)
+{
+	static const char *const classes[][2] = { { "cpu", "CPU" },
+						  { "dram", "memory" },
+						  { "gpu", "graphics" } };
+	const struct device_tree *tree = &snapshot->tree;
+
+	while (*place < tree->count) {
+		const struct etop_device *device =
+			&tree->rows[(*place)++].device;
+
+		*gauge = (struct gauge){ NULL, drawn_by(snapshot, device->name),
+					 NULL };
+		for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+			if (!strcmp(device->name, classes[i][0]))
+				gauge->name = classes[i][1];
+		if (device->energy_class == ETOP_CLASS_OTHER &&
+		    device->depth == 2 &&
+		    strcmp(device->name, REST_DEVICE) != 0)
+			gauge->name = device->name;
+		if (gauge->name)
+			return true;
+	}
+	*gauge = summary_part(snapshot, PART_REST, false);
+	return (*place)++ == tree->count;
+}
+
+/* The header */
+
 bool summary_next_gauge(const struct snapshot *snapshot, size_t *place,
 			struct gauge *gauge)
 {
 	const struct device_tree *tree = &snapshot->tree;
 
+	if (is_on_battery(snapshot))
+		return next_plain_gauge(snapshot, place, gauge);
 	if (*place < snapshot->domain_count) {
 		const struct domain_row *row = &snapshot->domains[(*place)++];
 
@@ -63,13 +169,25 @@ bool summary_next_gauge(const struct snapshot *snapshot, size_t *place,
 
 struct text summary_battery(const struct snapshot *snapshot)
 {
-	double minutes = round(tree_seconds_left(&snapshot->tree) / 60);
+	const struct battery *battery = &snapshot->battery;
+	double watts = total_is_whole(snapshot) ?
+			       drawn_by(snapshot, "system").watts :
+			       battery->watts;
+	double seconds = battery->joules / watts;
+	struct text text = { "battery" };
 
-	if (isnan(minutes))
+	if (!is_on_battery(snapshot))
 		return (struct text){ "" };
-	return text_format("battery: %.1f W, %.0f h %02.0f min left",
-			   tree_find(&snapshot->tree, "system")->watts,
-			   floor(minutes / 60), fmod(minutes, 60));
+	if (!isnan(battery->percent))
+		text = text_format("battery %.0f%%",
+				   fmin(battery->percent, 100));
+	if (isnan(watts))
+		return text_format("%s: its power is not known yet",
+				   text.chars);
+	text = text_format("%s: %.1f W", text.chars, watts);
+	return isfinite(seconds) ? text_format("%s, %s left", text.chars,
+					       scaled_time(seconds).chars) :
+				   text;
 }
 
 static bool is_unfed(const struct snapshot *snapshot)

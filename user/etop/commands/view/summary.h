@@ -6,18 +6,29 @@
 #include "base/text.h"
 #include "snapshot/model.h"
 
-/* A line of the header: a domain, or a device that a provider has fed. */
+/* A line of the header: a domain, a device, or a part of the total. */
 struct gauge {
 	const char *name;
 	struct consumption drawn;
 	const char *state; /* NULL while it is measured */
 };
 
+/*
+ * The total, and the parts that add up to it: the accounts up to
+ * ACCOUNT_UNATTRIBUTED, and then this. It has no name except on battery, where the
+ * total is the whole system and this is what none of its counters measures.
+ */
+#define PART_REST (ACCOUNT_UNATTRIBUTED + 1)
+#define SUMMARY_PARTS (PART_REST + 1)
+
+struct gauge summary_part(const struct snapshot *snapshot, int part,
+			  bool idle_shared);
+
 /* Start with *place at 0. Returns false after the last. */
 bool summary_next_gauge(const struct snapshot *snapshot, size_t *place,
 			struct gauge *gauge);
 
-/* Such as "battery: 9.5 W, 3 h 20 min left". Empty unless it is in use. */
+/* Such as "battery 64%: 9.5 W, 3 h 20 min left". Empty unless it is in use. */
 struct text summary_battery(const struct snapshot *snapshot);
 
 /* What a reader must know to trust the results, the gravest first. */

@@ -11,7 +11,9 @@ bool row_matches(struct row *row, const char *text)
 {
 	const struct etop_task *task;
 
-	if (strcasestr(row->name, text))
+	if (strcasestr(row->name, text) ||
+	    (row->kind <= ROW_ENDED &&
+	     strcasestr(row->account->task.comm, text)))
 		return true;
 	if (row->kind == ROW_CGROUP)
 		return strcasestr(row->account->cgroup.path, text);

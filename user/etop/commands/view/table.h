@@ -70,6 +70,10 @@ struct table {
 void table_group(struct table *table);
 void table_empty(struct table *table);
 
+/* Whether a live process is the row's own, or one of its program or application. */
+bool row_holds(const struct table *table, const struct row *row,
+	       const struct account *process);
+
 /* Reads /proc the first time. NULL if the row is not of a live process. */
 const char *row_command(struct row *row);
 

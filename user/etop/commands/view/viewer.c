@@ -6,6 +6,8 @@
 #include "batch.h"
 #include "commands/commands.h"
 #include "system/diagnosis.h"
+#include "system/invoker.h"
+#include "memory.h"
 #include "snapshot/sampler.h"
 #include "terminal.h"
 #include "base/util.h"
@@ -54,8 +56,11 @@ static int take_for(struct screen *screen, struct sampler *sampler)
 	if (err && !sampler->away)
 		return err;
 	screen->away = sampler->away;
-	if (sampler->reloads != reloads)
+	if (sampler->reloads != reloads) {
 		screen->message = text_format("%s", back_again);
+		/* Their accounts' ids now belong to other processes. */
+		screen->targets.count = 0;
+	}
 	if (screen->reset_wanted && !err) {
 		snapshot_reset(&sampler->now);
 		screen->message = text_format("Totals now count from zero.");
@@ -65,7 +70,22 @@ static int take_for(struct screen *screen, struct sampler *sampler)
 	return 0;
 }
 
-static int run_screen(struct sampler *sampler, struct screen *screen)
+/* What keys have asked for beyond the screen itself. */
+static void carry_out(struct screen *screen, struct memory *memory,
+		      struct etop *etop)
+{
+	struct text complaint = memory_update(memory, screen->options);
+
+	if (*complaint.chars)
+		screen->message = complaint;
+	if (screen->signal_wanted)
+		screen->message = targets_signal(&screen->targets, etop,
+						 screen->signal_wanted);
+	screen->signal_wanted = 0;
+}
+
+static int run_screen(struct sampler *sampler, struct screen *screen,
+		      struct memory *memory)
 {
 	long frames = 0;
 	int err = 0;
@@ -78,6 +98,7 @@ static int run_screen(struct sampler *sampler, struct screen *screen)
 		screen_draw(screen);
 		left = sampler_time_left(sampler);
 		terminal_wait(screen, screen->paused ? NULL : &left);
+		carry_out(screen, memory, sampler->etop);
 		if (screen->quit)
 			break;
 
@@ -96,34 +117,59 @@ static int run_screen(struct sampler *sampler, struct screen *screen)
 	return err;
 }
 
-static int run(struct sampler *sampler, struct options *options)
+static int explain(int err)
+{
+	return err ? fail("%s", etop_strerror(err)) : 0;
+}
+
+static int print_frames(struct sampler *sampler, const struct options *options)
 {
 	struct cpu cpu = cpu_identify();
-	struct screen screen = { .options = options,
-				 .cpu = &cpu,
-				 .snapshot = &sampler->now };
 	struct batch batch = { .file = stdout,
 			       .options = options,
 			       .cpu = &cpu };
 	int err;
 
-	options->batch = options->batch || !terminal_open();
-	sampler->wanted = options->batch ? views[options->view].needs :
-					   screen_needs(&screen);
+	if (options->named[VIEW_HISTORY])
+		return misused(
+			"the view 'history' is for the screen: use 'etop report'");
+	sampler->wanted = views[options->view].needs;
+	if (options->format == FORMAT_TEXT)
+		sampler->wanted |= SAMPLE_BATTERY;
 	for (int view = 0; options->format == FORMAT_JSON && view < VIEWS;
 	     view++)
-		if (options->named[view])
+		if (options->named[view] || view == VIEW_PROCESSES)
 			sampler->wanted |= views[view].needs;
 
-	err = sampler_take(sampler);
-	if (!err)
-		err = options->batch ? run_batch(sampler, &batch) :
-				       run_screen(sampler, &screen);
-	if (!options->batch)
-		terminal_close();
-	screen_free(&screen);
+	err = sampler_take(sampler) ?: run_batch(sampler, &batch);
 	table_free(&batch.table);
-	return err;
+	return explain(err);
+}
+
+static int show_screen(struct sampler *sampler, struct options *options)
+{
+	struct cpu cpu = cpu_identify();
+	struct tariff tariff = NO_TARIFF;
+	struct screen screen = { .options = options,
+				 .cpu = &cpu,
+				 .snapshot = &sampler->now,
+				 .tariff = &tariff };
+	struct memory memory;
+	int err;
+
+	if (invoker_identify() || tariff_configure(&tariff))
+		return EXIT_FAILURE;
+	if (!terminal_open()) {
+		options->batch = true;
+		return print_frames(sampler, options);
+	}
+	screen.message = memory_recall(&memory, options);
+	sampler->wanted = screen_needs(&screen);
+	err = sampler_take(sampler) ?: run_screen(sampler, &screen, &memory);
+	terminal_close();
+	memory_free(&memory);
+	screen_free(&screen);
+	return explain(err);
 }
 
 static int check_pids(struct etop *etop, const struct options *options)
@@ -143,14 +189,14 @@ int view_main(struct options *options)
 {
 	struct sampler sampler = { .etop = open_or_explain(),
 				   .delay_s = options->delay_s };
-	int status, err;
+	int status;
 
 	if (!sampler.etop)
 		return EXIT_FAILURE;
 	status = check_pids(sampler.etop, options);
-	err = status ? 0 : run(&sampler, options);
-	if (err)
-		status = fail("%s", etop_strerror(err));
+	if (!status)
+		status = options->batch ? print_frames(&sampler, options) :
+					  show_screen(&sampler, options);
 	sampler_close(&sampler);
 	return status;
 }

@@ -34,7 +34,7 @@
 
 const struct view views[VIEWS] = {
 	[VIEW_PROCESSES] = {
-		"processes", "Processes", 0,
+		"processes", "Processes", SAMPLE_NAMES,
 		.screen = SCREEN | OWNER | WITH(CHILDREN_JOULES) | WITH(COMMAND),
 		.text = TEXT | OWNER,
 		.data = TASK_DATA | WITH(CHILDREN_JOULES),
@@ -46,14 +46,20 @@ const struct view views[VIEWS] = {
 		.data = TASK_DATA | WITH(TID),
 	},
 	[VIEW_TREE] = {
-		"tree", "Tree", 0,
+		"tree", "Tree", SAMPLE_NAMES,
 		.screen = SCREEN | OWNER | WITH(OWN_WATTS) | WITH(COMMAND),
 		.text = TEXT | OWNER | WITH(OWN_WATTS),
 		.data = TASK_DATA | WITH(DEPTH) | WITH(OWN_WATTS) |
 			WITH(CHILDREN_JOULES),
 	},
 	[VIEW_PROGRAMS] = {
-		"programs", "Programs", 0,
+		"programs", "Programs", SAMPLE_NAMES,
+		.screen = SCREEN | MEMBERS,
+		.text = TEXT | MEMBERS,
+		.data = DATA | MEMBERS | WITH(NAME),
+	},
+	[VIEW_APPS] = {
+		"apps", "Apps", SAMPLE_NAMES | SAMPLE_CGROUPS,
 		.screen = SCREEN | MEMBERS,
 		.text = TEXT | MEMBERS,
 		.data = DATA | MEMBERS | WITH(NAME),
@@ -88,6 +94,7 @@ const struct view views[VIEWS] = {
 		.text = STEP,
 		.data = STEP,
 	},
+	[VIEW_HISTORY] = { "history", "History", 0, 0, 0, 0 },
 };
 
 uint64_t view_columns(enum view_id view)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The power of batteries that tell no rate, from the steps in which they empty. */
-#ifndef ETOP_PROVIDE_DISCHARGE_H
-#define ETOP_PROVIDE_DISCHARGE_H
+#ifndef ETOP_DISCHARGE_H
+#define ETOP_DISCHARGE_H
 
 /* Each battery adds to one of the first two. */
 struct level {
