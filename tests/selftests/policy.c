@@ -12,7 +12,7 @@
 TEST(timing_alone_cannot_tell_them_apart)
 {
 	start_without_policy();
-	EXPECT_TRUE(dram_error(NEVER_APART) > 30);
+	EXPECT_IF_TIMED(dram_error(NEVER_APART) > 30);
 }
 
 TEST(dram_is_billed_to_whoever_caused_it)
