@@ -114,7 +114,7 @@ static pid_t start_watcher(bool answer, uint64_t *total_uj)
 		fail("the notice came too early");
 	raise(SIGSTOP);
 	MUST(poll(&notice, 1, -1));
-	while (!answer)
+	if (!answer)
 		pause();
 	MUST(etop_get_totals(reader, &sums, sizeof(sums)));
 	*total_uj = sums.total.uj;
