@@ -154,7 +154,9 @@ def test_the_history_tab_shows_the_report():
     logger.terminate()
     assert logger.wait() == 0
     press("BTab", "g")
-    screen("Energy by user", "█", r"\d  root$")
+    screen("Energy by user", "█", r"\d  root$", "Latest")
+    press("-")
+    screen("Energy by user", r"^ 6 h .*\+/-")
     press("Tab")
     screen("PID USER")
 

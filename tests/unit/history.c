@@ -8,6 +8,7 @@
 
 #include "folder.h"
 #include "logged.h"
+#include "base/util.h"
 #include "commands/report/report.h"
 
 #define HOUR 3600.0
@@ -48,11 +49,6 @@ FIXTURE_TEARDOWN(history)
 	tidy();
 }
 
-static struct when at(double time)
-{
-	return (struct when){ WHEN_TIME, time };
-}
-
 static void ask_for(struct when since, struct when until, enum grouping by)
 {
 	if (report.database.path)
@@ -68,7 +64,7 @@ static void ask_all(enum grouping by)
 {
 	if (laptop.diary.changed && !save())
 		abort();
-	ask_for(at(-1e9), (struct when){ 0 }, by);
+	ask_for(when_at(-1e9), when_at(1e10), by);
 }
 
 static double joules_of(const char *name)
@@ -224,9 +220,10 @@ TEST_F(history, gaps_have_their_kinds_and_the_charge_that_they_lost)
 	EXPECT_CLOSE(20 * 13, report.gaps[2].drained_uj / 1e6);
 	EXPECT_TRUE(isnan(bin_watts(&report.bins[4])));
 
-	ask_for(at(MONDAY + 34 + 6 * HOUR), (struct when){ 0 }, BY_PROGRAM);
+	ask_for(when_at(MONDAY + 34 + 6 * HOUR), when_at(1e10), BY_PROGRAM);
 	EXPECT_CLOSE(7000.0 / 4, report.gaps[0].drained_uj / 1e6);
-	ask_for((struct when){ WHEN_BOOT, 0 }, (struct when){ 0 }, BY_PROGRAM);
+	ask_for((struct when){ .kind = WHEN_BOOT }, (struct when){ 0 },
+		BY_PROGRAM);
 	EXPECT_CLOSE(170, joules_of("hot"));
 }
 
@@ -266,6 +263,70 @@ TEST_F(history, a_charge_during_sleep_counts_as_plugging_in)
 	EXPECT_CLOSE(300, joules_of("hot"));
 }
 
+TEST_F(history, a_sleep_after_unplugging_is_part_of_that_time)
+{
+	give_battery(100, false);
+	start_at(MONDAY, "UTC");
+	log_for(6, 10);
+	laptop.moment.battery.in_use = true;
+	suspend(8 * HOUR, 9000);
+	sample();
+	log_for(3, 10);
+	ASSERT_TRUE(save());
+	ask_for((struct when){ 0 }, (struct when){ 0 }, BY_PROGRAM);
+	EXPECT_CLOSE(300, joules_of("hot"));
+	ASSERT_EQ(1, report.gap_count);
+	EXPECT_CLOSE(9000, report.gaps[0].drained_uj / 1e6);
+}
+
+TEST_F(history, time_before_a_late_load_is_not_called_switched_off)
+{
+	start_at(MONDAY, "UTC");
+	log_for(6, 10);
+	laptop.moment.boot_id[0]++;
+	laptop.moment.now_ns = 0;
+	work(HOUR);
+	reload_module();
+	log_for(1, 10);
+	ask_all(BY_PROGRAM);
+	ASSERT_EQ(1, report.gap_count);
+	EXPECT_EQ(SLOT_UNLOADED, report.gaps[0].kind);
+}
+
+TEST_F(history, a_clock_that_was_years_ahead_stays_out_of_the_last_hour)
+{
+	double now = clock_s(CLOCK_REALTIME), years = 3 * 365 * 24 * HOUR;
+
+	give_battery(90, true);
+	start_at(now - 600, "UTC");
+	log_for(6, 10);
+	reboot(100 + years, 0);
+	log_for(6, 10);
+	laptop.moment.time -= years;
+	log_for(6, 10);
+	ASSERT_TRUE(save());
+
+	ask_for(when_at(now - HOUR), (struct when){ 0 }, BY_PROGRAM);
+	EXPECT_CLOSE(1200, joules_of("hot"));
+	EXPECT_TRUE(report.span.end_time < now);
+	EXPECT_CLOSE(laptop.moment.battery.percent, report.span.end_percent);
+	ask_for((struct when){ .kind = WHEN_BOOT }, (struct when){ 0 },
+		BY_PROGRAM);
+	EXPECT_CLOSE(laptop.moment.battery.percent, report.span.end_percent);
+}
+
+TEST_F(history, a_boot_inside_an_hour_that_is_one_sum_is_remarked_on)
+{
+	start_at(MONDAY, "UTC");
+	log_for(30, 60);
+	reboot(60, 0);
+	log_for(60, HOUR);
+	ASSERT_TRUE(save());
+	ask_for((struct when){ .kind = WHEN_BOOT }, (struct when){ 0 },
+		BY_PROGRAM);
+	EXPECT_NE(NULL, strstr(report.notices.sentences[0].chars, "not quite"));
+}
+
 TEST_F(history, a_clock_that_is_set_moves_no_energy)
 {
 	static const double steps_s[] = { -HOUR, 40 * 365 * 24 * HOUR, -30,
@@ -279,7 +340,8 @@ TEST_F(history, a_clock_that_is_set_moves_no_energy)
 		log_for(7, 10);
 		ASSERT_TRUE(save());
 	}
-	ask_for((struct when){ WHEN_BOOT, 0 }, (struct when){ 0 }, BY_PROGRAM);
+	ask_for((struct when){ .kind = WHEN_BOOT }, (struct when){ 0 },
+		BY_PROGRAM);
 	EXPECT_CLOSE(6 * 700, joules_of("hot"));
 	EXPECT_EQ(0, report.gap_count);
 }
@@ -313,7 +375,8 @@ TEST_F(history, local_days_stay_apart_as_the_history_gets_coarser)
 	EXPECT_CLOSE(10 * HOUR * 24 * 310, joules_of("hot"));
 
 	/* An hour of a day that is one sum is not passed off as known. */
-	ask_for(at(MONDAY + 5 * HOUR), at(MONDAY + 6 * HOUR), BY_PROGRAM);
+	ask_for(when_at(MONDAY + 5 * HOUR), when_at(MONDAY + 6 * HOUR),
+		BY_PROGRAM);
 	EXPECT_EQ(ETOP_ABSENT, report.total_uj);
 	EXPECT_NE(NULL, strstr(report.notices.sentences[0].chars,
 			       "ask for Mon 5 Jan 2026, 00:00 to"));

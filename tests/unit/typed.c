@@ -26,6 +26,10 @@ TEST(times)
 		{ " Yesterday ", "2026-01-06 00:00:00" },
 		{ "yesterday 18:15", "2026-01-06 18:15:00" },
 		{ "monday", "2026-01-05 00:00:00" },
+		{ "last mon", "2026-01-05 00:00:00" },
+		{ "last Wednesday 9:00", "2025-12-31 09:00:00" },
+		{ "last month", "2025-12-08 15:30:00" },
+		{ "28 Dec 9am", "2025-12-28 09:00:00" },
 		{ "Thu 9am", "2026-01-01 09:00:00" },
 		{ "9:05", "2026-01-07 09:05:00" },
 		{ "11:30 pm", "2026-01-06 23:30:00" },
@@ -44,6 +48,7 @@ TEST(times)
 		{ "2026-02-30", NULL },
 		{ "2026-01-07 25:00", NULL },
 		{ "12", NULL },
+		{ "1M", NULL },
 		{ "1h junk", NULL },
 		{ "1e9y", NULL },
 		{ "@nan", NULL },
@@ -61,6 +66,20 @@ TEST(times)
 		EXPECT_STREQ(cases[i][1] ?: "", seen.chars)
 		TH_LOG("for '%s'", cases[i][0]);
 	}
+}
+
+TEST(a_time_of_day_ends_a_period_that_has_begun)
+{
+	struct when since, until;
+
+	setenv("TZ", "CET-1", 1);
+	ASSERT_TRUE(when_parse(&since, "9am", NOW));
+	ASSERT_TRUE(when_parse(&until, "5pm", NOW));
+	when_follow(&until, since.time);
+	EXPECT_EQ(8 * 3600, (int)(until.time - since.time));
+	ASSERT_TRUE(when_parse(&until, "yesterday 5pm", NOW));
+	when_follow(&until, since.time);
+	EXPECT_TRUE(until.time < since.time);
 }
 
 TEST(prices)
@@ -112,6 +131,8 @@ TEST(scripts)
 		{ "python3|/home/me/backup.py|--key|secret|", "backup.py" },
 		{ "/usr/bin/python3.11|-uB|-W|ignore|a b.py|", "a b.py" },
 		{ "python|-Xdev|-m|http.server|80|", "http.server" },
+		{ "python3|-umtool|secret|", "tool" },
+		{ "php|-R|secret|", "" },
 		{ "python3|-c|secret|word|", "" },
 		{ "python3|-Bcsecret|word|", "" },
 		{ "python3|-|secret|", "" },

@@ -12,7 +12,7 @@
 #define LONGEST_UNWATCHED_S 180
 /* A gauge that moves by more than this at once is correcting itself. */
 #define GAUGE_JUMP_PERCENT 5
-/* While nothing can be written, later slots are merged into the last of these. */
+/* While nothing can be written, further minutes are merged into the last one. */
 #define MOST_WAITING 240
 
 /* What was measured */
@@ -135,8 +135,12 @@ static void date(struct passage *passage, bool started)
 		slot_date(&passage->awake, began, to->time - slept_s);
 		slot_date(&passage->gap, to->time - slept_s, to->time);
 	} else {
-		passage->gap =
-			slot_new(passage->same_boot ? SLOT_UNLOADED : SLOT_OFF);
+		/* Long after booting, nobody knows how long it was off before. */
+		bool ran = passage->same_boot ||
+			   billions(to->now_ns) - passage->awake_s >
+				   LONGEST_UNWATCHED_S;
+
+		passage->gap = slot_new(ran ? SLOT_UNLOADED : SLOT_OFF);
 		slot_date(&passage->awake, loaded, to->time);
 		slot_date(&passage->gap, fmin(began, loaded), loaded);
 	}
@@ -227,22 +231,23 @@ static double minute_of(const struct slot *slot)
 static struct slot *slot_to_extend(const struct diary *diary,
 				   const struct slot *slot)
 {
-	struct slot *last = diary->slots + diary->count;
+	struct slot *last;
 
-	if (diary->open && slot->kind == SLOT_MINUTE &&
-	    minute_of(last - 1) == minute_of(slot) &&
-	    fabs(last[-1].end_time - slot->start_time) < SHORTEST_GAP_S)
-		return last - 1;
-	while (diary->count >= MOST_WAITING && last-- > diary->slots)
-		if (last->kind == slot->kind)
-			return last;
+	if (!diary->count || slot_is_gap(slot))
+		return NULL;
+	last = &diary->slots[diary->count - 1];
+	if (diary->count >= MOST_WAITING && !slot_is_gap(last))
+		return last;
+	if (diary->open && minute_of(last) == minute_of(slot) &&
+	    fabs(last->end_time - slot->start_time) < SHORTEST_GAP_S)
+		return last;
 	return NULL;
 }
 
-/* Takes the slot over. */
-static void append(struct diary *diary, struct slot *slot)
+/* Takes the slot over, and returns its id. */
+static int64_t append(struct diary *diary, struct slot *slot)
 {
-	struct slot *last = diary->count ? slot_to_extend(diary, slot) : NULL;
+	struct slot *last = slot_to_extend(diary, slot);
 
 	if (last) {
 		slot_merge(last, slot);
@@ -254,8 +259,8 @@ static void append(struct diary *diary, struct slot *slot)
 		*last = *slot;
 		last->id = ++diary->bookmark.last_id;
 	}
-	diary->open = last == &diary->slots[diary->count - 1] &&
-		      !slot_is_gap(last);
+	diary->open = !slot_is_gap(last);
+	return last->id;
 }
 
 void diary_add(struct diary *diary, const struct snapshot *now,
@@ -272,6 +277,7 @@ void diary_add(struct diary *diary, const struct snapshot *now,
 		.same_boot = bookmark->started &&
 			     !strcmp(last->boot_id, moment->boot_id),
 	};
+	int64_t gap_id = 0;
 
 	passage.awake_s = billions(
 		passage.same_module ? excess(moment->now_ns, last->now_ns) :
@@ -283,15 +289,20 @@ void diary_add(struct diary *diary, const struct snapshot *now,
 
 	diary->open &= passage.same_module;
 	if (passage.has_gap && !passage.same_module)
-		append(diary, &passage.gap);
+		gap_id = append(diary, &passage.gap);
 	if (!passage.same_boot)
 		bookmark->boot_slot = bookmark->last_id + 1;
 	append(diary, &passage.awake);
 	if (passage.has_gap && passage.same_module)
-		append(diary, &passage.gap);
+		gap_id = append(diary, &passage.gap);
 
+	/* A gap that lost charge was spent on battery, at least in part. */
 	if (was_unplugged(&passage))
-		bookmark->unplugged_slot = bookmark->last_id + 1;
+		bookmark->unplugged_slot = gap_id && passage.gap.drained_uj >
+								   0 ?
+						   gap_id :
+						   bookmark->last_id + 1;
+	diary->set_back |= bookmark->started && moment->time < last->time;
 	/* No minute is partly on mains, and none holds a long catching up. */
 	diary->open &= last->battery.in_use == moment->battery.in_use &&
 		       passage.awake_s <= LONGEST_UNWATCHED_S;
@@ -308,7 +319,7 @@ void diary_written(struct diary *diary)
 	if (diary->open)
 		diary->slots[0] = diary->slots[closed];
 	diary->count = diary->open;
-	diary->changed = false;
+	diary->changed = diary->set_back = false;
 }
 
 void diary_free(struct diary *diary)

@@ -34,6 +34,7 @@ struct diary {
 	size_t count, capacity;
 	bool open; /* the last slot may still grow */
 	bool changed; /* since diary_written() */
+	bool set_back; /* and so was the clock */
 };
 
 /*

@@ -107,8 +107,7 @@ enum rule {
 	LAST,
 };
 
-static double merged(enum rule rule, double own, double other,
-		     bool starts_first, bool ends_last)
+static double merged(enum rule rule, double own, double other)
 {
 	if (isnan(own) || isnan(other))
 		return isnan(own) ? other : own;
@@ -120,18 +119,15 @@ static double merged(enum rule rule, double own, double other,
 	case SUM:
 		return own + other;
 	default:
-		return (rule == FIRST ? starts_first : ends_last) ? other : own;
+		return rule == FIRST ? own : other;
 	}
 }
 
 #define MERGE(name, type, rule) \
-	slot->name = merged(rule, slot->name, other->name, first, last);
+	slot->name = merged(rule, slot->name, other->name);
 
 void slot_merge(struct slot *slot, const struct slot *other)
 {
-	bool first = other->start_time < slot->start_time;
-	bool last = other->end_time >= slot->end_time;
-
 	SLOT_VALUES(MERGE)
 	for (size_t i = 0; i < other->part_count; i++)
 		slot_charge(slot, other->parts[i]->grouping,

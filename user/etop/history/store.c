@@ -7,6 +7,8 @@
 #include "base/util.h"
 #include "snapshot/marks.h"
 
+#define GAPS "'sleep', 'off', 'unloaded'"
+
 /*
  * Age is counted in the hours and days that were logged since, and never by the
  * clock: one that is wrong by years for a moment must not erase anything.
@@ -22,7 +24,7 @@ static const struct tier {
 	{ "'minute'", "hour", 48 + 1, 3600, SLOT_HOUR },
 	{ "'hour'", "day", 90 + 1, 2400, SLOT_DAY },
 	{ "'day'", "day", 2 * 366 + 1, 800, SLOT_KINDS },
-	{ "'sleep', 'off', 'unloaded'", "day", 2 * 366 + 1, 20000, SLOT_KINDS },
+	{ GAPS, "day", 2 * 366 + 1, 20000, SLOT_KINDS },
 };
 
 static void drop_slot(struct database *database, int64_t id)
@@ -171,6 +173,23 @@ static void save_bookmark(struct database *database,
 	sqlite3_finalize(insert);
 }
 
+/*
+ * A machine that wakes with its clock far ahead seems to have slept until then.
+ * Once the clock is put right, that gap ends where the measured time begins.
+ */
+static void cut_gaps_before(struct database *database, const struct slot *slot)
+{
+	sqlite3_stmt *update = database_prepare(
+		database,
+		"UPDATE slots SET end_time = ?1 WHERE kind IN (" GAPS
+		") AND id < ?2 AND start_time < ?1 AND end_time > ?1 + 1");
+
+	sqlite3_bind_double(update, 1, slot->start_time);
+	sqlite3_bind_int64(update, 2, slot->id);
+	database_step(database, update);
+	sqlite3_finalize(update);
+}
+
 void database_write(struct database *database, struct diary *diary,
 		    const struct snapshot *snapshot)
 {
@@ -181,6 +200,8 @@ void database_write(struct database *database, struct diary *diary,
 	save_bookmark(database, &diary->bookmark);
 	for (size_t i = 0; i < diary->count; i++) {
 		save_slot(database, &diary->slots[i]);
+		if (diary->set_back)
+			cut_gaps_before(database, &diary->slots[i]);
 		new_hour |= diary->slots[i].hour != database->aged_hour;
 	}
 	if (!new_hour)

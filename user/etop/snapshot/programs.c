@@ -27,13 +27,15 @@ static const struct interpreter {
 	{ " node nodejs ",
 	  " -r -C --require --import --loader --conditions --env-file --title ",
 	  " -e -p --eval --print " },
-	{ " php ", " -c -d -z ", " -r -S -a " },
+	{ " php ", " -c -d -z ", " -r -R -B -E -S -a " },
 	{ " lua luajit ", " -l ", " -e " },
 	{ " java ",
 	  " -cp -classpath -p --class-path --module-path --add-modules"
 	  " --add-opens --add-exports --add-reads --patch-module --source ",
 	  "" },
 };
+
+#define PYTHON (&interpreters[0])
 
 static bool is_in(const char *list, const char *word, size_t length)
 {
@@ -68,9 +70,12 @@ enum flag_kind {
 	FLAG_WITH_CODE,
 };
 
-/* Letters may share a dash, and a value may follow its letter at once. */
+/*
+ * Letters may share a dash, and a value may follow its letter at once. If that
+ * value names a module, it goes in @script.
+ */
 static enum flag_kind kind_of_flag(const struct interpreter *interpreter,
-				   const char *word)
+				   const char *word, char script[SCRIPT_SIZE])
 {
 	if (is_in(interpreter->with_value, word, strlen(word)))
 		return FLAG_WITH_VALUE;
@@ -82,7 +87,10 @@ static enum flag_kind kind_of_flag(const struct interpreter *interpreter,
 	for (const char *letter = word + 1; *letter; letter++) {
 		char flag[] = { *word, *letter };
 
-		if (is_in(interpreter->with_code, flag, sizeof(flag)))
+		if (*letter == 'm' && letter[1] && interpreter == PYTHON)
+			snprintf(script, SCRIPT_SIZE, "%s", letter + 1);
+		if (*script ||
+		    is_in(interpreter->with_code, flag, sizeof(flag)))
 			return FLAG_WITH_CODE;
 		if (is_in(interpreter->with_value, flag, sizeof(flag)))
 			return letter[1] ? FLAG_PLAIN : FLAG_WITH_VALUE;
@@ -104,7 +112,7 @@ void script_in(const char *words, size_t size, char script[SCRIPT_SIZE])
 		if (last == FLAG_WITH_VALUE) {
 			last = FLAG_PLAIN;
 		} else if (*words == '-' || *words == '+') {
-			last = kind_of_flag(interpreter, words);
+			last = kind_of_flag(interpreter, words, script);
 		} else {
 			snprintf(script, SCRIPT_SIZE, "%s",
 				 without_directory(words));

@@ -39,10 +39,13 @@ static void settle_period(struct report *report)
 	    bookmark->unplugged_slot <= bookmark->last_id)
 		query->since.kind = WHEN_UNPLUGGED;
 	if (!query->since.kind && query->until.kind <= WHEN_TIME)
-		query->since = (struct when){
-			WHEN_TIME,
-			time_or(query->until, clock_s(CLOCK_REALTIME)) - DAY_S
-		};
+		query->since = when_at(
+			time_or(query->until, clock_s(CLOCK_REALTIME)) - DAY_S);
+	/* What a wrong clock dated in the future is not of "the last hour". */
+	report->end_time =
+		time_or(query->until, query->since.kind == WHEN_TIME ?
+					      clock_s(CLOCK_REALTIME) :
+					      INFINITY);
 	report->since_unplugged = query->since.kind == WHEN_UNPLUGGED;
 }
 
@@ -52,8 +55,7 @@ static void each_slot(struct report *report, bool with_parts,
 	const struct query *query = &report->query;
 	struct choice choice = {
 		"end_time >= ? AND start_time < ? AND id >= ? AND id < ?",
-		{ time_or(query->since, -INFINITY),
-		  time_or(query->until, INFINITY),
+		{ time_or(query->since, -INFINITY), report->end_time,
 		  id_or(report, query->since, 0),
 		  id_or(report, query->until, INFINITY) },
 		(int)query->by,
@@ -75,7 +77,7 @@ static double between(double from, double to, double part)
 static bool admit(const struct report *report, struct slot *slot)
 {
 	double since = time_or(report->query.since, -INFINITY);
-	double until = time_or(report->query.until, INFINITY);
+	double until = report->end_time;
 	double start = slot->start_time, length = slot->end_time - start;
 	double first = slot->start_percent, last = slot->end_percent, from, to;
 
@@ -101,6 +103,9 @@ static void sum_slot(struct slot *slot, void *context)
 	bare.parts = NULL;
 	bare.index = NULL;
 	bare.part_count = 0;
+	if (admitted && report_is_empty(report))
+		report->starts_coarse = slot->kind == SLOT_HOUR ||
+					slot->kind == SLOT_DAY;
 	if (admitted)
 		slot_merge(&report->span, &bare);
 	if (!slot_is_gap(slot)) {

@@ -127,7 +127,9 @@ static void find_notices(struct report *report)
 
 	if (report->total_uj == ETOP_ABSENT)
 		explain_emptiness(report);
-	else if (misfit_s(report) > COARSE_S)
+	else if (misfit_s(report) > COARSE_S ||
+		 (report->query.since.kind > WHEN_TIME &&
+		  report->starts_coarse))
 		remark(notices,
 		       "There are only sums over longer times, so this is not quite the period asked for.");
 	if (bookmark->started && until.kind <= WHEN_TIME &&

@@ -56,10 +56,10 @@ static int check_html(void *settings __attribute__((unused)), const char *path)
 {
 	const char *ending = strrchr(path, '.') ?: "";
 
-	return strcasecmp(ending, ".html") && strcasecmp(ending, ".htm") &&
-			       strcmp(path, "-") && strncmp(path, "/dev/", 5) ?
-		       FLAG_WRONG :
-		       0;
+	if (!strcasecmp(ending, ".html") || !strcasecmp(ending, ".htm") ||
+	    !strcmp(path, "-") || !strncmp(path, "/dev/", 5))
+		return 0;
+	return FLAG_WRONG;
 }
 
 static int add_column(struct report_layout *layout, const char *name)
@@ -193,12 +193,12 @@ static int write_report(const struct report *report,
 	return 0;
 }
 
-static int check_period(const struct query *query)
+static int check_period(struct query *query)
 {
-	struct when since = query->since, until = query->until;
-
-	if (since.kind != WHEN_TIME || until.kind != WHEN_TIME ||
-	    since.time < until.time)
+	if (query->since.kind != WHEN_TIME || query->until.kind != WHEN_TIME)
+		return 0;
+	when_follow(&query->until, query->since.time);
+	if (query->since.time < query->until.time)
 		return 0;
 	return misused(
 		"--until must be later than --since. A day stands for its start, so for all of yesterday give '--since yesterday --until today'");

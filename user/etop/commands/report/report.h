@@ -62,7 +62,9 @@ struct report {
 	struct query query;
 	struct database database; /* has the error, if it could not be made */
 	struct bookmark bookmark;
+	double end_time; /* of the period that was asked for */
 	bool since_unplugged;
+	bool starts_coarse; /* with a sum over an hour or a day */
 
 	struct slot sum; /* of all that was measured */
 	struct slot span; /* the same with the gaps, for its times and levels */

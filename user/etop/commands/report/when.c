@@ -67,6 +67,9 @@ static double duration_in(const char *text)
 
 /* Dates */
 
+static const char *const clocks[] = { "%I:%M %p", "%I %p", "%H:%M:%S",
+				      "%H:%M" };
+
 /* Sets the fields that it reads, and returns the rest of the text, or NULL. */
 static const char *read_any(const char *text, const char *const *formats,
 			    size_t count, struct tm *fields)
@@ -75,8 +78,9 @@ static const char *read_any(const char *text, const char *const *formats,
 		struct tm read = *fields;
 		const char *rest = strptime(text, formats[i], &read);
 
-		/* Or the "14" of "14:00" would pass for a year or a day. */
-		if (rest && *rest != ':' && !isdigit((unsigned char)*rest)) {
+		/* Or the hour of "14:00" or "9am" would pass for a year or a day. */
+		if (rest && *rest != ':' && !isdigit((unsigned char)*rest) &&
+		    (read.tm_year >= 0 || read.tm_year == UNSET)) {
 			*fields = read;
 			return rest;
 		}
@@ -102,16 +106,18 @@ static const char *read_day(const char *text, struct tm *day)
 					     "%b %d %Y", "%d %b",
 					     "%b %d",	 "%a" };
 	struct tm read = { .tm_year = UNSET, .tm_mday = UNSET }, check;
-	const char *rest = after(text, "yesterday");
+	const char *rest = after(text, "yesterday"),
+		   *last = after(text, "last ");
 
 	day->tm_mday -= !!rest;
 	if (rest || (rest = after(text, "today")))
 		return rest;
-	rest = read_any(text, dates, ARRAY_SIZE(dates), &read);
+	rest = read_any(last ?: text, dates, ARRAY_SIZE(dates), &read);
 	if (!rest)
 		return text;
 	if (read.tm_mday == UNSET) {
-		day->tm_mday -= (day->tm_wday - read.tm_wday + 7) % 7;
+		day->tm_mday -= (day->tm_wday - read.tm_wday + 7) % 7 ?:
+					(last ? 7 : 0);
 		return rest;
 	}
 	if (read.tm_year == UNSET)
@@ -119,13 +125,11 @@ static const char *read_day(const char *text, struct tm *day)
 					       32 * day->tm_mon + day->tm_mday);
 	*day = check = read;
 	timegm(&check);
-	return read.tm_year >= 0 && check.tm_mday == read.tm_mday ? rest : NULL;
+	return check.tm_mday == read.tm_mday ? rest : NULL;
 }
 
 static double date_in(const char *text, double now)
 {
-	static const char *const clocks[] = { "%I:%M %p", "%I %p", "%H:%M:%S",
-					      "%H:%M" };
 	time_t today = (time_t)now;
 	struct tm local, zone = { 0 };
 	const char *rest, *end;
@@ -163,22 +167,41 @@ bool when_parse(struct when *when, const char *text, double now)
 
 	while (length && lower.chars[length - 1] == ' ')
 		lower.chars[--length] = '\0';
-	for (char *c = lower.chars; *c; c++)
+	for (char *c = lower.chars; *c; c++) {
+		/* To systemd "1M" is a month, and to others it is a minute. */
+		if (isdigit((unsigned char)*c) && c[1] == 'M' &&
+		    !isalpha((unsigned char)c[2]))
+			return false;
 		*c = (char)tolower((unsigned char)*c);
+	}
 	text = lower.chars;
 
-	*when = (struct when){ WHEN_TIME, now };
+	*when = when_at(now);
 	if (!strcmp(text, "boot"))
 		when->kind = WHEN_BOOT;
 	else if (!strcmp(text, "unplugged"))
 		when->kind = WHEN_UNPLUGGED;
 	else if (*text == '@')
 		when->time = number_in(text + 1, "");
-	else if (!isnan(duration_in(text)))
-		when->time -= duration_in(text);
-	else if (strcmp(text, "now") != 0)
+	else if (!isnan(date_in(text, now)))
 		when->time = date_in(text, now);
+	else if (strcmp(text, "now") != 0)
+		when->time -= duration_in(text);
+	when->daily =
+		read_any(text, clocks, ARRAY_SIZE(clocks), &(struct tm){ 0 });
 	return length && fabs(when->time) < FARTHEST_S;
+}
+
+void when_follow(struct when *when, double earlier)
+{
+	time_t whole = (time_t)when->time;
+	struct tm local;
+
+	if (!when->daily || when->time > earlier)
+		return;
+	localtime_r(&whole, &local);
+	local.tm_mday++;
+	when->time = time_of(&local);
 }
 
 /* Writing */

@@ -20,10 +20,19 @@ enum when_kind {
 struct when {
 	enum when_kind kind;
 	double time; /* Unix time */
+	bool daily; /* it was given as a time of day alone */
 };
+
+static inline struct when when_at(double time)
+{
+	return (struct when){ .kind = WHEN_TIME, .time = time };
+}
 
 /* Returns false if the text is no time, or could mean several. */
 bool when_parse(struct when *when, const char *text, double now);
+
+/* At noon, "9am" is today's and "5pm" yesterday's. But "9am to 5pm" is today. */
+void when_follow(struct when *when, double earlier);
 
 /* As strftime() writes it. */
 struct text when_format(double time, const char *format);

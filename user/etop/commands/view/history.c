@@ -13,9 +13,15 @@
 #define MOST_NAMED 200
 #define WIDEST_CHART 400
 
-/* The first is the report's own default, and moves by days. */
-static const double periods_s[] = { DAY_S,     3600,	   6 * 3600,   DAY_S,
+/* The tab starts at the report's own default, which has no fixed length. */
+static const double lengths_s[] = { 3600,      6 * 3600,   0,	       DAY_S,
 				    7 * DAY_S, 30 * DAY_S, 365 * DAY_S };
+#define DEFAULT_LENGTH 2
+
+static double length_of(const struct history *history)
+{
+	return lengths_s[DEFAULT_LENGTH + history->period];
+}
 
 static const enum style role_styles[] = {
 	[ROLE_TITLE] = STYLE_STRONG,  [ROLE_PLAIN] = STYLE_PLAIN,
@@ -48,7 +54,7 @@ static void add_error(struct history *history, char *error)
 static void read_history(struct screen *screen, struct box box)
 {
 	struct history *history = &screen->history;
-	double length_s = periods_s[history->period];
+	double length_s = length_of(history);
 	double until = clock_s(CLOCK_REALTIME) - history->back * length_s;
 	struct query query = {
 		.tariff = screen->tariff ? *screen->tariff : NO_TARIFF,
@@ -56,10 +62,10 @@ static void read_history(struct screen *screen, struct box box)
 	};
 	struct report report;
 
-	if (history->period || history->back)
-		query.since = (struct when){ WHEN_TIME, until - length_s };
+	if (length_s)
+		query.since = when_at(until - length_s);
 	if (history->back)
-		query.until = (struct when){ WHEN_TIME, until };
+		query.until = when_at(until);
 	history_forget(history);
 	history->read_s = clock_s(CLOCK_BOOTTIME);
 	history->box = box;
@@ -92,9 +98,8 @@ void draw_history(struct screen *screen, struct box box)
 
 	put_format(&pen, STYLE_FAINT,
 		   " %s%s  +/-: period  Left/Right: move  g: group",
-		   history->period || history->back ?
-			   scaled_time(periods_s[history->period]).chars :
-			   "Latest",
+		   history->period ? scaled_time(length_of(history)).chars :
+				     "Latest",
 		   history->back ?
 			   text_format(", %d back", history->back).chars :
 			   "");
@@ -119,7 +124,7 @@ bool history_press(struct screen *screen, int code)
 	struct history *history = &screen->history;
 	struct place place = { .selected = history->first,
 			       .page = most(history->box.height - 1, 1) };
-	const int periods = ARRAY_SIZE(periods_s);
+	const int longest = ARRAY_SIZE(lengths_s) - 1 - DEFAULT_LENGTH;
 
 	if (place_press(&place, code)) {
 		history->first =
@@ -129,9 +134,11 @@ bool history_press(struct screen *screen, int code)
 	if (code == '+' || code == '=' || code == '-') {
 		history->period =
 			most(least(history->period + (code == '-' ? -1 : 1),
-				   periods - 1),
-			     0);
+				   longest),
+			     -DEFAULT_LENGTH);
 		history->back = 0;
+	} else if (code == KEY_LEFT && !history->period) {
+		history->period = 1;
 	} else if (code == KEY_LEFT || code == KEY_RIGHT) {
 		history->back =
 			most(history->back + (code == KEY_LEFT ? 1 : -1), 0);

@@ -40,7 +40,8 @@ struct place {
 };
 
 struct history {
-	int period, back; /* which length, and how many of those ago */
+	int period; /* steps from the usual length */
+	int back; /* how many of those lengths ago */
 	int regrouped; /* steps from the usual grouping */
 	int first; /* the first line in sight */
 
