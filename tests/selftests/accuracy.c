@@ -3,6 +3,7 @@
  * Tasks are charged what the simulator knows that they drew.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

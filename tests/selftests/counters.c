@@ -3,6 +3,7 @@
  * Counters that wrap, jump, fault, stall or are not there at all.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
  * A die counts by itself only where it has counters of its own.
  *
  * Machines: dies
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

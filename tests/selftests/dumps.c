@@ -3,6 +3,7 @@
  * Dumps come in pages and can be resumed, and histories admit gaps.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
  * Tasks on isolated CPUs are charged, though those CPUs neither tick nor switch.
  *
  * Machines: isolated
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
  * libetop's errors, and its manners in someone else's program.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

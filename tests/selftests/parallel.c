@@ -3,6 +3,7 @@
  * Tasks that run side by side, on cores that have counters or differ in kind.
  *
  * Machines: ryzen
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

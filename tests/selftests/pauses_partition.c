@@ -3,6 +3,7 @@
  * No pause reaches a CPU that a cpuset partition isolates.
  *
  * Machines: amd
+ * Kernels: any
  */
 #include "pauses.h"
 

@@ -3,6 +3,7 @@
  * The bundled policy's events end when their CPU goes offline.
  *
  * Machines: server
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
  * Ended processes are summed by name and user, for each PID namespace.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "programs.h"
 

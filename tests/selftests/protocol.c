@@ -3,6 +3,7 @@
  * Requests are checked strictly, and errors explain themselves.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
  * Readers that get hardly any CPU time.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

@@ -3,6 +3,7 @@
  * Each socket's energy goes to the tasks that ran on it.
  *
  * Machines: server amd
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

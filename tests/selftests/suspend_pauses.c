@@ -4,6 +4,7 @@
  * It runs after suspend.c, since a guest's second suspend ends at once.
  *
  * Machines: suspend
+ * Kernels: any
  */
 #include "pauses.h"
 

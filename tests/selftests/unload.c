@@ -3,6 +3,7 @@
  * The module can leave at any moment, whatever its clients are doing.
  *
  * Machines: server
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

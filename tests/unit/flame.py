@@ -11,7 +11,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "selftests"))
 from lib.chromium import Chromium  # noqa: E402
-from lib.harness import main, until  # noqa: E402
+from lib.harness import main  # noqa: E402
 
 DRAW = Path(os.environ.get("BUILD", "build"), "tests/subject/draw")
 HOSTILE = "</text><script>window.hacked=1</script>]]>&amp;\"'"
