@@ -9,13 +9,15 @@
 
 #include "util.h"
 
+/* In one write, so that no other thread's output lands inside the line. */
 static void say(const char *format, va_list arguments, const char *ending)
 {
-	flockfile(stderr);
-	fputs("etop: ", stderr);
-	vfprintf(stderr, format, arguments);
-	fputs(ending, stderr);
-	funlockfile(stderr);
+	char *message;
+
+	if (vasprintf(&message, format, arguments) < 0)
+		message = NULL;
+	fprintf(stderr, "etop: %s%s", message ?: "out of memory", ending);
+	free(message);
 }
 
 int fail(const char *format, ...)

@@ -34,6 +34,18 @@ static bool is_provided(const struct snapshot *snapshot,
 	       (device->depth && tree_is_leaf(&snapshot->tree, row));
 }
 
+static struct gauge provided_gauge(const struct device_row *row)
+{
+	bool active = row->device.state == ETOP_ACTIVE;
+
+	return (struct gauge){
+		row->device.name,
+		{ excess(row->device.uj, row->zero_uj),
+		  active ? row->watts : NAN },
+		active ? NULL : state_name(row->device.state),
+	};
+}
+
 /* On battery */
 
 static bool is_on_battery(const struct snapshot *snapshot)
@@ -115,9 +127,14 @@ static bool next_plain_gauge(const struct snapshot *snapshot, size_t *place,
 	const struct device_tree *tree = &snapshot->tree;
 
 	while (*place < tree->count) {
-		const struct etop_device *device =
-			&tree->rows[(*place)++].device;
+		const struct device_row *row = &tree->rows[(*place)++];
+		const struct etop_device *device = &row->device;
 
+		/* Its energy is now in the rest, which must not pass unremarked. */
+		if (is_provided(snapshot, row) && device->state == ETOP_STALE) {
+			*gauge = provided_gauge(row);
+			return true;
+		}
 		*gauge = (struct gauge){ NULL, drawn_by(snapshot, device->name),
 					 NULL };
 		for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
@@ -152,16 +169,10 @@ bool summary_next_gauge(const struct snapshot *snapshot, size_t *place,
 	while (*place - snapshot->domain_count < tree->count) {
 		const struct device_row *row =
 			&tree->rows[(*place)++ - snapshot->domain_count];
-		bool active = row->device.state == ETOP_ACTIVE;
 
 		if (!is_provided(snapshot, row))
 			continue;
-		*gauge = (struct gauge){
-			row->device.name,
-			{ excess(row->device.uj, row->zero_uj),
-			  active ? row->watts : NAN },
-			active ? NULL : state_name(row->device.state),
-		};
+		*gauge = provided_gauge(row);
 		return true;
 	}
 	return false;
