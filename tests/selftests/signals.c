@@ -46,7 +46,7 @@ TEST(energy_filtering_is_reported)
 static void change_at_work(const char *conditions)
 {
 	pid_t pid = start_job((struct job){
-		.name = "third", .cpu_mw = 20000, .busy_ms = 200 });
+		.name = "third", .cpu_mw = 16000, .busy_ms = 200 });
 
 	sleep_ms(100);
 	sim("%s", conditions);
@@ -54,8 +54,8 @@ static void change_at_work(const char *conditions)
 	sleep_ms(50);
 }
 
-/* Learning the wrong weight causes an error of 29% or more. */
-#define MISLED 20
+/* Learning the wrong weight causes an error of 10 to 25%. */
+#define MISLED 10
 
 /*
  * Two equal programs run alone, one of them in other conditions. If that were
@@ -66,11 +66,21 @@ static void change_at_work(const char *conditions)
 static double error_after(const char *conditions, const char *usual)
 {
 	static const struct job equals[2] = {
-		{ .name = "one", .cpu_mw = 20000, .busy_ms = 200 },
-		{ .name = "other", .cpu_mw = 20000, .busy_ms = 200 },
+		{ .name = "one",
+		  .cpu_mw = 16000,
+		  .busy_ms = 20,
+		  .sleep_ms = 10,
+		  .bursts = 8 },
+		{ .name = "other",
+		  .cpu_mw = 16000,
+		  .busy_ms = 20,
+		  .sleep_ms = 10,
+		  .bursts = 8 },
 	};
 	pid_t pids[2];
 
+	/* Measured CPUs draw as much for being active as for a task, or more. */
+	sim("awake 12000");
 	start_etop("");
 	run_job(equals[0]);
 	change_at_work(conditions);
@@ -90,14 +100,14 @@ TEST(a_slow_cpu_is_not_taken_for_a_cool_task)
 TEST(nor_is_a_task_at_the_cap)
 {
 	start_sim("aperf=1 throttle_time=1");
-	EXPECT_AT_MOST(MISLED, error_after("cap 12000", "cap 0"));
+	EXPECT_AT_MOST(MISLED, error_after("cap 22000", "cap 0"));
 	EXPECT_TRUE(package(0).signals & ETOP_HAS_THROTTLE);
 }
 
 TEST(nor_where_only_a_status_bit_shows_the_cap)
 {
 	start_sim("aperf=1 throttle_status=1");
-	EXPECT_AT_MOST(MISLED, error_after("cap 12000", "cap 0"));
+	EXPECT_AT_MOST(MISLED, error_after("cap 22000", "cap 0"));
 	EXPECT_TRUE(package(0).signals & ETOP_HAS_THROTTLE);
 }
 
