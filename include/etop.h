@@ -498,6 +498,8 @@ enum etop_scope {
 	ETOP_SCOPE_DESCENDANTS, /* a process, and all that it starts or started */
 	ETOP_SCOPE_CGROUP,
 	ETOP_SCOPE_MACHINE, /* with its idle power */
+	/* A process, and those descendants that start during the window. */
+	ETOP_SCOPE_NEW_DESCENDANTS,
 };
 
 /* Flags for a window. With ETOP_NO_WAIT, each end is one or two updates old. */

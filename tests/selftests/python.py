@@ -14,6 +14,7 @@ import dataclasses
 import errno
 import io
 import json
+import multiprocessing
 import os
 import re
 import resource
@@ -163,7 +164,7 @@ def test_each_scope_has_what_belongs_to_it():
     os.waitpid(asleep, os.WUNTRACED)
     windows = [etop.Window("machine"), etop.Window("descendants"),
                etop.Window("cgroup", cgroup="/python"), etop.Window(pid=asleep),
-               etop.Window(), etop.Window("thread")]
+               etop.Window("process"), etop.Window("thread")]
     with ExitStack() as stack:
         for window in windows:
             stack.enter_context(window)
@@ -178,6 +179,35 @@ def test_each_scope_has_what_belongs_to_it():
     step = 0.2 * WATTS
     assert machine > family > process + step > thread + 2 * step, joules
     assert step < group < 1.2 * true_joules(pid) and other < 0.01, joules
+
+
+def test_by_default_children_count_if_they_start_in_the_window():
+    def elder():
+        """Works in the window, starts a child there, and ends there."""
+        os.read(start_gun, 1)
+        spin(0.3)
+        reap(pid := fork(lambda: spin(0.2)))
+        os.write(answer, str(pid).encode())
+
+    def ancestor():
+        reap(fork(elder))
+
+    (start_gun, shot), (answers, answer) = os.pipe(), os.pipe()
+    older = fork(ancestor)
+    until(Path(f"/proc/{older}/task/{older}/children").read_text)
+    with etop.Window() as usual, etop.Window("process") as own:
+        os.write(shot, b"!")
+        reap(older)
+        with multiprocessing.Pool(2) as pool:
+            workers = [child.pid for child in multiprocessing.active_children()]
+            pool.map(spin, [0.2, 0.2])
+    workers.append(int(os.read(answers, 16)))
+    for end in start_gun, shot, answers, answer:
+        os.close(end)
+    assert near(usual.result.joules - own.result.joules,
+                sum(etop.process(pid).joules for pid in workers), 0.1), usual
+    assert near(usual.result.cpu_seconds - own.result.cpu_seconds,
+                sum(etop.process(pid).cpu_seconds for pid in workers), 0.1)
 
 
 def test_a_result_has_parts_and_none_for_what_is_absent():
@@ -275,7 +305,7 @@ def test_a_child_goes_on_measuring_its_parent():
 
     parent = os.getpid()
     before = true_joules(parent)
-    etop.begin("parent")
+    etop.begin("parent", "process")
     reap(fork(child))
     assert etop.end("parent").joules > 0
 

@@ -216,6 +216,22 @@ def test_a_result_prints_as_one_line():
         "idle power estimated")
 
 
+def test_a_poor_figure_passes_a_budget_only_if_the_whole_machine_would():
+    from etop._pytest import judge
+
+    def verdict(budget, confidence=2, origin=0, uj=1_000_000):
+        raw = c.etop_result(confidence=confidence, origin=origin)
+        raw.energy.uj, raw.idle.uj, raw.total.uj = uj, 2_000_000, 5_000_000
+        return judge(_results.to_result(raw, []), budget)
+
+    estimated = etop.Origin.FLOOR_ESTIMATED
+    assert not verdict(1.1) and "over its" in verdict(0.9)
+    assert "up to 3.0" in verdict(2.9, 0) and not verdict(3.1, 0)
+    assert "up to 5.0" in verdict(4.9, 2, estimated)
+    assert not verdict(5.1, 2, estimated)
+    assert "cannot be checked" in verdict(9, uj=c.ETOP_ABSENT)
+
+
 def test_a_missing_library_names_the_remedy():
     # Whether the real one is installed here is not for a test to decide.
     c.SONAME = "libetop-missing.so.0"
@@ -237,6 +253,12 @@ def test_pip_installs_it_without_a_network():
         cwd=ROOT, env={}).stdout.split()
     assert Path(path).is_relative_to(ROOT / "env"), path
     assert Path(path).with_name("py.typed").exists()
+    (ROOT / "test_it.py").write_text(
+        "import pytest\n@pytest.mark.energy_budget('lots')\ndef test(): pass")
+    assert "a number of joules" in run(python, "-m", "pytest", "test_it.py",
+                                       cwd=ROOT, env={}, status=4).stderr
+    assert f"Version: {version}\n" in (
+        TOP / "packaging/debian/etop.dist-info/METADATA").read_text()
     assert run(BUILD / "etop", "--version").stdout.split() == ["etop", version]
 
 

@@ -177,15 +177,15 @@ static void set_scope(struct checkpoint *checkpoint, const struct row *row,
 	checkpoint->sums[SUM_CLOCKED] = row->clocked_ns;
 }
 
-static int read_account(struct etop *etop, const struct request *scope,
+static int read_account(struct etop *etop, struct scope *scope,
 			struct checkpoint *checkpoint)
 {
 	struct row row;
-	int err = libetop_ask_account(etop, scope, &row);
+	int err = libetop_ask_account(etop, &scope->request, &row);
 
 	if (err)
 		return err;
-	if (scope->path) {
+	if (scope->request.path) {
 		checkpoint->id = row.cgroup.id;
 		checkpoint->phase = row.cgroup.phase;
 		checkpoint->confidence = row.cgroup.confidence;
@@ -200,7 +200,7 @@ static int read_account(struct etop *etop, const struct request *scope,
 		set_scope(checkpoint, &row, &row.task.energy,
 			  row.task.runtime_ns);
 	}
-	return 0;
+	return libetop_subtract_elders(etop, scope, checkpoint);
 }
 
 /* The lists are calls of their own, but must not extend the time limit. */
@@ -250,7 +250,7 @@ static struct envelope last_envelope(const struct etop *etop)
 }
 
 /* It takes several requests, and is taken again if the accounts moved meanwhile. */
-static int checkpoint_now(struct etop *etop, const struct request *scope,
+static int checkpoint_now(struct etop *etop, struct scope *scope,
 			  struct checkpoint *checkpoint)
 {
 	int err, tries = TRIES;
@@ -263,8 +263,9 @@ static int checkpoint_now(struct etop *etop, const struct request *scope,
 		if (err)
 			return err;
 		checkpoint->metered_ns = last_envelope(etop).metered_ns;
-		err = scope->command ? read_account(etop, scope, checkpoint) :
-				       read_parts(etop, checkpoint);
+		err = scope->request.command ?
+			      read_account(etop, scope, checkpoint) :
+			      read_parts(etop, checkpoint);
 		if (err)
 			return err;
 		checkpoint->now_ns = last_envelope(etop).now_ns;
@@ -277,7 +278,7 @@ static int checkpoint_now(struct etop *etop, const struct request *scope,
  * Sleeps for @pause_ns, and then until the accounts reach past *@time_ns. With 0,
  * that is set to when the call began, by the module's clock, which need not be ours.
  */
-static int checkpoint_after(struct etop *etop, const struct request *scope,
+static int checkpoint_after(struct etop *etop, struct scope *scope,
 			    int64_t pause_ns, uint64_t *time_ns,
 			    struct checkpoint *checkpoint)
 {
@@ -394,7 +395,7 @@ static void carry_all(struct checkpoint *last, const struct checkpoint *first,
 	last->now_ns = time_ns;
 }
 
-int libetop_checkpoint(struct etop *etop, const struct request *scope,
+int libetop_checkpoint(struct etop *etop, struct scope *scope,
 		       enum instant instant, struct checkpoint *last)
 {
 	struct checkpoint first = { 0 };
@@ -414,7 +415,7 @@ int libetop_checkpoint(struct etop *etop, const struct request *scope,
 	if (!err && last->id != first.id)
 		err = -ESRCH;
 	if (!err)
-		carry_all(last, &first, !scope->command,
+		carry_all(last, &first, !scope->request.command,
 			  instant == INSTANT_CALL ? called_ns : last->now_ns);
 	libetop_checkpoint_free(&first);
 

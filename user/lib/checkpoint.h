@@ -19,6 +19,19 @@ enum sum {
 	SUMS
 };
 
+/* A descendant that was there before a window, and is left out of it. */
+struct elder {
+	pid_t pid;
+	struct row seen; /* when it was last found */
+};
+
+/* What a window measures. The machine has no request. */
+struct scope {
+	struct request request;
+	struct elder *elders; /* allocated */
+	size_t elder_count;
+};
+
 struct checkpoint {
 	uint64_t now_ns;
 	uint64_t metered_ns; /* the time that the sums reach */
@@ -36,8 +49,8 @@ enum instant {
 	INSTANT_RETURN,
 };
 
-/* The machine has no request. @last is to be freed, even after an error. */
-int libetop_checkpoint(struct etop *etop, const struct request *scope,
+/* @last is to be freed, even after an error. */
+int libetop_checkpoint(struct etop *etop, struct scope *scope,
 		       enum instant instant, struct checkpoint *last);
 void libetop_checkpoint_free(struct checkpoint *checkpoint);
 
@@ -46,5 +59,10 @@ const struct part *libetop_checkpoint_part(const struct checkpoint *checkpoint,
 					   const struct part *part,
 					   size_t index);
 void libetop_sum_system(struct parts *parts);
+
+/* elders.c */
+int libetop_find_elders(struct etop *etop, struct scope *scope);
+int libetop_subtract_elders(struct etop *etop, struct scope *scope,
+			    struct checkpoint *checkpoint);
 
 #endif /* LIBETOP_CHECKPOINT_H */

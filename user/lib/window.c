@@ -17,7 +17,7 @@ struct window {
 	struct window *next;
 	char *label;
 	char *cgroup, *devices; /* or NULL */
-	struct request scope;
+	struct scope scope;
 	bool quick;
 	uint64_t instance;
 	struct health health; /* as it began */
@@ -30,6 +30,7 @@ static void free_window(struct window *window)
 	free(window->label);
 	free(window->cgroup);
 	free(window->devices);
+	free(window->scope.elders);
 	libetop_checkpoint_free(&window->begun);
 	libetop_checkpoint_free(&window->sampled);
 	free(window);
@@ -97,10 +98,12 @@ static bool has_devices(const struct parts *parts, const char *list)
 static int set_scope(struct window *window,
 		     const struct etop_window_options *options)
 {
-	bool of_task = options->scope < ETOP_SCOPE_CGROUP;
+	bool of_family = options->scope == ETOP_SCOPE_DESCENDANTS ||
+			 options->scope == ETOP_SCOPE_NEW_DESCENDANTS;
+	bool of_task = of_family || options->scope < ETOP_SCOPE_CGROUP;
 	bool of_thread = options->scope == ETOP_SCOPE_THREAD;
 
-	if (options->scope < 0 || options->scope > ETOP_SCOPE_MACHINE ||
+	if (options->scope < 0 || options->scope > ETOP_SCOPE_NEW_DESCENDANTS ||
 	    options->flags & ~(ETOP_NO_WAIT | ETOP_RESTART) ||
 	    options->reserved || options->pid < 0 ||
 	    (options->pid && !of_task) ||
@@ -114,18 +117,18 @@ static int set_scope(struct window *window,
 
 	window->quick = options->flags & ETOP_NO_WAIT;
 	if (window->cgroup)
-		window->scope =
+		window->scope.request =
 			(struct request){ .command = ETOP_CMD_GET_CGROUP,
 					  .path = window->cgroup };
 	if (of_task)
-		window->scope = (struct request){
+		window->scope.request = (struct request){
 			.command = of_thread ? ETOP_CMD_GET_THREAD :
 					       ETOP_CMD_GET_PROCESS,
 			.subject_type = ETOP_A_PID,
 			.subject = options->pid ? options->pid :
 				   of_thread	? gettid() :
 						  getpid(),
-			.descendants = options->scope == ETOP_SCOPE_DESCENDANTS,
+			.descendants = of_family,
 		};
 	return 0;
 }
@@ -171,6 +174,8 @@ static int begin(struct etop *etop, const char *label,
 		return -ENOMEM;
 	window->label = strdup(label);
 	err = window->label ? set_scope(window, options) : -ENOMEM;
+	if (!err && options->scope == ETOP_SCOPE_NEW_DESCENDANTS)
+		err = libetop_find_elders(etop, &window->scope);
 	if (!err)
 		err = open_window(etop, window);
 	if (err) {
@@ -298,7 +303,7 @@ static struct etop_result result_of(const struct etop *etop,
 		sums[i] = i == SUM_UNCERTAINTY ?
 				  change(from->sums[i], to->sums[i]) :
 				  since(from->sums[i], &to->sums[i]);
-	if (!window->scope.command)
+	if (!window->scope.request.command)
 		result.origin = sum_chosen(&etop->parts, window->devices,
 					   &sums[SUM_ENERGY]);
 	if (or_zero(sums[SUM_CLOCKED]))
@@ -306,7 +311,7 @@ static struct etop_result result_of(const struct etop *etop,
 				      NS_PER_S / sums[SUM_CLOCKED];
 	result.runtime_ns = sums[SUM_RUNTIME];
 	result.energy = libetop_energy(&sums[SUM_ENERGY]);
-	if (window->scope.command)
+	if (window->scope.request.command)
 		result.confidence = confidence_grade(result.energy.uj,
 						     sums[SUM_UNCERTAINTY]);
 	/* An old error that is larger hides a new one of another kind. */
@@ -350,14 +355,14 @@ static void qualify(struct etop_result *result, const struct window *window,
 
 	if (result->confidence > best)
 		result->confidence = best;
-	if (now->info.modelled && window->scope.command)
+	if (now->info.modelled && window->scope.request.command)
 		result->origin |= ETOP_MODELLED;
 	if (now->info.floor_estimated || window->health.info.floor_estimated)
 		result->origin |= ETOP_FLOOR_ESTIMATED;
 }
 
 /* Gives what came since @from. The caller frees @to. */
-static int measure(struct etop *etop, const struct window *window,
+static int measure(struct etop *etop, struct window *window,
 		   const struct checkpoint *from, struct checkpoint *to,
 		   struct etop_result *result, size_t size)
 {

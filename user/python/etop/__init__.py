@@ -11,9 +11,11 @@ A value that the machine cannot measure is None, never 0.
 """
 
 from ._results import Energy, Origin, Part, Process, Result
+from ._ipython import load_ipython_extension
 from ._libetop import Error
 from ._queries import process
 from ._windows import Window, begin, end, read, sample
 
 __all__ = ["Energy", "Error", "Origin", "Part", "Process", "Result", "Window",
-           "begin", "end", "process", "read", "sample"]
+           "begin", "end", "load_ipython_extension", "process", "read",
+           "sample"]

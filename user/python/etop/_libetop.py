@@ -18,7 +18,8 @@ ETOP_PATH_MAX = 1024
 CLASSES = ("cpu", "dram", "gpu", "other")
 PHASES = ("alive", "ending", "ended")
 CONFIDENCES = ("low", "medium", "high")
-SCOPES = ("process", "thread", "descendants", "cgroup", "machine")
+SCOPES = ("process", "thread", "descendants", "cgroup", "machine",
+          "new_descendants")
 PARTS = ("domain", "device", "core", "core_type")
 
 

@@ -17,11 +17,13 @@ from typing import Callable, Iterator, Literal, ParamSpec, Sequence, TypeVar
 from . import _libetop as c
 from ._results import Result, to_result
 
-Scope = Literal["process", "thread", "descendants", "cgroup", "machine"]
+Scope = Literal["process", "thread", "descendants", "cgroup", "machine",
+                "new_descendants"]
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
 ONLY_LABEL = b"python"
+USUAL_SCOPE: Scope = "new_descendants"
 
 
 def make_options(scope: Scope, pid: int | None, cgroup: str | None,
@@ -117,7 +119,7 @@ def known(window: OpenWindow | None, label: str) -> OpenWindow:
     return window
 
 
-def begin(label: str, scope: Scope = "process", *, pid: int | None = None,
+def begin(label: str, scope: Scope = USUAL_SCOPE, *, pid: int | None = None,
           cgroup: str | None = None, devices: Sequence[str] | None = None,
           wait: bool = True, restart: bool = False) -> None:
     """Opens a window that any thread can name. The options are Window's.
@@ -153,7 +155,9 @@ def sample(label: str) -> Result:
 class Window:
     """Measures a `with` block, or each call of a function that it decorates.
 
-    scope    "process", "thread", "descendants", "cgroup" or "machine"
+    scope    by default "new_descendants": the process, and any that start
+             below it during the window. Or else "descendants", which has the
+             older ones too, "process", "thread", "cgroup" or "machine"
     pid      of the process or thread, if it is not the caller
     cgroup   a path as in /proc/PID/cgroup
     devices  some of the machine's, such as ["cpu-0", "dram"]
@@ -163,7 +167,7 @@ class Window:
     A block or a call that raises has no result.
     """
 
-    def __init__(self, scope: Scope = "process", *, pid: int | None = None,
+    def __init__(self, scope: Scope = USUAL_SCOPE, *, pid: int | None = None,
                  cgroup: str | None = None,
                  devices: Sequence[str] | None = None, wait: bool = True,
                  report: Callable[[Result], object] | None = None):
