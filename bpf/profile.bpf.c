@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Weighs stacks by energy. A timer notes which stack each thread is in. When
- * the module charges a thread for an interval, some time later, the charge is
- * spread over the samples from that interval and summed by stack.
- *
- * Stacks and sums are in caches, not tables, so that a long recording fills
- * nothing up: the recorder is sent each new stack, and each sum that is evicted.
+ * Weighs stacks by energy. A timer sends the recorder a copy of each thread's stack
+ * to unwind. When the module charges a thread for an interval, some time later, the
+ * charge is spread over the samples from that interval, and each part is sent too.
  */
-#include "kernel.h"
-#include "profile.h"
+#include "profile_python.h"
 
 #include <bpf/bpf_tracing.h>
 
@@ -22,6 +18,16 @@
 
 #define MOST_STEPS (1 << 20)
 
+/* What a function may keep below its stack pointer. */
+#define RED_ZONE 128
+
+/*
+ * A stack that is further than this from its thread's is a coroutine's, as in Go.
+ * Its end is not known, so less is copied.
+ */
+#define LARGEST_STACK (64 << 20)
+#define COROUTINE_PAGES 3
+
 char LICENSE[] SEC("license") = "GPL";
 
 struct thread_key {
@@ -32,7 +38,6 @@ struct thread_key {
 struct thread {
 	/* Written by the timer, on the thread's CPU. */
 	__u64 newest; /* the serial of its last sample */
-	__u64 newest_stack; /* which outlasts that sample */
 	/* Written by take_charge(). */
 	__u64 cursor; /* a serial near its last charge */
 	__u64 unsampled_ns; /* run time since a charge had a sample */
@@ -44,12 +49,13 @@ struct sample {
 	__u64 serial;
 	__u64 earlier, later;
 	__u64 time_ns;
-	__u64 stack;
 };
 
-struct whole_stack {
-	struct profile_stack head;
-	__u64 frames[2 * PROFILE_DEPTH];
+struct scratch {
+	struct profile_sample head;
+	__u64 frames[PROFILE_KERNEL_DEPTH + 2 * PROFILE_PYTHON_DEPTH];
+	struct python_walk python;
+	__u64 copied, top; /* addresses on the user's stack */
 };
 
 /* Those that are being profiled. */
@@ -72,12 +78,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, __u32);
-	__type(value, struct whole_stack);
+	__type(value, struct scratch);
 } scratch SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} messages SEC(".maps");
 
 /* For the recorder to open its perf buffers with. No program writes to them. */
 struct {
@@ -88,22 +90,16 @@ struct {
 
 const volatile __u32 sample_mask;
 const volatile __u64 period_ns;
-const volatile __u64 wake_bytes;
 
 /* Set by the recorder. */
 __u64 since_ns, until_ns;
-__u64 epoch; /* a new one gives all stacks new ids */
 
-/* Read by it. Only take_charge() writes the first two; its calls never overlap. */
-struct profile_slot sums[PROFILE_SLOTS];
+/* Read by it. Only take_charge() writes the first; its calls never overlap. */
 struct profile_cost lost;
 __u64 threads_lost;
 
 /* Set here, and cleared by the recorder. */
 bool cpus_changed;
-
-/* Any CPU may overwrite an entry: at worst, a stack is sent once more. */
-static __u64 sent[PROFILE_SLOTS];
 
 static struct thread_key ended_threads[MOST_ENDED];
 static __u64 threads_ended, samples_taken;
@@ -121,6 +117,18 @@ static struct thread *thread_of(const struct task_struct *task)
 	struct thread_key key = key_of(task);
 
 	return bpf_map_lookup_elem(&threads, &key);
+}
+
+/* Of its process, as the recorder sees it. */
+static __u32 visible_pid(const struct task_struct *task)
+{
+	struct pid *ids = BPF_CORE_READ(task, group_leader, thread_pid);
+	char *number = (char *)ids->numbers +
+		       namespace_level * bpf_core_type_size(struct upid);
+	__u32 pid = 0;
+
+	bpf_core_read(&pid, sizeof(pid), &((struct upid *)number)->nr);
+	return pid;
 }
 
 static void follow(const struct task_struct *task)
@@ -148,8 +156,20 @@ int follow_existing(struct bpf_iter__task *context)
 SEC("tp_btf/task_newtask")
 int BPF_PROG(follow_child, struct task_struct *child)
 {
-	if (thread_of(bpf_get_current_task_btf()))
-		follow(child);
+	const struct task_struct *parent = bpf_get_current_task_btf();
+	const struct profile_python *python;
+	__u32 pid;
+
+	if (!thread_of(parent))
+		return 0;
+	follow(child);
+	if (child->pid != child->tgid)
+		return 0;
+	pid = visible_pid(parent);
+	python = bpf_map_lookup_elem(&pythons, &pid);
+	pid = visible_pid(child);
+	if (python)
+		bpf_map_update_elem(&pythons, &pid, python, BPF_ANY);
 	return 0;
 }
 
@@ -177,9 +197,13 @@ SEC("tp_btf/sched_process_exec")
 int BPF_PROG(note_exec, struct task_struct *task)
 {
 	struct thread *thread = thread_of(task);
+	__u32 pid;
 
-	if (thread)
-		thread->ended = false;
+	if (!thread)
+		return 0;
+	thread->ended = false;
+	pid = visible_pid(task);
+	bpf_map_delete_elem(&pythons, &pid);
 	return 0;
 }
 
@@ -200,104 +224,114 @@ int BPF_PROG(note_hotplug)
 
 /* Stacks */
 
-static __u64 mix(__u64 hash, __u64 value)
+static void copy_registers(__u64 *to, const struct pt_regs *from)
 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-	return hash ^ (hash >> 29);
+	const __u64 registers[PROFILE_REGISTERS] = {
+		from->ax,  from->dx,  from->cx,	 from->bx,  from->si,
+		from->di,  from->bp,  from->sp,	 from->r8,  from->r9,
+		from->r10, from->r11, from->r12, from->r13, from->r14,
+		from->r15, from->ip,
+	};
+
+	__builtin_memcpy(to, registers, sizeof(registers));
 }
 
-static __u64 hash_name(const struct profile_stack *stack)
+/* The C library keeps a thread's own data just above its stack. */
+static __u64 top_of_stack(const struct task_struct *task, __u64 sp)
 {
-	const __u64 *words = (const __u64 *)stack->comm;
+	__u64 first = task->mm->start_stack, own = task->thread.fsbase;
 
-	return mix(mix(1, words[0]), words[1]);
+	return own - sp < first - sp ? own : first;
 }
 
-/* The recorder is woken only when there is much to read. */
-static bool send(struct profile_message *message, __u64 size)
+/* A page that was never touched cannot be read, and holds no frame. */
+// NOLINTNEXTLINE(misc-unused-parameters): bpf_loop() passes it.
+static long send_page(__u32 step, struct scratch **context)
 {
-	bool much = bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA) >
-		    wake_bytes;
+	struct scratch *scratch = *context;
+	__u64 from = scratch->copied, size = PROFILE_PAGE - from % PROFILE_PAGE;
+	struct profile_memory *page;
 
-	return !bpf_ringbuf_output(&messages, message, size,
-				   much ? BPF_RB_FORCE_WAKEUP :
-					  BPF_RB_NO_WAKEUP);
-}
-
-/* Returns the id, once the recorder is sure to learn what it stands for. */
-static __u64 introduce(struct profile_stack *stack, __u64 size)
-{
-	__u64 id = stack->message.id;
-	__u64 *slot = &sent[id % PROFILE_SLOTS];
-
-	if (*slot == id)
-		return id;
-	stack->message.time_ns = bpf_ktime_get_ns();
-	stack->message.kind = PROFILE_STACK;
-	if (!send(&stack->message, size))
-		return PROFILE_LOST;
-	*slot = id;
-	return id;
-}
-
-static __u32 visible_pid(const struct task_struct *task)
-{
-	struct pid *ids = BPF_CORE_READ(task, group_leader, thread_pid);
-	char *number = (char *)ids->numbers +
-		       namespace_level * bpf_core_type_size(struct upid);
-	__u32 pid = 0;
-
-	bpf_core_read(&pid, sizeof(pid), &((struct upid *)number)->nr);
-	return pid;
-}
-
-static __u64 read_frames(void *context, __u64 *frames, __u64 flags)
-{
-	__u64 size = bpf_get_stack(context, frames,
-				   PROFILE_DEPTH * sizeof(*frames), flags);
-
-	return size > PROFILE_DEPTH * sizeof(*frames) ? 0 :
-							size / sizeof(*frames);
-}
-
-/* A plain loop would make the verifier take most of the time to start. */
-static long hash_frame(__u32 step, struct whole_stack **stack)
-{
-	__u64 *id = &(*stack)->head.message.id, index = step;
-
-	barrier_var(index);
-	if (index >= 2UL * PROFILE_DEPTH)
+	if (from == scratch->top)
 		return 1;
-	*id = mix(*id, (*stack)->frames[index]);
+	if (size > scratch->top - from)
+		size = scratch->top - from;
+	barrier_var(size);
+	if (size > PROFILE_PAGE)
+		return 1;
+	page = bpf_ringbuf_reserve(&messages, sizeof(*page), 0);
+	if (!page)
+		return 1;
+	scratch->copied += size;
+	page->message = scratch->head.message;
+	page->message.kind = PROFILE_MEMORY;
+	page->address = from;
+	page->size = size;
+	if (bpf_probe_read_user(page->bytes, size, (void *)from))
+		bpf_ringbuf_discard(page, BPF_RB_NO_WAKEUP);
+	else
+		bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
 	return 0;
 }
 
-static __u64 identify_stack(void *context, const struct task_struct *task)
+static void take_user_stack(struct scratch *scratch, struct task_struct *task)
 {
+	struct profile_sample *head = &scratch->head;
+	__u64 sp;
+
+	copy_registers(head->registers, (void *)bpf_task_pt_regs(task));
+	sp = head->registers[PROFILE_SP];
+	/* A worker of io_uring has its process's memory, but never runs there. */
+	if (!head->registers[PROFILE_PC])
+		return;
+	head->flags = PROFILE_IN_USER;
+	if (task->thread_info.flags & 1UL << TIF_ADDR32)
+		head->flags |= PROFILE_32_BIT;
+	if (is_crowded()) {
+		head->flags |= PROFILE_HURRIED;
+		return;
+	}
+	head->python_depth = list_python_frames(&scratch->python, head, task);
+	scratch->copied = sp - RED_ZONE;
+	scratch->top = top_of_stack(task, sp);
+	bpf_loop(scratch->top - sp > LARGEST_STACK ? COROUTINE_PAGES :
+						     PROFILE_PAGES,
+		 send_page, &scratch, 0);
+	if (scratch->copied != scratch->top)
+		head->flags |= PROFILE_DEEP;
+}
+
+static void send_sample(void *context, struct task_struct *task, __u64 serial,
+			__u64 time_ns)
+{
+	const __u64 most_kernel = PROFILE_KERNEL_DEPTH * sizeof(__u64);
 	__u32 zero = 0;
-	struct whole_stack *stack = bpf_map_lookup_elem(&scratch, &zero);
-	__u64 kernel, depth, id;
+	struct scratch *own = bpf_map_lookup_elem(&scratch, &zero);
+	__u64 kernel, python;
 
-	if (!stack)
-		return PROFILE_LOST;
-	kernel = read_frames(context, stack->frames, 0);
-	depth = kernel +
-		read_frames(context, stack->frames + kernel, BPF_F_USER_STACK);
-	if (!depth)
-		return PROFILE_LOST;
-	stack->head.kernel_depth = kernel;
-	stack->head.user_depth = depth - kernel;
-	stack->head.pid = visible_pid(task);
-	bpf_get_current_comm(stack->head.comm, sizeof(stack->head.comm));
+	if (!own)
+		return;
+	own->head.message =
+		(struct profile_message){ time_ns, serial, PROFILE_SAMPLE,
+					  bpf_get_smp_processor_id() };
+	own->head.pid = visible_pid(task);
+	own->head.flags = own->head.python_depth = 0;
+	bpf_get_current_comm(own->head.comm, sizeof(own->head.comm));
+	if (task->mm && !(task->flags & PF_KTHREAD))
+		take_user_stack(own, task);
 
-	/* An address means something else in each process, and after exec. */
-	id = mix(hash_name(&stack->head), epoch);
-	id = mix(id, task->tgid);
-	id = mix(id, task->group_leader->start_time);
-	stack->head.message.id = mix(id, task->self_exec_id);
-	bpf_loop(depth, hash_frame, &stack, 0);
-	return introduce(&stack->head,
-			 sizeof(stack->head) + depth * sizeof(__u64));
+	kernel = bpf_get_stack(context, own->frames, most_kernel, 0);
+	if (kernel > most_kernel)
+		kernel = 0;
+	own->head.kernel_depth = kernel / sizeof(__u64);
+	python = own->head.python_depth * sizeof(struct profile_python_frame);
+	barrier_var(python);
+	if (python > sizeof(own->python.frames))
+		return;
+	if (python)
+		bpf_probe_read_kernel((char *)own->frames + kernel, python,
+				      own->python.frames);
+	send(&own->head.message, sizeof(own->head) + kernel + python);
 }
 
 /* Samples */
@@ -323,20 +357,19 @@ int take_sample(void *context)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct thread *thread = thread_of(task);
 	struct sample *sample;
-	__u64 serial, stack;
+	__u64 serial, time_ns;
 
 	if (!thread)
 		return 0;
-	stack = identify_stack(context, task);
+	time_ns = bpf_ktime_get_ns();
 	serial = __sync_fetch_and_add(&samples_taken, 1) + 1;
+	send_sample(context, task, serial, time_ns);
 	sample = slot_for(serial);
 	if (!sample)
 		return 0;
 	*sample = (struct sample){ .serial = serial,
 				   .earlier = thread->newest,
-				   .time_ns = bpf_ktime_get_ns(),
-				   .stack = stack };
-	thread->newest_stack = stack;
+				   .time_ns = time_ns };
 
 	/* take_charge() may be walking the list on another CPU. */
 	barrier();
@@ -349,37 +382,24 @@ int take_sample(void *context)
 
 /* Charges */
 
-static void add_cost(struct profile_cost *sum, const struct profile_cost *cost)
-{
-	sum->uj += cost->uj;
-	sum->runtime_ns += cost->runtime_ns;
-	sum->samples += cost->samples;
-}
-
-static void pay(__u64 stack, const struct profile_cost *cost)
-{
-	struct profile_slot *slot = &sums[stack % PROFILE_SLOTS];
-
-	if (slot->id != stack) {
-		struct profile_sum old = {
-			{ bpf_ktime_get_ns(), slot->id, PROFILE_SUM },
-			slot->cost,
-		};
-
-		if ((old.cost.uj || old.cost.runtime_ns) &&
-		    !send(&old.message, sizeof(old)))
-			add_cost(&lost, &old.cost);
-		*slot = (struct profile_slot){ .id = stack };
-	}
-	add_cost(&slot->cost, cost);
-}
-
 /* The current charge. On the stack, the verifier would follow every step. */
 static struct {
 	__u64 start_ns, end_ns;
 	__u64 at; /* a serial */
 	struct profile_cost due;
+	struct profile_charge part;
 } current;
+
+static void pay(__u64 serial, const struct profile_cost *cost)
+{
+	current.part.message.id = serial;
+	current.part.cost = *cost;
+	if (send(&current.part.message, sizeof(current.part)))
+		return;
+	lost.uj += cost->uj;
+	lost.runtime_ns += cost->runtime_ns;
+	lost.samples += cost->samples;
+}
 
 // NOLINTBEGIN(misc-unused-parameters): bpf_loop() passes them.
 
@@ -427,7 +447,7 @@ static long spread(__u32 step, void *unused)
 					     current.due.samples,
 				     1 };
 
-	pay(sample ? sample->stack : PROFILE_LOST, &part);
+	pay(current.at, &part);
 	current.due.uj -= part.uj;
 	current.due.runtime_ns -= part.runtime_ns;
 	current.due.samples--;
@@ -437,27 +457,19 @@ static long spread(__u32 step, void *unused)
 
 // NOLINTEND(misc-unused-parameters)
 
-static __u64 nearest_stack(const struct thread *thread)
+/* 0 if the thread has had no sample lately. */
+static __u64 nearest_sample(const struct thread *thread)
 {
 	struct sample *before = sample_at(thread->cursor), *after;
 
 	if (!before)
-		return thread->newest_stack;
+		return 0;
 	after = sample_at(before->later);
 	if (after && before->time_ns <= current.start_ns &&
 	    after->time_ns - current.end_ns <
 		    current.start_ns - before->time_ns)
-		return after->stack;
-	return before->stack;
-}
-
-static __u64 unsampled_stack(const struct etop_who *who)
-{
-	struct profile_stack stack = {};
-
-	__builtin_memcpy(stack.comm, who->comm, sizeof(stack.comm));
-	stack.message.id = hash_name(&stack);
-	return introduce(&stack, sizeof(stack));
+		return after->serial;
+	return before->serial;
 }
 
 /* Takes the part of a charge that falls within the recording, if any does. */
@@ -495,6 +507,10 @@ int BPF_PROG(take_charge, const struct etop_charge *in_kernel)
 	if (!thread || !begin_charge(&charge))
 		return 0;
 
+	current.part.message.time_ns = bpf_ktime_get_ns();
+	current.part.message.kind = PROFILE_CHARGE;
+	__builtin_memcpy(current.part.comm, charge.who.comm,
+			 sizeof(current.part.comm));
 	current.at = sample_at(thread->cursor) ? thread->cursor :
 						 thread->newest;
 	bpf_loop(MOST_STEPS, seek, NULL, 0);
@@ -508,10 +524,9 @@ int BPF_PROG(take_charge, const struct etop_charge *in_kernel)
 		return 0;
 	}
 	thread->unsampled_ns += current.due.runtime_ns;
-	if (thread->newest && thread->unsampled_ns <= REACH * period_ns)
-		pay(nearest_stack(thread), &current.due);
-	else
-		pay(unsampled_stack(&charge.who), &current.due);
+	pay(thread->unsampled_ns <= REACH * period_ns ? nearest_sample(thread) :
+							0,
+	    &current.due);
 	return 0;
 }
 

@@ -15,7 +15,7 @@ $(MODULES): module-%:
 $(KERNELS:%=sim-%): sim-%:
 	$(call build_sim,$(call test_kdir,$*))
 
-FETCHES := $(addprefix fetch-,busybox prometheus $(TREES))
+FETCHES := $(addprefix fetch-,busybox prometheus pprof $(TREES))
 
 .PHONY: $(FETCHES)
 $(FETCHES): fetch-%:
@@ -94,7 +94,7 @@ $(BUILD)/tests/selftests/tracing: private LIBETOP_LIBS += -lbpf
 named = $(if $(TEST),$(filter $(foreach name,$(TEST),%/$(name).c %/$(name).py),$1),$1)
 HOST_TESTS := $(if $(KERNEL)$(MACHINE),,$(UNIT_TESTS) $(FLEET_TESTS))
 # The slow ones wait for make test-all, unless TEST names them.
-CHOSEN_SELFTESTS := $(filter-out $(if $(TEST),,%_slow.c),$(call named,$(SELFTESTS)))
+CHOSEN_SELFTESTS := $(filter-out $(if $(TEST),,%_slow.c %_slow.py),$(call named,$(SELFTESTS)))
 CHOSEN_TESTS := $(strip $(call named,$(HOST_TESTS)) $(CHOSEN_SELFTESTS))
 CHOSEN_KERNELS := $(if $(CHOSEN_SELFTESTS),$(or $(KERNEL),6.1 6.12))
 
@@ -104,6 +104,16 @@ test-programs: $(CHOSEN_KERNELS:%=module-%) $(CHOSEN_KERNELS:%=sim-%) user \
 	       $(if $(CHOSEN_KERNELS),fetch-busybox) $(call programs,$(CHOSEN_TESTS))
 test-programs: $(if $(filter $(FLEET_TESTS),$(CHOSEN_TESTS)),\
 		    module-6.12 sim-6.12 fetch-busybox fetch-prometheus)
+test-programs: $(if $(filter %/record_stacks.py,$(CHOSEN_TESTS)),fetch-pprof)
+
+# The slow tests of `etop record` need other languages.
+.PHONY: runtimes
+runtimes:
+	@packaging/dependencies runtimes
+	@for item in python-3.10 python-3.12 python-3.13; do \
+		tests/vm/fetch $$item >/dev/null || exit; done
+	+@$(QUIET_MAKE) $(BUILD)/tests/subject/Alternate.class
+test-programs: $(if $(filter %/record_runtimes_slow.py,$(CHOSEN_TESTS)),runtimes)
 
 test:
 	$(if $(filter-out $(KERNELS),$(KERNEL)),\
@@ -124,7 +134,7 @@ ALL_KERNELS := 6.1 6.12 rt latest debug
 test-all:
 	$(if $(KERNEL)$(MACHINE)$(TEST),$(error To choose tests, use make test))
 	@packaging/dependencies build guest test
-	+@$(QUIET_MAKE) test-programs $(ALL_KERNELS:%=module-%) \
+	+@$(QUIET_MAKE) test-programs runtimes $(ALL_KERNELS:%=module-%) \
 		$(ALL_KERNELS:%=sim-%) $(TREES:%=fetch-%)
 	@tests/vm/suite --build=$(BUILD) $(ALL_KERNELS:%=--kernel=%) --builds \
 		$(HOST_TESTS) $(SELFTESTS)

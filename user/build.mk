@@ -8,7 +8,7 @@ PKG_CONFIG ?= pkg-config
 # Expanded only when used, so that make works before the packages are there.
 LIBETOP_PACKAGES := libnl-genl-3.0
 COMMAND_PACKAGES := ncursesw json-c libkmod libbpf libdw libmicrohttpd sqlite3 \
-	inih
+	inih zlib
 LIBETOP_CFLAGS = -D_GNU_SOURCE -DETOP_VERSION='"$(VERSION)"' \
 	-Iinclude -Iinclude/uapi $(call system_includes,$(LIBETOP_PACKAGES))
 COMMAND_CFLAGS = -D_GNU_SOURCE -Iinclude -iquote user/etop -iquote bpf \

@@ -89,6 +89,12 @@ def test_that_profile_names_the_functions_of_a_child_that_has_exited():
     assert_stack(r";call_library;.*;do_syscall_64_\[k\];")
 
 
+def test_and_shows_what_was_inlined_with_its_line():
+    assert_stack(";call_library;exported;spin_us;")
+    table = Path("out.txt").read_text()
+    assert re.search(r" spin_us  \(inlined, spin.h:\d+\)$", table, re.M), table
+
+
 def test_it_holds_no_program_open_and_reads_no_debug_file_of_roots():
     Path("small").mkdir()
     run("mount", "-t", "tmpfs", "-o", "size=256k", "small", "small")
@@ -141,7 +147,7 @@ def test_an_interrupt_writes_the_profile_of_a_deleted_program_that_lives_on():
             assert recorder.returncode == 0 and subject.poll() is None
         finally:
             subject.kill()
-    assert f"gone (PID {pid})" in table and "frame pointers" not in table
+    assert f"gone (PID {pid})" in table and "cut off" not in table
     assert_stack("^gone;.*;main;forever;work;")
 
 
@@ -150,13 +156,13 @@ def test_a_cpu_that_comes_online_is_sampled_and_its_programs_are_named():
     online.write_text("0")
     try:
         run(*RECORD, "-a", "-o", "out.folded", "sh", "-c",
-            f"echo 1 >{online}; taskset -c 1 ./subject alternate")
+            f"echo 1 >{online}; taskset -c 1 ./subject work work work")
     finally:
         online.write_text("1")
-    assert_stack("^subject;.*;main;alternate;cool;")
+    assert_stack("^subject;.*;main;work;")
 
 
-def test_in_a_container_it_finds_symbols_and_suggests_frame_pointers():
+def test_in_a_container_it_finds_symbols_and_callers():
     for parent, file in [("lib64", "/lib64/ld-linux-x86-64.so.2"),
                          ("lib", "/lib/x86_64-linux-gnu/libc.so.6"),
                          ("lib", "libsubject.so"), (".", "subject")]:
@@ -173,8 +179,8 @@ def test_in_a_container_it_finds_symbols_and_suggests_frame_pointers():
     # Only a live process leads to the files of its container.
     until(lambda: debug_file.stat().st_atime)
     table = unshare.communicate(timeout=PATIENCE)[1]
-    assert "-fno-omit-frame-pointer" in table, table
-    assert_stack("^subject;frameless;")
+    assert "cut off" not in table, table
+    assert_stack("^subject;_start;.*;main;frameless;")
     assert_stack(";call_library;only_in_debug_file;")
 
 

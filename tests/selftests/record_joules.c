@@ -20,7 +20,7 @@ static void shell(const char *command)
 static void prepare(void)
 {
 	MUST(chdir("/tmp"));
-	shell("cp $ETOP_BUILD/tests/subject/*subject* .");
+	shell("cd $ETOP_BUILD/tests/subject; cp *subject* alternate /tmp");
 	start();
 }
 
@@ -84,7 +84,7 @@ TEST(functions_are_weighed_by_energy_and_not_by_time)
 	pid_t pid;
 
 	prepare();
-	shell(RECORD "./subject pid alternate >pid");
+	shell(RECORD "./alternate >pid");
 	pid = read_pid("pid");
 
 	TH_LOG("hot has %.2f%% and cool %.2f%%", share(";hot"), share(";cool"));
@@ -130,6 +130,7 @@ TEST(the_whole_machine_or_one_process_of_it)
 	pid_t bystander, subject;
 	char text[128];
 	FILE *recorder;
+	uint64_t uj;
 
 	prepare();
 	subject = fork_child();
@@ -152,17 +153,18 @@ TEST(the_whole_machine_or_one_process_of_it)
 	recorder = popen(text, "r"); // NOLINT(cert-env33-c)
 	ASSERT_NE(NULL, fgets(text, sizeof(text), recorder));
 	ASSERT_STREQ("Recording until Ctrl-C.\n", text);
+	uj = true_process(subject).uj;
 	sleep_ms(200);
 	kill_and_reap(subject);
 	kill_and_reap(bystander);
 	EXPECT_EQ(0, pclose(recorder));
-	EXPECT_NEAR(6 * 200000, folded_uj(""), 10);
+	EXPECT_NEAR(true_process(subject).uj - uj, folded_uj(""), 10);
 	EXPECT_AT_MOST(share("subject;"), 99.9);
 	EXPECT_AT_MOST(share(";main;forever;work"), 90);
 }
 
 /* The recorder is stopped, and so reads of the subject only once it has gone. */
-TEST(lost_samples_are_counted_and_keep_their_joules)
+TEST(stacks_without_room_are_counted_and_keep_their_joules)
 {
 	prepare();
 	shell(RECORD "-F 10000 sh -c 'echo $$ >shell; kill -STOP $PPID;"
@@ -170,11 +172,10 @@ TEST(lost_samples_are_counted_and_keep_their_joules)
 	EXPECT_NEAR(process(read_pid("pid")).energy.uj +
 			    process(read_pid("shell")).energy.uj,
 		    folded_uj(""), 0.3);
-	EXPECT_AT_MOST(share("subject;[too deep];descend;descend;"), 20);
-	EXPECT_AT_MOST(share("[lost] "), 10);
-	EXPECT_NEAR(share("[lost] "), in_table("is [lost]", 0), 1);
-	EXPECT_NEAR(share("[lost] ") / 100 * in_table("Samples: ", 0),
-		    in_table("Samples: ", 1), 10);
+	EXPECT_AT_MOST(share("subject;[too deep];descend;descend;"), 2);
+	EXPECT_AT_MOST(share("subject;[callers were lost];"), 10);
+	EXPECT_AT_MOST(1, fabs(share("[callers were lost]") -
+			       in_table("[callers were lost],", 0)));
 }
 
 TEST_HARNESS_MAIN

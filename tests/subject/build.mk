@@ -16,11 +16,19 @@ $(SUBJECT)/subject: tests/subject/subject.c $(SUBJECT)/libsubject.so
 	$(CC) $(SUBJECT_FLAGS) -fPIE -pie -pthread -o $@ $< \
 		-L$(@D) -lsubject -Wl,-rpath,'$$ORIGIN'
 
+# As a user would build it, with no thought of a profiler.
+$(SUBJECT)/alternate: tests/subject/alternate.c $(SUBJECT_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) -O2 $(WARNINGS) -o $@ $<
+
+$(SUBJECT)/Alternate.class: tests/subject/Alternate.java
+	javac -Xlint:all -Werror -d $(@D) $<
+
 $(SUBJECT)/draw $(SUBJECT)/chronicle: %: %.o $(BUILD)/user/command.a \
 		$(BUILD)/libetop.a
 	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS)
 
-test-programs: $(SUBJECT)/subject $(SUBJECT)/draw
+test-programs: $(SUBJECT)/subject $(SUBJECT)/alternate $(SUBJECT)/draw
 
 # For the tests of `etop stat`. A static program starts quickly in a guest.
 $(SUBJECT)/interpreter: tests/subject/interpreter.c $(SUBJECT_HEADERS)

@@ -6,21 +6,11 @@
  * script. Each line of that is "MILLIWATTS BUSY_MS IDLE_MS", where 0 mW leaves the
  * power as it is.
  */
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "spin.h"
-
-static void draw(long milliwatts)
-{
-	int control = open("/sys/kernel/debug/etop_sim/control", O_WRONLY);
-
-	if (dprintf(control, "task 0 %ld 0", milliwatts) < 0)
-		exit(EXIT_FAILURE);
-	close(control);
-}
 
 int main(int argc, char **argv)
 {

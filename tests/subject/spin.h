@@ -3,10 +3,24 @@
 #ifndef SUBJECT_SPIN_H
 #define SUBJECT_SPIN_H
 
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #define INLINE static inline __attribute__((always_inline))
+
+/* Tells the simulator what this thread draws from now on. */
+INLINE void draw(long milliwatts)
+{
+	int control = open("/sys/kernel/debug/etop_sim/control", O_WRONLY);
+
+	if (dprintf(control, "task 0 %ld 0", milliwatts) < 0)
+		err(1, "the simulator");
+	close(control);
+}
 
 INLINE long cpu_time_us(void)
 {

@@ -6,7 +6,6 @@
  */
 #define _GNU_SOURCE
 #include <err.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,35 +26,6 @@ static void say_pid(void)
 static void await_input(void)
 {
 	getchar();
-}
-
-static void draw(int watts)
-{
-	int control = open("/sys/kernel/debug/etop_sim/control", O_WRONLY);
-
-	if (dprintf(control, "task 0 %d 0", 1000 * watts) < 0)
-		err(1, "the simulator");
-	close(control);
-}
-
-static void hot(void)
-{
-	draw(30);
-	spin_us(STRETCH_US);
-}
-
-static void cool(void)
-{
-	draw(10);
-	spin_us(STRETCH_US);
-}
-
-static void alternate(void)
-{
-	for (int i = 0; i < 4; i++) {
-		hot();
-		cool();
-	}
 }
 
 static void work(void)
@@ -113,7 +83,7 @@ static void descend(int depth, unsigned int path) // NOLINT(misc-no-recursion)
 static void wander(void)
 {
 	for (unsigned int path = 0; path < 5000; path++)
-		descend(150, path);
+		descend(600, path);
 }
 
 static const struct step {
@@ -121,7 +91,6 @@ static const struct step {
 	void (*take)(void);
 } steps[] = {
 	{ "pid", say_pid },
-	{ "alternate", alternate },
 	{ "work", work },
 	{ "forever", forever },
 	{ "library", call_library },

@@ -197,6 +197,11 @@ def further_sample(f: Values) -> Pair:
                  (FAST_HZ - HZ))
 
 
+def recorder_growth(f: Values) -> Pair:
+    usual = f.of(RECORD, "recorder", 1)
+    return usual, f.of(RECORD, "recorder", 10) - usual
+
+
 def refresh(load: str) -> Measure:
     def measure(f: Values) -> Pair:
         top = f.of(TOP, load, 0, CROWD)
@@ -289,8 +294,10 @@ ROWS = [
         FORKS / KB),
 
     Row("record", "Millisecond of `etop record`", "module",
-        added(Values.taken, RECORD, MODULE)),
+        added(Values.taken, RECORD, MODULE), 0.03 * MS),
     Row("record", "Further sample of `etop record`", "", further_sample),
+    Row("record", "kB more after ten times as long", "kB after 5 s",
+        recorder_growth),
     Row("viewer", "Screen, 10,000 tasks", "`top`", refresh("screen"), 100,
         "%"),
     Row("viewer", "Batch, 10,000 tasks", "`top`", refresh("batch"), 100, "%"),

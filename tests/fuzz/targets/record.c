@@ -9,7 +9,8 @@
 #include "../fuzz.h"
 #include "commands/record/replay.h"
 
-#define MOST_NUMBERS (4 + 2 * PROFILE_DEPTH)
+#define MOST_NUMBERS 256
+#define STACK_AT 0x10000
 
 struct line {
 	uint64_t numbers[MOST_NUMBERS]; /* the time comes first */
@@ -55,44 +56,54 @@ static void add_record(struct replay *replay, const struct line *line)
 	replay_add_record(replay, (struct perf_event_header *)record);
 }
 
-static uint16_t depth_of(uint64_t wanted)
-{
-	return wanted < PROFILE_DEPTH ? wanted : PROFILE_DEPTH;
-}
-
-/* Its ID, the PID, the kernel's depth, then the frames. */
-static void add_stack(struct replay *replay, const struct line *line)
+/* Its serial, the PID, the kernel's depth and frames, the user's PC and stack. */
+static void add_sample(struct replay *replay, const struct line *line)
 {
 	const uint64_t *numbers = line->numbers;
+	uint32_t depth = numbers[3] % PROFILE_KERNEL_DEPTH;
+	int words = line->count - 5 - (int)depth;
+	struct profile_memory page = {
+		.message = { numbers[0], numbers[1], PROFILE_MEMORY, 0 },
+		.address = STACK_AT,
+		.size = words > 0 ? words * sizeof(*numbers) : 0,
+	};
 	struct {
-		struct profile_stack head;
-		uint64_t frames[2 * PROFILE_DEPTH];
-	} stack = { .head = { { numbers[0], numbers[1], PROFILE_STACK },
-			      .pid = numbers[2],
-			      .kernel_depth = depth_of(numbers[3]) } };
-	int user_depth = line->count - 4 - stack.head.kernel_depth;
-	size_t size;
+		struct profile_sample head;
+		uint64_t frames[PROFILE_KERNEL_DEPTH];
+	} sample = { .head = {
+			     .message = { numbers[0], numbers[1],
+					  PROFILE_SAMPLE, 0 },
+			     .pid = numbers[2],
+			     .flags = words >= 0 ? PROFILE_IN_USER |
+							   numbers[2] >> 32 :
+						   0,
+			     .kernel_depth = depth,
+			     .registers = { [PROFILE_PC] = numbers[4 + depth],
+					    [PROFILE_SP] = STACK_AT,
+					    [PROFILE_FP] = STACK_AT },
+		     } };
 
-	stack.head.user_depth = user_depth > 0 ? depth_of(user_depth) : 0;
-	memcpy(stack.head.comm, line->name,
-	       strnlen(line->name, sizeof(stack.head.comm)));
-	size = sizeof(*numbers) *
-	       (stack.head.kernel_depth + stack.head.user_depth);
-	memcpy(stack.frames, numbers + 4, size);
-	replay_add_message(replay, &stack.head.message,
-			   sizeof(stack.head) + size);
+	memcpy(page.bytes, numbers + 5 + depth, page.size);
+	if (page.size)
+		replay_add_message(replay, &page.message, sizeof(page));
+	memcpy(sample.head.comm, line->name,
+	       strnlen(line->name, sizeof(sample.head.comm)));
+	memcpy(sample.frames, numbers + 4, depth * sizeof(*numbers));
+	replay_add_message(replay, &sample.head.message,
+			   sizeof(sample.head) + depth * sizeof(*numbers));
 }
 
-/* A stack's ID, microjoules, nanoseconds and samples. No sum nears 2^64. */
-static void add_sum(struct replay *replay, const struct line *line)
+/* A sample's serial, microjoules, nanoseconds and samples. No sum nears 2^64. */
+static void add_charge(struct replay *replay, const struct line *line)
 {
 	const uint64_t *numbers = line->numbers, most = UINT64_C(1) << 48;
-	struct profile_sum sum = {
-		{ numbers[0], numbers[1], PROFILE_SUM },
+	struct profile_charge charge = {
+		{ numbers[0], numbers[1], PROFILE_CHARGE, 0 },
+		"thread",
 		{ numbers[2] % most, numbers[3] % most, (uint32_t)numbers[4] },
 	};
 
-	replay_add_message(replay, &sum.message, sizeof(sum));
+	replay_add_message(replay, &charge.message, sizeof(charge));
 }
 
 static void write_all(struct profile *profile)
@@ -101,7 +112,6 @@ static void write_all(struct profile *profile)
 	size_t size;
 	FILE *file = allocated(open_memstream(&graph, &size));
 
-	profile_finish(profile);
 	write_folded(stdout, profile);
 	write_whole_table(stdout, profile);
 	write_flame_graph(file, profile);
@@ -110,15 +120,21 @@ static void write_all(struct profile *profile)
 	for (char *tab = graph; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
 	check_printable(graph);
+
+	file = allocated(open_memstream(&graph, &size));
+	write_pprof(file, profile);
+	fclose(file);
+	free(graph);
 }
 
 void fuzz_record(char *input, size_t size __attribute__((unused)))
 {
 	struct profile profile = { .subject = "", .seconds = 1 };
-	struct stacks stacks = { .profile = &profile,
-				 .name_in_kernel = name_in_kernel };
+	struct stacks stacks;
 	struct replay replay = { .stacks = &stacks };
 
+	stacks_init(&stacks, &profile, 16,
+		    &(struct kernel){ .name_address = name_in_kernel });
 	kernel_name = "0x1";
 	give_files(&input);
 	for (char *text; (text = strsep(&input, "\n")) && *text;) {
@@ -127,17 +143,18 @@ void fuzz_record(char *input, size_t size __attribute__((unused)))
 		if (*text == 'r')
 			add_record(&replay, &line);
 		else if (*text == 's')
-			add_stack(&replay, &line);
+			add_sample(&replay, &line);
 		else if (*text == 'c')
-			add_sum(&replay, &line);
+			add_charge(&replay, &line);
 		else if (*text == 'k')
 			kernel_name = profile.subject = line.name;
 		else
 			replay_until(&replay, line.numbers[0]);
 	}
 	replay_until(&replay, UINT64_MAX);
+	stacks_finish(&stacks);
 	write_all(&profile);
-	free(replay.events);
+	replay_free(&replay);
 	stacks_free(&stacks);
 	profile_free(&profile);
 }

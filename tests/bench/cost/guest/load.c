@@ -10,6 +10,7 @@ static const struct load {
 	{ "visitor", taken_with_a_visitor },
 	{ "teach", teach_bare_timer },
 	{ "loading", taken_after_loading },
+	{ "recorder", recorder_memory },
 	{ "desktop", desktop_schedule },
 	{ "pipe", pipe_turn },
 	{ "fork", fork_and_exit },

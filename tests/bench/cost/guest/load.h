@@ -41,6 +41,7 @@ double taken_from_spinners(long cpus);
 double taken_with_a_visitor(long cpus);
 double teach_bare_timer(long cpus);
 double taken_after_loading(long wait_ms);
+double recorder_memory(long lengths);
 
 /* desktop.c */
 double desktop_schedule(long cpus);

@@ -90,6 +90,26 @@ double taken_from_spinners(long cpus)
 	return taken();
 }
 
+/* The kB that the parent, a profiler, holds after so many times the usual work. */
+double recorder_memory(long lengths)
+{
+	char line[256];
+	double kb = -1;
+	FILE *status;
+
+	start_spinners(1);
+	part_taken(lengths * STRETCH);
+	snprintf(line, sizeof(line), "/proc/%d/status", getppid());
+	status = open_file(line, "r");
+	while (fgets(line, sizeof(line), status))
+		if (!strncmp(line, "RssAnon:", strlen("RssAnon:")))
+			kb = 1.024 * strtod(line + strlen("RssAnon:"), NULL);
+	fclose(status);
+	if (kb < 0)
+		errx(1, "the recorder's memory is not known");
+	return kb;
+}
+
 /* It has priority, so the spinner never finds it halfway through its work. */
 static _Noreturn void *come_and_go(void *unused __attribute__((unused)))
 {

@@ -154,15 +154,40 @@ struct binary *binaries_get(void **index, pid_t pid,
 		key.older = binary;
 		key.name = basename(key.path);
 		binary = index_add(index, &key, sizeof(key), compare_binaries);
+		if (binary_is_vdso(binary))
+			unwind_tables_of_vdso(&binary->tables);
 	}
 	if (fd < 0)
 		return binary;
 	if (!binary->read && !fstat(fd, &binary->status)) {
 		binary->read = true;
 		symbols_read(&binary->symbols, fd, binary->path, pid);
+		unwind_tables_read(&binary->tables, fd);
+		python_recognise(&binary->python, &binary->symbols, fd);
 	}
 	close(fd);
 	return binary;
+}
+
+void binary_seek_lines(const struct mapping *mapping, pid_t pid)
+{
+	struct binary *binary = mapping->binary;
+	struct region region = { .start = mapping->start,
+				 .end = mapping->end,
+				 .device = binary->device,
+				 .inode = binary->inode,
+				 .generation = binary->generation };
+	int fd;
+
+	if (!binary->read || binary->lines_sought)
+		return;
+	fd = open_region(pid, binary->path, &region);
+	binary->lines_sought = true;
+	if (fd < 0)
+		return;
+	if (!is_rewritten(binary, fd))
+		lines_read(&binary->lines, fd, binary->path, pid);
+	close(fd);
 }
 
 static void free_binary(void *item)
@@ -172,6 +197,9 @@ static void free_binary(void *item)
 	for (binary = item; binary; binary = older) {
 		older = binary->older;
 		symbols_free(&binary->symbols);
+		unwind_tables_free(&binary->tables);
+		lines_free(&binary->lines);
+		tdestroy(binary->sites, free);
 		free(binary->path);
 		free(binary);
 	}

@@ -110,7 +110,16 @@ static void write_tooltip(const struct graph *graph, const struct node *node,
 	xml_put_name(stream, frame->name);
 	if (*frame->object && frame->kind != FRAME_UNKNOWN) {
 		fputs(" in ", stream);
-		xml_put_name(stream, frame->object);
+		xml_put_name(stream,
+			     *frame->source ? frame->source : frame->object);
+	}
+	if (node->line) {
+		fprintf(stream, ", line %d", node->line);
+	} else if (frame->costliest) {
+		fputs(frame->costliest->inlined ? ", inlined, at " : ", at ",
+		      stream);
+		xml_put_name(stream, frame->costliest->file);
+		fprintf(stream, ":%d", frame->costliest->line);
 	}
 	fprintf(stream, "\n%s (%.2f%%)", energy_text(node->total.uj).chars,
 		width_of(graph, node));
@@ -132,6 +141,7 @@ static void write_frame(const struct graph *graph, const struct node *node,
 					  .name = "all",
 					  .object = "" };
 	const struct frame *frame = node->frame ? node->frame : &all;
+	char *label = node->frame ? node_label(node) : NULL;
 	double width = width_of(graph, node);
 	FILE *stream = graph->stream;
 
@@ -149,7 +159,8 @@ static void write_frame(const struct graph *graph, const struct node *node,
 		ROW,
 		colour(frame->kind, cost_watts(node->total) / graph->most_watts)
 			.chars);
-	xml_put_name(stream, frame->name);
+	xml_put_name(stream, label ?: frame->name);
+	free(label);
 	fprintf(stream, "</tspan><tspan dx=\"8\">%s</tspan></text></svg>\n",
 		energy_text(node->total.uj).chars);
 }

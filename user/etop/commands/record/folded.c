@@ -7,15 +7,17 @@
 #include "base/util.h"
 #include "calls.h"
 
-static char *folded_name(const struct frame *frame)
+static char *folded_name(const struct node *node)
 {
-	char *escaped = text_escaped(frame->name, ";"), *name;
+	char *label = node_label(node), *name;
+	char *escaped = text_escaped(label, ";");
 
 	/* Flame-graph tools know the kernel's functions by this mark. */
 	if (asprintf(&name, "%s%s", escaped,
-		     frame->kind == FRAME_KERNEL ? "_[k]" : "") < 0)
+		     node->frame->kind == FRAME_KERNEL ? "_[k]" : "") < 0)
 		name = NULL;
 	free(escaped);
+	free(label);
 	return allocated(name);
 }
 
@@ -29,7 +31,7 @@ void write_folded(FILE *stream, const struct profile *profile)
 		while (depth && depth >= (size_t)node->depth)
 			free(path[--depth]);
 		path = make_room(path, &capacity, depth, sizeof(*path));
-		path[depth++] = folded_name(node->frame);
+		path[depth++] = folded_name(node);
 		if (!node->self.uj)
 			continue;
 		/* The format has no comments, so a mark is a frame. */

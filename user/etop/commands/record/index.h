@@ -4,6 +4,7 @@
 #define ETOP_RECORD_INDEX_H
 
 #include <search.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,32 @@ static inline void *index_add(void **index, const void *item, size_t size,
 
 	allocated(tsearch(copy, index, compare));
 	return copy;
+}
+
+/* Takes some item out of the index, and returns it. NULL if it is empty. */
+static inline void *index_take(void **index, comparison_fn_t compare)
+{
+	void *item = *index ? **(void ***)index : NULL;
+
+	if (item)
+		tdelete(item, index, compare);
+	return item;
+}
+
+/* For items that start with a number, which is their key. */
+static inline int index_by_number(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static inline void index_leave_item(void *item __attribute__((unused)))
+{
+}
+
+/* Frees the index, and none of its items. */
+static inline void index_drop(void *index)
+{
+	tdestroy(index, index_leave_item);
 }
 
 #endif

@@ -24,13 +24,16 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 
 /* Samples are kept for longer than the 3 s after which a counter is stale. */
 #define KEPT_SECONDS 4
-#define MESSAGE_BYTES_A_CPU (512 << 10)
+/* At the usual rate, half a second of small stacks. */
+#define MESSAGE_BYTES_A_CPU (4 << 20)
 #define LEAST_CPUS 4 /* the buffer for messages is sized for this many */
+#define MOST_CPUS 128
 #define SIDEBAND_PAGES 128
 
 struct profiler {
 	struct profile_bpf *bpf;
 	struct ring_buffer *messages;
+	size_t ring_bytes, taken_bytes;
 	struct perf_buffer *sideband;
 	struct stacks stacks;
 	struct replay replay;
@@ -67,10 +70,15 @@ static unsigned int power_of_two(unsigned long least)
 	return power;
 }
 
+static unsigned int samples_kept(int hz)
+{
+	return power_of_two(sysconf(_SC_NPROCESSORS_ONLN) * hz * KEPT_SECONDS);
+}
+
 static int load(struct profiler *profiler)
 {
-	unsigned long cpus = sysconf(_SC_NPROCESSORS_ONLN);
-	unsigned int samples = power_of_two(cpus * profiler->hz * KEPT_SECONDS);
+	unsigned long cpus = MIN(sysconf(_SC_NPROCESSORS_ONLN), MOST_CPUS);
+	unsigned int samples = samples_kept(profiler->hz);
 	unsigned int bytes =
 		power_of_two(MAX(cpus, LEAST_CPUS) * MESSAGE_BYTES_A_CPU);
 	struct profile_bpf *bpf;
@@ -83,10 +91,10 @@ static int load(struct profiler *profiler)
 		return refuse("open the BPF programs");
 	bpf_map__set_max_entries(bpf->maps.samples, samples);
 	bpf_map__set_max_entries(bpf->maps.messages, bytes);
+	profiler->ring_bytes = bytes;
 	bpf_program__set_autoattach(bpf->progs.follow_existing, false);
 	bpf->rodata->sample_mask = samples - 1;
 	bpf->rodata->period_ns = 1000000000 / profiler->hz;
-	bpf->rodata->wake_bytes = bytes / 8;
 	bpf->bss->since_ns = bpf->bss->until_ns = UINT64_MAX;
 
 	if (profile_bpf__load(bpf))
@@ -94,10 +102,14 @@ static int load(struct profiler *profiler)
 	return profile_bpf__attach(bpf) ? refuse("attach the BPF programs") : 0;
 }
 
-static int take_message(void *replay, void *data, size_t size)
+/* The kernel may fill the ring as fast as it is read, so this stops after a lap. */
+static int take_message(void *context, void *data, size_t size)
 {
-	replay_add_message(replay, data, size);
-	return 0;
+	struct profiler *profiler = context;
+
+	replay_add_message(&profiler->replay, data, size);
+	profiler->taken_bytes += size;
+	return profiler->taken_bytes < profiler->ring_bytes ? 0 : -EAGAIN;
 }
 
 static enum bpf_perf_event_ret take_record(void *replay, int cpu,
@@ -122,7 +134,7 @@ static int open_buffers(struct profiler *profiler)
 {
 	profiler->messages =
 		ring_buffer__new(bpf_map__fd(profiler->bpf->maps.messages),
-				 take_message, &profiler->replay, NULL);
+				 take_message, profiler, NULL);
 	if (!profiler->messages)
 		return refuse("map the buffer for stacks");
 	profiler->sideband = open_sideband(profiler);
@@ -244,6 +256,17 @@ static const char *name_in_kernel(void *context, uint64_t address)
 	return bpf->bss->found_name;
 }
 
+static void tell_of_python(void *context, pid_t pid,
+			   const struct profile_python *python)
+{
+	int map = bpf_map__fd(((struct profiler *)context)->bpf->maps.pythons);
+
+	if (python)
+		bpf_map_update_elem(map, &pid, python, BPF_ANY);
+	else
+		bpf_map_delete_elem(map, &pid);
+}
+
 /* Each timer takes one. */
 static void allow_many_files(void)
 {
@@ -266,9 +289,9 @@ static void free_profiler(struct profiler *profiler)
 	stop_timers(profiler);
 	perf_buffer__free(profiler->sideband);
 	ring_buffer__free(profiler->messages);
-	profile_bpf__destroy(profiler->bpf);
-	free(profiler->replay.events);
+	replay_free(&profiler->replay);
 	stacks_free(&profiler->stacks);
+	profile_bpf__destroy(profiler->bpf);
 	free(profiler->timers);
 	free(profiler);
 }
@@ -279,9 +302,10 @@ struct profiler *profiler_start(struct profile *profile, pid_t pid, int hz)
 
 	profiler->hz = hz;
 	profiler->whole_machine = pid == WHOLE_MACHINE;
-	profiler->stacks = (struct stacks){ .profile = profile,
-					    .name_in_kernel = name_in_kernel,
-					    .context = profiler };
+	/* A charge may be for a sample that the kernel is about to overwrite. */
+	stacks_init(&profiler->stacks, profile, 2UL * samples_kept(hz),
+		    &(struct kernel){ name_in_kernel, tell_of_python,
+				      profiler });
 	profiler->replay.stacks = &profiler->stacks;
 
 	allow_many_files();
@@ -314,6 +338,7 @@ bool profiler_sources(const struct profiler *profiler, struct pollfd sources[2])
 
 static void drain(struct profiler *profiler)
 {
+	profiler->taken_bytes = 0;
 	ring_buffer__consume(profiler->messages);
 	/* The first call takes note of the wake-ups, and the second misses none. */
 	perf_buffer__poll(profiler->sideband, 0);
@@ -341,7 +366,6 @@ static void follow_cpus(struct profiler *profiler)
 
 	/* What a new CPU mapped until now was not reported. */
 	spaces_forget(&profiler->stacks.spaces);
-	profiler->bpf->bss->epoch++;
 	if (profiler->whole_machine) {
 		stop_timers(profiler);
 		time_machine(profiler);
@@ -356,8 +380,7 @@ void profiler_read(struct profiler *profiler)
 	drain(profiler);
 	complete_ns = profiler->replay.latest_ns;
 	drain(profiler);
-	if (replay_until(&profiler->replay, complete_ns))
-		profiler->bpf->bss->epoch++;
+	replay_until(&profiler->replay, complete_ns);
 	if (profiler->bpf->bss->cpus_changed)
 		follow_cpus(profiler);
 }
@@ -372,14 +395,8 @@ void profiler_finish(struct profiler *profiler)
 	drain(profiler);
 	replay_until(&profiler->replay, UINT64_MAX);
 
-	for (size_t i = 0; i < PROFILE_SLOTS; i++) {
-		const struct profile_slot *slot = &found->sums[i];
-
-		if (slot->cost.uj || slot->cost.runtime_ns)
-			stacks_charge(stacks, slot->id, &slot->cost);
-	}
-	stacks_charge(stacks, PROFILE_LOST, &found->lost);
+	stacks_charge_lost(stacks, &found->lost);
 	stacks->profile->flaws.lost_threads = found->threads_lost;
-	profile_finish(stacks->profile);
+	stacks_finish(stacks);
 	free_profiler(profiler);
 }

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "commands/describe.h"
-#include "profile.h"
 #include "base/text.h"
 #include "base/util.h"
 #include "calls.h"
+#include "runtimes.h"
 
 /* Percentages of the energy, from which a flaw is worth a remedy. */
 #define NOTABLE_SHARE 5
@@ -19,7 +19,7 @@
 
 #define TITLE_BYTES 72
 #define OBJECT_WIDTH 18
-#define ROW_FORMAT "%10s %6s %10s %6s %6s %7s  %s %s\n"
+#define ROW_FORMAT "%10s %6s %10s %6s %6s %7s  %s %s%s\n"
 
 char *profile_title(const struct profile *profile)
 {
@@ -44,7 +44,7 @@ static void note_shares(FILE *stream, const struct profile *profile)
 
 	if (cut >= NOTABLE_CUT_SHARE)
 		fprintf(stream,
-			"%.0f%% of the energy is in stacks that look cut off: build with frame pointers (-fno-omit-frame-pointer).\n",
+			"%.0f%% of the energy is in stacks that look cut off, by code that has neither unwind tables nor frame pointers.\n",
 			cut);
 	if (unknown >= NOTABLE_SHARE)
 		fprintf(stream,
@@ -56,12 +56,48 @@ static void note_shares(FILE *stream, const struct profile *profile)
 			unsampled);
 	if (deep >= NOTABLE_SHARE)
 		fprintf(stream,
-			"%.0f%% of the energy is in stacks that are [too deep]: only the inner %d frames are kept.\n",
-			deep, PROFILE_DEPTH);
+			"%.0f%% of the energy is in stacks that are [too deep]: only their inner parts are kept.\n",
+			deep);
+	if (flaws->excess_uj)
+		fprintf(stream,
+			"%.1f%% of the energy came after [too many stacks] had been seen: lower -F, or record for less time.\n",
+			profile_share(profile, flaws->excess_uj));
+	if (flaws->hurried_uj)
+		fprintf(stream,
+			"%.1f%% of the energy is in stacks whose [callers were lost], for want of time: lower -F.\n",
+			profile_share(profile, flaws->hurried_uj));
 	if (flaws->lost_uj)
 		fprintf(stream,
 			"%.1f%% of the energy is [lost], with the stacks that spent it: lower -F.\n",
 			profile_share(profile, flaws->lost_uj));
+}
+
+static void note_runtimes(FILE *stream, const struct profile *profile)
+{
+	const struct flaws *flaws = &profile->flaws;
+	double generated = profile_share(profile, flaws->generated_uj);
+
+	if (*flaws->unknown_python)
+		fprintf(stream,
+			"Python %s has only native stacks: etop names the functions of CPython 3.11 to 3.13.\n",
+			flaws->unknown_python);
+	if (flaws->refused_map)
+		fprintf(stream,
+			"A process's /tmp/perf-PID.map was not read: %s.\n",
+			flaws->refused_map);
+	if (flaws->mapless[GENERATOR_NODE])
+		fputs("To name JavaScript functions, start Node with NODE_OPTIONS='" NODE_FLAGS
+		      "'.\n",
+		      stream);
+	if (flaws->mapless[GENERATOR_JVM])
+		fputs("To name Java methods, start the JVM (17 or later) with -XX:+PreserveFramePointer, "
+		      "and run 'jcmd PID Compiler.perfmap' before the recording ends.\n",
+		      stream);
+	if (generated >= NOTABLE_SHARE && !flaws->mapless[GENERATOR_NODE] &&
+	    !flaws->mapless[GENERATOR_JVM])
+		fprintf(stream,
+			"%.0f%% of the energy is in generated code without names: have its runtime write /tmp/perf-PID.map.\n",
+			generated);
 }
 
 char *profile_notes(const struct profile *profile)
@@ -83,6 +119,7 @@ char *profile_notes(const struct profile *profile)
 		fputs("So few samples give only rough shares: record for longer, or raise -F.\n",
 		      stream);
 	note_shares(stream, profile);
+	note_runtimes(stream, profile);
 	if (flaws->lost_mappings)
 		fprintf(stream,
 			"%" PRIu64
@@ -118,6 +155,18 @@ static int costliest_first(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
+/* Its costliest line. */
+static struct text where(const struct frame *frame)
+{
+	const struct place *place = frame->costliest;
+
+	if (!place)
+		return (struct text){ "" };
+	return text_format("  (%s%s:%d)", place->inlined ? "inlined, " : "",
+			   text_printable(basename(place->file)).chars,
+			   place->line);
+}
+
 static void write_row(FILE *stream, const struct profile *profile,
 		      const struct frame *frame)
 {
@@ -133,7 +182,8 @@ static void write_row(FILE *stream, const struct profile *profile,
 		text_number(profile_share(profile, frame->total.uj), 1).chars,
 		text_number(time, 1).chars,
 		text_number(cost_watts(frame->self), 1).chars,
-		text_fitted(object.chars, -OBJECT_WIDTH).chars, name);
+		text_fitted(object.chars, -OBJECT_WIDTH).chars, name,
+		where(frame).chars);
 	free(name);
 }
 
@@ -152,7 +202,7 @@ static void write_rows(FILE *stream, const struct profile *profile, size_t rows)
 
 	fprintf(stream, ROW_FORMAT, "SELF_J", "SELF%", "TOTAL_J", "TOTAL%",
 		"TIME%", "WATTS", text_fitted("OBJECT", -OBJECT_WIDTH).chars,
-		"FUNCTION");
+		"FUNCTION", "");
 	for (size_t i = 0; i < count; i++) {
 		if (i < rows)
 			write_row(stream, profile, ranked[i]);

@@ -16,6 +16,7 @@
 #include "system/outfile.h"
 #include "profiler.h"
 #include "request.h"
+#include "runtimes.h"
 #include "system/spawn.h"
 #include "base/util.h"
 
@@ -82,6 +83,8 @@ static int start(struct recording *recording)
 	pid_t pid = request->all ? WHOLE_MACHINE : request->pid;
 
 	recording->signals = spawn_catch_signals();
+	if (profiles_command(request))
+		runtimes_ask_for_maps();
 	if (request->command &&
 	    spawn_prepare(&recording->child, request->command))
 		return EXIT_FAILURE;

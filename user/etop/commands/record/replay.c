@@ -12,6 +12,7 @@ struct event {
 	uint64_t arrival;
 	bool from_perf;
 	void *data;
+	struct memory stack; /* of a sample */
 };
 
 /* As <linux/perf_event.h> describes them. Each ends with its time. */
@@ -57,16 +58,20 @@ struct perf_event_attr replay_sideband(void)
 	};
 }
 
-static void add(struct replay *replay, uint64_t time_ns, bool from_perf,
-		const void *data, size_t size)
+static struct event *add(struct replay *replay, uint64_t time_ns,
+			 bool from_perf, const void *data, size_t size)
 {
 	replay->events = make_room(replay->events, &replay->capacity,
 				   replay->count, sizeof(struct event));
-	replay->events[replay->count++] =
-		(struct event){ time_ns, replay->arrivals++, from_perf,
-				memcpy(allocated(malloc(size)), data, size) };
+	replay->events[replay->count] = (struct event){
+		.time_ns = time_ns,
+		.arrival = replay->arrivals++,
+		.from_perf = from_perf,
+		.data = memcpy(allocated(malloc(size)), data, size)
+	};
 	if (time_ns > replay->latest_ns)
 		replay->latest_ns = time_ns;
+	return &replay->events[replay->count++];
 }
 
 void replay_add_record(struct replay *replay,
@@ -79,13 +84,58 @@ void replay_add_record(struct replay *replay,
 	add(replay, time_ns, true, record, record->size);
 }
 
+/* What was awaited for another sample is dropped: that one was lost. */
+static struct memory *awaited_stack(struct replay *replay,
+				    const struct profile_message *message)
+{
+	struct awaited *awaited;
+
+	if (message->cpu >= replay->cpus) {
+		replay->awaited = allocated(reallocarray(
+			replay->awaited, message->cpu + 1, sizeof(*awaited)));
+		while (replay->cpus <= message->cpu)
+			replay->awaited[replay->cpus++] = (struct awaited){ 0 };
+	}
+	awaited = &replay->awaited[message->cpu];
+	if (awaited->serial != message->id)
+		awaited->stack.size = 0;
+	awaited->serial = message->id;
+	return &awaited->stack;
+}
+
+/* A page that the kernel could not read is taken as zeroes. */
+static void add_page(struct memory *stack, const struct profile_memory *page)
+{
+	size_t offset;
+
+	if (!stack->size)
+		stack->address = page->address;
+	offset = page->address - stack->address;
+	stack->bytes = allocated(realloc(stack->bytes, offset + page->size));
+	memset(stack->bytes + stack->size, 0, offset - stack->size);
+	memcpy(stack->bytes + offset, page->bytes, page->size);
+	stack->size = offset + page->size;
+}
+
 void replay_add_message(struct replay *replay,
 			const struct profile_message *message, size_t size)
 {
-	add(replay, message->time_ns, false, message, size);
+	struct memory *stack;
+	struct event *event;
+
+	if (message->kind == PROFILE_MEMORY) {
+		add_page(awaited_stack(replay, message), (const void *)message);
+		return;
+	}
+	event = add(replay, message->time_ns, false, message, size);
+	if (message->kind != PROFILE_SAMPLE)
+		return;
+	stack = awaited_stack(replay, message);
+	event->stack = *stack;
+	*stack = (struct memory){ 0 };
 }
 
-static bool apply_mmap(struct spaces *spaces, const struct mmap_record *record)
+static void apply_mmap(struct spaces *spaces, const struct mmap_record *record)
 {
 	struct region region = {
 		.start = record->start,
@@ -97,10 +147,10 @@ static bool apply_mmap(struct spaces *spaces, const struct mmap_record *record)
 		.path = record->path,
 	};
 
-	return spaces_map(spaces, (pid_t)record->pid, &region);
+	spaces_map(spaces, (pid_t)record->pid, &region);
 }
 
-static bool apply_record(struct stacks *stacks, const void *record)
+static void apply_record(struct stacks *stacks, const void *record)
 {
 	const struct perf_event_header *header = record;
 	const struct task_record *task = record;
@@ -109,35 +159,37 @@ static bool apply_record(struct stacks *stacks, const void *record)
 
 	switch (header->type) {
 	case PERF_RECORD_MMAP2:
-		return apply_mmap(spaces, record);
+		apply_mmap(spaces, record);
+		break;
 	case PERF_RECORD_COMM:
 		if (header->misc & PERF_RECORD_MISC_COMM_EXEC)
 			spaces_exec(spaces, (pid_t)task->pid);
-		return false;
+		break;
 	case PERF_RECORD_FORK:
 		spaces_fork(spaces, (pid_t)task->parent_pid, (pid_t)task->pid);
-		return false;
+		break;
 	case PERF_RECORD_EXIT:
 		spaces_exit(spaces, (pid_t)task->pid);
-		return false;
+		break;
 	case PERF_RECORD_LOST:
 		stacks->profile->flaws.lost_mappings += lost->count;
 		spaces_forget(spaces);
-		return true;
+		break;
 	default:
-		return false;
+		break;
 	}
 }
 
-static void apply_message(struct stacks *stacks, const void *data)
+static void apply_message(struct stacks *stacks, const struct event *event)
 {
-	const struct profile_message *message = data;
-	const struct profile_sum *sum = data;
+	const struct profile_message *message = event->data;
 
-	if (message->kind == PROFILE_STACK)
-		stacks_define(stacks, data);
+	if (message->kind == PROFILE_SAMPLE)
+		stacks_sample(stacks, event->data, &event->stack);
+	else if (message->kind == PROFILE_CODE)
+		runtimes_define(&stacks->spaces.runtimes, event->data);
 	else
-		stacks_charge(stacks, message->id, &sum->cost);
+		stacks_charge(stacks, event->data);
 }
 
 static int compare_events(const void *left, const void *right)
@@ -148,25 +200,38 @@ static int compare_events(const void *left, const void *right)
 					  COMPARE(a->arrival, b->arrival);
 }
 
-bool replay_until(struct replay *replay, uint64_t time_ns)
+static void free_event(struct event *event)
+{
+	free(event->data);
+	free(event->stack.bytes);
+}
+
+void replay_until(struct replay *replay, uint64_t time_ns)
 {
 	struct event *events = replay->events;
-	bool remapped = false;
 	size_t done = 0;
 
 	if (!replay->count)
-		return false;
+		return;
 	qsort(events, replay->count, sizeof(*events), compare_events);
 	for (; done < replay->count && events[done].time_ns <= time_ns;
 	     done++) {
 		if (events[done].from_perf)
-			remapped |=
-				apply_record(replay->stacks, events[done].data);
+			apply_record(replay->stacks, events[done].data);
 		else
-			apply_message(replay->stacks, events[done].data);
-		free(events[done].data);
+			apply_message(replay->stacks, &events[done]);
+		free_event(&events[done]);
 	}
 	replay->count -= done;
 	memmove(events, events + done, replay->count * sizeof(*events));
-	return remapped;
+}
+
+void replay_free(struct replay *replay)
+{
+	for (size_t i = 0; i < replay->count; i++)
+		free_event(&replay->events[i]);
+	for (size_t cpu = 0; cpu < replay->cpus; cpu++)
+		free(replay->awaited[cpu].stack.bytes);
+	free(replay->events);
+	free(replay->awaited);
 }

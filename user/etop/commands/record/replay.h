@@ -12,10 +12,16 @@
 
 struct replay {
 	struct stacks *stacks;
-	struct event *events; /* free it once all have been applied */
+	struct event *events;
 	size_t count, capacity;
 	uint64_t arrivals;
 	uint64_t latest_ns; /* of all that have come */
+	/* By CPU, the stack of the sample that is about to come. */
+	struct awaited {
+		uint64_t serial;
+		struct memory stack;
+	} * awaited;
+	size_t cpus;
 };
 
 /* The perf event whose records replay_add_record() takes. */
@@ -26,10 +32,9 @@ void replay_add_record(struct replay *replay,
 void replay_add_message(struct replay *replay,
 			const struct profile_message *message, size_t size);
 
-/*
- * Applies the events up to a time. Returns whether an address came to belong to
- * another file, so that stacks which the kernel has sent may mean something new.
- */
-bool replay_until(struct replay *replay, uint64_t time_ns);
+/* Applies the events up to a time. */
+void replay_until(struct replay *replay, uint64_t time_ns);
+
+void replay_free(struct replay *replay);
 
 #endif

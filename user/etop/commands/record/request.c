@@ -19,6 +19,7 @@ static const struct {
 	void (*write)(FILE *stream, const struct profile *profile);
 } formats[] = {
 	{ ".folded", write_folded },
+	{ ".pb.gz", write_pprof },
 	{ ".svg", write_flame_graph },
 	{ ".txt", write_whole_table },
 };
@@ -28,7 +29,10 @@ static const char *extension_of(const char *path)
 {
 	bool is_stream = !strcmp(path, "-") || !strncmp(path, "/dev/", 5) ||
 			 !strncmp(path, "/proc/", 6);
+	const char *packed = strstr(basename(path), ".pb.gz");
 
+	if (packed && !packed[strlen(".pb.gz")])
+		return packed;
 	return strrchr(basename(path), '.') ?: is_stream ? ".folded" : "";
 }
 
@@ -58,10 +62,10 @@ static const struct flag flags[] = {
 	  FIELD(request, seconds), .takes = "seconds", .least = ABOVE_ZERO,
 	  .most = MOST_SECONDS },
 	{ "output", 'o', "FILE",
-	  "write a flame graph (.svg), folded stacks in microjoules (.folded) "
-	  "or the whole table (.txt); may be repeated",
+	  "write a flame graph (.svg), folded stacks in microjoules (.folded), "
+	  "a profile for pprof (.pb.gz) or the whole table (.txt); may be repeated",
 	  .parse = add_output,
-	  .takes = "FILE.svg, FILE.folded or FILE.txt, or - for folded stacks",
+	  .takes = "FILE.svg, FILE.folded, FILE.pb.gz or FILE.txt, or - for folded stacks",
 	  .most_times = MOST_OUTPUTS },
 	{ "frequency", 'F', "HZ",
 	  "samples a second (default " SPELL(DEFAULT_HZ) "; "

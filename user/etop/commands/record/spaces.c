@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>
 
@@ -41,26 +42,16 @@ static void drop(struct spaces *spaces, struct space *space)
 	free_space(space);
 }
 
-static bool differ(const struct mapping *a, const struct mapping *b)
-{
-	return a->binary != b->binary ||
-	       (a->binary->inode &&
-		a->start - a->offset != b->start - b->offset);
-}
-
 /* Unmapping is never reported: what is mapped later covers it. */
-static bool cover(struct space *space, struct mapping new)
+static void cover(struct space *space, struct mapping new)
 {
 	struct mapping *list =
 		allocated(reallocarray(NULL, space->count + 2, sizeof(*list)));
-	bool replaced = false;
 	size_t count = 0;
 
 	for (size_t i = 0; i < space->count; i++) {
 		struct mapping old = space->mappings[i];
 
-		if (old.start < new.end && old.end > new.start)
-			replaced |= differ(&old, &new);
 		if (old.start >= new.start)
 			continue;
 		if (old.end > new.start)
@@ -82,19 +73,20 @@ static bool cover(struct space *space, struct mapping new)
 	free(space->mappings);
 	space->mappings = list;
 	space->count = count;
-	return replaced;
 }
 
-bool spaces_map(struct spaces *spaces, pid_t pid, const struct region *region)
+void spaces_map(struct spaces *spaces, pid_t pid, const struct region *region)
 {
+	struct mapping mapping = { region->start, region->end, region->offset,
+				   NULL };
 	struct space *space = find(spaces, pid);
 
 	/* cover() relies on it that each mapping ends after it starts. */
-	return space && region->start < region->end &&
-	       cover(space,
-		     (struct mapping){
-			     region->start, region->end, region->offset,
-			     binaries_get(&spaces->binaries, pid, region) });
+	if (!space || region->start >= region->end)
+		return;
+	mapping.binary = binaries_get(&spaces->binaries, pid, region);
+	cover(space, mapping);
+	runtimes_map(&spaces->runtimes, pid, &mapping);
 }
 
 static bool parse_region(char *line, struct region *region)
@@ -158,6 +150,7 @@ void spaces_fork(struct spaces *spaces, pid_t parent, pid_t child)
 			from->threads++;
 		return;
 	}
+	runtimes_fork(&spaces->runtimes, parent, child);
 	if (to)
 		drop(spaces, to);
 	if (!from)
@@ -174,6 +167,7 @@ void spaces_exec(struct spaces *spaces, pid_t pid)
 {
 	struct space *space = find(spaces, pid);
 
+	runtimes_end(&spaces->runtimes, pid);
 	if (space) {
 		space->count = 0;
 		space->threads = 1;
@@ -184,8 +178,13 @@ void spaces_exit(struct spaces *spaces, pid_t pid)
 {
 	struct space *space = find(spaces, pid);
 
-	if (space && --space->threads <= 0)
+	/* If its threads were forgotten, only the kernel knows when it has gone. */
+	if (space ? --space->threads > 0 :
+		    !runtimes_find(&spaces->runtimes, pid) || !kill(pid, 0))
+		return;
+	if (space)
 		drop(spaces, space);
+	runtimes_end(&spaces->runtimes, pid);
 }
 
 void spaces_forget(struct spaces *spaces)
@@ -213,5 +212,6 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 void spaces_free(struct spaces *spaces)
 {
 	spaces_forget(spaces);
+	runtimes_finish(&spaces->runtimes);
 	binaries_free(spaces->binaries);
 }

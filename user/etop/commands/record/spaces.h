@@ -6,12 +6,7 @@
 #ifndef ETOP_RECORD_SPACES_H
 #define ETOP_RECORD_SPACES_H
 
-#include "binaries.h"
-
-struct mapping {
-	uint64_t start, end, offset;
-	struct binary *binary;
-};
+#include "runtimes.h"
 
 struct space {
 	pid_t pid;
@@ -22,6 +17,7 @@ struct space {
 
 struct spaces {
 	void *index, *binaries; /* for tsearch() */
+	struct runtimes runtimes;
 };
 
 /* Starts to follow a process, from what /proc says now, unless it is known. */
@@ -31,9 +27,7 @@ struct space *spaces_get(struct spaces *spaces, pid_t pid);
 void spaces_fork(struct spaces *spaces, pid_t parent, pid_t child);
 void spaces_exec(struct spaces *spaces, pid_t pid);
 void spaces_exit(struct spaces *spaces, pid_t pid);
-
-/* Returns whether an address now belongs to another file than before. */
-bool spaces_map(struct spaces *spaces, pid_t pid, const struct region *region);
+void spaces_map(struct spaces *spaces, pid_t pid, const struct region *region);
 
 /* After events were lost, nothing that is known can be trusted. */
 void spaces_forget(struct spaces *spaces);

@@ -1,220 +1,272 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <limits.h>
 #include <stdio.h>
 
 #include "index.h"
 #include "stacks.h"
 
-struct stack {
-	uint64_t id;
-	struct node *node;
-	uint16_t frames, unknown_frames;
-	bool cut, deep;
+#define EXCESS "[too many stacks]"
+
+struct sampled {
+	uint64_t serial;
+	struct path *path;
+	enum walk_end end;
 };
 
-struct kernel_address {
+struct kernel_place {
 	uint64_t address;
-	struct frame *frame;
+	struct place *place;
 };
 
-/* Both of those start with their key. */
-static int compare_keys(const void *left, const void *right)
+void stacks_init(struct stacks *stacks, struct profile *profile,
+		 size_t samples_kept, const struct kernel *kernel)
 {
-	const uint64_t *a = left, *b = right;
-
-	return COMPARE(*a, *b);
+	*stacks = (struct stacks){
+		.profile = profile,
+		.spaces.runtimes = { .profile = profile, .kernel = *kernel },
+		.walk = allocated(calloc(1, sizeof(struct walk))),
+		.recent =
+			allocated(calloc(samples_kept, sizeof(struct sampled))),
+		.recent_count = samples_kept,
+	};
 }
 
-static struct frame *gap(struct stacks *stacks, const char *name)
+static struct path *call_named(struct profile *profile, struct path *caller,
+			       enum frame_kind kind, const char *name)
 {
-	return profile_frame(stacks->profile, FRAME_GAP, name, "");
+	const struct path *last = caller->last_callee;
+	struct place *place = last ? last->place : NULL;
+
+	if (!place || place->frame->kind != kind ||
+	    strcmp(place->frame->name, name) != 0)
+		place = profile_place(
+			profile,
+			(struct place){ .frame = profile_frame(profile, kind,
+							       name, "") });
+	return profile_path(profile, caller, place);
 }
 
-static struct frame *unknown(struct stacks *stacks, const char *object)
+static struct path *thread_named(struct profile *profile, const char comm[16])
 {
-	char name[NAME_MAX + sizeof("[]")];
+	char name[17] = "";
 
-	snprintf(name, sizeof(name), "[%s]", *object ? object : "unknown");
-	return profile_frame(stacks->profile, FRAME_UNKNOWN, name, object);
+	memcpy(name, comm, sizeof(name) - 1);
+	return call_named(profile, &profile->outside, FRAME_THREAD,
+			  *name ? name : "[unnamed]");
 }
+
+static bool is_excess(const struct path *path)
+{
+	return path->place->frame->kind == FRAME_GAP &&
+	       !strcmp(path->place->frame->name, EXCESS);
+}
+
+/* Once there are too many paths, all that would be new ones end in one frame. */
+static struct path *call(struct profile *profile, struct path *caller,
+			 struct place *place)
+{
+	if (profile->path_count < MOST_PATHS)
+		return profile_path(profile, caller, place);
+	if (is_excess(caller))
+		return caller;
+	return profile_known_path(profile, caller, place) ?:
+		       call_named(profile, caller, FRAME_GAP, EXCESS);
+}
+
+/* The kernel's frames */
 
 static struct frame *name_kernel_frame(struct stacks *stacks, uint64_t address)
 {
-	const char *text = stacks->name_in_kernel(stacks->context, address);
+	const struct kernel *kernel = &stacks->spaces.runtimes.kernel;
+	const char *text = kernel->name_address(kernel->context, address);
 	char name[PROFILE_NAME_SIZE], module[PROFILE_NAME_SIZE] = "kernel";
 
 	if (!strncmp(text, "0x", 2) ||
 	    sscanf(text, "%255s [%255[^] ]", name, module) < 1)
-		return unknown(stacks, "kernel");
+		return profile_unknown(stacks->profile, "kernel");
 	return profile_frame(stacks->profile, FRAME_KERNEL, name, module);
 }
 
-static struct frame *kernel_frame(struct stacks *stacks, uint64_t address)
+static struct place *kernel_place(struct stacks *stacks, uint64_t address)
 {
-	struct kernel_address key = { .address = address };
-	const struct kernel_address *known =
-		index_find(&stacks->kernel_index, &key, compare_keys);
+	struct kernel_place key = { .address = address };
+	const struct kernel_place *known =
+		index_find(&stacks->kernel_places, &key, index_by_number);
 
 	if (known)
-		return known->frame;
-	key.frame = name_kernel_frame(stacks, address);
-	index_add(&stacks->kernel_index, &key, sizeof(key), compare_keys);
-	return key.frame;
+		return known->place;
+	key.place = profile_place(
+		stacks->profile,
+		(struct place){ .frame = name_kernel_frame(stacks, address) });
+	index_add(&stacks->kernel_places, &key, sizeof(key), index_by_number);
+	return key.place;
 }
 
-static struct frame *user_frame(struct stacks *stacks,
-				const struct space *space, uint64_t address)
+/* The user's frames, with Python's among them */
+
+/* The Python frames that are not on the path yet, from the outermost. */
+struct script {
+	struct runtime *runtime;
+	const struct profile_python_frame *frames;
+	int left;
+	bool entered;
+};
+
+/* Adds those that a call of the interpreter runs at @sp or further out. */
+static struct path *call_python(struct stacks *stacks, struct path *path,
+				struct script *script, uint64_t sp)
 {
-	const struct mapping *mapping = space_find(space, address);
-	struct symbol *symbol;
-	char *name;
+	for (; script->left; script->left--) {
+		const struct profile_python_frame *frame =
+			&script->frames[script->left - 1];
 
-	if (!mapping)
-		return unknown(stacks, "");
-	if (!strcmp(mapping->binary->path, "[vdso]"))
-		return profile_frame(stacks->profile, FRAME_USER, "[vdso]", "");
-
-	symbol = symbols_find(&mapping->binary->symbols,
-			      address - mapping->start + mapping->offset);
-	if (!symbol)
-		return unknown(stacks, mapping->binary->name);
-	if (!symbol->frame) {
-		name = symbol_demangled(symbol);
-		symbol->frame = profile_frame(stacks->profile, FRAME_USER, name,
-					      mapping->binary->name);
-		free(name);
+		if (!frame->code && frame->position < sp)
+			break;
+		if (!frame->code)
+			continue;
+		path = call(stacks->profile, path,
+			    runtimes_python_place(&stacks->spaces.runtimes,
+						  script->runtime, frame));
+		script->entered = true;
 	}
-	return symbol->frame;
+	return path;
 }
 
-/* A return address can be the first byte of the function after the call. */
-static uint64_t address_at(const __u64 *frames, int index)
+/* Below a Python function, the interpreter's own frames count as that function. */
+static struct path *call_user_frames(struct stacks *stacks, struct path *path,
+				     struct script *script)
 {
-	return frames[index] - (index > 0);
-}
+	const struct walk *walk = stacks->walk;
 
-static void call(struct stacks *stacks, struct stack *stack,
-		 struct frame *frame)
-{
-	stack->node = profile_call(stacks->profile, stack->node, frame);
-	stack->frames += frame->kind != FRAME_THREAD &&
-			 frame->kind != FRAME_GAP;
-	stack->unknown_frames += frame->kind == FRAME_UNKNOWN;
-}
+	for (int i = walk->depth; i--;) {
+		const struct native_frame *frame = &walk->frames[i];
 
-/* Whether a whole stack could have this as its outermost frame. */
-static bool starts_threads(const struct frame *frame, int depth)
-{
-	static const char *const functions[] = {
-		"main",
-		"_start",
-		"__libc_start_call_main",
-		"__libc_start_main",
-		"start_thread",
-		"runtime.goexit",
-	};
-	static const char *const objects[] = { "libc.so", "libc-", "ld-",
-					       "libpthread" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
-		if (!strncmp(frame->name, functions[i], strlen(functions[i])) &&
-		    strchr(".", frame->name[strlen(functions[i])]))
-			return true;
-	/* There, the function that starts them seldom has a symbol. */
-	for (size_t i = 0; depth > 1 && i < ARRAY_SIZE(objects); i++)
-		if (!strncmp(frame->object, objects[i], strlen(objects[i])))
-			return true;
-	return false;
-}
-
-static void call_user_frames(struct stacks *stacks, struct stack *stack,
-			     pid_t pid, const __u64 *frames, int count)
-{
-	const struct space *space = spaces_get(&stacks->spaces, pid);
-	int depth = 1;
-
-	/* Past a function without a frame pointer, the walk reads mere data. */
-	while (depth < count && space_find(space, address_at(frames, depth)))
-		depth++;
-
-	stack->deep = depth == PROFILE_DEPTH;
-	if (stack->deep)
-		call(stacks, stack, gap(stacks, "[too deep]"));
-	for (int i = depth; i--;) {
-		struct frame *frame =
-			user_frame(stacks, space, address_at(frames, i));
-
-		/* In the midst of exec, the registers are the old program's. */
-		if (i == depth - 1 && !stack->deep &&
-		    space_find(space, frames[0]))
-			stack->cut = !starts_threads(frame, depth);
-		call(stacks, stack, frame);
+		path = call_python(stacks, path, script, frame->sp);
+		if (script->entered && frame->binary == script->runtime->python)
+			continue;
+		path = call(stacks->profile, path, frame->place);
 	}
+	return path;
 }
 
-void stacks_define(struct stacks *stacks, const struct profile_stack *sent)
+static struct script script_of(struct stacks *stacks,
+			       const struct profile_sample *sample)
 {
-	const __u64 *frames = (const __u64 *)(sent + 1);
-	struct stack stack = { .id = sent->message.id,
-			       .node = &stacks->profile->root };
-	char comm[sizeof(sent->comm) + 1] = "";
+	struct script script = { runtimes_find(&stacks->spaces.runtimes,
+					       (pid_t)sample->pid),
+				 (const void *)((const __u64 *)(sample + 1) +
+						sample->kernel_depth),
+				 0, false };
+	const struct python *python;
 
-	if (stacks->count == MOST_STACKS ||
-	    index_find(&stacks->index, &stack, compare_keys))
-		return;
-
-	memcpy(comm, sent->comm, sizeof(sent->comm));
-	call(stacks, &stack,
-	     profile_frame(stacks->profile, FRAME_THREAD,
-			   *comm ? comm : "[unnamed]", ""));
-	if (sent->user_depth)
-		call_user_frames(stacks, &stack, (pid_t)sent->pid,
-				 frames + sent->kernel_depth, sent->user_depth);
-	for (int i = sent->kernel_depth; i--;)
-		call(stacks, &stack,
-		     kernel_frame(stacks, address_at(frames, i)));
-	if (!stack.frames)
-		call(stacks, &stack, gap(stacks, "[not sampled]"));
-
-	index_add(&stacks->index, &stack, sizeof(stack), compare_keys);
-	stacks->count++;
+	if (!script.runtime || !script.runtime->python)
+		return script;
+	python = &script.runtime->python->python;
+	if (python->known)
+		script.left = (int)sample->python_depth;
+	else
+		memcpy(stacks->profile->flaws.unknown_python, python->version,
+		       sizeof(python->version));
+	return script;
 }
 
-void stacks_charge(struct stacks *stacks, uint64_t id,
-		   const struct profile_cost *sum)
+static void add_user_stack(struct stacks *stacks, struct sampled *sampled,
+			   const struct profile_sample *sample,
+			   const struct memory *stack)
 {
-	const struct stack *stack =
-		index_find(&stacks->index, &id, compare_keys);
+	struct script script = script_of(stacks, sample);
+
+	sampled->end = walk_stack(stacks->walk, &stacks->spaces, sample, stack);
+	/* Then the native frames further out are not the callers of those kept. */
+	if (script.left == PROFILE_PYTHON_DEPTH) {
+		sampled->end = WALK_DEEP;
+		walk_keep_below(stacks->walk, script.frames, script.left);
+	}
+	if (sampled->end == WALK_DEEP || sampled->end == WALK_HURRIED)
+		sampled->path = call_named(stacks->profile, sampled->path,
+					   FRAME_GAP,
+					   sampled->end == WALK_DEEP ?
+						   "[too deep]" :
+						   "[callers were lost]");
+	sampled->path = call_user_frames(stacks, sampled->path, &script);
+}
+
+void stacks_sample(struct stacks *stacks, const struct profile_sample *sample,
+		   const struct memory *stack)
+{
+	const __u64 *kernel = (const __u64 *)(sample + 1);
+	struct profile *profile = stacks->profile;
+	struct sampled sampled = { sample->message.id, NULL, WALK_WHOLE };
+
+	sampled.path = thread_named(profile, sample->comm);
+	if (sample->flags & PROFILE_IN_USER)
+		add_user_stack(stacks, &sampled, sample, stack);
+	/* A return address can be the first byte of the function after the call. */
+	for (int i = (int)sample->kernel_depth; i--;)
+		sampled.path = call(profile, sampled.path,
+				    kernel_place(stacks, kernel[i] - (i > 0)));
+	if (sampled.path->place->frame->kind != FRAME_THREAD)
+		stacks->recent[sampled.serial % stacks->recent_count] = sampled;
+}
+
+/* Charges */
+
+static void add_cost(struct profile *profile, struct path *path,
+		     const struct profile_cost *cost)
+{
+	path->self.uj += cost->uj;
+	path->self.runtime_ns += cost->runtime_ns;
+	path->samples += cost->samples;
+	profile->flaws.samples += cost->samples;
+}
+
+void stacks_charge_lost(struct stacks *stacks, const struct profile_cost *cost)
+{
+	struct profile *profile = stacks->profile;
+
+	profile->flaws.lost_samples += cost->samples;
+	profile->flaws.lost_uj += cost->uj;
+	add_cost(profile,
+		 call_named(profile, &profile->outside, FRAME_GAP, "[lost]"),
+		 cost);
+}
+
+void stacks_charge(struct stacks *stacks, const struct profile_charge *charge)
+{
+	uint64_t serial = charge->message.id, uj = charge->cost.uj;
+	const struct sampled *sampled =
+		&stacks->recent[serial % stacks->recent_count];
 	struct profile *profile = stacks->profile;
 	struct flaws *flaws = &profile->flaws;
-	struct cost cost = { sum->uj, sum->runtime_ns };
 
-	flaws->samples += sum->samples;
-	if (!stack) {
-		flaws->lost_samples += sum->samples;
-		flaws->lost_uj += cost.uj;
-		profile_add(profile,
-			    profile_call(profile, &profile->root,
-					 gap(stacks, "[lost]")),
-			    cost);
-		return;
+	if (!serial) {
+		flaws->unsampled_uj += uj;
+		add_cost(profile,
+			 call_named(profile,
+				    thread_named(profile, charge->comm),
+				    FRAME_GAP, "[not sampled]"),
+			 &charge->cost);
+	} else if (sampled->serial != serial) {
+		stacks_charge_lost(stacks, &charge->cost);
+	} else {
+		add_cost(profile, sampled->path, &charge->cost);
+		flaws->excess_uj += is_excess(sampled->path) ? uj : 0;
+		flaws->cut_uj += sampled->end == WALK_CUT ? uj : 0;
+		flaws->deep_uj += sampled->end == WALK_DEEP ? uj : 0;
+		flaws->hurried_uj += sampled->end == WALK_HURRIED ? uj : 0;
 	}
-	profile_add(profile, stack->node, cost);
-	flaws->frames += sum->samples * stack->frames;
-	flaws->unknown_frames += sum->samples * stack->unknown_frames;
-	if (!stack->frames)
-		flaws->unsampled_uj += cost.uj;
-	if (stack->node->frame->kind == FRAME_UNKNOWN)
-		flaws->unknown_uj += cost.uj;
-	if (stack->cut)
-		flaws->cut_uj += cost.uj;
-	if (stack->deep)
-		flaws->deep_uj += cost.uj;
+}
+
+void stacks_finish(struct stacks *stacks)
+{
+	runtimes_finish(&stacks->spaces.runtimes);
+	sites_finish(&stacks->walk->sites, stacks->profile);
+	profile_finish(stacks->profile);
 }
 
 void stacks_free(struct stacks *stacks)
 {
 	spaces_free(&stacks->spaces);
-	tdestroy(stacks->index, free);
-	tdestroy(stacks->kernel_index, free);
+	tdestroy(stacks->kernel_places, free);
+	free(stacks->walk);
+	free(stacks->recent);
 }

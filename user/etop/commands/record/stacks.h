@@ -1,34 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Turns the kernel's stacks of addresses, and their sums, into a profile. */
+/* Turns the kernel's samples, and the charges for them, into a profile. */
 #ifndef ETOP_RECORD_STACKS_H
 #define ETOP_RECORD_STACKS_H
 
-#include "calls.h"
-#include "profile.h"
-#include "spaces.h"
+#include "walk.h"
 
-/* Different ones, by address and process. Each takes some 100 bytes. */
-#define MOST_STACKS (1 << 22)
+/* Frames in different chains of calls. Each takes some 200 bytes. */
+#define MOST_PATHS (1 << 22)
 
 struct stacks {
 	struct profile *profile;
-
-	/* Returns "function", "function [module]", or a number in hex. */
-	const char *(*name_in_kernel)(void *context, uint64_t address);
-	void *context;
-
 	struct spaces spaces;
-	void *index, *kernel_index;
-	size_t count;
+	struct walk *walk;
+	void *kernel_places;
+	struct sampled *recent; /* by serial, until their charges have come */
+	size_t recent_count;
 };
 
+void stacks_init(struct stacks *stacks, struct profile *profile,
+		 size_t samples_kept, const struct kernel *kernel);
+
 /* Its frames follow it in memory. */
-void stacks_define(struct stacks *stacks, const struct profile_stack *stack);
+void stacks_sample(struct stacks *stacks, const struct profile_sample *sample,
+		   const struct memory *stack);
 
-/* The cost of a stack that was never defined is shown as lost. */
-void stacks_charge(struct stacks *stacks, uint64_t id,
-		   const struct profile_cost *cost);
+/* A charge for a sample that never came is shown as lost. */
+void stacks_charge(struct stacks *stacks, const struct profile_charge *charge);
+void stacks_charge_lost(struct stacks *stacks, const struct profile_cost *cost);
 
+/* Completes the profile. */
+void stacks_finish(struct stacks *stacks);
 void stacks_free(struct stacks *stacks);
 
 #endif

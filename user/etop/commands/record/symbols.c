@@ -11,7 +11,9 @@
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
 #include <demangle.h>
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <zlib.h>
 
 #include "base/text.h"
 #include "reach.h"
@@ -21,16 +23,44 @@
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define MOST_ID_BYTES 64
-#define MOST_SEGMENTS 16
+#define PAGE_BYTES 4096
 
 /* For a separate debug file, by its build ID or its debug link. */
 struct search {
-	Dwfl_Module *module;
+	const unsigned char *id;
+	ssize_t id_size; /* 0 or less if the program has none */
+	const char *link; /* or NULL */
 	GElf_Word checksum;
-	char **found_path;
 	int root;
 	int fd; /* -1 until it is found */
 };
+
+static GElf_Word checksum_of(int fd)
+{
+	unsigned char chunk[BUFSIZ];
+	uLong sum = crc32(0, NULL, 0);
+	ssize_t got;
+
+	for (off_t at = 0; (got = pread(fd, chunk, sizeof(chunk), at)) > 0;
+	     at += got)
+		sum = crc32(sum, chunk, got);
+	return sum;
+}
+
+static bool is_sought(const struct search *search, int fd)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	bool same = elf_kind(elf) == ELF_K_ELF;
+	const void *id;
+
+	if (same && search->id_size > 0)
+		same = dwelf_elf_gnu_build_id(elf, &id) == search->id_size &&
+		       !memcmp(id, search->id, search->id_size);
+	else if (same)
+		same = search->link && checksum_of(fd) == search->checksum;
+	elf_end(elf);
+	return same;
+}
 
 __attribute__((format(printf, 2, 3))) static void
 try_path(struct search *search, const char *format, ...)
@@ -45,33 +75,20 @@ try_path(struct search *search, const char *format, ...)
 	vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
 	fd = reach_open(reach_handle(search->root, path));
-	if (fd < 0)
-		return;
-
-	/*
-	 * libdw checks the build ID or the checksum. It looks beside the program,
-	 * so it is told of one that lies beside our descriptor.
-	 */
-	errno = 0;
-	search->fd = dwfl_standard_find_debuginfo(search->module, NULL, NULL, 0,
-						  "/proc/self/fd/program",
-						  text_format("%d", fd).chars,
-						  search->checksum,
-						  search->found_path);
-	close(fd);
+	if (fd >= 0 && is_sought(search, fd))
+		search->fd = fd;
+	else if (fd >= 0)
+		close(fd);
 }
 
 static void try_build_id(struct search *search)
 {
 	char hex[2 * MOST_ID_BYTES + 1];
-	const unsigned char *id;
-	GElf_Addr address;
-	int size = dwfl_module_build_id(search->module, &id, &address);
 
-	if (size < 2 || size > MOST_ID_BYTES)
+	if (search->id_size < 2 || search->id_size > MOST_ID_BYTES)
 		return;
-	for (size_t i = 0; i < (size_t)size; i++)
-		sprintf(hex + 2 * i, "%02x", id[i]);
+	for (ssize_t i = 0; i < search->id_size; i++)
+		sprintf(hex + 2 * i, "%02x", search->id[i]);
 	try_path(search, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex,
 		 hex + 2);
 }
@@ -88,70 +105,100 @@ static void try_link(struct search *search, const char *path, const char *link)
 		 ending);
 }
 
-/*
- * This replaces libdw's own search, which opens whatever a program names. It opens
- * only ordinary files, with the invoker's rights. The module's data points to the
- * PID of a process that mapped it.
- */
-static int find_debug_file(Dwfl_Module *module, void **data,
-			   const char *name __attribute__((unused)),
-			   Dwarf_Addr base __attribute__((unused)),
-			   const char *path, const char *link,
-			   GElf_Word checksum, char **found_path)
+/* It opens only ordinary files, with the invoker's rights. */
+int symbols_open_debug_file(Elf *program, const char *path, pid_t pid)
 {
-	struct search search = { module, checksum, found_path, -1, -1 };
-	const pid_t *pid = *data;
+	struct search search = { .fd = -1 };
+	const void *id = NULL;
 
-	/* libdw would tell those servers what runs here, and wait for them. */
-	unsetenv("DEBUGINFOD_URLS");
-
+	if (elf_kind(program) != ELF_K_ELF)
+		return -1;
+	search.id_size = dwelf_elf_gnu_build_id(program, &id);
+	search.id = id;
+	search.link = dwelf_elf_gnu_debuglink(program, &search.checksum);
 	for (int i = 0; search.fd < 0 && i < ROOTS; i++) {
-		search.root = reach_root(*pid, i);
+		search.root = reach_root(pid, i);
 		if (search.root < 0)
 			continue;
 		invoker_assume();
 		try_build_id(&search);
-		try_link(&search, path, link);
+		try_link(&search, path, search.link);
 		invoker_leave();
 		close(search.root);
 	}
 	return search.fd;
 }
 
-/* The parts of the file that hold code, at the addresses that libdw gives. */
-struct segments {
-	GElf_Phdr list[MOST_SEGMENTS];
-	size_t count;
-};
-
-static void read_segments(struct segments *segments, Dwfl_Module *module)
+/*
+ * This replaces libdw's own search, which opens whatever a program names. The
+ * module's data points to the PID of a process that mapped it.
+ */
+static int find_debug_file(Dwfl_Module *module, void **data,
+			   const char *name __attribute__((unused)),
+			   Dwarf_Addr base __attribute__((unused)),
+			   const char *path,
+			   const char *link __attribute__((unused)),
+			   GElf_Word checksum __attribute__((unused)),
+			   char **found_path __attribute__((unused)))
 {
 	GElf_Addr bias;
-	Elf *elf = dwfl_module_getelf(module, &bias);
-	GElf_Phdr header;
 
-	segments->count = 0;
-	for (int i = 0;
-	     segments->count < MOST_SEGMENTS && gelf_getphdr(elf, i, &header);
-	     i++) {
-		if (header.p_type != PT_LOAD || !(header.p_flags & PF_X))
-			continue;
-		header.p_vaddr += bias;
-		segments->list[segments->count++] = header;
-	}
+	return symbols_open_debug_file(dwfl_module_getelf(module, &bias), path,
+				       *(const pid_t *)*data);
 }
 
-static bool find_offset(const struct segments *segments, GElf_Addr address,
-			uint64_t *offset)
+static void read_segments(struct symbols *symbols, Elf *elf)
 {
-	for (size_t i = 0; i < segments->count; i++) {
-		const GElf_Phdr *segment = &segments->list[i];
+	GElf_Phdr header;
 
-		*offset = address - segment->p_vaddr + segment->p_offset;
-		if (address - segment->p_vaddr < segment->p_filesz)
-			return true;
+	for (int i = 0; symbols->segment_count < MOST_SEGMENTS &&
+			gelf_getphdr(elf, i, &header);
+	     i++)
+		if (header.p_type == PT_LOAD)
+			symbols->segments[symbols->segment_count++] = header;
+}
+
+uint64_t symbols_address(const struct symbols *symbols, uint64_t offset)
+{
+	for (size_t i = 0; i < symbols->segment_count; i++) {
+		const GElf_Phdr *segment = &symbols->segments[i];
+
+		/* A mapping of code starts on the page that the code starts in. */
+		if (segment->p_flags & PF_X &&
+		    offset >= segment->p_offset -
+				      segment->p_offset % PAGE_BYTES &&
+		    offset < segment->p_offset + segment->p_filesz)
+			return offset - segment->p_offset + segment->p_vaddr;
 	}
-	return false;
+	return UINT64_MAX;
+}
+
+uint64_t symbols_offset(const struct symbols *symbols, uint64_t address)
+{
+	for (size_t i = 0; i < symbols->segment_count; i++) {
+		const GElf_Phdr *segment = &symbols->segments[i];
+
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return address - segment->p_vaddr + segment->p_offset;
+	}
+	return UINT64_MAX;
+}
+
+static void note_landmark(struct symbols *symbols, const char *name,
+			  uint64_t address)
+{
+	static const char *const names[LANDMARKS] = {
+		[PYTHON_EVAL] = "PyEval_EvalCode",
+		[PYTHON_RUNTIME] = "_PyRuntime",
+		[PYTHON_VERSION] = "Py_Version",
+		[NODE_REGISTER] = "node_module_register",
+		[JVM_FIELDS] = "gHotSpotVMStructs",
+		[JVM_TYPES] = "gHotSpotVMTypes",
+	};
+
+	for (int i = 0; i < LANDMARKS; i++)
+		if (*name == *names[i] && !strcmp(name, names[i]))
+			symbols->landmarks[i] = address;
 }
 
 /*
@@ -161,9 +208,9 @@ static bool find_offset(const struct segments *segments, GElf_Addr address,
 static void read_module(struct symbols *symbols, Dwfl_Module *module)
 {
 	int count = dwfl_module_getsymtab(module);
-	struct segments segments;
+	GElf_Addr bias = 0;
 
-	read_segments(&segments, module);
+	read_segments(symbols, dwfl_module_getelf(module, &bias));
 	for (int i = 0; i < count; i++) {
 		GElf_Addr address;
 		uint64_t offset;
@@ -171,10 +218,13 @@ static void read_module(struct symbols *symbols, Dwfl_Module *module)
 		const char *name = dwfl_module_getsym_info(
 			module, i, &entry, &address, NULL, NULL, NULL);
 
-		if (!name || !*name || !entry.st_size ||
-		    (GELF_ST_TYPE(entry.st_info) != STT_FUNC &&
+		if (!name || !*name || !entry.st_size)
+			continue;
+		note_landmark(symbols, name, address - bias);
+		offset = symbols_offset(symbols, address - bias);
+		if ((GELF_ST_TYPE(entry.st_info) != STT_FUNC &&
 		     GELF_ST_TYPE(entry.st_info) != STT_GNU_IFUNC) ||
-		    !find_offset(&segments, address, &offset))
+		    offset == UINT64_MAX)
 			continue;
 		symbols->list = make_room(symbols->list, &symbols->capacity,
 					  symbols->count,
@@ -204,18 +254,17 @@ static int compare_symbols(const void *left, const void *right)
 
 void symbols_read(struct symbols *symbols, int fd, const char *path, pid_t pid)
 {
-	char *search_path = "";
-	const Dwfl_Callbacks callbacks = {
+	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = find_debug_file,
 		.section_address = dwfl_offline_section_address,
-		.debuginfo_path = &search_path,
 	};
 	Dwfl *dwfl = allocated(dwfl_begin(&callbacks));
-	Dwfl_Module *module;
+	Dwfl_Module *module = NULL;
 	void **data;
 
 	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	module = fd < 0 ? NULL : dwfl_report_elf(dwfl, path, path, fd, 0, true);
+	if (fd >= 0)
+		module = dwfl_report_elf(dwfl, path, path, fd, 0, true);
 	dwfl_report_end(dwfl, NULL, NULL);
 	if (module) {
 		dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL,
@@ -248,11 +297,26 @@ struct symbol *symbols_find(const struct symbols *symbols, uint64_t offset)
 	return &symbols->list[low - 1];
 }
 
-char *symbol_demangled(const struct symbol *symbol)
+char *demangled(const char *name)
 {
-	char *name = cplus_demangle(symbol->name, DMGL_AUTO);
+	/* What compilers add to the copies and pieces that they make of a function. */
+	static const char *const endings[] = { ".cold",	     ".constprop.",
+					       ".isra.",     ".llvm.",
+					       ".lto_priv.", ".part." };
+	char *plain = allocated(strdup(name)), *written;
 
-	return name ? name : allocated(strdup(symbol->name));
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		char *ending = strstr(plain, endings[i]);
+
+		if (ending && strchr(".0123456789", ending[strlen(endings[i])]))
+			*ending = '\0';
+	}
+	/* It knows C++ and both of Rust's schemes. */
+	written = cplus_demangle(plain, DMGL_AUTO);
+	if (!written)
+		return plain;
+	free(plain);
+	return written;
 }
 
 void symbols_free(struct symbols *symbols)

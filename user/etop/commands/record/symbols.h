@@ -7,15 +7,33 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include <gelf.h>
+
+#define MOST_SEGMENTS 16
+
+/* The symbols by which a runtime is recognised and read. */
+enum landmark {
+	PYTHON_EVAL,
+	PYTHON_RUNTIME,
+	PYTHON_VERSION,
+	NODE_REGISTER,
+	JVM_FIELDS,
+	JVM_TYPES,
+	LANDMARKS
+};
+
 struct symbol {
 	uint64_t start, end; /* offsets in the file */
 	char *name; /* mangled */
-	struct frame *frame; /* for the caller to use */
 };
 
 struct symbols {
 	struct symbol *list;
 	size_t count, capacity;
+	GElf_Phdr segments[MOST_SEGMENTS]; /* all that are loaded */
+	size_t segment_count;
+	uint64_t landmarks
+		[LANDMARKS]; /* addresses as linked; 0 if it has none */
 };
 
 /*
@@ -27,8 +45,15 @@ void symbols_read(struct symbols *symbols, int fd, const char *path, pid_t pid);
 /* NULL if no function covers the offset. */
 struct symbol *symbols_find(const struct symbols *symbols, uint64_t offset);
 
+/* From an offset in the file to an address as linked, and back. Else UINT64_MAX. */
+uint64_t symbols_address(const struct symbols *symbols, uint64_t offset);
+uint64_t symbols_offset(const struct symbols *symbols, uint64_t address);
+
+/* Opens its separate debug file, or else returns -1. */
+int symbols_open_debug_file(Elf *program, const char *path, pid_t pid);
+
 /* As written in the source, without parameters. The caller frees it. */
-char *symbol_demangled(const struct symbol *symbol);
+char *demangled(const char *name);
 
 void symbols_free(struct symbols *symbols);
 

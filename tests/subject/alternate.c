@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Spends equal time at 30 W and at 10 W, as the files of this name in other
+ * languages do. Then it prints its PID.
+ */
+#include "spin.h"
+
+#define STRETCH_US 50000
+#define APART __attribute__((noinline))
+
+static APART void hot(void)
+{
+	draw(30000);
+	spin_us(STRETCH_US);
+}
+
+static APART void cool(void)
+{
+	draw(10000);
+	spin_us(STRETCH_US);
+}
+
+static APART void alternate(void)
+{
+	for (int i = 0; i < 4; i++) {
+		hot();
+		cool();
+	}
+	printf("%d\n", getpid());
+}
+
+int main(void)
+{
+	alternate();
+	return 0;
+}
