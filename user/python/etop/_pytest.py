@@ -90,7 +90,7 @@ def unchecked(cause: str) -> str:
             "With --no-energy, no budget is checked.")
 
 
-@pytest.hookimpl(hookwrapper=True, trylast=True)
+@pytest.hookimpl(hookwrapper=True, trylast=True)  # type: ignore[misc]
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, None]:
     wanted, budget = item.config.getoption("energy"), budget_of(item)
     if wanted is False or not (wanted or budget):
@@ -118,7 +118,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, None]:
 
 
 # Before the report is made, so that xfail and the like see a failure.
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(tryfirst=True)  # type: ignore[misc]
 def pytest_runtest_makereport(item: pytest.Item,
                               call: pytest.CallInfo[None]) -> None:
     failure = failures.pop(item.nodeid, "")
