@@ -153,9 +153,12 @@ static void prepare_presence(const struct etop_interval *interval,
 	s64 unsure = division->laws->terms[ETOP_TERM_ACTIVE].deviation;
 	s64 guessed = ETOP_ONE;
 
+	/* Without overlap, its deviation falls although the guess is never tested. */
 	if (class == ETOP_CLASS_CPU)
-		guessed =
-			etop_min(etop_squared(unsure * GUESS_PARTS), ETOP_ONE);
+		guessed = etop_clamp(etop_squared(unsure * GUESS_PARTS),
+				     ETOP_ONE - interval->overlap * ETOP_ONE /
+							ETOP_ENOUGH_OVERLAP_NS,
+				     ETOP_ONE);
 	division->usual_scale = etop_interval_scale(interval, class) + 1;
 	division->by_work =
 		etop_ratio(guessed, division->usual_scale, 1024 * ETOP_ONE);

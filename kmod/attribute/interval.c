@@ -530,6 +530,9 @@ void etop_interval_next(struct etop_interval *interval)
 	}
 	interval->cores = NULL;
 	interval->nr_runs = 0;
+	interval->overlap =
+		etop_min(interval->overlap + interval->time - interval->alone,
+			 ETOP_ENOUGH_OVERLAP_NS);
 	interval->time = 0;
 	interval->alone = 0;
 	interval->tail = 0;

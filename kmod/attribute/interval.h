@@ -10,6 +10,9 @@
 /* Long against a counter's lateness and lag, and short against a time slice. */
 #define ETOP_INTERVAL_NS (3600 * ETOP_US)
 
+/* Only CPUs that are busy at once show what they share. This is some 16 intervals. */
+#define ETOP_ENOUGH_OVERLAP_NS (128 * ETOP_MS)
+
 /* The first shares of an interval, which are charged to nobody. */
 enum {
 	ETOP_SHARE_UNPAID, /* runs without a payer, and those that do not fit */
@@ -78,6 +81,7 @@ struct etop_interval {
 	s64 idle_for; /* since then, as the interval began */
 	u32 last_share;
 
+	s64 overlap; /* run time beside other busy CPUs so far, up to enough */
 	u64 lost_runs;
 	struct etop_slot slots[ETOP_SLOTS];
 	struct etop_payer nobody[ETOP_FIRST_SHARE];
