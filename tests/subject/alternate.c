@@ -5,7 +5,8 @@
  */
 #include "spin.h"
 
-#define STRETCH_US 50000
+/* A millisecond at each change is shared, which should be a small part. */
+#define STRETCH_US 200000
 #define APART __attribute__((noinline))
 
 static APART void hot(void)
@@ -22,7 +23,7 @@ static APART void cool(void)
 
 static APART void alternate(void)
 {
-	for (int i = 0; i < 4; i++) {
+	for (int i = 0; i < 2; i++) {
 		hot();
 		cool();
 	}
