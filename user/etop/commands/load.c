@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <bpf/libbpf.h>
-
 #include "commands.h"
 #include "system/diagnosis.h"
 #include "system/module.h"
@@ -304,7 +302,7 @@ int load_main(int argc, char **argv)
 	flush_progress();
 	if (!status)
 		status = set_policy(&request);
-	bpf_object__close(request.policy);
+	policy_file_close(request.policy);
 	return status;
 }
 

@@ -28,10 +28,11 @@ struct policy_obstacle policy_check(struct pmu_events *events);
 /* Replaces any earlier attachment, with new events on every online CPU. */
 struct policy_obstacle policy_attach(struct pmu_events events);
 
-/* policy_file.c: a user's own. These two complain if they fail. */
+/* policy_file.c: a user's own. Loading and attaching complain if they fail. */
 
 /* Has the kernel verify the file's programs. The caller closes the object. */
 struct bpf_object *policy_file_load(const char *path);
+void policy_file_close(struct bpf_object *object);
 
 /* Replaces any earlier attachment. Returns an exit status. */
 int policy_file_attach(struct bpf_object *object);

@@ -121,6 +121,11 @@ int policy_file_attach(struct bpf_object *object)
 	return status;
 }
 
+void policy_file_close(struct bpf_object *object)
+{
+	bpf_object__close(object);
+}
+
 bool policy_file_is_attached(void)
 {
 	return !access(policy_pin_path(link_name(0).chars).chars, F_OK);
