@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 #   make           the module (for KDIR), the library, the command and the manual
+#   make ARCH=arm64  the same for arm64, cross-compiled if need be
 #   make install   honours DESTDIR, PREFIX and KDIR; also install-dkms, uninstall
 #   make deb       Debian's packages; make test-install tries them in a guest
 #   make run       the viewer: on this machine's counters, or else simulated
@@ -15,7 +16,8 @@
 #
 # Everything is built under BUILD. docs/install.md and testing.md have the details.
 
-BUILD ?= build
+include packaging/target.mk
+
 PREFIX ?= /usr/local
 
 CFLAGS ?= -O2 -g
@@ -34,10 +36,11 @@ QUIET_MAKE = $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 all: name-missing module user manual
 
 name-missing:
-	@packaging/dependencies --name build $(if $(filter file,$(origin KDIR)),headers)
+	@$(PROBE) --name build \
+		$(if $(CROSS),cross,$(if $(filter file,$(origin KDIR)),headers))
 
-run:
-	@packaging/run $(BUILD)
+run: $(if $(CROSS),demo)
+	@$(if $(CROSS),,packaging/run $(BUILD))
 
 clean:
 	rm -rf $(BUILD)

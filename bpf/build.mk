@@ -1,14 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Each NAME.bpf.c becomes NAME.skel.h, which carries the program in it.
 
-CLANG ?= clang
-BPFTOOL ?= PATH=$$PATH:/usr/sbin:/sbin bpftool
-
-# For the BPF target, clang does not know where Debian keeps <asm/types.h>.
 # libbpf's macros, and the callbacks of helpers, have parameters to spare.
 BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -Wno-unused-parameter \
-	-Iinclude/uapi -iquote bpf \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+	-D__TARGET_ARCH_$(ARCH) -Iinclude/uapi -iquote bpf $(TARGET_INCLUDES)
 
 SKELETONS := $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))
 

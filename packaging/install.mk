@@ -10,13 +10,13 @@ MAN_PAGES := $(addprefix $(BUILD)/man/,\
 	       $(shell sed -n 's/^\([a-z]\S*\) .*/\1/p' packaging/man/pages))
 
 .PHONY: manual
-manual: $(MAN_PAGES)
+manual: $(if $(filter manual,$(PARTS)),$(MAN_PAGES))
 $(MAN_PAGES): $(wildcard packaging/man/* docs/*.md) include/etop.h $(BUILD)/etop
 	@mkdir -p $(@D)
 	packaging/man/write $(@F) $(VERSION) $(BUILD)/etop >$@
 
 place = @$(foreach name,BUILD DESTDIR PREFIX LIBDIR SYSLIBDIR VERSION SONAME \
-		   DKMS_SOURCE,$(name)="$($(name))") packaging/place
+		   DKMS_SOURCE PARTS,$(name)="$($(name))") packaging/place
 
 # Staging touches nothing but files.
 register = $(if $(DESTDIR),,@packaging/register $1)

@@ -111,9 +111,13 @@ def test_cplusplus_with_the_shared_library():
 
 
 def test_c99_with_the_static_library():
-    assert "NEEDED" not in build_and_run(
-        "gcc", "program.c", "-std=c99", "-static",
-        *pkg_config("--static", "--cflags", "--libs"))
+    flags = pkg_config("--static", "--cflags", "--libs")
+    # Only some distributions have a static libnl.
+    if "/" in run("gcc", "-print-file-name=libnl-3.a").stdout:
+        flags, unwanted = ["-static", *flags], "NEEDED"
+    else:
+        flags[flags.index("-letop")], unwanted = "-l:libetop.a", "libetop.so"
+    assert unwanted not in build_and_run("gcc", "program.c", "-std=c99", *flags)
 
 
 def test_every_part_has_the_same_version():

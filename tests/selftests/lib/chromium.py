@@ -4,6 +4,7 @@
 import itertools
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -16,7 +17,8 @@ class Chromium:
     def __init__(self, scratch):
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >log 2>&1', "sh",
-             "chromium", "--headless", "--no-sandbox", "--disable-gpu",
+             shutil.which("chromium") or "chromium-browser",
+             "--headless", "--no-sandbox", "--disable-gpu",
              "--disable-dev-shm-usage", "--disable-background-networking",
              "--disable-component-update", "--no-proxy-server",
              "--host-resolver-rules=MAP * ~NOTFOUND", "--window-size=1200,700",
