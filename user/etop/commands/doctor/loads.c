@@ -16,10 +16,20 @@
 /* Enough independent sums to fill two pipelines, and to fit in registers. */
 #define SUMS 12
 
+#ifdef __x86_64__
+#define RELAX "PAUSE"
+#define MULTIPLY "IMUL"
+#define VECTOR_REGISTER "+x"
+#else
+#define RELAX "YIELD"
+#define MULTIPLY "MADD"
+#define VECTOR_REGISTER "+w"
+#endif
+
 static void pause_step(void)
 {
 	for (int i = 0; i < 1024; i++)
-		__builtin_ia32_pause();
+		__asm__ volatile(RELAX);
 }
 
 /* Each operation waits for the one before, so most of the core stands by. */
@@ -34,8 +44,8 @@ static void integer_step(void)
 }
 
 /* The sums change sign each time: bits that stay put would draw less. */
-#define DEFINE_FLOAT_STEP(name, features, bytes)                               \
-	__attribute__((target(features))) static void name(void)               \
+#define DEFINE_FLOAT_STEP(name, bytes, ...)                                    \
+	__attribute__((__VA_ARGS__)) static void name(void)                    \
 	{                                                                      \
 		double __attribute__((vector_size(bytes))) sums[SUMS] = { 0 }; \
                                                                                \
@@ -44,15 +54,11 @@ static void integer_step(void)
 						      j++)                     \
 			{                                                      \
 				sums[j] = sums[j] * -0.99993 + 0.7183;         \
-				__asm__ volatile("" : "+x"(sums[j]));          \
+				__asm__ volatile(""                            \
+						 : VECTOR_REGISTER(sums[j]));  \
 			}                                                      \
 		}                                                              \
 	}
-
-DEFINE_FLOAT_STEP(avx512_step, "avx512f", 64)
-DEFINE_FLOAT_STEP(fma_step, "fma", 32)
-DEFINE_FLOAT_STEP(avx_step, "avx", 32)
-DEFINE_FLOAT_STEP(sse2_step, "sse2", 16)
 
 static volatile char *buffer;
 static long buffer_size;
@@ -83,8 +89,14 @@ static void nop_step(void)
 {
 	for (int i = 0; i < 128; i++)
 		__asm__ volatile(".rept 400; nop; .endr");
-	__builtin_ia32_pause();
+	__asm__ volatile(RELAX);
 }
+
+#ifdef __x86_64__
+DEFINE_FLOAT_STEP(avx512_step, 64, target("avx512f"))
+DEFINE_FLOAT_STEP(fma_step, 32, target("fma"))
+DEFINE_FLOAT_STEP(avx_step, 32, target("avx"))
+DEFINE_FLOAT_STEP(sse2_step, 16, target("sse2"))
 
 static struct load float_load(void)
 {
@@ -96,12 +108,20 @@ static struct load float_load(void)
 		return (struct load){ "float", "AVX", .step = avx_step };
 	return (struct load){ "float", "SSE2", .step = sse2_step };
 }
+#else
+DEFINE_FLOAT_STEP(neon_step, 16)
+
+static struct load float_load(void)
+{
+	return (struct load){ "float", "NEON", .step = neon_step };
+}
+#endif
 
 struct load load_choose(enum load_id id, bool simulated)
 {
 	const struct load loads[LOADS] = {
-		[LOAD_PAUSE] = { "pause", "PAUSE", .step = pause_step },
-		[LOAD_INTEGER] = { "integer", "IMUL", .step = integer_step },
+		[LOAD_PAUSE] = { "pause", RELAX, .step = pause_step },
+		[LOAD_INTEGER] = { "integer", MULTIPLY, .step = integer_step },
 		[LOAD_FLOAT] = float_load(),
 		[LOAD_MEMORY] = { "memory", "stream", .prepare = memory_prepare,
 				  .step = memory_step },
