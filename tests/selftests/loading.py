@@ -81,12 +81,18 @@ def test_counters_that_only_powercap_has():
     run("mount", "-t", "tmpfs", "zones", "/sys/class/powercap")
     sim("hide")
     try:
-        os.mkdir("/sys/class/powercap/intel-rapl:0")
+        zone = Path("/sys/class/powercap/intel-rapl:0")
+        zone.mkdir()
+        (zone / "name").write_text("package-0\n")
+        (zone / "energy_uj").write_text("5\n")
+        (zone / "max_energy_range_uj").write_text("1000\n")
         assert "no energy counters" in complaint("load", KO, "external=0")
-        told = run("etop", "load", KO).stdout
-        for text in told, doctor(1):
-            assert "only through powercap" in text, text
-            assert "enable --now etop-provide" in text, text
+        assert run("etop", "load", KO, "external=1").stdout == ""
+        text = doctor(1)
+        assert "only through powercap" in text and "etop load" in text, text
+        # This returns only if the provider has let go of the pipes.
+        assert "feeds it from powercap" in run("etop", "load", KO).stdout
+        assert "powercap:package-0" in doctor(0)
         run("etop", "unload")
     finally:
         sim("unhide")

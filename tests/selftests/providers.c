@@ -8,6 +8,7 @@
 #include "lib/selftest.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -435,6 +436,147 @@ TEST(an_mi300a_is_not_added_to_its_own_cpu)
 	EXPECT_HOLDS(output, CARD_ADDRESS " is an APU");
 	kill_and_reap(provider);
 	MUST(umount2("/sys/class/hwmon", MNT_DETACH));
+}
+
+#define LOAD(status) ETOP(status, "load", getenv("ETOP_KO"))
+
+static void begin_unloaded(const char *plugged)
+{
+	begin(false, plugged);
+	unload_etop();
+}
+
+/* How many providers "etop load" has started, and the last of them. */
+static int feeders(pid_t *pid)
+{
+	static const char line[] = "etop\0provide\0--feed";
+	glob_t files = { 0 };
+	int count = 0;
+
+	glob("/proc/[0-9]*/cmdline", 0, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		int fd = open(files.gl_pathv[i], O_RDONLY);
+
+		if (fd < 0)
+			continue;
+		if (read(fd, output, sizeof(output)) == sizeof(line) &&
+		    !memcmp(output, line, sizeof(line))) {
+			*pid = atoi(files.gl_pathv[i] + strlen("/proc/"));
+			count++;
+		}
+		close(fd);
+	}
+	globfree(&files);
+	return count;
+}
+
+TEST(loading_starts_one_provider_and_unloading_ends_it)
+{
+	pid_t feeder = 0, provider;
+
+	/* In a virtual machine, the battery is the host's. */
+	begin_unloaded("batteries card stranger");
+	EXPECT_HOLDS(LOAD(1), "virtual machine");
+	GADGETS("plugged", "meter card");
+	EXPECT_HOLDS(LOAD(0), "a provider feeds it from hwmon's power_meter");
+	EXPECT_HOLDS(ETOP(0, "doctor"), "Energy from   hwmon's power_meter");
+	EXPECT_EQ(NULL, strstr(output, CARD));
+	EXPECT_HOLDS(LOAD(0), "a running provider");
+	ASSERT_EQ(1, feeders(&feeder));
+
+	MUST(kill(feeder, SIGKILL));
+	while (feeders(&feeder))
+		sleep_ms(100);
+	sleep_ms(100);
+	EXPECT_HOLDS(ETOP(1, "doctor"), "no provider is reading");
+	EXPECT_HOLDS(LOAD(0), "a provider feeds it");
+	MUST(etop_reconnect(etop));
+	EXPECT_NEAR(100000, steady_mw("system"), 3);
+	provider = PROVIDE("hwmon");
+	await(CARD, ETOP_ACTIVE, "i915");
+	ETOP(0, "unload");
+	EXPECT_EQ(0, feeders(&feeder));
+
+	await_words("the module has gone");
+	EXPECT_HOLDS(LOAD(0), "a running provider");
+	EXPECT_EQ(0, feeders(&feeder));
+	kill_and_reap(provider);
+}
+
+static void give_meter(const char *name, const char *info, const char *uw)
+{
+	MUST(chdir("/sys/class/hwmon"));
+	MUST(mkdir(name, 0755));
+	MUST(chdir(name));
+	MUST(mkdir(name, 0755));
+	MUST(symlink(name, "device"));
+	give_file("power1_oem_info", info);
+	give_file("power1_average_interval", "50");
+	give_file("power1_average", uw);
+	give_file("name", "power_meter");
+}
+
+TEST(each_joule_of_a_grace_counts_once)
+{
+	static const char *const names[] = { "system", "cpu",
+					     "other-socket0-io",
+					     "other-socket0" };
+	static const double mw[] = { 170000, 110000, 10000, 40000 };
+	struct mark from[ARRAY_SIZE(names)];
+
+	begin_unloaded("");
+	fake_class("/sys/class/hwmon");
+	give_meter("a", "Module Power Socket 0", "500000000");
+	give_meter("b", "Grace Power Socket 0", "100000000");
+	give_meter("c", "CPU Power Socket 0", "60000000");
+	give_meter("d", "SysIO Power Socket 0", "10000000");
+	give_meter("e", "TH500 Power Socket 1", "70000000");
+	give_meter("f", "CPU Power Socket 1", "50000000");
+	LOAD(0);
+	MUST(etop_reconnect(etop));
+	sleep_ms(300);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		from[i] = mark(names[i]);
+	sleep_ms(1000);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		EXPECT_NEAR(mw[i], mw_since(names[i], from[i]), 5);
+	ETOP(0, "unload");
+	MUST(umount2("/sys/class/hwmon", MNT_DETACH));
+}
+
+#define TABLES "/sys/kernel/debug/energy_model"
+#define FIRST_CPU "/sys/devices/system/cpu/cpu0"
+
+TEST(the_energy_model_serves_until_there_is_a_meter)
+{
+	pid_t job;
+
+	begin_unloaded("");
+	fake_class(FIRST_CPU);
+	give_file("scaling_cur_freq", "1000");
+	MUST(rename(FIRST_CPU "/first", FIRST_CPU "/cpufreq"));
+	fake_class(TABLES);
+	give_file("cpus", "0");
+	give_file("flags", "0x1");
+	MUST(mkdir("ps:1000", 0755));
+	give_file("ps:1000/frequency", "1000");
+	give_file("ps:1000/power", "2000000");
+
+	EXPECT_HOLDS(LOAD(0), "Energy Model (modelled)");
+	MUST(etop_reconnect(etop));
+	job = run_job(
+		(struct job){ .busy_ms = 1, .sleep_ms = 3, .bursts = 200 });
+	EXPECT_NEAR(2e-3 * (double)true_process(job).runtime_ns,
+		    process(job).energy.uj, 5);
+	EXPECT_EQ(1, info().modelled);
+
+	GADGETS("plugged", "meter");
+	await("other-rest", ETOP_ACTIVE, "power_meter");
+	sleep_ms(3500);
+	EXPECT_EQ(NULL, strstr(ETOP(0, "doctor"), "energy-model"));
+	ETOP(0, "unload");
+	MUST(umount2(TABLES, MNT_DETACH));
+	MUST(umount2(FIRST_CPU, MNT_DETACH));
 }
 
 TEST(a_battery_without_a_rate_is_measured_by_its_charge)

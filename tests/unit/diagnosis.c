@@ -118,20 +118,43 @@ TEST(diamond_rapids_is_led_to_powercap)
 {
 	machine.cpu = (struct cpu){ .vendor = { "GenuineIntel" },
 				    .family = { "19" } };
-	machine.powercap = cpu_needs_powercap(&machine.cpu);
+	machine.feed = feed_find("/nowhere", &machine.cpu);
 	machine.counters = COUNTERS_ABSENT;
 	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_NOT_LOADED, "not loaded",
 		       "etop load");
 	machine.open_error = 0;
 	machine.unfed = true;
 	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_POWERCAP_UNREAD, "powercap",
-		       "etop-provide");
+		       "etop load");
 
 	machine.cpu.virtual = true;
 	EXPECT_FALSE(cpu_needs_powercap(&machine.cpu));
 	machine.cpu =
 		(struct cpu){ .vendor = { "GenuineIntel" }, .family = { "6" } };
 	EXPECT_FALSE(cpu_needs_powercap(&machine.cpu));
+}
+
+TEST(an_arm_machine_is_told_of_sensors_and_not_of_rapl)
+{
+	machine.cpu.arm = true;
+	machine.counters = COUNTERS_ABSENT;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_NO_SENSORS, "no sensor",
+		       "--model");
+	EXPECT_EQ(NULL, strstr(diagnose(&machine).remedy, "RAPL"));
+	EXPECT_EQ(OBSTACLE_NO_SENSORS,
+		  diagnose_refusal(&machine, -ENODEV, true).obstacle);
+	machine.cpu.virtual = true;
+	EXPECT_EQ(OBSTACLE_VIRTUAL, diagnose(&machine).obstacle);
+
+	machine.feed.kind = FEED_HWMON;
+	EXPECT_EQ(OBSTACLE_NOT_LOADED, diagnose(&machine).obstacle);
+	machine.open_error = 0;
+	machine.unfed = true;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_SENSORS_UNREAD, "sensors",
+		       "etop load");
+	machine.feed.kind = FEED_BATTERY;
+	EXPECT_VERDICT(diagnose(&machine), OBSTACLE_BATTERY_UNUSED, "battery",
+		       "charger");
 }
 
 TEST_HARNESS_MAIN

@@ -4,6 +4,7 @@
 
 #include "../fuzz.h"
 #include "system/cpu.h"
+#include "system/energy_model.h"
 #include "snapshot/names.h"
 #include "system/policy/pmu.h"
 #include "system/powercap.h"
@@ -103,6 +104,7 @@ static void read_zones(struct powercap *powercap, int readings)
 void fuzz_machine(char *input, size_t size __attribute__((unused)))
 {
 	struct glitch_filter tallies[MOST_SOURCES] = { 0 };
+	struct energy_model *model;
 	struct powercap powercap;
 
 	give_link("/sys/class/hwmon/hwmon0/device", "card");
@@ -111,6 +113,7 @@ void fuzz_machine(char *input, size_t size __attribute__((unused)))
 	give_files(&input);
 	describe_machine();
 	powercap = powercap_open("sys/class/powercap");
+	model = energy_model_open("");
 	hwmon_find();
 	battery_find();
 	model_start(10, 65);
@@ -123,10 +126,16 @@ void fuzz_machine(char *input, size_t size __attribute__((unused)))
 			source = source->next;
 		}
 		read_zones(&powercap, moment);
+		if (model) {
+			double watts = energy_model_busy_watts(model);
+
+			CHECK(!isinf(watts) && !(watts < 0));
+		}
 		if (!strsep(&input, "\n"))
 			break;
 		sleep_s(3);
 		give_files(&input);
 	}
+	energy_model_close(model);
 	free(powercap.zones);
 }

@@ -23,6 +23,12 @@ int export_main(int argc, char **argv);
 int log_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 
+/*
+ * For "etop load": if the module has no counters and something can stand in for
+ * them, sees to it that a provider runs. Returns a status.
+ */
+int feed_module(void);
+
 /* Each line of "etop doctor" starts with its subject. */
 #define FACT "%-14s"
 

@@ -93,7 +93,7 @@ static int already_loaded(int parameters)
 		return fail(
 			"the module is already loaded: run 'etop unload' first to change its parameters");
 	puts("The module is already loaded.");
-	return 0;
+	return feed_module();
 }
 
 /* As modprobe does: options from modprobe.d first, then ours. */
@@ -104,28 +104,19 @@ static int insert(struct kmod_module *module, const char *parameters)
 		parameters, NULL, NULL, NULL);
 }
 
-/* The module found no counters, but the kernel's own driver may have some. */
-static int load_for_powercap(struct kmod_module *module,
-			     char parameters[LONGEST_PARAMETERS])
+/* The module found no counters, but a provider may have something to read. */
+static int load_to_be_fed(struct kmod_module *module,
+			  char parameters[LONGEST_PARAMETERS])
 {
-	struct machine machine = machine_examine(-ENODEV);
-	struct diagnosis next;
 	int status, err;
 
-	if (!machine.powercap || is_given(module, parameters, "external"))
+	if (!machine_examine(-ENODEV).feed.kind)
 		return refused(-ENODEV);
 	status = add_parameter(module, "external=1", parameters);
 	if (status)
 		return status;
 	err = insert(module, parameters);
-	if (err)
-		return refused(err);
-
-	machine.open_error = 0;
-	machine.unfed = true;
-	next = diagnose(&machine);
-	printf("The module is loaded, but %s.\n%s\n", next.cause, next.remedy);
-	return 0;
+	return err ? refused(err) : feed_module();
 }
 
 static int load(struct kmod_module *module, int count, char **arguments)
@@ -133,6 +124,7 @@ static int load(struct kmod_module *module, int count, char **arguments)
 	const char *path = kmod_module_get_path(module);
 	char parameters[LONGEST_PARAMETERS] = "";
 	int status = 0, err;
+	bool by_hand;
 
 	if (access(path, R_OK))
 		return fail("%s: %s", path, strerror(errno));
@@ -147,14 +139,17 @@ static int load(struct kmod_module *module, int count, char **arguments)
 	if (status)
 		return status;
 
+	/* Whoever sets this parameter chooses the providers too. */
+	by_hand = is_given(module, parameters, "external");
 	err = insert(module, parameters);
 	switch (err) {
 	case 0:
-		return 0;
+		return by_hand ? 0 : feed_module();
 	case -EEXIST:
 		return already_loaded(count);
 	case -ENODEV:
-		return load_for_powercap(module, parameters);
+		return by_hand ? refused(err) :
+				 load_to_be_fed(module, parameters);
 	case -ENOEXEC:
 		return fail(
 			"%s was not built for this kernel, %s.\n"
@@ -223,15 +218,18 @@ const struct syntax load_syntax = {
 		"(default etop). learn=0 charges all tasks alike. "
 		"floor_cpu_mw=N and floor_dram_mw=N give the idle power. "
 		"pause=0 forbids the brief pauses that measure it on a busy "
-		"machine. external=1 loads without counters, for 'etop provide' "
-		"to feed.",
+		"machine. Where there are no counters but other sensors, this "
+		"also starts a provider. external=1 loads without counters and "
+		"starts none, for 'etop provide' to feed.",
 	.flags = flags,
 	.flags_anywhere = true,
 };
 
 const struct syntax unload_syntax = {
 	.name = "unload",
-	.about = "Detach the policy, and unload the module.",
+	.about =
+		"Detach the policy, and unload the module. That ends a provider "
+		"that 'etop load' started.",
 };
 
 /* What was asked for by name must be possible, or nothing is loaded. */

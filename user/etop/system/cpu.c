@@ -4,6 +4,27 @@
 #include <string.h>
 
 #include "cpu.h"
+#include "base/sysfs.h"
+#include "base/util.h"
+
+#define UNKNOWN "unknown"
+#define DEVICE_TREE "%s/sys/firmware/devicetree/base/"
+#define DMI "%s/sys/class/dmi/id/"
+
+static struct text arm_vendor(const char *implementer)
+{
+	static const char *const vendors[][2] = {
+		{ "0x41", "Arm" },	 { "0x46", "Fujitsu" },
+		{ "0x48", "HiSilicon" }, { "0x4e", "NVIDIA" },
+		{ "0x51", "Qualcomm" },	 { "0x61", "Apple" },
+		{ "0xc0", "Ampere" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(vendors); i++)
+		if (!strcmp(implementer, vendors[i][0]))
+			return text_format("%s", vendors[i][1]);
+	return text_printable(implementer);
+}
 
 static void read_flags(struct cpu *cpu, char *flags)
 {
@@ -28,22 +49,53 @@ static void read_line(struct cpu *cpu, char *line)
 		cpu->name = text_printable(value);
 	else if (!strcmp(line, "vendor_id"))
 		cpu->vendor = text_printable(value);
-	else if (!strcmp(line, "cpu family"))
+	else if (!strcmp(line, "CPU implementer"))
+		cpu->vendor = arm_vendor(value);
+	else if (!strcmp(line, "cpu family") ||
+		 !strcmp(line, "CPU architecture"))
 		cpu->family = text_printable(value);
-	else if (!strcmp(line, "model"))
+	else if (!strcmp(line, "model") || !strcmp(line, "CPU part"))
 		cpu->model = text_printable(value);
 	else if (!strcmp(line, "flags"))
 		read_flags(cpu, value);
+	cpu->arm |= !strcmp(line, "CPU implementer");
+}
+
+/* An Arm CPU tells neither its name nor of a hypervisor, but its firmware may. */
+static void ask_firmware(struct cpu *cpu, const char *root)
+{
+	static const char *const hypervisors[] = { "dummy-virt", "Virtual",
+						   "VMware", "Compute Engine" };
+	struct text machine = sysfs_read(DEVICE_TREE "model", root);
+
+	if (!machine.chars[0])
+		machine = sysfs_read(DMI "product_name", root);
+	for (size_t i = 0; i < ARRAY_SIZE(hypervisors); i++)
+		cpu->virtual |= !!strstr(machine.chars, hypervisors[i]);
+	if (!strcmp(sysfs_read(DMI "sys_vendor", root).chars, "Amazon EC2"))
+		cpu->virtual = !strstr(machine.chars, ".metal");
+
+	if (strcmp(cpu->name.chars, UNKNOWN) != 0)
+		return;
+	cpu->name = text_format("%s %s%s%s", cpu->vendor.chars,
+				cpu->model.chars,
+				machine.chars[0] ? " in " : "",
+				text_printable(machine.chars).chars);
 }
 
 struct cpu cpu_identify(void)
 {
-	const struct text unknown = { "unknown" };
+	return cpu_identify_in("");
+}
+
+struct cpu cpu_identify_in(const char *root)
+{
+	const struct text unknown = { UNKNOWN };
 	struct cpu cpu = { .name = unknown,
 			   .vendor = unknown,
 			   .family = unknown,
 			   .model = unknown };
-	FILE *file = fopen("/proc/cpuinfo", "re");
+	FILE *file = fopen(text_format("%s/proc/cpuinfo", root).chars, "re");
 	char *line = NULL;
 	size_t size = 0;
 
@@ -55,6 +107,8 @@ struct cpu cpu_identify(void)
 	free(line);
 	fclose(file);
 
+	if (cpu.arm)
+		ask_firmware(&cpu, root);
 	cpu.simulated = strcasestr(cpu.name.chars, "simulated");
 	return cpu;
 }

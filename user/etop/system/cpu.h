@@ -10,12 +10,16 @@
 /* All text is printable, and "unknown" where it is missing. */
 struct cpu {
 	struct text name, vendor, family, model;
+	bool arm; /* no such CPU has counters */
 	bool virtual;
 	bool simulated;
 	bool rapl; /* only AMD and Hygon announce their counters */
 };
 
 struct cpu cpu_identify(void);
+
+/* The same, with @root before /proc and /sys. */
+struct cpu cpu_identify_in(const char *root);
 
 /* Whether it is known to have energy counters, but no MSRs for them. */
 bool cpu_needs_powercap(const struct cpu *cpu);

@@ -12,6 +12,8 @@
 #define RUN_A_PROVIDER                                \
 	"'sudo etop provide' for other sensors, or\n" \
 	"'sudo etop provide --model=IDLE,FULL' for an estimate from watts that you give."
+#define START_A_PROVIDER \
+	"Run 'sudo etop load', which starts a provider if none runs."
 #define GO_WITHOUT \
 	"\nTo do without them, run 'sudo etop load external=1'. Then run\n" RUN_A_PROVIDER
 
@@ -32,6 +34,11 @@ static const struct {
 		"no energy counters that etop can use on this CPU",
 		"It needs Intel's RAPL (Sandy Bridge or later), AMD Zen or Hygon. If this is\n"
 		"one, see 'sudo dmesg', and report the output of 'sudo etop doctor'." GO_WITHOUT,
+	},
+	[OBSTACLE_NO_SENSORS] = {
+		"no energy counters on this CPU, and no sensor in sight that etop knows",
+		"'etop provide --dry-run' lists other sensors. Only root can see whether the kernel\n"
+		"has an Energy Model, which 'sudo etop load' would use." GO_WITHOUT,
 	},
 	[OBSTACLE_NOT_BUILT] = {
 		"no module is built and installed for this kernel",
@@ -66,8 +73,16 @@ static const struct {
 	},
 	[OBSTACLE_POWERCAP_UNREAD] = {
 		"this CPU's energy comes only through powercap, and no provider is reading it",
-		"Run 'sudo systemctl enable --now etop-provide', or 'sudo etop provide'.\n"
+		START_A_PROVIDER "\n"
 		"On a recent Xeon, powercap needs the kernel's module intel_rapl_tpmi.",
+	},
+	[OBSTACLE_SENSORS_UNREAD] = {
+		"the module has no counters, and no provider is reading this machine's sensors",
+		START_A_PROVIDER,
+	},
+	[OBSTACLE_BATTERY_UNUSED] = {
+		"only the battery can measure this machine, and it is not doing so",
+		"Unplug the charger. " START_A_PROVIDER,
 	},
 	[OBSTACLE_UNKNOWN_SYMBOL] = {
 		"the module needs a symbol that this kernel does not export",
@@ -94,14 +109,30 @@ static struct diagnosis explain_other(const char *cause)
 
 static enum obstacle without_counters(const struct machine *machine)
 {
-	return machine->cpu.virtual ? OBSTACLE_VIRTUAL : OBSTACLE_NO_COUNTERS;
+	if (machine->cpu.virtual)
+		return OBSTACLE_VIRTUAL;
+	return machine->cpu.arm ? OBSTACLE_NO_SENSORS : OBSTACLE_NO_COUNTERS;
+}
+
+static enum obstacle why_unfed(const struct machine *machine)
+{
+	static const enum obstacle obstacles[] = {
+		[FEED_NONE] = OBSTACLE_NO_PROVIDER,
+		[FEED_POWERCAP] = OBSTACLE_POWERCAP_UNREAD,
+		[FEED_HWMON] = OBSTACLE_SENSORS_UNREAD,
+		[FEED_ENERGY_MODEL] = OBSTACLE_SENSORS_UNREAD,
+		[FEED_BATTERY] = OBSTACLE_BATTERY_UNUSED,
+	};
+
+	return obstacles[machine->feed.kind];
 }
 
 static enum obstacle why_not_loaded(const struct machine *machine)
 {
-	if (machine->counters == COUNTERS_ABSENT && !machine->powercap)
+	if (machine->counters == COUNTERS_ABSENT && !machine->feed.kind)
 		return without_counters(machine);
-	if (machine->counters == COUNTERS_UNSEEN && machine->cpu.virtual)
+	if (machine->counters == COUNTERS_UNSEEN && machine->cpu.virtual &&
+	    !machine->feed.kind)
 		return OBSTACLE_SEEMS_VIRTUAL;
 	if (!machine->module_installed)
 		return OBSTACLE_NOT_BUILT;
@@ -114,10 +145,8 @@ struct diagnosis diagnose(const struct machine *machine)
 {
 	switch (machine->open_error) {
 	case 0:
-		if (!machine->unfed)
-			return explain(OBSTACLE_NONE);
-		return explain(machine->powercap ? OBSTACLE_POWERCAP_UNREAD :
-						   OBSTACLE_NO_PROVIDER);
+		return explain(machine->unfed ? why_unfed(machine) :
+						OBSTACLE_NONE);
 	case -EPERM:
 		return explain(OBSTACLE_MAY_NOT_READ);
 	case -ENODEV:

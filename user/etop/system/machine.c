@@ -12,7 +12,6 @@
 #include "powercap.h"
 
 #define EXTERNAL_PARAMETER "/sys/module/" MODULE_NAME "/parameters/external"
-#define FIRST_ZONE POWERCAP_DIR "/intel-rapl:0"
 #define SECURE_BOOT_VARIABLE \
 	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
@@ -53,7 +52,7 @@ const struct energy_msr *energy_msrs(const struct cpu *cpu)
 /* The kernel's own drivers show these to anyone, where they find a counter. */
 static bool drivers_see_counters(void)
 {
-	return !access(FIRST_ZONE, F_OK) ||
+	return !access(POWERCAP_FIRST_ZONE, F_OK) ||
 	       !access("/sys/bus/event_source/devices/power/events/energy-pkg",
 		       F_OK);
 }
@@ -106,13 +105,13 @@ struct machine machine_examine(int open_error)
 	uname(&kernel);
 	machine.release = text_printable(kernel.release);
 
-	/* Early in a boot, powercap's driver may not be loaded yet. */
-	machine.powercap = !access(FIRST_ZONE, F_OK) ||
-			   cpu_needs_powercap(&machine.cpu);
+	machine.feed = feed_find("", &machine.cpu);
 
 	/* Unless told otherwise, the module loads only where it finds counters. */
-	if ((!open_error || open_error == -EPERM) &&
-	    sysfs_read(EXTERNAL_PARAMETER).chars[0] != 'Y')
+	if (machine.cpu.arm)
+		machine.counters = COUNTERS_ABSENT;
+	else if ((!open_error || open_error == -EPERM) &&
+		 sysfs_read(EXTERNAL_PARAMETER).chars[0] != 'Y')
 		machine.counters = COUNTERS_PRESENT;
 	else
 		machine.counters = find_counters(&machine.cpu);

@@ -6,6 +6,7 @@
 #include <etop.h>
 
 #include "cpu.h"
+#include "feed.h"
 
 enum counters {
 	COUNTERS_UNSEEN, /* nothing shows them, but we could not look */
@@ -18,7 +19,7 @@ struct machine {
 	struct text release; /* the kernel's */
 	int open_error; /* from etop_open(): 0 or a negative errno value */
 	enum counters counters;
-	bool powercap; /* the kernel's driver has them, or is expected to */
+	struct feed_source feed; /* what could stand in for them */
 	bool unfed; /* it is loaded, but no source is active */
 	bool module_installed;
 	bool module_signed;

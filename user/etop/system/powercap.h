@@ -21,6 +21,7 @@ struct powercap {
 };
 
 #define POWERCAP_DIR "/sys/class/powercap"
+#define POWERCAP_FIRST_ZONE POWERCAP_DIR "/intel-rapl:0"
 
 /* Finds the zones, if any, and takes their first reading. Free the zones. */
 struct powercap powercap_open(const char *dir);

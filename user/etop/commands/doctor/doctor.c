@@ -79,13 +79,12 @@ static void print_facts(const struct machine *machine)
 	printf(FACT "%s (%s, family %s, model %s)\n", "CPU", cpu->name.chars,
 	       cpu->vendor.chars, cpu->family.chars, cpu->model.chars);
 	printf(FACT "%s\n", "Virtual", yes_no(cpu->virtual));
-	printf(FACT "%s%s\n", "Counters",
-	       machine->powercap && machine->counters != COUNTERS_PRESENT ?
-		       "only through powercap" :
-		       counters[machine->counters],
+	printf(FACT "%s%s\n", "Counters", counters[machine->counters],
 	       cpu->simulated && machine->counters == COUNTERS_PRESENT ?
 		       ", simulated" :
 		       "");
+	if (machine->counters != COUNTERS_PRESENT && machine->feed.kind)
+		printf(FACT "%s\n", "Energy from", machine->feed.words.chars);
 	printf(FACT "%s; module signatures are %senforced\n", "Secure Boot",
 	       yes_no(machine->secure_boot),
 	       machine->signatures_enforced ? "" : "not ");
@@ -278,20 +277,14 @@ static int print_domains(struct etop *etop)
 
 static int print_module(struct etop *etop, const struct machine *machine)
 {
-	static int (*const of_counters[])(struct etop *) = {
-		print_signals,
-		print_domains,
-		print_cores,
-		print_core_types,
-	};
 	int err = print_health(etop);
 
-	if (!err)
-		err = print_packages(etop);
-	for (size_t i = 0; i < ARRAY_SIZE(of_counters); i++)
-		if (!err && machine->counters == COUNTERS_PRESENT)
-			err = of_counters[i](etop);
-	return err;
+	err = err ?: print_packages(etop);
+	err = err ?: print_signals(etop);
+	if (!err && machine->counters == COUNTERS_PRESENT)
+		err = print_domains(etop);
+	err = err ?: print_cores(etop);
+	return err ?: print_core_types(etop);
 }
 
 /* Notes whether anything feeds the module, and may print the providers. */
@@ -361,7 +354,7 @@ static int print_report(struct etop *etop, struct machine machine,
 	if (etop)
 		machine.open_error = print_module(etop, &machine) ?:
 					     read_sources(etop, &machine, true);
-	else
+	else if (!machine.cpu.arm)
 		print_registers(&machine.cpu);
 
 	verdict = diagnose(&machine);

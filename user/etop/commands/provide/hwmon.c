@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * hwmon's energy and power sensors. Nothing says what one covers, so only those
- * of known drivers are taken, one to a chip, unless the user chooses others.
- */
-#include <ctype.h>
+/* hwmon's energy and power sensors: the known ones, and those that are chosen. */
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -13,19 +9,14 @@
 #include <unistd.h>
 
 #include "drm.h"
+#include "system/chip.h"
 #include "base/numbers.h"
 #include "base/sysfs.h"
 #include "base/util.h"
 
 #define GPU_INTERVAL_MS 500
-#define INTERVAL_MS 1000
 #define MOST_GPU_WATTS 5000
 #define WORKING_PERCENT 25 /* an idle card can show a few, from being asked */
-#define MI300A "0x74a0"
-
-/* The best first. A card's first sensor covers its others. */
-static const char *const usual_sensors[] = { "energy1", "energy2", "power1" };
-static const char *const gpu_drivers[] = { "amdgpu", "i915", "xe", "nouveau" };
 
 static struct choice {
 	char chip[TEXT_SIZE], sensor[TEXT_SIZE];
@@ -33,11 +24,7 @@ static struct choice {
 	bool found;
 } choices[MOST_SENSORS];
 static size_t choice_count;
-
-struct chip {
-	int dir;
-	struct text name, device; /* such as "amdgpu" and "0000:03:00.0" */
-};
+static bool without_gpus;
 
 struct sensor {
 	struct source source;
@@ -132,50 +119,26 @@ static void close_sensor(struct source *source)
 	drm_free(&sensor->drm);
 }
 
-/* Older drivers keep their files with the device. Empty if there is none. */
-static struct text file_of(const struct chip *chip, const char *sensor)
+static bool is_gpu(const char *devices)
 {
-	static const char *const forms[][2] = {
-		{ "", "average" },
-		{ "", "input" },
-		{ "device/", "average" },
-		{ "device/", "input" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-		struct text file = text_format("%s%s_%s", forms[i][0], sensor,
-					       forms[i][1]);
-
-		if (sysfs_has(chip->dir, file.chars))
-			return file;
-	}
-	return (struct text){ "" };
-}
-
-/* With nothing that would lead down the tree, or that a name may not hold. */
-static struct text plain(struct text text)
-{
-	for (char *at = text.chars; *at; at++)
-		if (!isascii(*at) || !(isalnum(*at) || strchr(":.", *at)))
-			*at = '_';
-	return text;
+	return !strncmp(devices, "gpu-", 4);
 }
 
 static bool start_sensor(const struct chip *chip, const char *name,
-			 const char *devices)
+			 const char *devices, unsigned int interval_ms)
 {
-	struct text file = file_of(chip, name);
+	struct text file = chip_file(chip, name);
 	struct text label = text_format("%.24s%s%.32s-%s",
-					plain(chip->name).chars,
+					plain_name(chip->name).chars,
 					chip->device.chars[0] ? "-" : "",
-					plain(chip->device).chars, name);
+					plain_name(chip->device).chars, name);
 	struct sensor *sensor;
 
 	if (!file.chars[0])
 		return false;
 	sensor = allocated(malloc(sizeof(*sensor)));
 	*sensor = (struct sensor){
-		.source = { .interval_ms = INTERVAL_MS,
+		.source = { .interval_ms = interval_ms,
 			    .read = read_sensor,
 			    .close = close_sensor },
 		.dir = fcntl(chip->dir, F_DUPFD_CLOEXEC, 0),
@@ -186,7 +149,7 @@ static bool start_sensor(const struct chip *chip, const char *name,
 	snprintf(sensor->source.name, ETOP_NAME_MAX, "hwmon:%s", label.chars);
 	snprintf(sensor->source.devices, ETOP_NAME_MAX, "%s%s",
 		 devices ? devices : "other-", devices ? "" : label.chars);
-	if (devices && !strncmp(devices, "gpu-", 4)) {
+	if (devices && is_gpu(devices)) {
 		sensor->source.interval_ms = GPU_INTERVAL_MS;
 		sensor->source.most_watts = MOST_GPU_WATTS;
 		sensor->drm.proc = "/proc";
@@ -196,26 +159,6 @@ static bool start_sensor(const struct chip *chip, const char *name,
 	return true;
 }
 
-/* Only an APU has a northbridge voltage, but the driver hides the MI300A's. */
-static bool is_apu(const struct chip *chip)
-{
-	return !strcmp(chip->name.chars, "amdgpu") &&
-	       (sysfs_is(chip->dir, "in1_label", "vddnb") ||
-		sysfs_is(chip->dir, "device/device", MI300A));
-}
-
-/* Empty if it is not known what the chip measures. */
-static struct text usual_devices(const struct chip *chip)
-{
-	if (!strcmp(chip->name.chars, "power_meter"))
-		return text_format("system");
-	for (size_t i = 0; i < ARRAY_SIZE(gpu_drivers); i++)
-		if (!strcmp(chip->name.chars, gpu_drivers[i]) &&
-		    chip->device.chars[0])
-			return text_format("gpu-%s", plain(chip->device).chars);
-	return (struct text){ "" };
-}
-
 static bool start_chosen(const struct chip *chip)
 {
 	bool chosen = false;
@@ -223,48 +166,58 @@ static bool start_chosen(const struct chip *chip)
 	for (struct choice *it = choices; it < choices + choice_count; it++)
 		if ((!strcmp(it->chip, chip->name.chars) ||
 		     !strcmp(it->chip, chip->device.chars)) &&
-		    start_sensor(chip, it->sensor, it->devices))
+		    start_sensor(chip, it->sensor, it->devices,
+				 USUAL_SENSOR_MS))
 			chosen = it->found = true;
 	return chosen;
 }
 
+static void tell_left_out(const struct chip *chip)
+{
+	const char *sensor = chip_first_sensor(chip);
+	/* Such meters come in sets, of which the others are known. */
+	bool by_device = !strcmp(chip->name.chars, "power_meter") &&
+			 chip->device.chars[0];
+
+	if (chip_is_apu(chip))
+		fail("%s is an APU: its sensor includes the CPU and is left out, so its graphics count as CPU energy",
+		     plain_name(chip->device).chars);
+	else if (sensor)
+		fail("left out, as it may overlap other sources; to take it: --sensor=%s/%s[=DEVICES]",
+		     text_printable(by_device ? chip->device.chars :
+						chip->name.chars)
+			     .chars,
+		     sensor);
+}
+
 static void visit_chip(int dir, void *first_search)
 {
-	struct chip chip = { dir, sysfs_text(dir, "name"),
-			     sysfs_link(dir, "device") };
-	struct text devices;
+	struct known_sensor known[MOST_KNOWN_SENSORS];
+	struct chip chip = chip_at(dir);
+	size_t count;
 
-	if (!chip.name.chars[0])
-		chip.name = sysfs_text(dir, "device/name");
 	/* A power supply repeats its own values here. */
 	if (start_chosen(&chip) || sysfs_is(dir, "device/type", "Battery"))
 		return;
-	if (is_apu(&chip)) {
-		if (*(bool *)first_search)
-			fail("%s is an APU: its sensor includes the CPU and is left out, so its graphics count as CPU energy",
-			     plain(chip.device).chars);
-		return;
-	}
+	count = chip_known_sensors(&chip, known);
+	if (!count && *(bool *)first_search)
+		tell_left_out(&chip);
+	for (struct known_sensor *it = known; it < known + count; it++)
+		if (!without_gpus || !is_gpu(it->devices.chars))
+			start_sensor(&chip, it->name.chars, it->devices.chars,
+				     it->interval_ms);
+}
 
-	devices = usual_devices(&chip);
-	for (size_t i = 0; i < ARRAY_SIZE(usual_sensors); i++) {
-		if (!file_of(&chip, usual_sensors[i]).chars[0])
-			continue;
-		if (devices.chars[0])
-			start_sensor(&chip, usual_sensors[i], devices.chars);
-		else if (*(bool *)first_search)
-			fail("left out, as it may overlap other sources; to take it: --sensor=%s/%s[=DEVICES]",
-			     text_printable(chip.name.chars).chars,
-			     usual_sensors[i]);
-		return;
-	}
+void hwmon_leave_gpus(void)
+{
+	without_gpus = true;
 }
 
 void hwmon_find(void)
 {
 	static bool first_search = true;
 
-	sysfs_each("/sys/class/hwmon", visit_chip, &first_search);
+	sysfs_each(HWMON_DIR, visit_chip, &first_search);
 	for (size_t i = 0; first_search && i < choice_count; i++)
 		if (!choices[i].found)
 			fail("there is no sensor %s/%s in /sys/class/hwmon; waiting for it",

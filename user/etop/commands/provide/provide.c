@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* etop provide: runs the bundled providers until it is stopped. */
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,13 +19,15 @@
 static struct provider {
 	const char *name;
 	void (*find)(void);
+	bool only_gpus;
 	bool chosen;
 } providers[] = {
-	{ "powercap", powercap_find, false },
-	{ "hwmon", hwmon_find, false },
-	{ "igpu", igpu_find, false },
-	{ "battery", battery_find, false },
-	{ "nvml", nvml_find, false },
+	{ .name = "powercap", .find = powercap_find },
+	{ .name = "hwmon", .find = hwmon_find },
+	{ .name = "igpu", .find = igpu_find, .only_gpus = true },
+	{ .name = "battery", .find = battery_find },
+	{ .name = "nvml", .find = nvml_find, .only_gpus = true },
+	{ .name = "energy-model", .find = energy_model_find },
 };
 
 struct provision {
@@ -32,7 +35,7 @@ struct provision {
 	double idle_watts, full_watts; /* the second is 0 without a model */
 	const char *sensors[MOST_SENSORS];
 	size_t sensor_count;
-	bool dry;
+	bool dry, feed;
 };
 
 static const char *const meter_kinds[] = {
@@ -111,6 +114,10 @@ static const struct flag flags[] = {
 	{ "dry-run", 0, NULL,
 	  "print the samples instead of sending them to the module",
 	  FIELD(provision, dry) },
+	{ "feed", 0, NULL,
+	  "as for 'etop load': leave out graphics cards, and end when the "
+	  "module is unloaded",
+	  FIELD(provision, feed) },
 	{ 0 }
 };
 /* clang-format on */
@@ -146,7 +153,8 @@ static int parse(struct provision *wish, int argc, char **argv)
 
 	if (optind == argc && !wish->meter.kind && !wish->full_watts)
 		for (size_t i = 0; i < ARRAY_SIZE(providers); i++)
-			providers[i].chosen = true;
+			providers[i].chosen = !wish->feed ||
+					      !providers[i].only_gpus;
 	return !status && wish->sensor_count ? choose("hwmon") : status;
 }
 
@@ -196,6 +204,20 @@ static void *keep_searching(void *argument)
 	return NULL;
 }
 
+/* The module waits for the descriptor, so we have gone by the time that it has. */
+static void *end_at_unload(void *unused __attribute__((unused)))
+{
+	struct etop *etop = etop_open();
+	struct pollfd watch = { etop ? etop_watch_unload(etop) : -errno, POLLIN,
+				0 };
+
+	if (watch.fd < 0)
+		_exit(fail("%s", etop_strerror(watch.fd)));
+	while (poll(&watch, 1, -1) < 0 && errno == EINTR)
+		;
+	_exit(0);
+}
+
 int provide_main(int argc, char **argv)
 {
 	struct provision wish = { .meter = { .devices = "system",
@@ -208,6 +230,10 @@ int provide_main(int argc, char **argv)
 		return status;
 	if (wish.dry)
 		sources_run_dry();
+	if (wish.feed) {
+		hwmon_leave_gpus();
+		start_thread(end_at_unload, NULL);
+	}
 
 	if (wish.full_watts)
 		model_start(wish.idle_watts, wish.full_watts);

@@ -95,9 +95,13 @@ void hwmon_find(void);
 void battery_find(void);
 void nvml_find(void);
 void igpu_find(void);
+void energy_model_find(void);
 
 /* Takes CHIP/SENSOR[=DEVICES], and keeps it. False if it is not that. */
 bool hwmon_choose(const char *choice);
+
+/* From now on, a GPU's sensor is read only if it is chosen. */
+void hwmon_leave_gpus(void);
 
 void model_start(double idle_watts, double full_watts);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "drm.h"
+#include "system/feed.h"
 #include "system/powercap.h"
 #include "base/util.h"
 
@@ -78,23 +79,11 @@ static void start_zone(const struct zone *zone, const char *devices)
 	source_start(&own->source);
 }
 
-static bool is_needed(void)
-{
-	struct etop_cursor cursor = { 0 };
-	struct etop *etop = etop_open();
-	struct etop_domain domain;
-	bool needed = etop &&
-		      !etop_next_domain(etop, &cursor, &domain, sizeof(domain));
-
-	etop_close(etop);
-	return needed;
-}
-
 void powercap_find(void)
 {
 	struct powercap powercap;
 
-	if (!is_needed())
+	if (!feed_is_needed())
 		return;
 	powercap = powercap_open(POWERCAP_DIR);
 	/* A package starts after its GPU, which must be there to subtract. */
