@@ -6,7 +6,7 @@
 #include "commands/commands.h"
 #include "system/policy/policy.h"
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define UNUSED __attribute__((unused))
 
 #define ABSENCE                                                             \
 	"was built without BPF. Install clang, bpftool and the headers of " \
@@ -23,28 +23,28 @@ const struct syntax record_syntax = {
 	.about = "This etop " ABSENCE,
 };
 
-int record_main(int argc, char **argv)
+int record_main(int argc UNUSED, char **argv UNUSED)
 {
 	return refuse();
 }
 
-int pmu_parse(struct pmu_events *events, const char *text)
+int pmu_parse(struct pmu_events *events UNUSED, const char *text UNUSED)
 {
 	return refuse();
 }
 
-struct bpf_object *policy_file_load(const char *path)
+struct bpf_object *policy_file_load(const char *path UNUSED)
 {
 	refuse();
 	return NULL;
 }
 
-int policy_file_attach(struct bpf_object *object)
+int policy_file_attach(struct bpf_object *object UNUSED)
 {
 	return refuse();
 }
 
-void policy_file_close(struct bpf_object *object)
+void policy_file_close(struct bpf_object *object UNUSED)
 {
 }
 
@@ -54,7 +54,7 @@ bool policy_file_is_attached(void)
 }
 
 /* As on a machine without a PMU, etop load goes on in silence. */
-struct policy_obstacle policy_check(struct pmu_events *events)
+struct policy_obstacle policy_check(struct pmu_events *events UNUSED)
 {
 	return (struct policy_obstacle){ "this etop has no BPF", true };
 }
@@ -69,8 +69,8 @@ int policy_detach(void)
 	return 0;
 }
 
-int policy_read_settings(struct policy_settings *settings,
-			 struct pmu_events *events)
+int policy_read_settings(struct policy_settings *settings UNUSED,
+			 struct pmu_events *events UNUSED)
 {
 	return -ENOENT;
 }
