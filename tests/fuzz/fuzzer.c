@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <wctype.h>
 
+#include "base/jsonl.h"
 #include "fuzz.h"
 
 static const struct {
@@ -28,10 +29,8 @@ void check_json(char *text)
 {
 	json_tokener *tokener = allocated(json_tokener_new());
 
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT |
-						JSON_TOKENER_VALIDATE_UTF8);
-	json_object_put(
-		json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1));
+	json_object_put(jsonl_parse(tokener, text, strlen(text),
+				    JSON_TOKENER_VALIDATE_UTF8));
 	CHECK(json_tokener_get_error(tokener) == json_tokener_success);
 	json_tokener_free(tokener);
 	free(text);

@@ -104,3 +104,21 @@ void jsonl_write(FILE *file, json_object *root)
 	fputc('\n', file);
 	json_object_put(root);
 }
+
+/* The strict mode of json-c 0.18 refuses all but ASCII, so it sees a copy. */
+json_object *jsonl_parse(json_tokener *tokener, const char *text, size_t size,
+			 int flags)
+{
+	char *ascii = allocated(malloc(size + 1));
+
+	for (size_t i = 0; i <= size; i++)
+		ascii[i] = (char)(text[i] & 0x80 ? '?' : text[i]);
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+	json_object_put(json_tokener_parse_ex(tokener, ascii, (int)size + 1));
+	free(ascii);
+	if (json_tokener_get_error(tokener) != json_tokener_success)
+		return NULL;
+	json_tokener_reset(tokener);
+	json_tokener_set_flags(tokener, flags);
+	return json_tokener_parse_ex(tokener, text, (int)size + 1);
+}

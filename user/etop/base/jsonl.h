@@ -31,4 +31,11 @@ json_object *jsonl_append(json_object *array, json_object *value);
 /* Writes it as one line, and frees it. */
 void jsonl_write(FILE *file, json_object *root);
 
+/*
+ * Parses @size bytes, which a NUL follows, with these flags of json-c. If they
+ * are not strictly JSON, the tokener has the error and its place.
+ */
+json_object *jsonl_parse(json_tokener *tokener, const char *text, size_t size,
+			 int flags);
+
 #endif

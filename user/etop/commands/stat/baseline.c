@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "system/invoker.h"
+#include "base/jsonl.h"
 #include "base/numbers.h"
 #include "study.h"
 #include "base/text.h"
@@ -75,8 +76,7 @@ static int parse(const struct study *study, const char *text, size_t size,
 		text += strlen(BYTE_ORDER_MARK);
 		size -= strlen(BYTE_ORDER_MARK);
 	}
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-	*root = json_tokener_parse_ex(tokener, text, (int)size + 1);
+	*root = jsonl_parse(tokener, text, size, 0);
 	error = json_tokener_get_error(tokener);
 	for (size_t i = 0; i < size && i < json_tokener_get_parse_end(tokener);
 	     i++)
