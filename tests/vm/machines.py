@@ -30,7 +30,9 @@ MACHINES = {
                      icount=True, cannot_boot=("6.1",)),
     "sixteen": Machine("Skylake-Client", "16,sockets=1,cores=16,threads=1",
                        icount=True, cannot_boot=("6.1",)),
-    "dies": Machine("Cascadelake-Server",
+    # An unknown CPUID leaf reads as the last one. If that is 0x1f, which has
+    # the dies, the firmware's probes trip an assertion in QEMU 10.0.
+    "dies": Machine("Cascadelake-Server,level=0x20",
                     "2,sockets=1,dies=2,cores=1,threads=1"),
     "isolated": Machine("Skylake-Server", "4,sockets=2,cores=2,threads=1",
                         cmdline="isolcpus=1-3 nohz_full=1-3"),
