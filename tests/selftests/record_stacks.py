@@ -37,7 +37,7 @@ def pprof(*words):
 def test_xz_as_debian_ships_it_reaches_its_start():
     Path("data").write_text(" ".join(
         str(random.randrange(5000)) for _ in range(30_000)))
-    table = record("xz", "-9", "data")
+    table = record("xz", "-9", "--threads=1", "data")
     assert share("^xz;.*;__libc_start_main[^;]*;") >= 90, table
     assert share(";__libc_start_main.*;lzma_code;") >= 50, table
 
