@@ -101,8 +101,8 @@ def test_an_optional_part_is_left_out_with_one_line():
     assert "'etop export'" in line and "libmicrohttpd-devel" in line, line
     assert system.ask("--absent", "build").stdout == "exporter\n"
     assert not system.log()
-    assert "needs these packages: libmicrohttpd" in system.ask(
-        "--name", "build", "fuzz").stderr.replace("libclang-rt-14-dev, ", "")
+    for_tests = system.ask("--name", "build", "test").stderr
+    assert "libmicrohttpd" in for_tests and "Leaving" not in for_tests
 
 
 def test_an_optional_package_that_does_not_exist_stops_no_other():

@@ -25,6 +25,15 @@ ROOT_PACKAGES = """base-files base-passwd bash coreutils dash diffutils
     findutils grep gzip kmod libc-bin libc6-dev libstdc++6 mawk mount
     ncurses-base procps python3 sed tar tmux util-linux xz-utils""".split()
 
+# Debian's kernels clear their stack variables, which gcc can do from 12 on.
+ANY_GCC = """
+CC = $(CROSS_COMPILE)gcc
+ifneq ($(shell $(CC) -ftrivial-auto-var-init=zero -fsyntax-only -xc /dev/null \\
+    2>&1),)
+override CONFIG_INIT_STACK_ALL_ZERO =
+endif
+"""
+
 
 def run(*command: Union[str, Path]) -> None:
     subprocess.run(command, check=True)
@@ -125,7 +134,7 @@ class Item:
         settings.write_text("".join(re.findall(
             r"^(?:override (?:ARCH|KERNELRELEASE)|DEBIAN_KERNEL_NO_\w+) .*\n",
             settings.read_text(), re.M)))
-        self.lay_out(headers, f"{prefix}\nCC = $(CROSS_COMPILE)gcc\n")
+        self.lay_out(headers, prefix + ANY_GCC)
         link(self.dir / "vmlinuz", self.only("boot/vmlinuz-*"))
 
     def latest_kernel(self) -> None:
