@@ -272,7 +272,7 @@ static void check_format(struct database *database, bool writing)
 		       (long long)version, HISTORY_VERSION);
 	} else if (owner != APPLICATION_ID || version < 1 ||
 		   (writing && !ask(database, "SELECT quick_check = 'ok' "
-					      "FROM pragma_quick_check(1)"))) {
+					      "FROM pragma_quick_check"))) {
 		refuse_damaged(database);
 	}
 }
