@@ -4,7 +4,7 @@ obj-m := etop.o
 etop-y := kmod/main.o \
 	$(addprefix kmod/attribute/,attribution.o cores.o divide.o filter.o \
 		idle_power.o interval.o levels.o model.o silicon.o updates.o) \
-	$(addprefix kmod/arch/,counters.o signals.o) \
+	$(addprefix kmod/arch/$(SRCARCH)/,counters.o signals.o) \
 	$(addprefix kmod/base/,lock.o pool.o standby.o worker.o) \
 	$(addprefix kmod/accounts/,accounts.o cgroups.o programs.o tasks.o \
 		tracing.o) \
