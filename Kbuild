@@ -22,6 +22,8 @@ etop-has = $(if $(shell grep -slF '$(2)' $(srctree)/$(1)),-DHAVE_$(3))
 
 ccflags-y := -I$(src)/kmod -I$(src)/include/uapi \
   -include $(src)/kmod/base/compat.h \
+  $(call etop-has,include/trace/events/sched.h,int prev_state,SWITCH_STATE) \
+  $(call etop-has,include/linux/sched/isolation.h,HK_TYPE_TICK,HK_TYPE) \
   $(call etop-has,include/linux/hrtimer.h,void hrtimer_setup,HRTIMER_SETUP) \
   $(call etop-has,include/trace/events/task.h,u64 clone_flags,U64_CLONE_FLAGS) \
   $(call etop-has,include/trace/events/sched.h,bool group_dead,EXIT_GROUP_DEAD) \

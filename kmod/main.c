@@ -110,5 +110,6 @@ module_init(etop_init);
 module_exit(etop_exit);
 
 /* There is no alias for the netlink family: asking must not load the module. */
-MODULE_DESCRIPTION("Per-process energy accounting from RAPL counters");
+MODULE_DESCRIPTION(
+	"Per-process energy accounting from the CPU's counters and other meters");
 MODULE_LICENSE("GPL");

@@ -3,7 +3,8 @@
 #define _ETOP_CLOCK_H
 
 #include <linux/timekeeping.h>
-#include <asm/tsc.h>
+
+#include "cpu.h"
 
 /* CLOCK_MONOTONIC, by the one accessor that is safe in every context. */
 static inline u64 etop_now(void)
@@ -13,7 +14,7 @@ static inline u64 etop_now(void)
 
 /*
  * The same time, at a quarter of the cost, for one CPU to use while it is busy.
- * The time stamp counter only ever bridges a quarter of a millisecond, so it
+ * The CPU's counter only ever bridges a quarter of a millisecond, so it
  * need not agree with other CPUs' or with the clock's rate, and it may be reset.
  */
 struct etop_quick_clock {
@@ -27,11 +28,13 @@ struct etop_quick_clock {
 
 static inline void etop_quick_clock_init(struct etop_quick_clock *clock)
 {
-	if (tsc_khz < ETOP_QUICK_CLOCK_MIN_KHZ)
+	u32 khz = etop_cycles_khz();
+
+	if (khz < ETOP_QUICK_CLOCK_MIN_KHZ)
 		return;
-	clock->reach = tsc_khz / 4;
+	clock->reach = khz / 4;
 	clock->ns_per_cycle =
-		((u64)NSEC_PER_MSEC << ETOP_QUICK_CLOCK_SHIFT) / tsc_khz;
+		((u64)NSEC_PER_MSEC << ETOP_QUICK_CLOCK_SHIFT) / khz;
 }
 
 /* The counter may stand still while the CPU sleeps. */
@@ -42,7 +45,7 @@ static inline void etop_quick_clock_expire(struct etop_quick_clock *clock)
 
 static __always_inline u64 etop_quick_now(struct etop_quick_clock *clock)
 {
-	u64 cycles = rdtsc() - clock->cycles;
+	u64 cycles = etop_cycles() - clock->cycles;
 
 	if (likely(cycles < clock->reach))
 		return clock->ns +
@@ -50,7 +53,7 @@ static __always_inline u64 etop_quick_now(struct etop_quick_clock *clock)
 
 	/* In this order, a delay in between cannot put it ahead. */
 	clock->ns = etop_now();
-	clock->cycles = rdtsc();
+	clock->cycles = etop_cycles();
 	return clock->ns;
 }
 

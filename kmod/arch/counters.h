@@ -5,7 +5,8 @@
 #include <linux/etop.h>
 #include <linux/math64.h>
 #include <linux/types.h>
-#include <asm/msr.h>
+
+#include "cpu.h"
 
 #define ETOP_COUNTERS (ETOP_COUNTER_PSYS + 1)
 
@@ -30,16 +31,6 @@ struct etop_place {
 static inline u64 etop_counts_to_uj(const struct etop_register *reg, u64 counts)
 {
 	return mul_u64_u32_shr(counts, reg->mult, reg->shift);
-}
-
-static __always_inline int etop_read_low_half(u32 msr, u32 *low)
-{
-	u64 value;
-	int err = rdmsrq_safe(msr, &value);
-
-	if (!err)
-		*low = value;
-	return err;
 }
 
 /* Returns NULL, or why there are none. */

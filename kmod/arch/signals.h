@@ -23,12 +23,18 @@ struct etop_cpu_signals {
 	u32 core_counts;
 };
 
-u64 etop_signals_cycles(u64 ns_at_base);
+/* The frequency that a speed of ETOP_SPEED_ONE stands for. */
+u32 etop_signals_base_khz(void);
 
-/* All of these read the CPU that calls them, or its package. */
+/* All the rest read the CPU that calls them, or its package. */
+
+/* Returns the mask of enum etop_signal that the package has. */
 unsigned int etop_signals_probe(struct etop_throttle *throttle);
-bool etop_signals_filtered(void);
+
+/* Returns an enum etop_hybrid_type, or -1 if all cores are alike. */
 int etop_signals_core_type(void);
+
+bool etop_signals_filtered(void);
 bool etop_signals_throttled(struct etop_throttle *throttle);
 void etop_signals_read(unsigned int signals, struct etop_cpu_signals *last,
 		       struct etop_reading *reading);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Every difference between supported kernels. Kbuild includes this file first
- * in each source, and defines the HAVE_* macros from the kernel's headers.
+ * Every difference between supported kernels, but for those in arch/. Kbuild includes
+ * this file first in each source, and defines the HAVE_* macros from the kernel's
+ * headers.
  */
 #ifndef _ETOP_COMPAT_H
 #define _ETOP_COMPAT_H
@@ -11,13 +12,19 @@
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/magic.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "etop needs Linux 6.1 or later"
+/* Linux 5.18 has both, and so may an older kernel with backports. */
+#ifndef HAVE_SWITCH_STATE
+#error "etop needs a kernel whose tracepoint sched_switch gives prev_state"
 #endif
-#if !defined(CONFIG_X86_64) || !defined(CONFIG_SMP)
-#error "etop needs an x86-64 kernel with CONFIG_SMP"
+#ifndef HAVE_HK_TYPE
+#error "etop needs a kernel with enum hk_type, to tell which CPUs are isolated"
+#endif
+#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
+#error "etop needs an x86-64 or arm64 kernel"
+#endif
+#ifndef CONFIG_SMP
+#error "etop needs a kernel with CONFIG_SMP"
 #endif
 #ifndef CONFIG_RT_MUTEXES
 #error "etop needs a kernel with CONFIG_RT_MUTEXES: enable CONFIG_FUTEX"
@@ -29,10 +36,6 @@
 #error "etop needs a kernel with tracepoints: enable CONFIG_FTRACE"
 #endif
 
-#ifdef HAVE_CPUID_API
-#include <asm/cpuid/api.h>
-#endif
-
 #ifndef HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*fn)(struct hrtimer *),
@@ -41,14 +44,6 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = fn;
 }
-#endif
-
-#ifndef HAVE_RDMSRQ
-#define rdmsrq_safe rdmsrl_safe
-#endif
-
-#ifndef HAVE_MAX_DIES
-#define topology_max_dies_per_package topology_max_die_per_package
 #endif
 
 #ifdef HAVE_U64_CLONE_FLAGS

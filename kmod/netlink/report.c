@@ -60,9 +60,14 @@ int etop_put_uncertainty(struct sk_buff *skb, int type,
 int etop_put_cycles(struct sk_buff *skb, int type,
 		    const struct etop_usage *usage)
 {
+	u64 khz = etop_signals_base_khz();
+	/* This wraps after years, where a wide division would trap. */
+	u64 cycles = usage->at_base / NSEC_PER_MSEC * khz +
+		     usage->at_base % NSEC_PER_MSEC * khz / NSEC_PER_MSEC;
+
 	if (!usage->clocked)
 		return 0;
-	return etop_put_u64(skb, type, etop_signals_cycles(usage->at_base)) ?:
+	return etop_put_u64(skb, type, cycles) ?:
 		       etop_put_u64(skb, type + 1, usage->clocked);
 }
 

@@ -80,7 +80,7 @@ static noinline void note_idle_interrupt(bool begins)
 }
 
 /* An interrupt of a task is part of its run. */
-static __always_inline void note_interrupt(bool begins)
+static __always_inline void note_if_idle(bool begins)
 {
 	if (!this_cpu_read(etop_cpus.task))
 		note_idle_interrupt(begins);
@@ -88,32 +88,32 @@ static __always_inline void note_interrupt(bool begins)
 
 static void on_irq_entry(void *data, int irq, struct irqaction *action)
 {
-	note_interrupt(true);
+	note_if_idle(true);
 }
 
 static void on_irq_exit(void *data, int irq, struct irqaction *action, int ret)
 {
-	note_interrupt(false);
+	note_if_idle(false);
 }
 
 static void on_softirq_entry(void *data, unsigned int number)
 {
-	note_interrupt(true);
+	note_if_idle(true);
 }
 
 static void on_softirq_exit(void *data, unsigned int number)
 {
-	note_interrupt(false);
+	note_if_idle(false);
 }
 
 static void on_vector_entry(void *data, int vector)
 {
-	note_interrupt(true);
+	note_if_idle(true);
 }
 
 static void on_vector_exit(void *data, int vector)
 {
-	note_interrupt(false);
+	note_if_idle(false);
 }
 
 /* Unlike sched_process_fork, this sees io_uring's threads too. */
@@ -199,7 +199,9 @@ static struct hook hooks[] = {
 	{ "irq_handler_entry", on_irq_entry, true },
 	{ "softirq_exit", on_softirq_exit, true },
 	{ "softirq_entry", on_softirq_entry, true },
-	ETOP_VECTORS(VECTOR_HOOKS),
+	/* clang-format off */
+	ETOP_VECTORS(VECTOR_HOOKS)
+	/* clang-format on */
 	/* Last: a task born from now until the adoption finds no parent. */
 	{ "task_rename", on_rename },
 	{ "task_newtask", on_new_task },

@@ -11,7 +11,7 @@ BENCH_OBJECTS := $(BENCH_SOURCES:tests/%.c=$(BUILD)/%.o) \
 BENCH_INCLUDE := $(BUILD)/bench/include
 BENCH_HEADERS := $(patsubst %,$(BENCH_INCLUDE)/%.h,asm/msr asm/tsc \
 	$(addprefix linux/,compiler cpumask hrtimer list math64 moduleparam \
-		percpu rtmutex slab smp spinlock time64 timekeeping))
+		percpu rtmutex slab smp spinlock time64 timekeeping topology))
 TEST_CPPFLAGS += -idirafter $(BENCH_INCLUDE)
 BENCH_CC = $(CC) -iquote kmod -iquote bpf -Iinclude/uapi \
 	   -idirafter $(BENCH_INCLUDE) $(CFLAGS) $(WARNINGS) -MMD -MP

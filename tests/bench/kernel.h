@@ -61,7 +61,7 @@ struct list_head {
 
 /* The module's headers name these, and nothing here calls them. */
 u64 mul_u64_u32_shr(u64 value, u32 factor, unsigned int shift);
-int rdmsrq_safe(u32 msr, u64 *value);
+int rdmsrl_safe(u32 msr, u64 *value);
 
 struct task_struct {
 	struct etop_payer payer;

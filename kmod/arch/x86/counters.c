@@ -6,7 +6,7 @@
 #include <asm/msr.h>
 #include <asm/processor.h>
 
-#include "counters.h"
+#include "arch/counters.h"
 
 /* The standard count is 2^-ESU joules. */
 #define UNIT_ESU GENMASK(12, 8)

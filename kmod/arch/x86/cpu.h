@@ -1,15 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The interrupts that bypass irq_handler_entry, and have tracepoints of their own. */
-#ifndef _ETOP_VECTORS_H
-#define _ETOP_VECTORS_H
+/* What the hooks and the tick need inline on x86. */
+#ifndef _ETOP_X86_CPU_H
+#define _ETOP_X86_CPU_H
 
-#include <asm/trace/irq_vectors.h>
+#include <linux/topology.h>
+#include <asm/msr.h>
+#include <asm/tsc.h>
 
-#define ETOP_VECTORS(each)                                                  \
-	each(local_timer), each(call_function), each(call_function_single), \
-		each(irq_work)
+#ifdef HAVE_CPUID_API
+#include <asm/cpuid/api.h>
+#endif
 
-/* All have the same type. */
-#define etop_check_vector_hook check_trace_callback_type_local_timer_entry
+#ifndef HAVE_RDMSRQ
+#define rdmsrq_safe rdmsrl_safe
+#endif
 
-#endif /* _ETOP_VECTORS_H */
+#ifndef HAVE_MAX_DIES
+#define topology_max_dies_per_package topology_max_die_per_package
+#endif
+
+/* A counter that is cheaper than the clock, and its rate; 0 if there is none. */
+#define etop_cycles() rdtsc()
+#define etop_cycles_khz() tsc_khz
+
+static __always_inline int etop_read_low_half(u32 msr, u32 *low)
+{
+	u64 value;
+	int err = rdmsrq_safe(msr, &value);
+
+	if (!err)
+		*low = value;
+	return err;
+}
+
+#endif /* _ETOP_X86_CPU_H */

@@ -8,7 +8,8 @@
 #include <asm/msr.h>
 #include <asm/processor.h>
 
-#include "signals.h"
+#include "arch/cpu.h"
+#include "arch/signals.h"
 
 #define INTEL_LEAF_HYBRID 0x1a
 #define INTEL_CORE_TYPE GENMASK(31, 24)
@@ -31,7 +32,6 @@ static __always_inline bool read_msr(u32 msr, u64 *value)
 	return !rdmsrq_safe(msr, value);
 }
 
-/* Returns the mask of enum etop_signal that the package has. */
 unsigned int etop_signals_probe(struct etop_throttle *throttle)
 {
 	unsigned int signals = 0;
@@ -71,7 +71,6 @@ bool etop_signals_filtered(void)
 	       value & INTEL_FILTERING;
 }
 
-/* Returns an enum etop_hybrid_type, or -1 if all cores are alike. */
 int etop_signals_core_type(void)
 {
 	bool efficient;
@@ -111,11 +110,9 @@ bool etop_signals_throttled(struct etop_throttle *throttle)
 }
 
 /* MPERF counts at the frequency of the time stamp counter. */
-u64 etop_signals_cycles(u64 ns_at_base)
+u32 etop_signals_base_khz(void)
 {
-	/* This wraps after years, where a wide division would trap. */
-	return ns_at_base / NSEC_PER_MSEC * tsc_khz +
-	       ns_at_base % NSEC_PER_MSEC * tsc_khz / NSEC_PER_MSEC;
+	return tsc_khz;
 }
 
 /* Both registers stand still while the CPU sleeps. */
