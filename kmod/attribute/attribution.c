@@ -46,6 +46,21 @@
 /* How often a running task tells its program about its weights. */
 #define SHARE_NS (48 * ETOP_MS)
 
+void etop_attrib_set_learning(struct etop_attribution *attrib, bool learn)
+{
+	attrib->setup.learn = learn;
+	if (!learn)
+		etop_silicon_trust_factors(attrib->setup.silicon);
+}
+
+/* From now on, the samples of @class cover other hardware. */
+void etop_attrib_forget_idle_power(struct etop_attribution *attrib,
+				   unsigned int class)
+{
+	attrib->idle_power[class] = (struct etop_idle_power){};
+	etop_filter_forget_level(&attrib->models[class].filter);
+}
+
 /* @attrib starts zeroed, and its first sample follows a restart. */
 void etop_attrib_init(struct etop_attribution *attrib,
 		      const struct etop_attrib_setup *setup)
@@ -58,8 +73,7 @@ void etop_attrib_init(struct etop_attribution *attrib,
 				    setup->idle_uw[class]);
 		etop_filter_init(&attrib->models[class].filter);
 	}
-	if (!setup->learn)
-		etop_silicon_trust_factors(setup->silicon);
+	etop_attrib_set_learning(attrib, setup->learn);
 	etop_updates_init(&attrib->updates);
 	etop_interval_init(attrib);
 }
@@ -342,6 +356,8 @@ void etop_attrib_sample(struct etop_attribution *attrib, s64 now,
 	if (unattributable) {
 		etop_attrib_restart(attrib, now);
 	} else if (attrib->setup.exact) {
+		updates->period = etop_max(now - updates->moved, ETOP_MS);
+		updates->observed = true;
 		etop_updates_restart(updates, now);
 		close_interval(attrib, now,
 			       etop_max(now - attrib->interval.start, 1));

@@ -93,6 +93,9 @@ struct etop_attribution {
 
 void etop_attrib_init(struct etop_attribution *attrib,
 		      const struct etop_attrib_setup *setup);
+void etop_attrib_set_learning(struct etop_attribution *attrib, bool learn);
+void etop_attrib_forget_idle_power(struct etop_attribution *attrib,
+				   unsigned int class);
 void etop_attrib_offer(struct etop_attribution *attrib, struct etop_lane *lane);
 void etop_attrib_restart(struct etop_attribution *attrib, s64 now);
 void etop_attrib_sample(struct etop_attribution *attrib, s64 now,

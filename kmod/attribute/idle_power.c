@@ -181,8 +181,12 @@ void etop_idle_power_learn(struct etop_attribution *attrib, unsigned int class,
 	if (idle->source == ETOP_IDLE_FIXED)
 		return;
 
-	/* The noise of the edges within an idle stretch cancels. */
-	measuring = idle->bare && (was_bare || span >= SHORTEST_NS);
+	/*
+	 * The noise of the edges within an idle stretch cancels. A provider's meter
+	 * may lag, so its first sample of idleness may still hold work.
+	 */
+	measuring = idle->bare &&
+		    (was_bare || (span >= SHORTEST_NS && !attrib->setup.exact));
 	if (measuring != idle->measuring)
 		idle->edge_variance = etop_min(
 			idle->edge_variance + noise * noise, 1LL << 54);

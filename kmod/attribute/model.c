@@ -229,14 +229,14 @@ static void add_terms(struct etop_fit *fit)
 		fit->model->regressors[ETOP_TERM_TYPICAL].innovation;
 	add_term(fit, ETOP_TERM_EXPONENTS + ETOP_TRAIT_FACTOR);
 	exponent_input(fit, ETOP_TRAIT_FACTOR);
-	if (fit->class != ETOP_CLASS_CPU || attrib->setup.exact)
+	if (fit->class != ETOP_CLASS_CPU)
 		return;
 
 	for (i = ETOP_TRAIT_SPEED; i < ETOP_TRAITS; i++)
 		add_input(fit, ETOP_TERM_EXPONENTS + i, exponent_input(fit, i));
 
 	/* These move the ends of intervals, by less than a slow counter shows. */
-	if (etop_updates_is_slow(&attrib->updates))
+	if (attrib->setup.exact || etop_updates_is_slow(&attrib->updates))
 		return;
 	add_input(fit, ETOP_TERM_LAG,
 		  etop_energy(interval->first_power - interval->last_power,

@@ -194,6 +194,16 @@ static int put_cost(struct sk_buff *skb)
 			  ETOP_A_COST_MAX);
 }
 
+static bool is_learning(void)
+{
+	struct etop_source *source;
+
+	for_each_source(source)
+		if (source->attrib.setup.learn)
+			return true;
+	return false;
+}
+
 int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 {
 	u64 left = etop_calibration_left_ns();
@@ -201,7 +211,7 @@ int etop_report_info(struct sk_buff *skb, struct genl_info *info)
 
 	if (etop_put_u32(skb, ETOP_A_HZ, etop_hz) ||
 	    (left && etop_put_u64(skb, ETOP_A_CALIBRATION_NS, left)) ||
-	    (etop_learning && nla_put_flag(skb, ETOP_A_LEARNING)) ||
+	    (is_learning() && nla_put_flag(skb, ETOP_A_LEARNING)) ||
 	    (etop_modelled && nla_put_flag(skb, ETOP_A_MODELLED)) ||
 	    put_health(skb) || put_cost(skb))
 		return -EMSGSIZE;

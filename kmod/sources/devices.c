@@ -80,6 +80,18 @@ void etop_device_note(struct etop_device *device,
 	etop_modelled |= entry->modelled;
 }
 
+/* @part of the entry that @from has just noted turns out to be @to's. */
+void etop_device_hand_over(struct etop_device *from, struct etop_device *to,
+			   const struct etop_entry *part, u64 least_span)
+{
+	etop_device_note(to, part, least_span);
+	to->probe = from->probe;
+	to->derived = true;
+	from->derived = true;
+	from->uj -= part->uj;
+	from->power_uw -= min(to->power_uw, from->power_uw);
+}
+
 /* Any thread of the process, which is in the provider's PID namespace. */
 static struct etop_thread *thread_of(pid_t nr)
 {

@@ -45,6 +45,8 @@ void etop_devices_free(void);
 
 void etop_device_note(struct etop_device *device,
 		      const struct etop_entry *entry, u64 least_span);
+void etop_device_hand_over(struct etop_device *from, struct etop_device *to,
+			   const struct etop_entry *part, u64 least_span);
 void etop_device_charge(const struct etop_device *device,
 			const struct etop_entry *entry, u64 idle_uj);
 

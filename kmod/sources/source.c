@@ -159,10 +159,6 @@ int __init etop_sources_init(void)
 		pr_info("no energy counters, so waiting for a provider: %s\n",
 			lack);
 	etop_source_ops = lack ? &etop_external_ops : &etop_builtin_ops;
-
-	/* A provider's samples are too far apart to learn from. */
-	if (etop_source_ops->exact)
-		etop_learning = false;
 	etop_silicon_init(&etop_shared_silicon);
 	return check_idle_mw();
 }

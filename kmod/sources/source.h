@@ -21,6 +21,9 @@ struct etop_source {
 	struct etop_attribution attrib;
 };
 
+/* Without counters, the tick only reads the speed, and wakes the worker. */
+#define ETOP_PROVIDED_HZ 100
+
 /* Where the energy of the CPUs comes from: their counters, or providers. */
 struct etop_source_ops {
 	/* A sample holds all that was drawn until it came, and needs a round at once. */

@@ -23,6 +23,7 @@ struct briefing {
 	int64_t loaded; /* when it starts */
 	const struct topology *topology;
 	bool has_dram;
+	int64_t provided; /* as in struct hardware */
 	bool has_pmu; /* and the method uses it */
 	int nr_tasks;
 	const int64_t *exits;

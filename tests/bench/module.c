@@ -97,6 +97,8 @@ void etop_package_read(struct etop_package *package)
 	    ETOP_SAMPLES_KEPT)
 		errx(2, "the tick left a package's samples to overflow");
 	package->read_at = etop_now();
+	if (m->meter.told.provided && kernel->now != m->poll_at)
+		return;
 	package->samples[package->nr_samples++ % ETOP_SAMPLES_KEPT] =
 		(struct etop_sample){
 			.time = package->read_at,
@@ -218,8 +220,9 @@ static void charge(bool poll)
 	for (int id = 0; id < m->topology->packages; id++) {
 		struct etop_package *package = &m->sources[id].package;
 
-		if (poll && !package->ticking &&
-		    etop_now() >= package->read_at + etop_tick_ns)
+		if (poll && (m->meter.told.provided ||
+			     (!package->ticking &&
+			      etop_now() >= package->read_at + etop_tick_ns)))
 			etop_package_read(package);
 		attribute(package);
 	}
@@ -230,6 +233,8 @@ static void charge(bool poll)
 
 static s64 poll_interval(void)
 {
+	if (m->meter.told.provided)
+		return m->meter.told.provided;
 	for (int id = 0; id < m->topology->packages; id++)
 		if (etop_attrib_wants_readings(&m->sources[id].attrib))
 			return ETOP_SLOW_TICK_NS;
@@ -313,7 +318,7 @@ static bool wants_pauses(struct meter *meter, int id)
 	const struct etop_attribution *attrib =
 		&((struct module *)meter)->sources[id].attrib;
 
-	return !etop_attrib_knows_idle_power(attrib) &&
+	return !attrib->setup.exact && !etop_attrib_knows_idle_power(attrib) &&
 	       etop_counter_shows_pauses(attrib);
 }
 
@@ -334,6 +339,7 @@ static void start_package(int id)
 		.silicon = &m->learned,
 		.learn = m->meter.method->learns,
 		.has_dram = m->meter.told.has_dram,
+		.exact = m->meter.told.provided,
 		.filtered = read_filtered(m->meter.told.silicon),
 	};
 
@@ -345,6 +351,7 @@ static void start_package(int id)
 	}
 	etop_attrib_init(&source_of(package)->attrib, &setup);
 	etop_attrib_restart(&source_of(package)->attrib, kernel->now);
+	source_of(package)->attrib.stale = setup.exact;
 	etop_package_read(package);
 }
 
@@ -377,7 +384,7 @@ static void start(struct meter *meter)
 
 	etop_silicon_init(&m->learned);
 	etop_runs_init();
-	etop_tick_init(ETOP_MAX_HZ);
+	etop_tick_init(meter->told.provided ? ETOP_PROVIDED_HZ : ETOP_MAX_HZ);
 	for (int id = 0; id < topology->packages; id++)
 		start_package(id);
 	for (int id = 0; id < nr_cpus(topology); id++)

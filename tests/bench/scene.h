@@ -86,6 +86,7 @@ struct hardware {
 	double noise; /* the part of an update that may come early or late */
 	bool filtered; /* adds noise that no later update puts right */
 	int update_ms; /* roughly; 0 is 1 */
+	int64_t provided; /* if set, only a provider reads it, at such gaps */
 	int64_t period; /* exactly, in place of that */
 	bool locked; /* updates straddle each millisecond from the loading on */
 	enum lateness lateness;

@@ -65,6 +65,9 @@
 #define EASY CLEAR(2.5), .tenth_of_formulas = true
 #define ADDITIVE EASY, .joules = 5
 #define HARD CLEAR(5)
+#define METERED                                                     \
+	.groups = { { BURSTY(8, 4, 12, 3 * SECOND, 3 * SECOND) } }, \
+	.seconds = 600
 #define SERVED .share = 6, .joules = 10
 
 /* A recording of more CPUs than this is a server's. */
@@ -263,6 +266,22 @@ const struct scene scenes[] = {
 	  "1 s updates",
 	  { PLAIN(8), .update_ms = 1000 },
 	  .groups = { { EIGHT } } },
+	{ "meter",
+	  "A meter of 1 s, read by a provider",
+	  { PLAIN(8), .update_ms = 1000, .provided = 100 * MS },
+	  METERED,
+	  .goal = { .share = 10 } },
+	{ "meter-late",
+	  "The same, read up to a second late",
+	  { PLAIN(8), .update_ms = 1000, .provided = SECOND },
+	  METERED },
+	{ "meter-hybrid",
+	  "The same, on P and E cores with DVFS",
+	  { HYBRID, .base_active = 4, .dvfs = PACKAGE_DVFS, .update_ms = 1000,
+	    .provided = 100 * MS },
+	  METERED,
+	  .migrate = true,
+	  .goal = { .share = 10 } },
 	{ "lockstep",
 	  "Client and server in lockstep",
 	  { PLAIN(4) },

@@ -205,6 +205,7 @@ static void add_meter(struct stage *stage, int id)
 		.loaded = LOADED,
 		.topology = stage->topology,
 		.has_dram = hardware->idle_power[DRAM] > 0,
+		.provided = hardware->provided,
 		.has_pmu = hardware->pmu && method->uses_pmu,
 		.nr_tasks = trial->nr_tasks,
 		.exits = stage->schedule->exits,
