@@ -516,6 +516,39 @@ static void give_meter(const char *name, const char *info, const char *uw)
 	give_file("name", "power_meter");
 }
 
+TEST(without_a_rail_a_meter_of_the_system_is_divided)
+{
+	struct etop_totals totals;
+	pid_t provider, job = 0;
+	int lines[2];
+
+	begin(false, "");
+	unload_etop();
+	MUST(load_etop("external=1"));
+	MUST(pipe2(lines, O_CLOEXEC));
+	provider = fork_child();
+	if (!provider) {
+		MUST(dup2(lines[0], STDIN_FILENO));
+		MUST(execlp("etop", "etop", "provide", "--meter=joules", NULL));
+	}
+	/* 7 W when idle, and 12 W more for the job. */
+	for (int i = 0; i < 12; i++) {
+		if (i == 6)
+			job = run_job((struct job){ .busy_ms = 500 });
+		else
+			sleep_ms(500);
+		dprintf(lines[1], "%.1f\n", i == 6 ? 9.5 : 3.5);
+		sleep_ms(1);
+	}
+	EXPECT_NEAR(6 * JOULE, process(job).energy.uj, 5);
+	MUST(etop_get_totals(etop, &totals, sizeof(totals)));
+	EXPECT_EQ(totals.total.class_uj[ETOP_CLASS_CPU], device("cpu").uj);
+	EXPECT_EQ(totals.unattributed.uj, device("other-rest").uj);
+	EXPECT_EQ(ETOP_DERIVED, device("cpu").origin);
+	audit_with_providers();
+	kill_and_reap(provider);
+}
+
 TEST(each_joule_of_a_grace_counts_once)
 {
 	static const char *const names[] = { "system", "cpu",
@@ -534,10 +567,11 @@ TEST(each_joule_of_a_grace_counts_once)
 	give_meter("f", "CPU Power Socket 1", "50000000");
 	LOAD(0);
 	MUST(etop_reconnect(etop));
-	sleep_ms(300);
+	/* Halfway between samples, which come once a second. */
+	sleep_ms(500);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		from[i] = mark(names[i]);
-	sleep_ms(1000);
+	sleep_ms(3000);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		EXPECT_NEAR(mw[i], mw_since(names[i], from[i]), 5);
 	ETOP(0, "unload");

@@ -8,6 +8,7 @@
 #include <kselftest_harness.h>
 
 #include "folder.h"
+#include "commands/provide/held.h"
 #include "system/chip.h"
 #include "system/energy_model.h"
 #include "system/feed.h"
@@ -75,7 +76,7 @@ static const char *known(void)
 	for (size_t i = 0; i < count; i++)
 		end += sprintf(end, "%s%s=%s@%u", i ? " " : "",
 			       sensors[i].name.chars, sensors[i].devices.chars,
-			       sensors[i].interval_ms);
+			       sensors[i].poll_ms);
 	close(chip.dir);
 	return list;
 }
@@ -108,14 +109,14 @@ TEST_F(machine, graces_meters_nest_and_none_is_the_system)
 		{ "CPU Power Socket 0 peak", "" },
 		{ "CPU Power Socket -1", "" },
 		{ "Total power of socket 0", "" },
-		{ "Intel(R) Node Manager", "power1=system@1000" },
-		{ "", "power1=system@1000" },
+		{ "Intel(R) Node Manager", "power1=system@0" },
+		{ "", "power1=system@0" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		EXPECT_STREQ(cases[i][1], meter(cases[i][0], "50"));
-	EXPECT_STREQ("power1=cpu-0@1000", meter("CPU Power Socket 0", "1000"));
-	EXPECT_STREQ("power1=cpu-0@1000", meter("CPU Power Socket 0", "0"));
+	EXPECT_STREQ("power1=cpu-0@100", meter("CPU Power Socket 0", "1000"));
+	EXPECT_STREQ("power1=cpu-0@100", meter("CPU Power Socket 0", "0"));
 	EXPECT_EQ(FEED_HWMON, feed());
 	meter("SysIO Power Socket 0", "50");
 	EXPECT_EQ(FEED_NONE, feed());
@@ -129,7 +130,7 @@ TEST_F(machine, a_sensor_is_known_by_its_label_and_not_its_number)
 	EXPECT_STREQ("", known());
 	EXPECT_EQ(FEED_NONE, feed());
 	give_sensor("power3", "Total System Power");
-	EXPECT_STREQ("power3=system@1000", known());
+	EXPECT_STREQ("power3=system@100", known());
 	EXPECT_EQ(FEED_HWMON, feed());
 	give(CHIP "name", "ina226");
 	EXPECT_STREQ("", known());
@@ -159,6 +160,38 @@ TEST_F(machine, scmi_gives_each_rail_once_and_by_its_energy_if_it_can)
 	EXPECT_STREQ("energy1=cpu@100", known());
 	give_sensor("energy2", "CPU");
 	EXPECT_STREQ("", known());
+}
+
+/* 4 W, and 9 W more from the time 10 to 12.5. Each second's mean shows at its end. */
+static double true_joules(double time_s)
+{
+	return 4 * time_s + 9 * fmin(fmax(time_s - 10, 0), 2.5);
+}
+
+TEST(a_mean_power_is_reported_when_it_changes_for_the_time_before)
+{
+	struct held held = { 0 };
+	int reports = 0;
+
+	for (int tenth = 10; tenth < 200; tenth++) {
+		double now_s = tenth / 10.0 + 0.05;
+		double updated_s = floor(now_s - 0.3) + 0.3;
+
+		if (!held_take(&held,
+			       round(10 * (true_joules(updated_s) -
+					   true_joules(updated_s - 1))) /
+				       10,
+			       false, now_s) ||
+		    now_s < 10.3)
+			continue;
+		reports++;
+		EXPECT_TRUE(now_s - updated_s < 0.3)
+		TH_LOG("at %f", now_s);
+		EXPECT_TRUE(fabs(held.total_joules + 4 * 1.05 -
+				 true_joules(now_s)) < 2.5)
+		TH_LOG("%f at %f", held.total_joules, now_s);
+	}
+	EXPECT_EQ(10, reports);
 }
 
 static void give_state(const char *domain, const char *khz, const char *uw)

@@ -13,7 +13,7 @@
 #include "base/sysfs.h"
 #include "base/util.h"
 
-#define RAIL_MS 100 /* short enough for one reading to stand for all of it */
+#define RAIL_MS 100 /* how late an update of a slow sensor may be seen */
 #define SHORTEST_MEAN_MS 50
 #define MOST_LABELS 256
 #define MI300A "0x74a0"
@@ -23,19 +23,16 @@ static const char *const gpu_drivers[] = { "amdgpu", "i915", "xe", "nouveau" };
 /* In devices, # stands for the socket's number. */
 static const struct rail {
 	const char *driver, *energy_label, *power_label, *devices;
-	unsigned int interval_ms;
 } rails[] = {
-	{ "macsmc_hwmon", NULL, "Total System Power", "system",
-	  USUAL_SENSOR_MS },
-	{ "apm_xgene", NULL, "CPU power", "cpu-#", RAIL_MS },
-	{ "apm_xgene", NULL, "IO power", "other-socket#-io", RAIL_MS },
-	{ "scmi_sensors", "CPU", "CPU", "cpu", RAIL_MS },
+	{ "macsmc_hwmon", NULL, "Total System Power", "system" },
+	{ "apm_xgene", NULL, "CPU power", "cpu-#" },
+	{ "apm_xgene", NULL, "IO power", "other-socket#-io" },
+	{ "scmi_sensors", "CPU", "CPU", "cpu" },
 	/* Arm's Juno, whose SYS is only what the other three leave of the chip. */
-	{ "scmi_sensors", "BRD_ENRG_BIG", "BRD_PWR_BIG", "cpu-big", RAIL_MS },
-	{ "scmi_sensors", "BRD_ENRG_LITTLE", "BRD_PWR_LITTLE", "cpu-little",
-	  RAIL_MS },
-	{ "scmi_sensors", "BRD_ENRG_GPU", "BRD_PWR_GPU", "gpu-0", RAIL_MS },
-	{ "scmi_sensors", "BRD_ENRG_SYS", "BRD_PWR_SYS", "other-soc", RAIL_MS },
+	{ "scmi_sensors", "BRD_ENRG_BIG", "BRD_PWR_BIG", "cpu-big" },
+	{ "scmi_sensors", "BRD_ENRG_LITTLE", "BRD_PWR_LITTLE", "cpu-little" },
+	{ "scmi_sensors", "BRD_ENRG_GPU", "BRD_PWR_GPU", "gpu-0" },
+	{ "scmi_sensors", "BRD_ENRG_SYS", "BRD_PWR_SYS", "other-soc" },
 };
 
 /*
@@ -123,15 +120,14 @@ static struct text on_socket(const char *devices, unsigned int socket)
 	return text;
 }
 
-/* Each reading is a mean, so readings that far apart leave no time out. */
+/* Each reading is a mean, so readings no further apart leave no time out. */
 static unsigned int averaging_ms(const struct chip *chip)
 {
 	double ms = integer_in(
 		attribute(chip->dir, "power1_average_interval").chars);
 
-	return is_between(ms, SHORTEST_MEAN_MS, USUAL_SENSOR_MS) ?
-		       (unsigned int)ms :
-		       USUAL_SENSOR_MS;
+	return is_between(ms, SHORTEST_MEAN_MS, RAIL_MS) ? (unsigned int)ms :
+							   RAIL_MS;
 }
 
 /* ACPI's meter covers the system, unless the firmware says that it is a part's. */
@@ -154,7 +150,7 @@ static bool know_meter(const struct chip *chip, struct known_sensor *known)
 			continue;
 		known->devices = on_socket(grace_meters[i].devices,
 					   strtoul(socket, NULL, 10));
-		known->interval_ms = averaging_ms(chip);
+		known->poll_ms = averaging_ms(chip);
 		return true;
 	}
 	return false;
@@ -209,7 +205,7 @@ static bool know_rail(const struct chip *chip, const struct rail *rail,
 	if (!known->name.chars[0])
 		known->name = labelled(chip, "power", rail->power_label);
 	known->devices = on_socket(rail->devices, socket_of(chip));
-	known->interval_ms = rail->interval_ms;
+	known->poll_ms = RAIL_MS;
 	return known->name.chars[0];
 }
 
@@ -222,7 +218,7 @@ size_t chip_known_sensors(const struct chip *chip,
 	if (!first)
 		return 0;
 	known->name = text_format("%s", first);
-	known->interval_ms = USUAL_SENSOR_MS;
+	known->poll_ms = 0;
 	if (!strcmp(chip->name.chars, "power_meter"))
 		return know_meter(chip, known);
 	if (know_card(chip, known))

@@ -8,7 +8,6 @@
 #include "base/text.h"
 
 #define HWMON_DIR "/sys/class/hwmon"
-#define USUAL_SENSOR_MS 1000
 #define MOST_KNOWN_SENSORS 8
 
 struct chip {
@@ -19,7 +18,8 @@ struct chip {
 struct known_sensor {
 	struct text name; /* such as "power1" */
 	struct text devices;
-	unsigned int interval_ms;
+	unsigned int
+		poll_ms; /* to watch it for updates; or 0 to read it on the beat */
 };
 
 /* It borrows the directory. */

@@ -9,11 +9,13 @@
 #include <unistd.h>
 
 #include "drm.h"
+#include "held.h"
 #include "system/chip.h"
 #include "base/numbers.h"
 #include "base/sysfs.h"
 #include "base/util.h"
 
+#define INTERVAL_MS 1000
 #define GPU_INTERVAL_MS 500
 #define MOST_GPU_WATTS 5000
 #define WORKING_PERCENT 25 /* an idle card can show a few, from being asked */
@@ -31,6 +33,8 @@ struct sensor {
 	int dir;
 	struct text file;
 	struct drm drm; /* of a sensor that is no GPU's, only the pm is used */
+	unsigned int poll_ms;
+	struct held held;
 };
 
 bool hwmon_choose(const char *text)
@@ -111,6 +115,30 @@ static enum read_result read_sensor(struct source *source,
 	return READ_DONE;
 }
 
+static enum read_result await_update(struct source *source,
+				     struct reading *reading)
+{
+	struct sensor *sensor = (struct sensor *)source;
+	double poll_s = sensor->poll_ms / 1e3;
+	enum read_result result;
+	bool is_total;
+
+	do {
+		sleep_s(poll_s - fmod(clock_s(CLOCK_MONOTONIC), poll_s));
+		result = read_sensor(source, reading);
+		is_total = isnan(reading->watts);
+	} while (result == READ_DONE &&
+		 !held_take(&sensor->held,
+			    is_total ? reading->total_joules : reading->watts,
+			    is_total, clock_s(CLOCK_MONOTONIC)));
+	/* A meter around others is updated with them, and must report after them. */
+	if (strchr(source->devices, ','))
+		sleep_s(1.5 * poll_s);
+	reading->total_joules = sensor->held.total_joules;
+	reading->watts = NAN;
+	return result;
+}
+
 static void close_sensor(struct source *source)
 {
 	struct sensor *sensor = (struct sensor *)source;
@@ -125,7 +153,7 @@ static bool is_gpu(const char *devices)
 }
 
 static bool start_sensor(const struct chip *chip, const char *name,
-			 const char *devices, unsigned int interval_ms)
+			 const char *devices, unsigned int poll_ms)
 {
 	struct text file = chip_file(chip, name);
 	struct text label = text_format("%.24s%s%.32s-%s",
@@ -138,11 +166,12 @@ static bool start_sensor(const struct chip *chip, const char *name,
 		return false;
 	sensor = allocated(malloc(sizeof(*sensor)));
 	*sensor = (struct sensor){
-		.source = { .interval_ms = interval_ms,
+		.source = { .interval_ms = INTERVAL_MS,
 			    .read = read_sensor,
 			    .close = close_sensor },
 		.dir = fcntl(chip->dir, F_DUPFD_CLOEXEC, 0),
 		.file = file,
+		.poll_ms = poll_ms,
 		.drm.pm.dir = openat(chip->dir, "device",
 				     O_PATH | O_DIRECTORY | O_CLOEXEC),
 	};
@@ -154,6 +183,9 @@ static bool start_sensor(const struct chip *chip, const char *name,
 		sensor->source.most_watts = MOST_GPU_WATTS;
 		sensor->drm.proc = "/proc";
 		sensor->drm.address = text_format("%s", devices + 4);
+	} else if (poll_ms) {
+		sensor->source.read = await_update;
+		sensor->source.waits = true;
 	}
 	source_start(&sensor->source);
 	return true;
@@ -166,8 +198,7 @@ static bool start_chosen(const struct chip *chip)
 	for (struct choice *it = choices; it < choices + choice_count; it++)
 		if ((!strcmp(it->chip, chip->name.chars) ||
 		     !strcmp(it->chip, chip->device.chars)) &&
-		    start_sensor(chip, it->sensor, it->devices,
-				 USUAL_SENSOR_MS))
+		    start_sensor(chip, it->sensor, it->devices, 0))
 			chosen = it->found = true;
 	return chosen;
 }
@@ -205,7 +236,7 @@ static void visit_chip(int dir, void *first_search)
 	for (struct known_sensor *it = known; it < known + count; it++)
 		if (!without_gpus || !is_gpu(it->devices.chars))
 			start_sensor(&chip, it->name.chars, it->devices.chars,
-				     it->interval_ms);
+				     it->poll_ms);
 }
 
 void hwmon_leave_gpus(void)

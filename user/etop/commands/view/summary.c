@@ -332,7 +332,7 @@ struct text summary_notice(const struct snapshot *snapshot, enum notice notice)
 
 struct text summary_source(const struct snapshot *snapshot)
 {
-	struct text text = { "no counters" };
+	struct text text = { "" };
 
 	if (snapshot->domain_count)
 		text = text_format("%s RAPL at %" PRIu64 " Hz",
@@ -346,8 +346,8 @@ struct text summary_source(const struct snapshot *snapshot)
 
 		/* The module's own counters are probes too, with no process. */
 		if (probe->state == ETOP_ACTIVE && probe->pid != -1)
-			text = text_format("%s + %s", text.chars,
+			text = text_format("%s%s%s", text.chars, *text.chars ? " + " : "",
 					   text_printable(probe->name).chars);
 	}
-	return text;
+	return *text.chars ? text : (struct text){ "no counters" };
 }
