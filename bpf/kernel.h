@@ -23,26 +23,38 @@ struct pid {
 	struct upid numbers[];
 } __attribute__((preserve_access_index));
 
+#ifdef __TARGET_ARCH_arm64
+struct thread_struct {
+	struct {
+		unsigned long tp_value;
+	} uw;
+} __attribute__((preserve_access_index));
+
+#define thread_pointer_of(task) ((task)->thread.uw.tp_value)
+#define TIF_32_BIT 22
+#else
 struct pt_regs {
 	unsigned long ax, dx, cx, bx, si, di, bp, sp;
 	unsigned long r8, r9, r10, r11, r12, r13, r14, r15, ip;
-} __attribute__((preserve_access_index));
-
-struct thread_info {
-	unsigned long flags;
 } __attribute__((preserve_access_index));
 
 struct thread_struct {
 	unsigned long fsbase;
 } __attribute__((preserve_access_index));
 
+#define thread_pointer_of(task) ((task)->thread.fsbase)
+#define TIF_32_BIT 29
+#endif
+
+struct thread_info {
+	unsigned long flags;
+} __attribute__((preserve_access_index));
+
 struct mm_struct {
 	unsigned long start_stack;
 } __attribute__((preserve_access_index));
 
-/* In a task's flags, and in those of its thread_info. */
 #define PF_KTHREAD 0x200000
-#define TIF_ADDR32 29
 
 struct task_struct {
 	struct thread_info thread_info;

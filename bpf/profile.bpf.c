@@ -224,6 +224,13 @@ int BPF_PROG(note_hotplug)
 
 /* Stacks */
 
+#ifdef __TARGET_ARCH_arm64
+/* They are saved in DWARF's order. */
+static void copy_registers(__u64 *to, const void *from)
+{
+	bpf_probe_read_kernel(to, PROFILE_REGISTERS * sizeof(*to), from);
+}
+#else
 static void copy_registers(__u64 *to, const struct pt_regs *from)
 {
 	const __u64 registers[PROFILE_REGISTERS] = {
@@ -235,11 +242,12 @@ static void copy_registers(__u64 *to, const struct pt_regs *from)
 
 	__builtin_memcpy(to, registers, sizeof(registers));
 }
+#endif
 
 /* The C library keeps a thread's own data just above its stack. */
 static __u64 top_of_stack(const struct task_struct *task, __u64 sp)
 {
-	__u64 first = task->mm->start_stack, own = task->thread.fsbase;
+	__u64 first = task->mm->start_stack, own = thread_pointer_of(task);
 
 	return own - sp < first - sp ? own : first;
 }
@@ -285,7 +293,7 @@ static void take_user_stack(struct scratch *scratch, struct task_struct *task)
 	if (!head->registers[PROFILE_PC])
 		return;
 	head->flags = PROFILE_IN_USER;
-	if (task->thread_info.flags & 1UL << TIF_ADDR32)
+	if (task->thread_info.flags & 1UL << TIF_32_BIT)
 		head->flags |= PROFILE_32_BIT;
 	if (is_crowded()) {
 		head->flags |= PROFILE_HURRIED;

@@ -15,12 +15,28 @@
 
 #define PROFILE_NAME_SIZE 256
 
-/* In the order of x86-64's DWARF numbers. */
+/*
+ * By their DWARF numbers. Besides the stack and frame pointers, compilers find a
+ * frame only through PROFILE_BASE. PROFILE_RETURN is the address that it returns to.
+ */
+#if defined(__aarch64__) || defined(__TARGET_ARCH_arm64)
+#define PROFILE_REGISTERS 33
+#define PROFILE_BASE 19
+#define PROFILE_FP 29
+#define PROFILE_RETURN 30
+#define PROFILE_SP 31
+#define PROFILE_PC 32
+/* The bits above may hold a signature. */
+#define PROFILE_ADDRESS_MASK ((1ULL << 48) - 1)
+#else
 #define PROFILE_REGISTERS 17
-#define PROFILE_BX 3
+#define PROFILE_BASE 3
 #define PROFILE_FP 6
 #define PROFILE_SP 7
 #define PROFILE_PC 16
+#define PROFILE_RETURN PROFILE_PC
+#define PROFILE_ADDRESS_MASK (~0ULL)
+#endif
 
 enum profile_kind {
 	PROFILE_MEMORY,

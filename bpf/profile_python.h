@@ -102,7 +102,7 @@ static void add_frame(struct python_walk *walk, __u64 code, __u64 position)
 
 // NOLINTBEGIN(misc-unused-parameters): bpf_loop() passes them.
 
-/* A thread's pthread_t is its thread pointer. It need not hold the GIL. */
+/* A thread's pthread_t is at its thread pointer, or on arm64 just below. */
 static long find_thread(__u32 step, struct python_walk **context)
 {
 	struct python_walk *walk = *context;
@@ -117,7 +117,8 @@ static long find_thread(__u32 step, struct python_walk **context)
 			peek(walk->interpreter + layout->interpreter_next);
 		return 0;
 	}
-	if (peek(walk->thread + layout->thread_id) == walk->thread_pointer) {
+	if (walk->thread_pointer - peek(walk->thread + layout->thread_id) <
+	    PROFILE_PAGE) {
 		walk->frame = walk->cframe =
 			peek(walk->thread + layout->thread_frame);
 		if (layout->has_cframe)
@@ -169,7 +170,7 @@ static __u32 list_python_frames(struct python_walk *walk,
 	walk->layout = *layout;
 	walk->message = sample->message;
 	walk->pid = sample->pid;
-	walk->thread_pointer = task->thread.fsbase;
+	walk->thread_pointer = thread_pointer_of(task);
 	/* An address means something else in each process, and after exec. */
 	walk->image = mix(mix(task->tgid, task->group_leader->start_time),
 			  task->self_exec_id);

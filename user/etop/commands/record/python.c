@@ -7,7 +7,7 @@
 #include "python.h"
 #include "base/util.h"
 
-/* Layouts, from the headers of each version on x86-64 */
+/* Layouts, from the headers of each version on 64-bit machines */
 
 static const struct python python_3_11 = {
 	.known = true,

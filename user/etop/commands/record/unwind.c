@@ -9,10 +9,9 @@
 #include "base/util.h"
 
 #define MOST_OPERANDS 8
-#define BIT(number) (UINT32_C(1) << (number))
+#define BIT(number) (UINT64_C(1) << (number))
 
-/* Compilers find a caller's frame through no others. */
-static const int restored[] = { PROFILE_PC, PROFILE_FP, PROFILE_BX };
+static const int restored[] = { PROFILE_RETURN, PROFILE_FP, PROFILE_BASE };
 
 struct formula {
 	Dwarf_Op *operations, few[3];
@@ -22,7 +21,7 @@ struct formula {
 struct rule {
 	struct rule *next;
 	Dwarf_Frame *frame; /* which the operations may point into */
-	bool is_signal;
+	bool is_signal, is_first;
 	struct formula frame_address, saved[ARRAY_SIZE(restored)];
 
 	/*
@@ -106,6 +105,8 @@ const struct rule *unwind_tables_find(struct unwind_tables *tables,
 					 &saved->operations, &saved->count))
 			return NULL;
 	}
+	/* That is how libdw says "undefined", rather than "unchanged". */
+	rule->is_first = !rule->saved[0].count && rule->saved[0].operations;
 	rule->is_plain = simplify(rule);
 	return rule;
 }
@@ -274,14 +275,14 @@ enum unwound unwind_by_rule(struct registers *registers,
 			    const struct rule *rule, const struct memory *stack)
 {
 	uint64_t values[ARRAY_SIZE(restored)];
-	uint32_t known = BIT(PROFILE_SP);
+	uint64_t known = BIT(PROFILE_SP);
 	struct machine machine;
 
 	machine.registers = registers;
 	machine.stack = stack;
 	machine.frame_address = machine.operands[0] = 0;
 	machine.failure = UNWOUND_LOST;
-	if (!rule->saved[0].count)
+	if (rule->is_first)
 		return UNWOUND_START;
 	if (!find_frame(&machine, rule))
 		return machine.failure;
@@ -293,12 +294,13 @@ enum unwound unwind_by_rule(struct registers *registers,
 		else if (find_saved(&machine, rule, i, &values[i]))
 			known |= BIT(restored[i]);
 	}
-	if (!(known & BIT(PROFILE_PC)))
+	if (!(known & BIT(PROFILE_RETURN)))
 		return machine.failure;
 	for (size_t i = 0; i < ARRAY_SIZE(restored); i++)
 		registers->values[restored[i]] = values[i];
 	registers->values[PROFILE_SP] = machine.frame_address;
-	registers->known = known;
+	registers->values[PROFILE_PC] = values[0] & PROFILE_ADDRESS_MASK;
+	registers->known = (known & ~BIT(PROFILE_RETURN)) | BIT(PROFILE_PC);
 	if (!registers->values[PROFILE_PC])
 		return UNWOUND_START;
 	return rule->is_signal ? UNWOUND_SIGNAL : UNWOUND_CALL;
@@ -316,6 +318,7 @@ enum unwound unwind_by_frame_pointer(struct registers *registers,
 			 &values[PROFILE_PC]) ||
 	    !memory_read(stack, frame, word_size, &values[PROFILE_FP]))
 		return UNWOUND_BEYOND;
+	values[PROFILE_PC] &= PROFILE_ADDRESS_MASK;
 	values[PROFILE_SP] = frame + 2 * word_size;
 	registers->known = BIT(PROFILE_PC) | BIT(PROFILE_FP) | BIT(PROFILE_SP);
 	return UNWOUND_CALL;

@@ -25,7 +25,7 @@ bool memory_read(const struct memory *memory, uint64_t address, size_t size,
 
 struct registers {
 	uint64_t values[PROFILE_REGISTERS];
-	uint32_t known; /* a mask */
+	uint64_t known; /* a mask */
 };
 
 /* A file's .eh_frame, in our memory. All zeroes is none. */

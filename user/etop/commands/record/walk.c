@@ -69,19 +69,22 @@ static const struct rule *add_frame(struct walker *walker,
 
 /*
  * An innermost function may have no frame of its own, as V8's handlers of bytecode
- * do not. Its caller's address is then on top, and the frame pointer is the caller's.
+ * do not. Its caller's address is then where the call left it, on top of the stack or
+ * in a register, and the frame pointer is the caller's.
  */
 static bool unwind_frameless(struct walker *walker)
 {
-	uint64_t *values = walker->registers.values, top;
+	uint64_t *values = walker->registers.values;
+	uint64_t caller = values[PROFILE_RETURN] & PROFILE_ADDRESS_MASK;
+	size_t pushed = PROFILE_RETURN == PROFILE_PC ? walker->word_size : 0;
 
 	if (walker->walk->depth != 1 || !walker->walk->frames[0].binary ||
-	    !memory_read(walker->stack, values[PROFILE_SP], walker->word_size,
-			 &top) ||
-	    !space_find(walker->space, top))
+	    (pushed && !memory_read(walker->stack, values[PROFILE_SP], pushed,
+				    &caller)) ||
+	    !space_find(walker->space, caller))
 		return false;
-	values[PROFILE_PC] = top;
-	values[PROFILE_SP] += walker->word_size;
+	values[PROFILE_PC] = caller;
+	values[PROFILE_SP] += pushed;
 	return true;
 }
 
@@ -133,7 +136,7 @@ enum walk_end walk_stack(struct walk *walk, struct spaces *spaces,
 		.sample = sample,
 		.stack = stack,
 		.word_size = sample->flags & PROFILE_32_BIT ? 4 : 8,
-		.registers.known = (1 << PROFILE_REGISTERS) - 1,
+		.registers.known = (UINT64_C(1) << PROFILE_REGISTERS) - 1,
 	};
 	struct registers *registers = &walker.registers;
 	enum unwound last = UNWOUND_SIGNAL;
