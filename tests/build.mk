@@ -2,7 +2,8 @@
 
 # What guests need
 
-KERNELS := 6.1 6.12 rt latest debug kcsan
+ARM64 := $(filter arm64,$(ARCH))
+KERNELS := $(if $(ARM64),6.12-arm64,6.1 6.12 rt latest debug kcsan)
 # To compile against, with no kernel to boot
 TREES := clang tiny
 MODULES := $(addprefix module-,$(KERNELS) $(TREES))
@@ -15,7 +16,7 @@ $(MODULES): module-%:
 $(KERNELS:%=sim-%): sim-%:
 	$(call build_sim,$(call test_kdir,$*))
 
-FETCHES := $(addprefix fetch-,busybox prometheus pprof $(TREES))
+FETCHES := $(addprefix fetch-,busybox busybox-arm64 prometheus pprof $(TREES))
 
 .PHONY: $(FETCHES)
 $(FETCHES): fetch-%:
@@ -24,8 +25,9 @@ $(FETCHES): fetch-%:
 # Test programs
 
 UNIT_TESTS := $(wildcard tests/unit/*.c tests/unit/*.py)
-SELFTESTS := $(wildcard tests/selftests/*.c tests/selftests/*.py) \
-	     tests/stress/stress.c
+ARM64_SELFTESTS := tests/selftests/arm64.py
+SELFTESTS := $(if $(ARM64),$(ARM64_SELFTESTS),$(filter-out $(ARM64_SELFTESTS),\
+	$(wildcard tests/selftests/*.c tests/selftests/*.py tests/stress/stress.c)))
 FLEET_TESTS := tests/fleet/prometheus.py
 programs = $(patsubst %.c,$(BUILD)/%,$(filter %.c,$1))
 
@@ -92,16 +94,17 @@ $(BUILD)/tests/selftests/tracing: private LIBETOP_LIBS += -lbpf
 # make test
 
 named = $(if $(TEST),$(filter $(foreach name,$(TEST),%/$(name).c %/$(name).py),$1),$1)
-HOST_TESTS := $(if $(KERNEL)$(MACHINE),,$(UNIT_TESTS) $(FLEET_TESTS))
+HOST_TESTS := $(if $(KERNEL)$(MACHINE)$(ARM64),,$(UNIT_TESTS) $(FLEET_TESTS))
 # The slow ones wait for make test-all, unless TEST names them.
 CHOSEN_SELFTESTS := $(filter-out $(if $(TEST),,%_slow.c %_slow.py),$(call named,$(SELFTESTS)))
 CHOSEN_TESTS := $(strip $(call named,$(HOST_TESTS)) $(CHOSEN_SELFTESTS))
-CHOSEN_KERNELS := $(if $(CHOSEN_SELFTESTS),$(or $(KERNEL),6.1 6.12))
+CHOSEN_KERNELS := $(if $(CHOSEN_SELFTESTS),$(or $(KERNEL),$(filter 6.%,$(KERNELS))))
 
 .PHONY: test test-programs
 test-programs: $(CHOSEN_KERNELS:%=module-%) $(CHOSEN_KERNELS:%=sim-%) user \
 	       manual $(TEST_SKELETONS) \
 	       $(if $(CHOSEN_KERNELS),fetch-busybox) $(call programs,$(CHOSEN_TESTS))
+test-programs: $(if $(ARM64)$(KERNEL)$(MACHINE)$(TEST),,arm64-module)
 test-programs: $(if $(filter $(FLEET_TESTS),$(CHOSEN_TESTS)),\
 		    module-6.12 sim-6.12 fetch-busybox fetch-prometheus)
 test-programs: $(if $(filter %/record_stacks.py,$(CHOSEN_TESTS)),fetch-pprof)
@@ -115,12 +118,19 @@ runtimes:
 	+@$(QUIET_MAKE) $(BUILD)/tests/subject/Alternate.class
 test-programs: $(if $(filter %/record_runtimes_slow.py,$(CHOSEN_TESTS)),runtimes)
 
+# Only make test-all runs it.
+ARM64_MAKE = ARCH=arm64 BUILD=$(BUILD)/arm64 WERROR=$(WERROR)
+
+.PHONY: arm64-module
+arm64-module:
+	+@$(MAKE) $(ARM64_MAKE) WITHOUT= module-6.12-arm64
+
 test:
 	$(if $(filter-out $(KERNELS),$(KERNEL)),\
 	     $(error KERNEL must be among: $(KERNELS)))
 	$(if $(CHOSEN_TESTS),,$(error TEST must be among: $(sort $(basename \
 	     $(notdir $(SELFTESTS) $(HOST_TESTS))))))
-	@packaging/dependencies build guest test
+	@packaging/dependencies build guest test cross $(ARM64)
 	+@$(QUIET_MAKE) test-programs
 	@tests/vm/suite --build=$(BUILD) $(CHOSEN_KERNELS:%=--kernel=%) \
 		$(MACHINE:%=--machine=%) $(if $(TEST),--verbose) \
@@ -133,6 +143,7 @@ ALL_KERNELS := 6.1 6.12 rt latest debug
 .PHONY: test-all
 test-all:
 	$(if $(KERNEL)$(MACHINE)$(TEST),$(error To choose tests, use make test))
+	+@$(MAKE) $(ARM64_MAKE) test
 	@packaging/dependencies build guest test
 	+@$(QUIET_MAKE) test-programs runtimes $(ALL_KERNELS:%=module-%) \
 		$(ALL_KERNELS:%=sim-%) $(TREES:%=fetch-%)
@@ -162,7 +173,7 @@ test-install: deb
 
 # make demo
 
-DEMO_KERNEL := 6.12
+DEMO_KERNEL := 6.12$(ARM64:%=-%)
 
 $(BUILD)/tests/vm/workloads: tests/vm/workloads.c
 	@mkdir -p $(@D)
@@ -184,8 +195,8 @@ pictures:
 unexport CMD
 demo: export ETOP_DEMO_COMMAND := $(value CMD)
 demo:
-	@packaging/dependencies build guest
+	@packaging/dependencies build guest $(ARM64)
 	+@$(QUIET_MAKE) demo-programs >&2
 	@echo "Starting a guest on simulated silicon" >&2
-	@tests/vm/guest --build=$(BUILD) --kernel=$(DEMO_KERNEL) --machine=demo \
+	@tests/vm/guest --build=$(BUILD) --kernel=$(DEMO_KERNEL) --machine=demo$(ARM64:%=-%) \
 		--interactive --timeout=0 -- tests/vm/demo "$$ETOP_DEMO_COMMAND"

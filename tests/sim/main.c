@@ -132,8 +132,9 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 	sim_leave(flags);
 }
 
-static void on_page_fault(void *data, unsigned long address,
-			  struct pt_regs *regs, unsigned long error_code)
+static void __maybe_unused on_page_fault(void *data, unsigned long address,
+					 struct pt_regs *regs,
+					 unsigned long error_code)
 {
 	unsigned long flags;
 
@@ -183,12 +184,12 @@ struct hook {
 
 /* Deaths are heard of before births, or a record could outlive its task. */
 static struct hook hooks[] = {
-	{ "sched_switch", on_switch },
-	{ "task_newtask", on_new_task },
+	{ "sched_switch", on_switch },	       { "task_newtask", on_new_task },
 	{ "task_rename", on_rename },
+#ifdef CONFIG_X86
 	{ "page_fault_user", on_page_fault },
-	{ "suspend_resume", on_suspend_step },
-	{ "cpu_idle", on_idle },
+#endif
+	{ "suspend_resume", on_suspend_step }, { "cpu_idle", on_idle },
 };
 
 /* Likewise, ends before beginnings. */
@@ -200,9 +201,11 @@ static struct hook hooks[] = {
 
 static struct hook interrupt_hooks[] = {
 	INTERRUPT("irq_handler"),   INTERRUPT("softirq"),
+#ifdef CONFIG_X86
 	INTERRUPT("local_timer"),   INTERRUPT("irq_work"),
 	INTERRUPT("call_function"), INTERRUPT("call_function_single"),
 	INTERRUPT("reschedule"),
+#endif
 };
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *data)
@@ -292,7 +295,7 @@ static int __init sim_init(void)
 	err = min(hotplug_state, 0);
 	if (err)
 		goto exit_signals;
-	err = sim_msr_init();
+	err = sim_meter_init();
 	if (err)
 		goto exit_hotplug;
 	sim_control_init();
@@ -315,7 +318,7 @@ module_init(sim_init);
 static void __exit sim_exit(void)
 {
 	sim_control_exit();
-	sim_msr_exit();
+	sim_meter_exit();
 	cpuhp_remove_state_nocalls(hotplug_state);
 	sim_signals_exit();
 	if (watching_interrupts)

@@ -113,12 +113,12 @@ static struct kprobe *probes[] = {
 			  .post_handler = sim_after_probe },
 };
 
-int sim_msr_init(void)
+int sim_meter_init(void)
 {
 	return register_kprobes(probes, ARRAY_SIZE(probes));
 }
 
-void sim_msr_exit(void)
+void sim_meter_exit(void)
 {
 	unregister_kprobes(probes, ARRAY_SIZE(probes));
 	/* A reader may have been preempted on its way through this module. */

@@ -221,12 +221,12 @@ bool sim_is_efficient(unsigned int cpu);
 bool sim_is_signal_msr(u32 msr);
 int sim_read_signal(u32 msr, u64 *value);
 
-/* msr.c */
+/* msr.c, or on arm64 hwmon.c: where the energy shows. */
 struct kprobe;
 void sim_after_probe(struct kprobe *probe, struct pt_regs *regs,
 		     unsigned long flags);
-int sim_msr_init(void);
-void sim_msr_exit(void);
+int sim_meter_init(void);
+void sim_meter_exit(void);
 
 /* control.c */
 void sim_control_init(void);

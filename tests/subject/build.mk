@@ -28,8 +28,6 @@ $(SUBJECT)/draw $(SUBJECT)/chronicle: %: %.o $(BUILD)/user/command.a \
 		$(BUILD)/libetop.a
 	$(TEST_CC) -o $@ $^ $(COMMAND_LIBS)
 
-test-programs: $(SUBJECT)/subject $(SUBJECT)/alternate $(SUBJECT)/draw
-
 # For the tests of `etop stat`. A static program starts quickly in a guest.
 $(SUBJECT)/interpreter: tests/subject/interpreter.c $(SUBJECT_HEADERS)
 	@mkdir -p $(@D)
@@ -43,4 +41,5 @@ $(SUBJECT)/staged: $(BUILD)/user/etop/main.o $(SUBJECT)/staged.o \
 
 $(BUILD)/tests/selftests/stat_joules: private LIBETOP_LIBS += -ljson-c
 
-test-programs: $(SUBJECT)/interpreter $(SUBJECT)/staged
+test-programs: $(addprefix $(SUBJECT)/,alternate interpreter \
+		       $(if $(ARM64),,subject draw staged))

@@ -25,12 +25,23 @@ INLINE void draw(long milliwatts)
 INLINE long cpu_time_us(void)
 {
 	struct timespec now = { 0, 0 };
+#ifdef __aarch64__
+	register long number __asm__("x8") = SYS_clock_gettime;
+	register long clock __asm__("x0") = CLOCK_THREAD_CPUTIME_ID;
+	register struct timespec *to __asm__("x1") = &now;
+
+	__asm__ volatile("svc 0"
+			 : "+r"(clock)
+			 : "r"(number), "r"(to)
+			 : "memory");
+#else
 	long number = SYS_clock_gettime;
 
 	__asm__ volatile("syscall"
 			 : "+a"(number)
 			 : "D"((long)CLOCK_THREAD_CPUTIME_ID), "S"(&now)
 			 : "rcx", "r11", "memory");
+#endif
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 

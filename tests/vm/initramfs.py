@@ -49,8 +49,10 @@ class Initramfs:
         self.place(target / "modules.dep").write_text("".join(
             rows[file].replace(".xz", "") + "\n" for file in files))
 
-    def write(self, archive: Path) -> None:
+    def write(self, archive: Path, busybox: Path) -> None:
+        """This busybox must be one that runs here."""
         with archive.open("wb") as output:
-            subprocess.run("find . | bin/busybox cpio -o -H newc -R 0:0",
-                           shell=True, cwd=self.directory, stdout=output,
-                           stderr=subprocess.DEVNULL, check=True)
+            subprocess.run(
+                ["sh", "-c", 'find . | "$0" cpio -o -H newc -R 0:0', busybox],
+                cwd=self.directory, stdout=output, stderr=subprocess.DEVNULL,
+                check=True)

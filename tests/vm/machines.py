@@ -15,6 +15,11 @@ class Machine:
     # Without it, the programs to run are copied into the initramfs.
     host_root: bool = True
     cannot_boot: tuple[str, ...] = ()  # kernels
+    arm64: bool = False
+
+    def boots(self, kernel: str) -> bool:
+        return (kernel not in self.cannot_boot and
+                kernel.endswith("-arm64") == self.arm64)
 
 
 MACHINES = {
@@ -42,4 +47,7 @@ MACHINES = {
     "laptop": Machine("Skylake-Client", icount=True, host_root=False),
     # Runs on the wall's clock, for people to watch.
     "demo": Machine("Skylake-Client"),
+    # These need a build with ARCH=arm64, and see Debian's programs for that.
+    "arm": Machine("cortex-a72", "2", icount=True, arm64=True),
+    "demo-arm64": Machine("cortex-a72", arm64=True),
 }

@@ -199,7 +199,7 @@ def boot(trials: list[Trial], build: Path, kernel: str, verbose: bool,
     if machine == HOST:
         return {trial: count_attribution(trial, build) for trial in trials}
     results: dict[Trial, Result] = {}
-    if kernel in MACHINES[machine.name].cannot_boot:
+    if not MACHINES[machine.name].boots(kernel):
         return results
     print(f"Linux {kernel} on {machine.name}: {len(trials)} loads",
           file=sys.stderr)
