@@ -64,8 +64,8 @@ static void read_line(struct cpu *cpu, char *line)
 /* An Arm CPU tells neither its name nor of a hypervisor, but its firmware may. */
 static void ask_firmware(struct cpu *cpu, const char *root)
 {
-	static const char *const hypervisors[] = { "virt", "Virtual",
-						   "VMware", "Compute Engine" };
+	static const char *const hypervisors[] = { "virt", "Virtual", "VMware",
+						   "Compute Engine" };
 	struct text machine = sysfs_read(DEVICE_TREE "model", root);
 
 	if (!machine.chars[0])

@@ -346,7 +346,8 @@ struct text summary_source(const struct snapshot *snapshot)
 
 		/* The module's own counters are probes too, with no process. */
 		if (probe->state == ETOP_ACTIVE && probe->pid != -1)
-			text = text_format("%s%s%s", text.chars, *text.chars ? " + " : "",
+			text = text_format("%s%s%s", text.chars,
+					   *text.chars ? " + " : "",
 					   text_printable(probe->name).chars);
 	}
 	return *text.chars ? text : (struct text){ "no counters" };
