@@ -4,6 +4,7 @@
  * lockstep, and on several, two that never sleep or leave their CPU.
  *
  * Machines: client server
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

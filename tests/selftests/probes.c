@@ -3,6 +3,7 @@
  * What providers report is counted once, however their probes overlap.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 

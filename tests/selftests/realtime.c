@@ -3,6 +3,7 @@
  * Real-time tasks do not starve accounting.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "realtime.h"
 

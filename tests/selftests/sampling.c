@@ -3,6 +3,7 @@
  * How often the counters are read, and the history of those readings.
  *
  * Machines: client
+ * Kernels: any
  */
 #include "lib/selftest.h"
 
