@@ -4,6 +4,7 @@
 
 import os
 import re
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -133,10 +134,14 @@ def test_dkms_has_every_source_and_leaves_out_old_kernels():
     [source] = ROOT.glob("usr/src/*")
     for path in TOP.glob("kmod/**/*.[ch]"):
         assert (source / path.relative_to(TOP)).exists(), path
-    [pattern] = re.findall("KERNEL='(.*)'", (source / "dkms.conf").read_text())
-    assert [bool(re.search(pattern, release)) for release in
-            ("5.15.0", "6.0.9", "6.1.0", "6.12.4", "7.0.1", "10.0")] == [
-        False, False, True, True, True, True]
+    header = ROOT / "kernel/include/linux/sched/isolation.h"
+    header.parent.mkdir(parents=True)
+    for text, only in ("HK_FLAG_TICK", "^$"), ("HK_TYPE_TICK", ""):
+        header.write_text(text)
+        assert only == run(
+            "bash", "-c", '. ./dkms.conf; printf %s "$BUILD_EXCLUSIVE_KERNEL"',
+            cwd=source, env={"kernel_source_dir": ROOT / "kernel"}).stdout
+    shutil.rmtree(ROOT / "kernel")
 
 
 def test_the_manual_has_every_call_and_flag_and_no_markdown():
