@@ -68,7 +68,8 @@ static noinline void note_idle_interrupt(bool begins)
 	struct etop_cpu *cpu;
 	unsigned long flags;
 
-	if (!is_idle_task(current))
+	/* An arm64 pseudo-NMI can come in the midst of a change to the record. */
+	if (in_nmi() || !is_idle_task(current))
 		return;
 	local_irq_save(flags);
 	cpu = this_cpu_ptr(&etop_cpus);
