@@ -21,7 +21,7 @@
 /* A tail has no sharp steps, so its stages are off by this part at best. */
 #define TAIL_PARTS 10
 
-/* A debt is kept up to the idle energy of this many updates. */
+/* A debt is kept up to the idle energy of this many updates, or exact milliseconds. */
 #define CARRIED_UPDATES 8
 
 /* Base active power is a guess until it is known within this part. */
@@ -478,7 +478,9 @@ void etop_attrib_divide(struct etop_attribution *attrib, unsigned int classes,
 		struct etop_class_account *account = &attrib->accounts[class];
 		s64 limit = CARRIED_UPDATES *
 			    (etop_energy(attrib->idle_power[class].power,
-					 attrib->updates.period) +
+					 attrib->setup.exact ?
+						 ETOP_MS :
+						 attrib->updates.period) +
 			     attrib->models[class].filter.edge_noise);
 
 		account->idle_uj += divisions[class].left_uj;
