@@ -29,7 +29,12 @@ unsigned int etop_signals_probe(struct etop_throttle *throttle)
 		if (!policy)
 			continue;
 		per_cpu(top_khz, cpu) = policy->cpuinfo.max_freq;
-		base_khz = max(base_khz, policy->cpuinfo.max_freq);
+#ifdef arch_scale_freq_ref
+		/* The scale's own top includes boost, even while that is off. */
+		per_cpu(top_khz, cpu) =
+			max(policy->cpuinfo.max_freq, arch_scale_freq_ref(cpu));
+#endif
+		base_khz = max(base_khz, per_cpu(top_khz, cpu));
 		cpufreq_cpu_put(policy);
 	}
 	return base_khz ? ETOP_SIGNAL_SPEED : 0;
