@@ -191,7 +191,8 @@ TEST(a_mean_power_is_reported_when_it_changes_for_the_time_before)
 				 true_joules(now_s)) < 2.5)
 		TH_LOG("%f at %f", held.total_joules, now_s);
 	}
-	EXPECT_EQ(10, reports);
+	/* The change at 10.3 comes too soon after a report, and goes with the next. */
+	EXPECT_EQ(9, reports);
 }
 
 static void give_state(const char *domain, const char *khz, const char *uw)

@@ -14,6 +14,8 @@ static void follow_period(struct held *held, double gap_s)
 		held->period_s = gap_s;
 	else if (gap_s < held->period_s * 1.5)
 		held->period_s += (gap_s - held->period_s) / 8;
+	else /* It may have been taken too short, after one early change. */
+		held->period_s *= 1.05;
 	held->period_s = fmin(held->period_s, LONGEST_PERIOD_S);
 }
 
