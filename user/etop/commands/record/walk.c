@@ -68,6 +68,27 @@ static const struct rule *add_frame(struct walker *walker,
 }
 
 /*
+ * Once a function has made its frame, a link register repeats what the frame holds.
+ * After a call, it points into the function itself.
+ */
+static bool link_is_stale(struct walker *walker, const struct mapping *mapping,
+			  uint64_t link)
+{
+	uint64_t saved = 0;
+
+	memory_read(walker->stack,
+		    walker->registers.values[PROFILE_FP] + walker->word_size,
+		    walker->word_size, &saved);
+	if ((saved & PROFILE_ADDRESS_MASK) == link)
+		return true;
+	return !is_generated(mapping) &&
+	       sites_find(&walker->walk->sites, walker->profile, mapping,
+			  walker->space->pid, link - 1)
+			       ->place->frame ==
+		       walker->walk->frames[0].place->frame;
+}
+
+/*
  * An innermost function may have no frame of its own, as V8's handlers of bytecode
  * do not. Its caller's address is then where the call left it, on top of the stack or
  * in a register, and the frame pointer is the caller's.
@@ -77,11 +98,14 @@ static bool unwind_frameless(struct walker *walker)
 	uint64_t *values = walker->registers.values;
 	uint64_t caller = values[PROFILE_RETURN] & PROFILE_ADDRESS_MASK;
 	size_t pushed = PROFILE_RETURN == PROFILE_PC ? walker->word_size : 0;
+	const struct mapping *mapping;
 
 	if (walker->walk->depth != 1 || !walker->walk->frames[0].binary ||
-	    (pushed && !memory_read(walker->stack, values[PROFILE_SP], pushed,
-				    &caller)) ||
-	    !space_find(walker->space, caller))
+	    (pushed &&
+	     !memory_read(walker->stack, values[PROFILE_SP], pushed, &caller)))
+		return false;
+	mapping = space_find(walker->space, caller);
+	if (!mapping || (!pushed && link_is_stale(walker, mapping, caller)))
 		return false;
 	values[PROFILE_PC] = caller;
 	values[PROFILE_SP] += pushed;
