@@ -585,6 +585,8 @@ TEST(the_energy_model_serves_until_there_is_a_meter)
 {
 	pid_t job;
 
+	if (access(TABLES, F_OK))
+		SKIP(return, "this kernel lacks CONFIG_ENERGY_MODEL");
 	begin_unloaded("");
 	fake_class(FIRST_CPU);
 	give_file("scaling_cur_freq", "1000");
