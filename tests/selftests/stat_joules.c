@@ -264,7 +264,7 @@ static double height_of(const char *curve, double part)
 
 TEST(the_chart_follows_the_power_of_a_long_run)
 {
-	double pixels_a_watt;
+	double pixels_a_watt, at_rest = INFINITY;
 
 	prepare();
 	start();
@@ -273,7 +273,11 @@ TEST(the_chart_follows_the_power_of_a_long_run)
 	stat_with("--svg stat.svg ./interpreter phases");
 	pixels_a_watt = height_of("class=\"machine", 0.025) / 35.5;
 	EXPECT_NEAR(30, height_of("class=\"command", 0.025) / pixels_a_watt, 5);
-	EXPECT_NEAR(5.5, height_of("class=\"machine", 0.5) / pixels_a_watt, 10);
+	/* The guest's own tasks can really run during any one step. */
+	for (int tenth = 4; tenth <= 6; tenth++)
+		at_rest = fmin(at_rest,
+			       height_of("class=\"machine", tenth / 10.0));
+	EXPECT_NEAR(5.5, at_rest / pixels_a_watt, 10);
 	EXPECT_TRUE(height_of("class=\"command", 0.5) == 0);
 	EXPECT_NEAR(10, height_of("class=\"command", 0.975) / pixels_a_watt, 5);
 }
