@@ -53,29 +53,45 @@ static double cpu_mw(pid_t pid)
 	return 1e6 * (double)truth.cpu_uj / (double)truth.runtime_ns;
 }
 
+/* The reader can be held up, so it knows only between which times an update came. */
+struct update {
+	uint32_t counts;
+	uint64_t after_ns, before_ns;
+};
+
+static struct update next_update(struct update last)
+{
+	struct update next = { .after_ns = last.after_ns };
+	uint64_t asked_ns = now_ns();
+
+	while ((next.counts = package_counts()) == last.counts) {
+		next.after_ns = asked_ns;
+		asked_ns = now_ns();
+	}
+	next.before_ns = now_ns();
+	return next;
+}
+
 TEST(late_updates_make_a_sawtooth_and_hold_their_energy)
 {
 	double worst_us = 0;
 	int shorts = 0, longs = 0;
-	uint64_t then_ns = 0;
-	uint32_t then;
+	struct update then, now;
 
 	begin("");
 	sim("late 830");
-	then = package_counts();
-	for (int update = 0; update <= 100; update++) {
-		double us, energy_us;
-		uint32_t now;
+	then = next_update((struct update){ .counts = package_counts() });
+	for (int update = 0; update < 100; update++, then = now) {
+		double least_us, most_us, energy_us;
 
-		while ((now = package_counts()) == then)
-			;
-		us = (double)(now_ns() - then_ns) / 1000;
-		energy_us = (now - then) / COUNTS_PER_JOULE / 80 * 1e6;
-		then_ns = now_ns();
-		then = now;
-		if (!update)
-			continue;
-		worst_us = fmax(worst_us, fabs(us - energy_us));
+		now = next_update(then);
+		least_us =
+			((double)now.after_ns - (double)then.before_ns) / 1000;
+		most_us = (double)(now.before_ns - then.after_ns) / 1000;
+		energy_us = (now.counts - then.counts) / COUNTS_PER_JOULE / 80 *
+			    1e6;
+		worst_us = fmax(worst_us, fmax(least_us - energy_us,
+					       energy_us - most_us));
 		shorts += energy_us < 950;
 		longs += energy_us > 1250;
 	}
