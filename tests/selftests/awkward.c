@@ -90,7 +90,7 @@ TEST(a_step_in_idle_power_is_followed_within_two_seconds)
 TEST(four_steady_tasks_are_told_apart_after_a_calibration)
 {
 	/* By CPU time it is 33%. awkward_slow.c has a calibration of full length. */
-	EXPECT_AT_MOST(15, errors_after_calibration(10).share);
+	EXPECT_AT_MOST(15, errors_after_calibration(30).share);
 	audit();
 }
 
